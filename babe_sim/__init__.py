@@ -1,0 +1,1 @@
+"""Replay a business day by day with adaptive Bayesian forecasting agents."""

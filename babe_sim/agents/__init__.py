@@ -1,0 +1,1 @@
+"""The Mesa agents: an adaptive agent for each series, and the analyst."""

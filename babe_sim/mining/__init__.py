@@ -1,0 +1,1 @@
+"""Discretisation, entropy and the ranking of drivers."""

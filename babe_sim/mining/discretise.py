@@ -1,0 +1,89 @@
+"""Five ways to turn numbers into bins."""
+
+from math import isqrt, sqrt
+from typing import Literal
+
+import numpy as np
+
+from babe_sim.arrays import Floats, Ints
+
+Discretiser = Literal["equal-width", "equal-frequency", "pkid", "non-disjoint", "root-range"]
+
+UNKNOWN = -1
+"""The bin of a value that is missing, or that has never been seen."""
+
+MOST_BINS = 100
+"""Caps `root-range`, which would make thousands of empty bins of sales in cents or grams."""
+
+
+def cut_points(values: Floats, discretiser: Discretiser, bins: int = 10) -> Floats:
+    """The boundaries between bins, ascending. NaN is ignored.
+
+    `bins` applies to the two equal rules; the others choose their own number.
+
+    >>> cut_points(np.arange(1.0, 11.0), "pkid")
+    array([3.5, 7.5])
+    """
+    known = values[~np.isnan(values)]
+    if not len(known) or known.min() == known.max():
+        return np.empty(0)
+    match discretiser:
+        case "equal-width":
+            return _equal_width(known, bins)
+        case "equal-frequency":
+            return _equal_frequency(known, bins)
+        case "pkid":
+            return _equal_frequency(known, isqrt(len(known)))
+        case "non-disjoint":
+            return _equal_frequency(known, 3 * isqrt(len(known)))
+        case "root-range":
+            return _equal_width(known, min(max(round(sqrt(np.ptp(known))), 1), MOST_BINS))
+
+
+def to_bins(values: Floats, cuts: Floats) -> Ints:
+    """Each value's bin. A value on a cut point falls below it, and NaN is `UNKNOWN`."""
+    return np.where(np.isnan(values), UNKNOWN, np.searchsorted(cuts, values))
+
+
+def overlap(bins: int) -> Floats:
+    """Row i marks the atomic bins that a non-disjoint value in bin i stands for.
+
+    Those are its own and both neighbours or, at an edge, the outer three. Three bins or fewer stay
+    apart, because every value would stand for all of them.
+
+    >>> overlap(4)
+    array([[1., 1., 1., 0.],
+           [1., 1., 1., 0.],
+           [0., 1., 1., 1.],
+           [0., 1., 1., 1.]])
+    """
+    if bins <= 3:
+        return np.eye(bins)
+    centres = np.clip(np.arange(bins), 1, bins - 2)
+    return (np.abs(np.arange(bins) - centres[:, None]) <= 1).astype(np.float64)
+
+
+def _equal_width(values: Floats, bins: int) -> Floats:
+    return np.linspace(values.min(), values.max(), bins + 1)[1:-1]
+
+
+def _equal_frequency(values: Floats, bins: int) -> Floats:
+    """Fill bins from the left, each with its share of the values that remain.
+
+    Equal values are never split. With no more distinct values than bins, each gets its own, so a rare
+    promotion is not swallowed by the ordinary days.
+    """
+    distinct, counts = np.unique(values, return_counts=True)
+    between = (distinct[:-1] + distinct[1:]) / 2
+    if len(distinct) <= max(bins, 2):
+        return between
+    below = np.cumsum(counts)[:-1]
+    cuts: list[int] = []
+    first, taken = 0, 0
+    while len(cuts) < bins - 1 and first < len(below):
+        wanted = taken + (len(values) - taken) / (bins - len(cuts))
+        # Of two boundaries that are equally near, Weka takes the upper.
+        nearest = len(below) - 1 - int(np.abs(below[first:] - wanted)[::-1].argmin())
+        cuts.append(nearest)
+        first, taken = nearest + 1, below[nearest]
+    return between[cuts]

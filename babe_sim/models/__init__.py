@@ -1,0 +1,1 @@
+"""The forecaster protocol, the Bayesian networks with their adjustments, and the baselines."""

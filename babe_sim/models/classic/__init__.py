@@ -1,0 +1,1 @@
+"""The classic BaBe forecaster: a discrete Bayesian network and its learning adjustment."""

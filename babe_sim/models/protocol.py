@@ -1,0 +1,118 @@
+"""What a forecaster is handed, what it hands back, and the four things that it must do."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from babe_sim.arrays import Dates, Flags, Floats
+from babe_sim.data.history import Driver, History, Series
+
+QUANTILES = {"q10": 0.1, "q30": 0.3, "q70": 0.7, "q90": 0.9}
+
+State = dict[str, Any]
+"""Plain data: numbers, text, lists, NumPy arrays and further such dictionaries."""
+
+Part = Literal["network", "adjustment"]
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """The dates, drivers and opening days of one series. It has no place for sales."""
+
+    series: Series
+    drivers: tuple[Driver, ...]
+    dates: Dates
+    values: Floats
+    """By day and driver. A category is a position in its driver's levels, and NaN is unknown."""
+    open: Flags
+
+    @classmethod
+    def of(cls, history: History, row: int) -> Self:
+        return cls(
+            history.series[row], history.drivers, history.dates, history.values[row], history.open[row]
+        )
+
+
+@dataclass(slots=True)
+class Days:
+    """A run of consecutive days at one series: rows `start` to `stop` of its conditions."""
+
+    conditions: Conditions
+    start: int
+    stop: int
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        """One driver on these days: numbers (NaN if unknown), or a category's names (None if unknown)."""
+        column = {driver.name: i for i, driver in enumerate(self.conditions.drivers)}[name]
+        values, levels = self.values[:, column], self.conditions.drivers[column].levels
+        if levels is None:
+            return values
+        return np.array([*levels, None], dtype=object)[np.nan_to_num(values, nan=-1).astype(int)]
+
+    @property
+    def dates(self) -> Dates:
+        return self.conditions.dates[self.start : self.stop]
+
+    @property
+    def values(self) -> Floats:
+        return self.conditions.values[self.start : self.stop]
+
+
+class Observation(NamedTuple):
+    """One open day with its known sales."""
+
+    day: Days
+    sales: float
+    frozen: frozenset[Part] = frozenset()
+    """The parts that must not learn from this day. Regression counts as a network."""
+
+
+class Forecast(NamedTuple):
+    """A forecaster's answer, with an entry for each day that it was asked about."""
+
+    estimate: Floats
+    """What the model expects before any adjustment."""
+    forecast: Floats
+    mean: Floats
+    quantiles: Floats
+    """By day and `QUANTILES`."""
+
+    @classmethod
+    def around(cls, forecast: ArrayLike, errors: ArrayLike = (np.nan,) * len(QUANTILES)) -> Self:
+        """A forecast with no adjustment, given the `QUANTILES` of its errors if they are known.
+
+        The quantiles are kept on their own side of the forecast, and nothing falls below zero.
+
+        >>> Forecast.around([3.0], errors=[-4, 1, 2, 5]).quantiles
+        array([[0., 3., 5., 8.]])
+        """
+        centre = np.maximum(np.asarray(forecast, dtype=np.float64), 0)
+        return cls(centre, centre, centre, bracket(centre, centre[:, None] + np.asarray(errors)))
+
+
+def bracket(forecast: Floats, quantiles: Floats) -> Floats:
+    """Move the lower quantiles to between zero and the forecast, and the upper ones to above it."""
+    centre = forecast[:, None]
+    lower, upper = quantiles[:, :2], quantiles[:, 2:]
+    return np.hstack([np.minimum(np.maximum(lower, 0), centre), np.maximum(upper, centre)])
+
+
+class Forecaster(Protocol):
+    """A model of one series."""
+
+    def forecast(self, days: Days) -> Forecast:
+        """Forecast the coming days, of which the first is horizon 1. This must change nothing."""
+
+    def learn(self, observation: Observation) -> None:
+        """Take in one day. Closed days and days of unknown sales are never offered."""
+
+    def save(self) -> State:
+        """A copy of all that has been learnt."""
+
+    def load(self, state: State) -> None:
+        """Take up what a forecaster with the same settings saved."""

@@ -1,0 +1,1 @@
+"""Accuracy metrics and significance tests."""

@@ -1,0 +1,1 @@
+"""Scenarios, the simulation that replays them, and its ledger."""
