@@ -1,0 +1,100 @@
+"""CSV and its relatives: the separator, the header, and each row's line number."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import chardet
+import pandas as pd
+import pyarrow as pa
+
+from babe_sim.data import limits
+from babe_sim.data.table import ROLES, Table, column_name
+from babe_sim.errors import InputError
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50
+"""How many lines are searched for the header."""
+BATCH = 5_000
+"""Rows held as Python strings at a time: more costs memory, fewer costs calls to Arrow."""
+
+Row = tuple[int, list[str]]
+
+
+def read_delimited(path: Path) -> Table:
+    """Every cell below the header as text. Rows are numbered by the line they start on."""
+    limits.TEXT_BYTES.check(path.stat().st_size, str(path))
+    raw = path.read_bytes()
+    try:
+        encoding = chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True)["encoding"]
+        lines = io.TextIOWrapper(io.BytesIO(raw), encoding or "utf-8")
+        separator, titles = _find_header(list(islice(lines, HEADER_WITHIN)))
+        lines.seek(0)
+        cells = _cells(_rows(lines, separator, titles, path), path)
+    except UnicodeError:
+        raise InputError(f"{path}: this is not readable text. Save the table as CSV in UTF-8.") from None
+    # Semicolons and tabs are used with either decimal mark.
+    return Table(str(path), cells, usual_decimal="." if separator == "," else None)
+
+
+def _find_header(lines: list[str]) -> tuple[str, int]:
+    """The separator, and how many lines come before the one that looks most like a header."""
+
+    def likeness(candidate: tuple[str, int]) -> tuple[int, int]:
+        separator, at = candidate
+        names = {column_name(cell.replace('"', "")) for cell in lines[at].split(separator)} - {""}
+        return (len(names.intersection(ROLES)) if len(names) > 1 else 0), len(names)
+
+    candidates = ((separator, at) for at in range(len(lines)) for separator in SEPARATORS)
+    return max(candidates, key=likeness, default=(",", 0))
+
+
+def _rows(lines: Iterable[str], separator: str, titles: int, path: Path) -> Iterator[Row]:
+    """The rows that are not blank, header first."""
+    reader = csv.reader(islice(lines, titles, None), delimiter=separator, skipinitialspace=True, strict=True)
+    number = titles + 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield number, cells
+            number = titles + reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{path}, row {number}: a cell's quotation marks do not enclose it, or it is far too long. "
+            'Close the quotation at the end of the cell, and write a mark inside it as "".'
+        ) from None
+
+
+def _cells(rows: Iterator[Row], path: Path) -> pd.DataFrame:
+    _, header = next(rows, (0, []))
+    while header and not header[-1].strip():
+        header.pop()
+    numbers: list[int] = []
+    batches = []
+    while batch := list(islice(rows, BATCH)):
+        numbers.extend(number for number, _ in batch)
+        limits.ROWS.check(len(numbers), str(path))
+        fitted = (row[1] if len(row[1]) == len(header) else _fit(row, len(header), path) for row in batch)
+        columns = [pa.array(cells, pa.string()) for cells in zip(*fitted, strict=True)]
+        batches.append(pa.table(columns, names=[str(at) for at in range(len(header))]))
+    if not batches:
+        return pd.DataFrame()
+    frame = pa.concat_tables(batches).to_pandas(types_mapper=pd.ArrowDtype)
+    return frame.set_axis(header, axis="columns").set_axis(numbers)
+
+
+def _fit(row: Row, width: int, path: Path) -> list[str]:
+    """A row without its surplus empty cells. Any other misfit may have shifted cells, so it is refused."""
+    number, cells = row
+    if len(cells) > width and not "".join(cells[width:]).strip():
+        return cells[:width]
+    remedy = (
+        "Name every column, and put quotation marks around a cell that holds the separator."
+        if len(cells) > width
+        else "Complete the row, with a separator for each empty cell, or remove it."
+    )
+    raise InputError(
+        f"{path}, row {number}: the header has {width} cells, but this row {len(cells)}. {remedy}"
+    )

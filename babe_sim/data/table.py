@@ -1,0 +1,108 @@
+"""A table of cells as yet uninterpreted, which knows where each came from."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Flags, Ints
+from babe_sim.errors import InputError, suggest
+
+TEXT = "string[pyarrow]"
+ROLES = ("date", "branch", "product", "sales", "open")
+"""The columns that are not drivers."""
+
+
+def column_name(header: object) -> str:
+    """The name that a column goes by, whatever the case and spacing of its header.
+
+    >>> column_name(" School Holiday "), column_name("school-holiday")
+    ('school_holiday', 'school_holiday')
+    """
+    text = unicodedata.normalize("NFKC", str(header)).casefold()
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "_", text).strip("_")
+
+
+def option(key: str, value: str = "") -> str:
+    """How a message names a setting, for the command line and for scenarios.
+
+    >>> option("sum_lines")
+    '--sum-lines (sum_lines under [data] in a scenario)'
+    """
+    return f"--{key.replace('_', '-')} {value}".rstrip() + f" ({key} under [data] in a scenario)"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column as its distinct values, so that each is interpreted once however many rows hold it."""
+
+    source: str
+    name: str
+    rows: Ints
+    """Each row's number, as the user sees it."""
+    codes: Ints
+    """Each row's position in `distinct`."""
+    distinct: pd.Series
+
+    def text(self) -> pd.Series:
+        """The distinct values as text without stray spaces. An empty cell is ''."""
+        text = self.distinct.astype(TEXT).fillna("")
+        if pd.api.types.is_float_dtype(self.distinct):
+            return text.str.removesuffix(".0")
+        text = text.str.replace("[\u200b\ufeff]", "", regex=True)
+        text = text.str.replace("[\\s\u00a0\u2009\u202f]+", " ", regex=True).str.strip()
+        return text.str.normalize("NFC").astype(TEXT)
+
+    def count(self, among: Flags) -> int:
+        """How many rows hold one of the marked distinct values."""
+        return int(among[self.codes].sum())
+
+    def first(self, among: Flags) -> tuple[int, str]:
+        """The number and the text of the first row that holds one of the marked distinct values."""
+        position = among[self.codes].argmax()
+        text = self.text().iloc[self.codes[position]]
+        return int(self.rows[position]), text if len(text) <= 60 else f"{text[:60]}…"
+
+    def refuse(self, among: Flags, problem: str) -> None:
+        """Raise, at the first row concerned, if any distinct value is marked."""
+        if among.any():
+            row, text = self.first(among)
+            cell = repr(text) if text else "the empty cell"
+            raise InputError(f"{self.source}, row {row}: {cell} in column {self.name!r} {problem}")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells under tidied column names, indexed by the row numbers that the user sees."""
+
+    source: str
+    """What messages call the table."""
+    cells: pd.DataFrame
+    usual_decimal: str | None = "."
+    """The decimal mark to assume when no number settles it, if the format has a custom."""
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells.columns)
+
+    @property
+    def rows(self) -> Ints:
+        return self.cells.index.to_numpy(np.int64)
+
+    def require(self, names: Iterable[str], remedy: str) -> None:
+        """Raise unless every one of these columns is present."""
+        for name in names:
+            if name not in self.names:
+                raise InputError(
+                    f"{self.source}: there is no column {name!r}. {suggest(name, sorted(self.names))} {remedy}"
+                )
+
+    def column(self, name: str) -> Column:
+        cells = self.cells[name]
+        if cells.dtype == object:  # May mix types, or hold some that cannot be hashed.
+            cells = cells.map(str, na_action="ignore").astype(TEXT)
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        return Column(self.source, name, self.rows, codes.astype(np.int64), pd.Series(distinct))
