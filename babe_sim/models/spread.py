@@ -1,0 +1,25 @@
+"""How far sales may fall from a baseline's forecast, judged by its past errors."""
+
+import numpy as np
+
+from babe_sim.arrays import Floats
+from babe_sim.models.protocol import QUANTILES
+
+FEWEST_ERRORS = 3
+"""Fewer errors than this say nothing of the spread. More would keep a new series vague for longer."""
+
+_PROBABILITIES = np.array(list(QUANTILES.values()))
+
+
+def error_quantiles(errors: Floats, typical_sales: float) -> Floats:
+    """The `QUANTILES` of the errors. With too few, sales may be anything up to twice the typical.
+
+    >>> error_quantiles(np.arange(-5.0, 6.0), typical_sales=50)
+    array([-4., -2.,  2.,  4.])
+    >>> error_quantiles(np.array([]), typical_sales=50)
+    array([-40., -20.,  20.,  40.])
+    """
+    if len(errors) < FEWEST_ERRORS:
+        return abs(typical_sales) * (2 * _PROBABILITIES - 1)
+    # The same as np.quantile, whose overhead alone would be most of a forecast's cost.
+    return np.interp(_PROBABILITIES * (len(errors) - 1), np.arange(len(errors)), np.sort(errors))
