@@ -1,1 +1,37 @@
 """Replay a business day by day with adaptive Bayesian forecasting agents."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from babe_sim.errors import InputError as InputError
+    from babe_sim.models.protocol import Days as Days
+    from babe_sim.models.protocol import Forecast as Forecast
+    from babe_sim.models.protocol import Forecaster as Forecaster
+    from babe_sim.models.protocol import Observation as Observation
+    from babe_sim.report.folder import write_run as write_run
+    from babe_sim.simulation.scenario import Scenario as Scenario
+    from babe_sim.simulation.simulation import Simulation as Simulation
+
+_HOMES = {
+    "Days": "models.protocol",
+    "Forecast": "models.protocol",
+    "Forecaster": "models.protocol",
+    "InputError": "errors",
+    "Observation": "models.protocol",
+    "Scenario": "simulation.scenario",
+    "Simulation": "simulation.simulation",
+    "write_run": "report.folder",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command line starts at once."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'babe_sim' has no attribute {name!r}")
+    return getattr(import_module(f"babe_sim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -45,22 +45,14 @@ def to_bins(values: Floats, cuts: Floats) -> Ints:
     return np.where(np.isnan(values), UNKNOWN, np.searchsorted(cuts, values))
 
 
-def overlap(bins: int) -> Floats:
-    """Row i marks the atomic bins that a non-disjoint value in bin i stands for.
+def stands_for(own: int, bins: int) -> slice:
+    """The atomic bins that a non-disjoint value stands for: its own and both neighbours, or the outer three.
 
-    Those are its own and both neighbours or, at an edge, the outer three. Three bins or fewer stay
-    apart, because every value would stand for all of them.
-
-    >>> overlap(4)
-    array([[1., 1., 1., 0.],
-           [1., 1., 1., 0.],
-           [0., 1., 1., 1.],
-           [0., 1., 1., 1.]])
+    >>> stands_for(4, bins=9), stands_for(0, bins=9), stands_for(8, bins=9)
+    (slice(3, 6, None), slice(0, 3, None), slice(6, 9, None))
     """
-    if bins <= 3:
-        return np.eye(bins)
-    centres = np.clip(np.arange(bins), 1, bins - 2)
-    return (np.abs(np.arange(bins) - centres[:, None]) <= 1).astype(np.float64)
+    first = max(min(own - 1, bins - 3), 0)
+    return slice(first, first + 3)
 
 
 def _equal_width(values: Floats, bins: int) -> Floats:

@@ -11,6 +11,10 @@ from babe_sim.data.history import Driver, History, Series
 
 QUANTILES = {"q10": 0.1, "q30": 0.3, "q70": 0.7, "q90": 0.9}
 
+FIELDS = ("estimate", "forecast", "mean", *QUANTILES)
+"""The last axis of an array of forecasts."""
+ESTIMATE, FORECAST, MEAN, QUANTILE_FIELDS = 0, 1, 2, slice(3, None)
+
 State = dict[str, Any]
 """Plain data: numbers, text, lists, NumPy arrays and further such dictionaries."""
 

@@ -1,0 +1,36 @@
+"""The adaptive agent: it forecasts one series, observes its sales, and adapts."""
+
+from math import isnan
+
+import mesa
+
+from babe_sim.environment.replay import Evening, Morning
+from babe_sim.models.protocol import Conditions, Days, Forecast, Forecaster, Observation
+
+
+class AdaptiveAgent(mesa.Agent):
+    """Holds one forecaster for each model in the scenario, and shows them all the same days."""
+
+    def __init__(
+        self, model: mesa.Model, row: int, conditions: Conditions, forecasters: dict[str, Forecaster]
+    ) -> None:
+        super().__init__(model)
+        self.row, self.conditions, self.forecasters = row, conditions, forecasters
+
+    def __repr__(self) -> str:
+        return f"<AdaptiveAgent for {self.conditions.series}>"
+
+    def forecast(self, morning: Morning) -> list[Forecast]:
+        days = Days(self.conditions, morning.day, morning.stop)
+        return [forecaster.forecast(days) for forecaster in self.forecasters.values()]
+
+    def observe(self, evening: Evening) -> Observation | None:
+        sales = float(evening.sales[self.row])
+        if isnan(sales):
+            return None
+        return Observation(Days(self.conditions, evening.day, evening.day + 1), sales, evening.frozen)
+
+    def adapt(self, evening: Evening) -> None:
+        if observation := self.observe(evening):
+            for forecaster in self.forecasters.values():
+                forecaster.learn(observation)

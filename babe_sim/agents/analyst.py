@@ -1,0 +1,105 @@
+"""The analyst: it keeps accuracy up to date, and ranks the drivers, while the replay advances."""
+
+import mesa
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field
+
+from babe_sim.agents.scorecard import Scorecard
+from babe_sim.arrays import Floats
+from babe_sim.environment.replay import Evening
+from babe_sim.mining.ranking import Ranking, driver_codes, rank_drivers, relative
+from babe_sim.models.protocol import Conditions
+from babe_sim.scoring.metrics import ratio
+
+TARGETS = ("sales", "error")
+
+LEVEL_DAYS = 28
+"""A day's sales are classed against the mean of this many days before, so that growth is no driver."""
+
+FEWEST_DAYS = 5
+"""A series with fewer known days in the window is not ranked."""
+
+
+class AnalystSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    every: int = Field(7, ge=1)
+    """Days from one ranking to the next."""
+    window: int = Field(364, ge=14, le=3660)
+    """The trailing days that a ranking looks at."""
+
+
+class Analyst(mesa.Agent):
+    def __init__(
+        self,
+        model: mesa.Model,
+        conditions: list[Conditions],
+        scorecard: Scorecard,
+        settings: AnalystSettings,
+        seed: int,
+    ) -> None:
+        super().__init__(model)
+        self._conditions, self._scorecard = conditions, scorecard
+        self._settings, self._seed = settings, seed
+        self._is_category = np.array([driver.is_category for driver in conditions[0].drivers])
+        # Both are rings: a day is kept at its position modulo their length.
+        self._recent_sales = np.full((LEVEL_DAYS, len(conditions)), np.nan)
+        self._targets = np.full((len(conditions), len(TARGETS), settings.window), np.nan)
+        self._scored_days = 0
+        self._keys: list[tuple[int, int, int]] = []
+        self._rankings: list[Floats] = []
+
+    def __repr__(self) -> str:
+        return f"<Analyst of {len(self._conditions)} series, after {self._scored_days} scored days>"
+
+    def watch(self, evening: Evening, lead_forecasts: Floats) -> None:
+        """Note how any day's sales stood against their level, and against the leading model's forecast."""
+        level = ratio(np.nansum(self._recent_sales, axis=0), (~np.isnan(self._recent_sales)).sum(axis=0))
+        references = np.column_stack([level, lead_forecasts])
+        self._targets[:, :, evening.day % self._settings.window] = relative(
+            evening.sales[:, None], references
+        )
+        self._recent_sales[evening.day % LEVEL_DAYS] = evening.sales
+
+    def review(self, evening: Evening, forecasts: Floats) -> None:
+        """Score a day's forecasts and, when it is due, rank the drivers again."""
+        self._scorecard.add(evening.sales, forecasts)
+        if self._scored_days % self._settings.every == 0:
+            self._rank(evening.day)
+        self._scored_days += 1
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """Accuracy over the scored days so far."""
+        return self._scorecard.table()
+
+    @property
+    def rankings(self) -> pd.DataFrame:
+        """Every ranking so far, with the best driver of each first."""
+        names = np.array([driver.name for driver in self._conditions[0].drivers], dtype=object)
+        branches, products = np.array([each.series for each in self._conditions], dtype=object).T
+        day, row, target = np.array(self._keys, dtype=np.int64).reshape(-1, 3).repeat(len(names), axis=0).T
+        figures = np.array(self._rankings).reshape(-1, len(Ranking._fields), len(names))
+        order = figures[:, -1].argsort(axis=1)
+        figures = np.take_along_axis(figures, order[:, None], axis=2)
+        table = {
+            "date": self._conditions[0].dates[day].astype("datetime64[ns]"),
+            "branch": branches[row],
+            "product": products[row],
+            "target": np.array(TARGETS, dtype=object)[target],
+            "attribute": names[order.ravel()],
+            **{field: figures[:, i].ravel() for i, field in enumerate(Ranking._fields)},
+        }
+        return pd.DataFrame(table).astype({"rank": "int64"})
+
+    def _rank(self, today: int) -> None:
+        days = np.arange(max(today + 1 - self._settings.window, 0), today + 1)
+        for row, conditions in enumerate(self._conditions):
+            targets = self._targets[row][:, days % self._settings.window]
+            for target, values in enumerate(targets):
+                known = ~np.isnan(values)
+                if known.sum() >= FEWEST_DAYS:
+                    codes = driver_codes(conditions.values[days[known]], self._is_category)
+                    self._keys.append((today, row, target))
+                    self._rankings.append(np.array(rank_drivers(codes, values[known], self._seed)))

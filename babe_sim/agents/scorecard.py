@@ -1,0 +1,47 @@
+"""The analyst's running accuracy figures."""
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Floats
+from babe_sim.data.history import Series
+from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.models.protocol import ESTIMATE, FORECAST, QUANTILE_FIELDS
+from babe_sim.scoring.metrics import COUNTS, Terms, metrics, terms
+
+
+class Scorecard:
+    """Sums of error terms by series, model and horizon. A network on its own counts as one more model."""
+
+    def __init__(self, series: tuple[Series, ...], models: tuple[str, ...], horizon: int, scale: Floats):
+        self._series, self._scale = series, scale
+        lines = []
+        for position, name in enumerate(models):
+            lines.append((name, position, FORECAST))
+            if name in NETWORKS:
+                lines.append((unadjusted(name), position, ESTIMATE))
+        self._names, self._positions, self._fields = (np.array(part) for part in zip(*lines, strict=True))
+        self._sums = np.zeros((len(Terms._fields), len(series), len(lines), horizon))
+        self._previous = np.full(len(series), np.nan)
+
+    def add(self, sales: Floats, forecasts: Floats) -> None:
+        """Score one day's forecasts, given by series, model, horizon and field."""
+        chosen = forecasts[:, self._positions]
+        adjusted = (self._fields == FORECAST)[:, None]
+        self._sums += terms(
+            actual=sales[:, None, None],
+            forecast=np.where(adjusted, chosen[..., FORECAST], chosen[..., ESTIMATE]),
+            quantiles=np.where(adjusted[..., None], chosen[..., QUANTILE_FIELDS], np.nan),
+            previous=self._previous[:, None, None],
+            scale=self._scale[:, None, None],
+        )
+        self._previous = np.where(np.isnan(sales), self._previous, sales)
+
+    def table(self) -> pd.DataFrame:
+        """For each model, the overall rows, which have no branch or product, and then each series'."""
+        sums = np.concatenate([self._sums.sum(axis=1, keepdims=True), self._sums], axis=1).swapaxes(1, 2)
+        model, series, horizon = np.indices(sums.shape[1:]).reshape(3, -1)
+        branches, products = np.array([("", ""), *self._series], dtype=object).T
+        keys = {"model": self._names[model], "branch": branches[series], "product": products[series]}
+        table = pd.DataFrame({**keys, "horizon": horizon + 1, **metrics(sums.reshape(len(sums), -1))})
+        return table.astype(dict.fromkeys(COUNTS, "int64"))

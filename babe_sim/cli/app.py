@@ -1,0 +1,30 @@
+"""The list of commands, and the one place where bad input becomes a message."""
+
+import sys
+
+import typer
+
+from babe_sim.cli.run import run
+from babe_sim.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(run)
+
+
+@app.callback()
+def about() -> None:
+    """Replay a business day by day with adaptive Bayesian forecasting agents. Try: babe-sim run yaz"""
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename or 'A file'}: {error.strerror or error}. Check the path and its permissions.")
+
+
+def _fail(message: str) -> None:
+    print(f"babe-sim: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,41 @@
+"""The arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+READING = "Reading the data"
+
+Source = Annotated[
+    str,
+    Argument(
+        metavar="SOURCE", help="A built-in scenario (yaz, meatpackers), a scenario file or a data file."
+    ),
+]
+Out = Annotated[
+    Path | None,
+    Option(metavar="DIR", file_okay=False, help="Where to write. By default, a new folder in results/."),
+]
+TestDays = Annotated[
+    int | None, Option(metavar="N", help="Score the last N days. By default, the last third.")
+]
+Horizon = Annotated[int | None, Option(metavar="H", help="Forecast 1 to H days ahead. By default, 1.")]
+Models = Annotated[
+    str | None,
+    Option(metavar="A,B", help="Any of classic, regression, seasonal-naive and naive. By default, all."),
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Seeds a synthetic market and the analyst's shuffles.")]
+Csv = Annotated[bool, Option("--csv", help="Also write the ledger as forecasts.csv.")]
+Drivers = Annotated[
+    str | None, Option(metavar="A,B", help="Use just these columns as drivers.", rich_help_panel=READING)
+]
+SumLines = Annotated[
+    bool | None, Option("--sum-lines", help="Add up till lines into daily sales.", rich_help_panel=READING)
+]
+DateOrder = Annotated[
+    str | None, Option(metavar="ORDER", help="day-first or month-first.", rich_help_panel=READING)
+]
+Decimal = Annotated[
+    str | None, Option(metavar="MARK", help="The decimal mark: '.' or ','.", rich_help_panel=READING)
+]

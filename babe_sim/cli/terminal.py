@@ -1,0 +1,34 @@
+"""What commands print: progress, tables and sentences. Users' text is never read as markup."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
+    """Shows a bar on a terminal, and yields the function that moves it one step."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        yield partial(bar.advance, bar.add_task(title, total=total))
+
+
+def print_table(columns: Mapping[str, Iterable[str]]) -> None:
+    """The first column holds names, and the rest figures."""
+    table = Table(box=box.SIMPLE_HEAD)
+    for position, heading in enumerate(columns):
+        table.add_column(heading, justify="right" if position else "left", no_wrap=not position)
+    for row in zip(*columns.values(), strict=True):
+        table.add_row(*row)
+    Console(markup=False, emoji=False).print(table)
+
+
+def say(*lines: str) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    for line in lines:
+        console.print(line, soft_wrap=not console.is_terminal)

@@ -1,0 +1,32 @@
+"""The built-in models, by name."""
+
+from collections.abc import Callable, Sequence
+
+from babe_sim.models.classic.forecaster import Classic
+from babe_sim.models.classic.settings import ClassicSettings
+from babe_sim.models.naive import Naive, SeasonalNaive
+from babe_sim.models.protocol import Conditions, Forecaster
+from babe_sim.models.regression import Regression
+
+MODELS = ("classic", "regression", "seasonal-naive", "naive")
+"""In their default order."""
+
+NETWORKS = ("classic",)
+"""The models that have an adjustment."""
+
+
+def unadjusted(network: str) -> str:
+    """The name under which a network is scored without its adjustment."""
+    return f"{network}-unadjusted"
+
+
+def build(name: str, shard: Sequence[Conditions], classic: ClassicSettings) -> list[Forecaster]:
+    """A new forecaster for each series of a shard."""
+    drivers = shard[0].drivers
+    makers: dict[str, Callable[[], Forecaster]] = {
+        "classic": lambda: Classic(drivers, classic),
+        "regression": lambda: Regression(drivers),
+        "seasonal-naive": SeasonalNaive,
+        "naive": Naive,
+    }
+    return [makers[name]() for _ in shard]

@@ -1,0 +1,147 @@
+"""A discrete Bayesian network that is nothing but counts."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from opt_einsum import contract
+
+from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.errors import InputError
+from babe_sim.mining.discretise import UNKNOWN, stands_for
+from babe_sim.mining.entropy import entropy
+
+if TYPE_CHECKING:
+    from pgmpy.models import DiscreteBayesianNetwork
+
+SALES = 0
+"""The node that is forecast. The drivers follow it."""
+
+PRIOR_DAYS = 1.0
+"""Imagined days for each state of a node. More steadies a thin table, but blunts a real effect."""
+
+MOST_CELLS = 2_000_000
+
+Parents = tuple[tuple[int, ...], ...]
+"""A structure: each node's parents."""
+
+
+class Network:
+    """Each table is a Dirichlet posterior whose prior is the node's own distribution:
+
+        P(x | parents) = (n(x, parents) + m n(x) / n) / (n(parents) + m)
+
+    with m = `PRIOR_DAYS` for each state. A combination that was never seen thus says nothing about sales.
+    All four kinds of count, of all nodes, share one flat array, so that a day is a single update.
+    """
+
+    def __init__(self, parents: Parents, sizes: Ints, overlapping: Flags) -> None:
+        self.parents, self.sizes = parents, sizes
+        self._overlapping = overlapping & (sizes > 3)
+        self._axes = [[(node, *above), above, (node,), ()] for node, above in enumerate(parents)]
+        self._offsets = np.zeros((len(sizes), 4), dtype=np.int64)
+        self._strides = np.zeros((len(sizes), len(sizes), 4), dtype=np.int64)
+        cells = 0
+        for node, kinds in enumerate(self._axes):
+            for kind, axes in enumerate(kinds):
+                shape = [int(sizes[axis]) for axis in axes]
+                self._offsets[node, kind], cells = cells, cells + prod(shape)
+                if cells > MOST_CELLS:
+                    raise InputError(
+                        f"The classic network would need over {MOST_CELLS:,} cells. "
+                        "Give its nodes fewer parents in classic.edges, or use fewer bins."
+                    )
+                self._strides[axes, node, kind] = [prod(shape[i + 1 :]) for i in range(len(axes))]
+        self.counts = np.zeros(cells)
+        # A count waits for all that it is about: n(parents) for the whole family, and n for the node.
+        self._needs = (self._strides[:, :, [0, 0, 2, 2]] > 0).reshape(len(sizes), -1)
+        self._with_sales = np.flatnonzero(self._strides[SALES, :, 0])
+        self._blanket = self._strides[:, self._with_sales, 0].any(axis=1)
+        self._blanket[SALES] = False
+
+    def learn(self, states: Ints) -> None:
+        """Count days, given as rows of states. A table skips a day on which one of its nodes is unknown."""
+        cells = self._offsets.ravel() + states @ self._strides.reshape(len(self.sizes), -1)
+        np.add.at(self.counts, cells[~((states == UNKNOWN) @ self._needs)], 1)
+
+    def posterior(self, states: Ints) -> Floats:
+        """P(sales bin | drivers) for each day. Unknown and never-seen states are marginalised."""
+        unknown = (states == UNKNOWN) | (self.counts[self._offsets[:, 2] + states] == 0)
+        known = np.where(unknown, 0, states)
+        known[:, SALES] = 0
+        odds = self._given_blanket(known)
+        for day in np.flatnonzero((unknown | self._overlapping) @ self._blanket):
+            odds[day] = self._marginalised(np.where(unknown[day], UNKNOWN, states[day]))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def table(self, node: int) -> Floats:
+        """P(node | parents), with an axis for the node and then one for each parent."""
+        joint, given, own, total = (self._counts(node, kind) for kind in range(4))
+        own = own.reshape(-1, *[1] * given.ndim)
+        return _probability(joint, given, own, total, self.sizes[node])
+
+    def strength(self, parent: int, child: int) -> float:
+        """The bits that a parent tells about its child, beyond what the other parents tell."""
+        joint = self.table(child) * self._counts(child, 1)
+        without = joint.sum(axis=1 + self.parents[child].index(parent))
+        before, after = ((t.sum(axis=0) * entropy(t, axis=0)).sum() for t in (without, joint))
+        return float((before - after) / max(joint.sum(), 1))
+
+    def to_pgmpy(self, names: Sequence[str]) -> "DiscreteBayesianNetwork":
+        """The same network in pgmpy, with bin numbers as its states."""
+        from pgmpy.factors.discrete import TabularCPD
+        from pgmpy.models import DiscreteBayesianNetwork
+
+        model = DiscreteBayesianNetwork()
+        model.add_nodes_from(names)
+        for node, above in enumerate(self.parents):
+            size, evidence = int(self.sizes[node]), [names[parent] for parent in above]
+            model.add_edges_from((name, names[node]) for name in evidence)
+            table = self.table(node).reshape(size, -1)
+            model.add_cpds(TabularCPD(names[node], size, table, evidence, self.sizes[list(above)].tolist()))
+        return model
+
+    def _counts(self, node: int, kind: int) -> Floats:
+        shape = self.sizes[list(self._axes[node][kind])]
+        return self.counts[self._offsets[node, kind] :][: shape.prod()].reshape(shape)
+
+    def _given_blanket(self, states: Ints) -> Floats:
+        """The product of the tables that mention sales, which is exact when their other nodes are known."""
+        nodes = self._with_sales
+        strides = self._strides[:, nodes].T
+        first = self._offsets[nodes].T[:, :, None] + strides @ states.T
+        cells = first[..., None] + strides[:, :, SALES, None, None] * np.arange(self.sizes[SALES])
+        joint, given, own, total = self.counts[cells]
+        factors = _probability(joint, given, own, total, self.sizes[nodes, None, None])
+        return _rescaled(factors, axis=2).prod(axis=0)
+
+    def _marginalised(self, states: Ints) -> Floats:
+        """Sum over every state that the evidence leaves open."""
+        allowed = [slice(None)] * len(states)
+        needed = {SALES}
+        for node in np.flatnonzero(states[1:] != UNKNOWN) + 1:
+            state, size = states[node], self.sizes[node]
+            allowed[node] = stands_for(state, size) if self._overlapping[node] else slice(state, state + 1)
+            needed.add(int(node))
+        # A node with no evidence at or below it sums to one, so it is left out.
+        while above := {parent for node in needed for parent in self.parents[node]} - needed:
+            needed |= above
+        operands: list[Any] = []
+        for node in sorted(needed):
+            family = self._axes[node][0]
+            table = self.table(node)[tuple(allowed[axis] for axis in family)]
+            free = [axis for axis, size in zip(family, table.shape, strict=True) if size > 1]
+            if free:
+                operands += [_rescaled(table, axis=None).squeeze(), free]
+        return contract(*operands, [SALES], optimize="greedy") if self.sizes[SALES] > 1 else np.ones(1)
+
+
+def _probability(joint: Floats, given: Floats, own: Floats, total: Floats, size: Ints) -> Floats:
+    share = np.where(total > 0, own / np.maximum(total, 1), 1 / size)
+    return (joint + PRIOR_DAYS * size * share) / (given + PRIOR_DAYS * size)
+
+
+def _rescaled(factors: Floats, axis: int | None) -> Floats:
+    """Keeps a product of many small probabilities from underflowing."""
+    return factors / np.maximum(factors.max(axis=axis, keepdims=True), 1e-300)

@@ -1,0 +1,91 @@
+"""Which nodes of the classic network are joined: searched for with pgmpy, or declared."""
+
+from collections.abc import Sequence
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from math import prod
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln
+
+from babe_sim.arrays import Ints
+from babe_sim.errors import InputError, suggest
+from babe_sim.models.classic.network import SALES, Parents
+
+MOST_PARENTS = 2
+"""A few years of days cannot fill the table of a node with more."""
+
+LARGEST_TABLE = 10_000
+
+SEARCH_PRIOR_DAYS = 3.0
+"""Imagined days for each state, in the search. More lets weaker edges in, true and false alike."""
+
+
+def naive(nodes: int) -> Parents:
+    """Sales as the one parent of every driver."""
+    return ((), *[(SALES,)] * (nodes - 1))
+
+
+def declared(edges: Sequence[tuple[str, str]], names: Sequence[str]) -> Parents:
+    """The structure with these edges, each a parent's name and its child's."""
+    for name in (name for edge in edges for name in edge):
+        if name not in names:
+            raise InputError(f"classic.edges names {name!r}, which is not a driver. {suggest(name, names)}")
+    above = {name: {parent for parent, child in edges if child == name} for name in names}
+    try:
+        TopologicalSorter(above).prepare()
+    except CycleError as error:
+        cycle = " → ".join(error.args[1])
+        raise InputError(f"classic.edges has a cycle, {cycle}. Remove one of those edges.") from None
+    return tuple(tuple(sorted(map(names.index, above[name]))) for name in names)
+
+
+def search(states: Ints, start: Parents) -> Parents:
+    """Climb from `start` to the structure that best explains rows of states.
+
+    Sales gets no parents, because a table of sales given several drivers is mostly empty.
+    """
+    from pgmpy.base import DAG
+    from pgmpy.causal_discovery import ExpertKnowledge, HillClimbSearch
+    from pgmpy.structure_score import BaseStructureScore
+
+    # Bins are numbered afresh so that none is empty, and an unknown state counts as one more.
+    columns = [np.unique(column, return_inverse=True)[1] for column in states.T]
+
+    class Evidence(BaseStructureScore):
+        def __init__(self) -> None:
+            self._cached_local_score = cache(lambda node, above: _evidence(columns, node, above))
+
+    # Nodes are numbers, not names: pgmpy breaks ties in set order, which for text varies by process.
+    nodes = range(len(columns))
+    graph = DAG([(parent, child) for child in nodes for parent in start[child]])
+    graph.add_nodes_from(nodes)
+    found = HillClimbSearch(
+        scoring_method=Evidence(),
+        start_dag=graph,
+        max_indegree=MOST_PARENTS,
+        expert_knowledge=ExpertKnowledge(forbidden_edges=[(node, SALES) for node in nodes[1:]]),
+        return_type="dag",
+        show_progress=False,
+    ).fit(pd.DataFrame(states))
+    return tuple(tuple(sorted(map(int, found.causal_graph_.get_parents(node)))) for node in nodes)
+
+
+def _evidence(columns: list[Ints], node: int, parents: tuple[int, ...]) -> float:
+    """The log marginal likelihood of one table, under a prior of the kind that the network uses.
+
+    pgmpy's own scores centre their priors on a uniform table, and so find edges to every rare flag.
+    """
+    family = [columns[axis] for axis in (node, *parents)]
+    shape = [int(column.max()) + 1 for column in family]
+    if parents and prod(shape) > LARGEST_TABLE:
+        return -1e12
+    counts = np.bincount(np.ravel_multi_index(family, shape), minlength=prod(shape)).reshape(shape[0], -1)
+    share = counts.sum(axis=1) / counts.sum()
+    if not parents:
+        return float(counts[:, 0] @ np.log(share))
+    days = SEARCH_PRIOR_DAYS * shape[0]
+    state, column = np.nonzero(counts)
+    within = gammaln(counts[state, column] + days * share[state]) - gammaln(days * share[state])
+    return float(within.sum() + (gammaln(days) - gammaln(days + counts.sum(axis=0))).sum())

@@ -1,0 +1,92 @@
+"""Accuracy metrics, in two steps: each day gives terms that add up, and their sums give the metrics.
+
+Sums can grow day by day and be pooled over series, and the metrics stay exact.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from babe_sim.arrays import Floats
+
+PINBALL_LEVELS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+
+
+class Terms(NamedTuple):
+    days: Floats
+    error: Floats
+    absolute: Floats
+    squared: Floats
+    sold: Floats
+    percentage: Floats
+    percentage_days: Floats
+    theil_error: Floats
+    theil_change: Floats
+    theil_left_out: Floats
+    scaled: Floats
+    scaled_days: Floats
+    pinball: Floats
+    covered: Floats
+    interval_days: Floats
+
+
+def terms(actual: Floats, forecast: Floats, quantiles: Floats, previous: Floats, scale: Floats) -> Floats:
+    """The `Terms` of some forecasts, stacked on a new first axis. An unknown actual adds nothing.
+
+    `quantiles` has a last axis of q10, q30, q70 and q90. `previous` is the actual of the scored day
+    before, for Theil's U, and `scale` is the denominator of MASE. All of them broadcast, and may be NaN.
+    """
+    error = forecast - actual
+    scored = ~np.isnan(error)
+    percentage, scaled = ratio(np.abs(error), np.abs(actual)), ratio(np.abs(error), scale)
+    quantiles = np.broadcast_to(quantiles, (*forecast.shape, 4))
+    shortfall = actual[..., None] - np.insert(quantiles, 2, forecast, axis=-1)
+    pinball = np.maximum(PINBALL_LEVELS * shortfall, (PINBALL_LEVELS - 1) * shortfall).mean(axis=-1)
+    parts = Terms(
+        days=scored,
+        error=error,
+        absolute=np.abs(error),
+        squared=error**2,
+        sold=np.abs(actual),
+        percentage=percentage,
+        percentage_days=~np.isnan(percentage),
+        theil_error=ratio(error, previous) ** 2,
+        theil_change=ratio(actual - previous, previous) ** 2,
+        theil_left_out=np.equal(previous, 0),
+        scaled=scaled,
+        scaled_days=~np.isnan(scaled),
+        pinball=pinball,
+        covered=np.logical_and(shortfall[..., 0] >= 0, shortfall[..., -1] <= 0),
+        interval_days=~np.isnan(pinball),
+    )
+    stacked = np.stack(np.broadcast_arrays(*parts))
+    return np.where(scored & ~np.isnan(stacked), stacked, 0)
+
+
+def metrics(sums: Floats) -> dict[str, Floats]:
+    """Every metric, from `terms` summed over days. One that is undefined is NaN."""
+    total = Terms(*sums)
+    return {
+        "days": total.days,
+        "mae": ratio(total.absolute, total.days),
+        "mape": 100 * ratio(total.percentage, total.percentage_days),
+        "mse": ratio(total.squared, total.days),
+        "theil_u": np.sqrt(ratio(total.theil_error, total.theil_change)),
+        "rmse": np.sqrt(ratio(total.squared, total.days)),
+        "wape": 100 * ratio(total.absolute, total.sold),
+        "mase": ratio(total.scaled, total.scaled_days),
+        "bias": ratio(total.error, total.days),
+        "pinball": ratio(total.pinball, total.interval_days),
+        "coverage": ratio(total.covered, total.interval_days),
+        "mape_left_out": total.days - total.percentage_days,
+        "theil_u_left_out": total.theil_left_out,
+    }
+
+
+COUNTS = ("days", "mape_left_out", "theil_u_left_out")
+"""The metrics that are whole numbers."""
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """A quotient that is NaN where the denominator is zero."""
+    return numerator / np.where(denominator == 0, np.nan, denominator)

@@ -1,0 +1,98 @@
+"""The Mesa model that joins the agents to the replay's clock and to the ledger."""
+
+from collections.abc import Callable, Mapping
+
+import mesa
+import numpy as np
+
+from babe_sim.agents.adaptive import AdaptiveAgent
+from babe_sim.agents.analyst import Analyst
+from babe_sim.agents.scorecard import Scorecard
+from babe_sim.arrays import Floats
+from babe_sim.data.history import History
+from babe_sim.environment.replay import Evening, Morning
+from babe_sim.errors import InputError
+from babe_sim.models import catalogue
+from babe_sim.models.protocol import (
+    ESTIMATE,
+    FIELDS,
+    FORECAST,
+    MEAN,
+    QUANTILE_FIELDS,
+    Conditions,
+    Forecaster,
+)
+from babe_sim.scoring.metrics import ratio
+from babe_sim.simulation.fallback import Fallback
+from babe_sim.simulation.ledger import Ledger
+from babe_sim.simulation.scenario import Scenario
+
+
+class Business(mesa.Model):
+    """The agents, and what they do in each phase of a day."""
+
+    def __init__(self, scenario: Scenario, own: Mapping[str, Callable[[], Forecaster]]) -> None:
+        settings, history = scenario.settings, scenario.history
+        super().__init__(rng=settings.seed)
+        self.names = _model_names(settings.models, own)
+        self.ledger = Ledger(history, self.names, scenario.first_scored, settings.horizon)
+        self._history = history
+        self._fallback = Fallback(history.series)
+        self._lead_forecasts = np.full(len(history.series), np.nan)
+
+        conditions = [Conditions.of(history, row) for row in range(len(history.series))]
+        built = {name: catalogue.build(name, conditions, settings.classic) for name in settings.models}
+        built |= {name: [make() for _ in conditions] for name, make in own.items()}
+        for row, each in enumerate(conditions):
+            AdaptiveAgent(self, row, each, {name: built[name][row] for name in self.names})
+        self.adaptive = self.agents_by_type[AdaptiveAgent]
+        scale = _mase_scale(history, scenario.first_scored)
+        scorecard = Scorecard(history.series, self.names, settings.horizon, scale)
+        self.analyst = Analyst(self, conditions, scorecard, settings.analyst, settings.seed)
+        # Mesa 3.3 numbers agents through a class-wide table, which would keep every model alive for ever.
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+
+    def forecast(self, morning: Morning) -> None:
+        days = slice(morning.day, morning.stop)
+        forecasts = np.empty((len(self.adaptive), len(self.names), morning.stop - morning.day, len(FIELDS)))
+        for own, answers in zip(forecasts, self.adaptive.map("forecast", morning), strict=True):
+            for fields, answer in zip(own, answers, strict=True):
+                fields[:, ESTIMATE], fields[:, FORECAST], fields[:, MEAN], fields[:, QUANTILE_FIELDS] = answer
+        fallback = self._fallback.cover(forecasts, self._history.listed[:, days].any(axis=1))
+        forecasts = np.where(self._history.open[:, None, days, None], np.maximum(forecasts, 0), 0)
+        self._check_finite(forecasts, morning)
+        self._lead_forecasts = forecasts[:, 0, 0, FORECAST]
+        self.ledger.record(morning, forecasts, fallback)
+
+    def adapt(self, evening: Evening) -> None:
+        self.adaptive.do("adapt", evening)
+        self._fallback.watch(evening.sales)
+
+    def analyse(self, evening: Evening) -> None:
+        self.analyst.watch(evening, self._lead_forecasts)
+        if evening.scored:
+            self.analyst.review(evening, self.ledger.settle(evening))
+
+    def _check_finite(self, forecasts: Floats, morning: Morning) -> None:
+        """A model that skipped its hard days would be flattered, so every forecast must be a number."""
+        for row, model, ahead in np.argwhere(~np.isfinite(forecasts[..., FORECAST])):
+            raise InputError(
+                f"The model {self.names[model]!r} forecast {forecasts[row, model, ahead, FORECAST]} for "
+                f"{self._history.series[row]} on {self._history.dates[morning.day + ahead]}. "
+                "It must return a finite number for every day, also where a driver is unknown."
+            )
+
+
+def _model_names(built_in: tuple[str, ...], own: Mapping[str, object]) -> tuple[str, ...]:
+    for name in own:
+        if name in (*catalogue.MODELS, *map(catalogue.unadjusted, catalogue.NETWORKS)):
+            raise InputError(f"{name!r} is the name of a built-in model. Give your forecaster another.")
+    if not built_in and not own:
+        raise InputError(f"No model is chosen. Name at least one of {', '.join(catalogue.MODELS)}.")
+    return (*built_in, *own)
+
+
+def _mase_scale(history: History, first_scored: int) -> Floats:
+    """Each series' mean error of "same weekday last week", on the days before scoring starts."""
+    errors = np.abs(history.sales - history.same_weekday_last_week())[:, :first_scored]
+    return ratio(np.nansum(errors, axis=1), (~np.isnan(errors)).sum(axis=1))

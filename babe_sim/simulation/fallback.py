@@ -1,0 +1,45 @@
+"""Honest forecasts for a series that is too new for any model."""
+
+import numpy as np
+
+from babe_sim.arrays import Flags, Floats
+from babe_sim.data.history import Series
+from babe_sim.models.protocol import FORECAST, QUANTILE_FIELDS
+
+FEWEST_DAYS = 7
+"""Until a series has this many days of sales, its forecasts are fallbacks."""
+
+SPREAD = np.array([0, 0.5, 1.5, 3])
+"""A fallback's quantiles reach at least these multiples of its forecast."""
+
+
+class Fallback:
+    """Widens a new series' intervals and, before its first sales, borrows its forecast from the others."""
+
+    def __init__(self, series: tuple[Series, ...]) -> None:
+        self._products = np.unique([each.product for each in series], return_inverse=True)[1]
+        self._days = np.zeros(len(series), dtype=np.int64)
+        self._totals = np.zeros(len(series))
+
+    def watch(self, sales: Floats) -> None:
+        self._days += ~np.isnan(sales)
+        self._totals += np.nan_to_num(sales)
+
+    def cover(self, forecasts: Floats, listed: Flags) -> Flags:
+        """Overwrite the forecasts of listed series that are new, and say which those are."""
+        new = (self._days < FEWEST_DAYS) & listed
+        for row in np.flatnonzero(new):
+            if not self._days[row]:
+                forecasts[row] = self._typical(row)
+            wide = forecasts[row, ..., FORECAST, None] * SPREAD
+            quantiles = forecasts[row, ..., QUANTILE_FIELDS]
+            quantiles[:] = np.where(SPREAD < 1, np.fmin(quantiles, wide), np.fmax(quantiles, wide))
+        return new
+
+    def _typical(self, row: int) -> float:
+        """The middle daily sales of the same product at other branches, or else of all other series."""
+        selling = self._days > 0
+        for peers in (selling & (self._products == self._products[row]), selling):
+            if peers.any():
+                return max(float(np.median(self._totals[peers] / self._days[peers])), 0)
+        return 0

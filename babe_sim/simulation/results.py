@@ -1,0 +1,20 @@
+"""Everything that a replay produced, as plain tables."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from babe_sim.simulation.scenario import Scenario
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    scenario: Scenario
+    models: tuple[str, ...]
+    """The models that ran. The first leads the report, and its errors are the ones ranked."""
+    forecasts: pd.DataFrame
+    """The ledger."""
+    metrics: pd.DataFrame
+    rankings: pd.DataFrame
+    edges: pd.DataFrame
+    """The classic networks: `branch, product, parent, child, strength`, with strength in bits."""

@@ -1,0 +1,125 @@
+"""A scenario: a sales history, and the settings of its replay."""
+
+import hashlib
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.data.history import History
+from babe_sim.data.read import read_history
+from babe_sim.environment.market import Truth, meatpackers
+from babe_sim.errors import InputError, suggest
+from babe_sim.simulation.settings import Settings
+
+FEWEST_TRAINING_DAYS = 7
+
+_PACKAGE = Path(__file__).parents[1]
+BUILT_IN = _PACKAGE / "scenarios" if (_PACKAGE / "scenarios").is_dir() else _PACKAGE.parent / "scenarios"
+"""A wheel holds the scenarios inside the package, and a checkout beside it."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scenario:
+    name: str
+    settings: Settings
+    history: History
+    truth: Truth | None = None
+    """What is known about a synthetic market. Real data has none."""
+
+    @classmethod
+    def load(cls, source: str | Path, **settings: Any) -> Self:
+        """Load a built-in scenario by name, a scenario file or a data file. Keywords override its keys."""
+        path = _locate(source)
+        if path.suffix.lower() == ".toml":
+            stated = Settings.parse(_read_toml(path), str(path))
+        else:
+            stated = Settings.parse({"data": {"file": path.name}}, str(path))
+        resolved = stated.changed(settings, str(source))
+        if resolved.data.market and not resolved.data.file:
+            market = meatpackers(resolved.seed)
+            return cls._read(path.stem, str(source), resolved, market.frame, market.truth)
+        if resolved.data.file and not resolved.data.market:
+            return cls._read(path.stem, str(source), resolved, path.parent / resolved.data.file)
+        raise InputError(f'{source}: [data] needs either file = "sales.csv" or market = "meatpackers".')
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, **settings: Any) -> Self:
+        """A scenario over a long table of sales. Keywords are the keys of a scenario file."""
+        return cls._read("sales", "DataFrame", Settings().changed(settings, "Scenario.from_frame"), frame)
+
+    def __repr__(self) -> str:
+        dates = self.history.dates
+        series = len(self.history.series)
+        return f"<Scenario {self.name}: {series} series, scored {dates[self.first_scored]} to {dates[-1]}>"
+
+    @property
+    def title(self) -> str:
+        return self.settings.title or self.name
+
+    @property
+    def first_scored(self) -> int:
+        """The position in the history of the first scored day."""
+        return len(self.history.dates) - (self.settings.test_days or 0)
+
+    def input_hash(self) -> str:
+        """A SHA-256 of the history as it was read, so the same however the file was saved."""
+        history = self.history
+        digest = hashlib.sha256(repr((str(history.dates[0]), history.series, history.drivers)).encode())
+        for grid in (history.sales, history.values, history.open, history.listed):
+            digest.update(np.nan_to_num(grid, nan=np.inf).tobytes())
+        return digest.hexdigest()
+
+    @classmethod
+    def _read(
+        cls, name: str, place: str, settings: Settings, table: Path | pd.DataFrame, truth: Truth | None = None
+    ) -> Self:
+        history = read_history(table, **settings.data.model_dump(exclude={"file", "market", "unit"}))
+        test_days = settings.test_days or max(len(history.dates) // 3, 1)
+        _check_length(history, test_days, settings.horizon, place)
+        return cls(name, settings.changed({"test_days": test_days}, place), history, truth)
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+
+
+def _locate(source: str | Path) -> Path:
+    path = Path(source).expanduser()
+    if path.is_file():
+        return path
+    if (name := str(source).lower()) in built_in_names():
+        return BUILT_IN / f"{name}.toml"
+    nearby = [str(path.parent / other.name) for other in path.parent.glob(f"*{path.suffix or '.toml'}")]
+    choices = suggest(str(source), [*built_in_names(), *sorted(nearby)])
+    raise InputError(f"{source} is neither a file nor a built-in scenario. {choices}")
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+
+
+def _check_length(history: History, test_days: int, horizon: int, place: str) -> None:
+    """Refuse a history that leaves too few days to learn from."""
+    days = len(history.dates)
+    with_sales = np.flatnonzero(~np.isnan(history.sales).all(axis=0))
+    earliest = days
+    if len(with_sales) >= FEWEST_TRAINING_DAYS:
+        earliest = max(with_sales[FEWEST_TRAINING_DAYS - 1] + 1, horizon)
+    if days - test_days >= earliest:
+        return
+    before = int((with_sales < days - test_days).sum())
+    remedy = f"Use --test-days {days - earliest} or fewer" if earliest < days else "Add more days"
+    if before >= FEWEST_TRAINING_DAYS:
+        need = f"a horizon of {horizon} needs as many days before them. {remedy}, or a shorter --horizon"
+    else:
+        need = f"that leaves {before} with sales to learn from; {FEWEST_TRAINING_DAYS} are needed. {remedy}"
+    raise InputError(f"{place}: too little history. Of its {days} days, {test_days} are scored, and {need}.")
