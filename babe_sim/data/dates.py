@@ -60,7 +60,8 @@ def _without_times(column: Column) -> Column:
 
 
 def _from_text(column: Column, order: DateOrder | None) -> Dates:
-    limits.DAYS.check(len(column.distinct) // 4, f"{column.source}, column {column.name!r}")
+    # Cells are read one by one, so refuse at once more of them than the days could have spellings.
+    limits.DAYS.check(len(column.distinct) // 2, f"{column.source}, column {column.name!r}")
     text = column.text().str.lower()
     periods = r"[0-9]{4}[-/ ]?[wq][0-9]{1,2}|[0-9]{4}[-/][0-9]{2}|(?:[a-z]{3,9}|[0-9]{1,2})[-/ ][0-9]{4}"
     if (is_period := text.str.fullmatch(periods).to_numpy(bool)).all():
@@ -123,5 +124,8 @@ def _refuse_strays(column: Column, days: Dates) -> None:
 
 def _refuse_unless_daily(column: Column, days: Dates) -> None:
     gaps = np.diff(np.unique(days)).astype(np.int64)
-    if len(gaps) > 1 and (usual := np.median(gaps)) >= 7:
-        raise InputError(f"{column.source}: the dates are about {usual:.0f} days apart. {_NOT_DAILY}")
+    # Not every gap, since a weekly report is sometimes a day early.
+    if len(gaps) > 1 and (gaps >= 7).mean() > 2 / 3:
+        raise InputError(
+            f"{column.source}: the dates are about {np.median(gaps):.0f} days apart. {_NOT_DAILY}"
+        )

@@ -14,6 +14,8 @@ from babe_sim.data import limits
 from babe_sim.data.table import ROLES, Table, column_name
 from babe_sim.errors import InputError
 
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1250", "cp1251", "cp1252", "cp932", "gb18030")
+"""What spreadsheets save. A table has few words, so offering rarer encodings garbles common accents."""
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
 """How many lines are searched for the header."""
@@ -28,8 +30,8 @@ def read_delimited(path: Path) -> Table:
     limits.TEXT_BYTES.check(path.stat().st_size, str(path))
     raw = path.read_bytes()
     try:
-        encoding = chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True)["encoding"]
-        lines = io.TextIOWrapper(io.BytesIO(raw), encoding or "utf-8")
+        found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=ENCODINGS)
+        lines = io.TextIOWrapper(io.BytesIO(raw), found["encoding"])
         separator, titles = _find_header(list(islice(lines, HEADER_WITHIN)))
         lines.seek(0)
         cells = _cells(_rows(lines, separator, titles, path), path)
@@ -69,6 +71,8 @@ def _rows(lines: Iterable[str], separator: str, titles: int, path: Path) -> Iter
 
 def _cells(rows: Iterator[Row], path: Path) -> pd.DataFrame:
     _, header = next(rows, (0, []))
+    repeat = header.copy()  # Exports joined end to end repeat their header.
+    rows = (row for row in rows if row[1] != repeat)
     while header and not header[-1].strip():
         header.pop()
     numbers: list[int] = []

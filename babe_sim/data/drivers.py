@@ -71,7 +71,7 @@ def _screen(table: Table, name: str, grid: Grid, numbers: NumberReader) -> tuple
 def _read(column: Column, grid: Grid, numbers: NumberReader) -> tuple[Driver, Floats]:
     if (values := numbers.numbers_unless_text(column)) is not None:
         low, high = grid.gather(values, "min"), grid.gather(values, "max")
-        # The mean of equal values can be off by a rounding error, which would betray how many lines there are.
+        # Rounding in a mean of equal values would betray how many lines there were.
         return Driver(column.name), np.clip(grid.gather(values, "mean"), low, high)
     levels, codes = _levels(column)
     values = grid.gather(codes, "min")
@@ -85,5 +85,5 @@ def _read(column: Column, grid: Grid, numbers: NumberReader) -> tuple[Driver, Fl
 
 def _levels(column: Column) -> tuple[pd.Index, Floats]:
     """A category's levels in alphabetical order, and each row's position among them."""
-    codes, levels = pd.factorize(column.text().str.lower().mask(is_unknown(column)), sort=True)
+    codes, levels = pd.factorize(column.folded().mask(is_unknown(column)), sort=True)
     return levels, np.where(codes < 0, np.nan, codes)[column.codes]

@@ -94,17 +94,21 @@ def lay_out(table: Table, days: Dates) -> Grid:
 
 def _names(table: Table, role: str, day: Ints) -> tuple[Ints, list[str], list[str]]:
     """Each row's position among the sorted branches or products, those names, and notes."""
-    if role not in table.names or ((text := (column := table.column(role)).text()) == "").all():
+    column = table.column(role) if role in table.names else None
+    if column is None or (column.text() == "").all():
         return np.zeros(len(day), np.int64), [UNNAMED], []
+    text = column.text()
     # An empty cell could mean "as above", a total, or a slip: no guess is safe.
     column.refuse((text == "").to_numpy(bool), f"names no {role}. Fill it in, or remove the row.")
 
     # The earliest spelling stands for all, so that neither row order nor later days change a name.
     earliest = pd.DataFrame({"day": pd.Series(day).groupby(column.codes).min(), "text": text})
     spellings = earliest.sort_values(["day", "text"])["text"]
-    names = spellings.groupby(spellings.str.casefold()).transform("first").sort_index()
+    names = spellings.groupby(column.folded()).transform("first").sort_index()
     codes, distinct = pd.factorize(names, sort=True)
     notes = []
     if respelt := sorted(set(names[names != text])):
-        notes.append(f"Names that differ only in letter case are one {role}, such as {respelt[0]!r}.")
+        notes.append(
+            f"Names that differ only in letter case or a full stop are one {role}, such as {respelt[0]!r}."
+        )
     return codes[column.codes].astype(np.int64), list(distinct), notes

@@ -53,7 +53,7 @@ class NumberReader:
 
     def numbers_unless_text(self, column: Column) -> Floats | None:
         """Each row's number or flag, or None if the column is one of text."""
-        if (flags := _flags(column, FLAGS)) is not None:
+        if (flags := _flags(column)) is not None:
             return flags
         point, comma = _readings(column)
         number = ~np.isnan(point) | ~np.isnan(comma)
@@ -65,8 +65,12 @@ class NumberReader:
 
     def is_open(self, column: Column) -> Flags:
         """False for the rows that say closed. An empty cell does not."""
-        flags = _flags(column, _OPEN)
-        return (self.numbers(column) if flags is None else flags) != 0
+        words = column.text().str.lower().map(_OPEN).to_numpy(np.float64, na_value=np.nan)
+        flags = np.where(np.isnan(words), np.fmax(*_readings(column)), words)
+        column.refuse(
+            np.isnan(flags) & ~is_unknown(column), "is not a flag. Write 1 for open and 0 for closed."
+        )
+        return flags[column.codes] != 0
 
     def _settle(self, column: Column, point: Floats, comma: Floats) -> Floats:
         mark = self.decimal or _mark_shown(column, point, comma)
@@ -104,11 +108,11 @@ def _is_typed(column: Column) -> bool:
     return column.distinct.dtype.kind in "biuf"
 
 
-def _flags(column: Column, meanings: dict[str, int]) -> Floats | None:
-    """Each row's 0 or 1, if the column holds nothing but these words."""
+def _flags(column: Column) -> Floats | None:
+    """Each row's 0 or 1, if the column holds nothing but flags."""
     if _is_typed(column):
         return None
-    flags = column.text().str.lower().map(meanings).to_numpy(np.float64, na_value=np.nan)
+    flags = column.text().str.lower().map(FLAGS).to_numpy(np.float64, na_value=np.nan)
     return flags[column.codes] if (~np.isnan(flags) | is_unknown(column)).all() else None
 
 
@@ -137,7 +141,8 @@ def _readings(column: Column) -> tuple[Floats, Floats]:
 
 def _read(text: pd.Series, mark: str, thousands: str) -> Floats:
     gap = f"[{thousands} '’]"
-    grouped = f"[1-9][0-9]{{0,2}}(?:(?:{gap}[0-9]{{3}})*|(?:[{thousands}][0-9]{{2}})+){gap}[0-9]{{3}}"  # Also 12,34,567.
+    middle = f"(?:{gap}[0-9]{{3}})*|(?:[{thousands}][0-9]{{2}})+"  # The second is India's 12,34,567.
+    grouped = f"[1-9][0-9]{{0,2}}(?:{middle}){gap}[0-9]{{3}}"
     digits = f"(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
     fits = text.str.fullmatch(f"[+-]?(?:{digits}(?:e[+-]?[0-9]+)?|inf|infinity)").to_numpy(bool)
     plain = text[fits].str.replace(gap, "", regex=True).str.replace(mark, ".", regex=False)

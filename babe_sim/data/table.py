@@ -52,9 +52,13 @@ class Column:
         text = self.distinct.astype(TEXT).fillna("")
         if pd.api.types.is_float_dtype(self.distinct):
             return text.str.removesuffix(".0")
-        text = text.str.replace("[\u200b\ufeff]", "", regex=True)
+        text = text.str.replace("[\\x00\u200b\ufeff]", "", regex=True)
         text = text.str.replace("[\\s\u00a0\u2009\u202f]+", " ", regex=True).str.strip()
         return text.str.normalize("NFC").astype(TEXT)
+
+    def folded(self) -> pd.Series:
+        """The distinct values without what typists vary: letter case and width, and a final full stop."""
+        return self.text().str.normalize("NFKC").str.lower().str.replace(r"([^.])\.$", r"\1", regex=True)
 
     def count(self, among: Flags) -> int:
         """How many rows hold one of the marked distinct values."""
@@ -96,9 +100,8 @@ class Table:
         """Raise unless every one of these columns is present."""
         for name in names:
             if name not in self.names:
-                raise InputError(
-                    f"{self.source}: there is no column {name!r}. {suggest(name, sorted(self.names))} {remedy}"
-                )
+                offer = suggest(name, sorted(self.names))
+                raise InputError(f"{self.source}: there is no column {name!r}. {offer} {remedy}")
 
     def column(self, name: str) -> Column:
         cells = self.cells[name]
