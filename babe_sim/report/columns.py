@@ -1,0 +1,56 @@
+"""How a table's columns are headed, written and explained."""
+
+from collections.abc import Callable
+from math import isnan
+from typing import Any, NamedTuple
+
+from babe_sim.report.verdict import amount
+
+
+class Column(NamedTuple):
+    heading: str
+    write: Callable[[Any], str] | None = None
+    """Turns a number into text. A column of names has none."""
+    unit: str = ""
+    meaning: str = ""
+
+
+def metric_columns(unit: str) -> dict[str, Column]:
+    """By their names in `metrics.csv`."""
+    return {
+        "mae": Column("MAE", amount, unit, "The average miss, for one series on one day."),
+        "wape": Column("WAPE", _fixed(".1f"), "%", "All the misses as a share of all the sales."),
+        "mape": Column(
+            "MAPE",
+            _fixed(",.1f"),
+            "%",
+            "The average miss as a share of that day’s sales. Quiet days inflate it, "
+            "and days with no sales are left out.",
+        ),
+        "mse": Column(
+            "MSE", amount, f"{unit}²", "The average squared miss, in which large misses weigh most."
+        ),
+        "theil_u": Column(
+            "Theil’s U", _fixed(",.2f"), "", "Below 1 beats repeating the last day’s sales; above 1 does not."
+        ),
+        "bias": Column("Bias", _signed, unit, "Forecast minus sales, on average. Above 0 means too high."),
+        "coverage": Column(
+            "In interval",
+            _fixed(".0%"),
+            "aim: 80%",
+            "How often sales fell within the 80% interval. Much less means that it is too narrow.",
+        ),
+    }
+
+
+def _fixed(pattern: str) -> Callable[[float], str]:
+    return lambda value: "–" if isnan(value) else format(value, pattern)
+
+
+def _signed(value: float) -> str:
+    """
+    >>> _signed(-0.104), _signed(31.26), _signed(-0.0001)
+    ('−0.10', '+31.3', '0.00')
+    """
+    size = f"{abs(value):.2f}" if abs(value) < 1 else amount(abs(value))
+    return size if size in ("0.00", "–") else f"{'+' if value > 0 else '−'}{size}"

@@ -1,0 +1,1 @@
+"""Figures as plain plotly dictionaries, each a pure function of tables."""

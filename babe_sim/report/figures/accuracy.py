@@ -1,0 +1,41 @@
+"""How large the errors are, over time and by horizon."""
+
+import pandas as pd
+
+from babe_sim.report.figures import theme
+from babe_sim.report.figures.theme import Figure, Lines, Trace
+
+
+def rolling_mae(forecasts: pd.DataFrame, window: int) -> pd.DataFrame:
+    """The MAE of the `window` days up to each date, by date and model, from `date, model, forecast, actual`.
+
+    It starts with the first full window. Errors are pooled, so a day with few series counts for little.
+    """
+    errors = (forecasts.forecast - forecasts.actual).abs().groupby([forecasts.date, forecasts.model])
+    total, count = (
+        part.unstack().asfreq("D").fillna(0).rolling(window).sum() for part in (errors.sum(), errors.count())
+    )
+    return (total / count.where(count > 0)).iloc[window - 1 :][list(forecasts.model.unique())]
+
+
+def error_over_time(mae: pd.DataFrame, lines: Lines, unit: str) -> Figure:
+    """A line for each column of `rolling_mae`."""
+    traces = [_line(model, lines, len(mae)) | theme.daily(mae[model]) for model in mae.columns]
+    x, y = theme.date_axis(mae.index), theme.amount_axis(f"MAE ({unit})")
+    return theme.figure(traces, x, y, hovermode="x unified", showlegend=True)
+
+
+def error_by_horizon(metrics: pd.DataFrame, lines: Lines, unit: str) -> Figure:
+    """A line for each model, from `model, horizon, mae`."""
+    traces = [
+        _line(str(model), lines, len(rows)) | {"x": rows.horizon.tolist(), "y": theme.numbers(rows.mae)}
+        for model, rows in metrics.groupby("model", sort=False)
+    ]
+    x = {"title": {"text": "horizon (days ahead)"}, "dtick": int(metrics.horizon.max()) // 15 + 1}
+    y = theme.amount_axis(f"MAE ({unit})")
+    return theme.figure(traces, x | {"showgrid": False}, y, hovermode="x unified", showlegend=True)
+
+
+def _line(model: str, lines: Lines, points: int) -> Trace:
+    mode = "lines+markers" if points <= 21 else "lines"
+    return {"type": "scatter", "mode": mode, "name": theme.literal(model), "line": lines[model]}

@@ -1,0 +1,96 @@
+"""One series' forecasts against its sales."""
+
+import pandas as pd
+
+from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.report.figures import theme
+from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
+
+OPENING_DAYS = 91
+"""A longer replay opens on its last days, since a year of them is a blur in a narrow window."""
+
+
+def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit: str) -> Figure:
+    """From the ledger's rows for one series and horizon. Models other than `lead` wait in the legend."""
+    by_model = {str(model): _open_days(rows) for model, rows in ledger.groupby("model", sort=False)}
+    days = by_model[lead]
+    traces = [_interval(days, lines[lead]["color"])] if days.q10.notna().any() else []
+    traces.append(_dots("actual", days.actual, {"color": theme.INK, "size": 5}))
+    for model, rows in by_model.items():
+        traces.append(_line(model, rows.forecast, lines, shown=model == lead))
+        if model in NETWORKS:
+            traces.append(_line(unadjusted(model), rows.estimate, lines, shown=False))
+    if (fallback := days.fallback.eq(True) & days.open.eq(True)).any():
+        ring = {"color": theme.INK, "size": 10, "symbol": "diamond-open"}
+        traces.append(_dots("fallback forecast", days.forecast.where(fallback), ring))
+    if (closed := days.open.eq(False)).any():
+        traces.append(_closed(closed))
+    return theme.figure(
+        traces,
+        theme.date_axis(days.index) | _zoom(days.index),
+        theme.amount_axis(f"sales ({unit})"),
+        height=420,
+        yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
+        legend={"orientation": "h", "x": 0, "y": -0.14, "yanchor": "top"},
+        barmode="overlay",
+        bargap=0,
+        hovermode="x unified",
+    )
+
+
+def _open_days(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each calendar day. A closed day's zeros become gaps, or they would look like a slump."""
+    days = rows.set_index("date")
+    gaps = {name: days[name].where(days.open) for name in ("estimate", "forecast", "q10", "q90", "actual")}
+    return days.assign(**gaps).asfreq("D")
+
+
+def _interval(days: pd.DataFrame, colour: str) -> Trace:
+    # Bars, because plotly fills an area straight across its gaps.
+    return theme.daily(days.q90 - days.q10) | {
+        "type": "bar",
+        "name": "80% interval",
+        "base": theme.numbers(days.q10),
+        "customdata": theme.numbers(days.q90),
+        "marker": {"color": colour, "opacity": 0.2, "line": {"width": 0}},
+        "hovertemplate": "80% interval: %{base:,.2~f} to %{customdata:,.2~f}<extra></extra>",
+    }
+
+
+def _closed(closed: pd.Series) -> Trace:
+    return theme.daily(closed.astype(float).where(closed)) | {
+        "type": "bar",
+        "name": "closed",
+        "yaxis": "y2",
+        "marker": {"color": theme.GREY, "opacity": 0.2, "line": {"width": 0}},
+        "hovertemplate": "closed, so not scored<extra></extra>",
+    }
+
+
+def _line(model: str, values: pd.Series, lines: Lines, shown: bool) -> Trace:
+    return theme.daily(values) | {
+        "type": "scatter",
+        "mode": "lines+markers" if len(values) <= 21 else "lines",
+        "name": theme.literal(model),
+        "line": {**lines[model], "width": 1.75},
+        "visible": shown or "legendonly",
+    }
+
+
+def _dots(name: str, values: pd.Series, marker: Trace) -> Trace:
+    return theme.daily(values) | {"type": "scatter", "mode": "markers", "name": name, "marker": marker}
+
+
+def _zoom(dates: pd.Index) -> Axis:
+    if len(dates) <= OPENING_DAYS:
+        return {"fixedrange": False}
+    end = dates[-1] + pd.Timedelta(hours=12)
+    last = [
+        {"label": f"{days // 7} weeks", "count": days, "step": "day", "stepmode": "backward"}
+        for days in (28, OPENING_DAYS)
+    ]
+    return {
+        "fixedrange": False,
+        "range": [str(end - pd.Timedelta(days=OPENING_DAYS)), str(end)],
+        "rangeselector": {"buttons": [*last, {"label": "all days", "step": "all"}], "x": 0, "y": 1.02},
+    }

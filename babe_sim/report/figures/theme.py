@@ -1,0 +1,117 @@
+"""How every figure looks, and how text and numbers get into one."""
+
+import html
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.report.verdict import NOISE_FLOOR
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+Axis = dict[str, Any]
+Lines = Mapping[str, Mapping[str, Any]]
+"""The style of each model's line, by the model's name."""
+
+INK, GREY, GRID = "#1f2933", "#9aa5b1", "#e8ebee"
+FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
+
+# From Okabe and Ito's palette and Paul Tol's, both made for colour-blind readers.
+MODEL_COLOURS = {
+    "dynamic": "#0072b2",
+    "classic": "#d55e00",
+    "regression": "#009e73",
+    "seasonal-naive": "#cc79a7",
+    "naive": "#8c8c8c",
+}
+SPARE_COLOURS = ("#332288", "#e69f00", "#56b4e9", "#882255", "#999933")
+
+DAY_MILLISECONDS = 86_400_000
+LONGEST_LABEL = 26
+ROW_PIXELS = 22
+
+
+def model_lines(models: Iterable[str]) -> Lines:
+    """A line for each model, for each network alone and for the noise floor.
+
+    A built-in model has the same colour in every report. Dashes tell lines apart in print.
+    """
+    spare = cycle(SPARE_COLOURS)
+    lines = {NOISE_FLOOR: {"color": INK, "dash": "dash", "width": 1.5}}
+    for model in models:
+        colour = MODEL_COLOURS.get(model) or next(spare)
+        dash = "dashdot" if model == "seasonal-naive" else "solid"
+        lines[model] = {"color": colour, "dash": dash, "width": 2.5 if model in NETWORKS else 1.5}
+        if model in NETWORKS:
+            lines[unadjusted(model)] = {"color": colour, "dash": "dot", "width": 1.5}
+    return lines
+
+
+def figure(traces: list[Trace], x: Axis, y: Axis, height: int = 340, **layout: Any) -> Figure:
+    axis = {"automargin": True, "fixedrange": True, "gridcolor": GRID, "zerolinecolor": GREY}
+    shared = {
+        "height": height,
+        "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
+        "font": {"family": FONT, "size": 12, "color": INK},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "hoverlabel": {"namelength": -1},
+        "xaxis": axis | x,
+        "yaxis": axis | y,
+    }
+    return {"data": traces, "layout": shared | layout}
+
+
+def amount_axis(title: str) -> Axis:
+    return {"title": {"text": literal(title), "standoff": 10}, "rangemode": "tozero", "hoverformat": ",.2~f"}
+
+
+def date_axis(dates: pd.Index) -> Axis:
+    axis: Axis = {"type": "date", "hoverformat": "%a %-d %b %Y", "showgrid": False, "ticks": "outside"}
+    # Left to itself, plotly marks the hours of a short replay.
+    if dates.max() - dates.min() < pd.Timedelta(days=10):
+        axis |= {"dtick": DAY_MILLISECONDS, "tickformat": "%-d %b"}
+    return axis
+
+
+def name_axis(names: Sequence[str]) -> Axis:
+    """A row for each name, from the top. A long name is cut on the axis, and whole under the pointer."""
+    short = [name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 1]}…" for name in names]
+    return {
+        "type": "category",
+        "range": [len(names) - 0.5, -0.5],
+        "tickvals": list(range(len(names))),
+        "ticktext": [literal(name) for name in short],
+        "ticklabelstandoff": 6,
+        "showgrid": False,
+        "zeroline": False,
+    }
+
+
+def daily(values: pd.Series) -> Trace:
+    """The points of a value for every calendar day. Naming only the first date keeps a page small."""
+    return {"x0": f"{values.index[0]:%Y-%m-%d}", "dx": DAY_MILLISECONDS, "y": numbers(values)}
+
+
+def numbers(values: ArrayLike) -> list[float | None]:
+    """Numbers for JSON, to six figures. An unknown one becomes a gap.
+
+    >>> numbers([1 / 3, float("nan")])
+    [0.333333, None]
+    """
+    floats = np.asarray(values, dtype=np.float64)
+    known = np.isfinite(floats).tolist()
+    return [float(f"{value:.6g}") if ok else None for value, ok in zip(floats.tolist(), known, strict=True)]
+
+
+def literal(text: str) -> str:
+    """Text that plotly shows as it is, reading neither tags nor templates in it.
+
+    >>> literal("<b>%{y}")
+    '&lt;b&gt;&#37;{y}'
+    """
+    return html.escape(text, quote=False).replace("%", "&#37;")

@@ -1,0 +1,117 @@
+"""The report of a replay."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from babe_sim.agents.analyst import TARGETS
+from babe_sim.data.calendar import CALENDAR
+from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.report.columns import Column, metric_columns
+from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, rolling_mae
+from babe_sim.report.figures.drivers import MOST_DRIVERS, driver_gains, latest_gains
+from babe_sim.report.figures.theme import Figure, model_lines
+from babe_sim.report.page import render
+from babe_sim.report.series_panels import series_accuracy, series_panels
+from babe_sim.report.verdict import KEYS, NOISE_FLOOR, summary, verdict
+from babe_sim.simulation.results import Results
+
+
+class Adjustment(NamedTuple):
+    """What a network gained from its adjustment."""
+
+    network: str
+    series_helped: int
+    series_scored: int
+    figure: Figure
+
+
+def run_page(results: Results) -> str:
+    """The whole of `report.html`."""
+    scenario, ledger = results.scenario, results.forecasts
+    scored = ledger[(ledger.horizon == 1) & ledger.actual.notna()]
+    return render(
+        "run.html",
+        title=scenario.title,
+        synthetic=scenario.truth is not None,
+        settings=scenario.settings,
+        history=scenario.history,
+        drivers=[driver.name for driver in scenario.history.drivers if driver not in CALENDAR],
+        learning_days=scenario.first_scored,
+        models=results.models,
+        lines=model_lines(results.models),
+        verdict=verdict(results),
+        scored_dates=scored.date.drop_duplicates().sort_values().tolist(),
+        accuracy=_accuracy(results, scored) if len(scored) else None,
+        gains=_gains(results),
+        most_drivers=MOST_DRIVERS,
+        **_series(results),
+    )
+
+
+def _accuracy(results: Results, scored: pd.DataFrame) -> dict[str, Any]:
+    lines, unit = model_lines(results.models), results.scenario.settings.data.unit
+    window = _window(scored.date)
+    mae = rolling_mae(_with_references(results, scored), window)
+    compared = [name for name in (*results.models, NOISE_FLOOR) if name in mae]
+    overall = results.metrics[(results.metrics.branch == "") & results.metrics.model.isin(results.models)]
+    return {
+        "table": summary(results),
+        "columns": {"model": Column("Model"), **metric_columns(unit)},
+        "by_horizon": error_by_horizon(overall, lines, unit) if overall.horizon.max() > 1 else None,
+        "window": window,
+        "over_time": error_over_time(mae[compared], lines, unit),
+        "adjustments": [_adjustment(results, name, mae) for name in results.models if name in NETWORKS],
+    }
+
+
+def _window(dates: pd.Series) -> int:
+    """Whole weeks, so that weekdays cancel out, and short enough to leave a line worth drawing."""
+    days = (dates.max() - dates.min()).days + 1
+    return next((window for window in (28, 7) if days >= 3 * window), 1)
+
+
+def _with_references(results: Results, scored: pd.DataFrame) -> pd.DataFrame:
+    """The scored forecasts, with each network alone and any noise floor as further models."""
+    parts = [scored]
+    for name in NETWORKS:
+        rows = scored[scored.model == name]
+        parts.append(rows.assign(model=unadjusted(name), forecast=rows.estimate))
+    if truth := results.scenario.truth:
+        rows = scored[scored.model == results.models[0]].merge(truth.expected, on=KEYS)
+        parts.append(rows.assign(model=NOISE_FLOOR, forecast=rows["median"]))
+    return pd.concat([part[["date", "model", "forecast", "actual"]] for part in parts], ignore_index=True)
+
+
+def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> Adjustment:
+    pair = [network, unadjusted(network)]
+    rows = results.metrics.query("branch != '' and horizon == 1 and days > 0")
+    by_series = rows.pivot(index=["branch", "product"], columns="model", values="mae")
+    helped = int((by_series[network] < by_series[unadjusted(network)]).sum())
+    figure = error_over_time(mae[pair], model_lines(results.models), results.scenario.settings.data.unit)
+    return Adjustment(network, helped, len(by_series), figure)
+
+
+def _gains(results: Results) -> dict[str, Figure]:
+    """A figure for each target that was ranked, all on one scale."""
+    rankings, truth = results.rankings, results.scenario.truth
+    ranked = {target: rankings[rankings.target == target] for target in TARGETS}
+    gains = {target: latest_gains(rows) for target, rows in ranked.items() if len(rows)}
+    reach = max((each.max() for each in gains.values()), default=0)
+    return {target: driver_gains(each, reach, truth.inert if truth else ()) for target, each in gains.items()}
+
+
+def _series(results: Results) -> dict[str, Any]:
+    accuracy = series_accuracy(results)
+    panels = series_panels(results, accuracy)
+    metrics = metric_columns(results.scenario.settings.data.unit)
+    return {
+        "panels": panels,
+        "series_count": len(accuracy),
+        "series_table": accuracy[accuracy.series.isin([panel.series for panel in panels])],
+        "series_columns": {
+            "series": Column("Series"),
+            **{name: metrics[name] for name in ("wape", "mae", "bias", "coverage")},
+            "days": Column("Scored", "{:,}".format, "days"),
+        },
+    }

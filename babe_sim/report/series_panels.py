@@ -1,0 +1,89 @@
+"""The part of a replay's report that shows one series at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from babe_sim.agents.analyst import TARGETS
+from babe_sim.data.history import Series
+from babe_sim.report.columns import Column
+from babe_sim.report.figures.drivers import ranks_over_time
+from babe_sim.report.figures.forecast import forecast_against_actual
+from babe_sim.report.figures.network import SALES, network_graph
+from babe_sim.report.figures.theme import model_lines
+from babe_sim.report.page import render
+from babe_sim.simulation.results import Results
+
+MOST_SERIES = 40
+MOST_BYTES = 8_000_000
+"""For all the panels together. With plotly's own 5 MB, a report stays under 15 MB."""
+
+LINK_COLUMNS = {"driver": Column("Linked to sales"), "strength": Column("Strength", "{:.3f}".format, "bits")}
+
+
+class Panel(NamedTuple):
+    series: Series
+    html: Markup
+
+
+def series_accuracy(results: Results) -> pd.DataFrame:
+    """The leading model's metrics one day ahead for each series with forecasts, from best WAPE to worst."""
+    metrics, ledger = results.metrics, results.forecasts
+    rows = metrics[(metrics.model == results.models[0]) & (metrics.horizon == 1)]
+    rows = rows.merge(ledger.loc[ledger.horizon == 1, list(Series._fields)].drop_duplicates())
+    rows["series"] = [Series(*pair) for pair in zip(rows.branch, rows["product"], strict=True)]
+    return rows.sort_values("wape", kind="stable", ignore_index=True)
+
+
+def series_panels(results: Results, accuracy: pd.DataFrame) -> list[Panel]:
+    """A panel for each series of `series_accuracy` or, if not all fit, for the best and the worst."""
+    chosen = _from_both_ends(accuracy)[:MOST_SERIES]
+    ledger = results.forecasts[results.forecasts.horizon == 1]
+    tables = [_by_series(table, chosen) for table in (ledger, results.rankings, results.edges)]
+    panels, size = [], 0
+    for series in chosen:
+        html = _panel(results, series, *(table[series] for table in tables))
+        size += len(html.encode())
+        if panels and size > MOST_BYTES:
+            break
+        panels.append(Panel(series, html))
+    return sorted(panels)
+
+
+def _from_both_ends(accuracy: pd.DataFrame) -> list[Series]:
+    """Worst, best, second worst and so on. Those that sold nothing have no WAPE, and come last."""
+    judged = accuracy.wape.notna()
+    places = np.arange(judged.sum())
+    turns = np.minimum(2 * places + 1, 2 * places[::-1])
+    return [*accuracy.series[judged].iloc[turns.argsort()], *accuracy.series[~judged]]
+
+
+def _by_series(table: pd.DataFrame, chosen: list[Series]) -> dict[Series, pd.DataFrame]:
+    rows = table.groupby(list(Series._fields)).indices
+    return {series: table.iloc[rows.get(series, [])] for series in chosen}
+
+
+def _panel(
+    results: Results, series: Series, ledger: pd.DataFrame, rankings: pd.DataFrame, edges: pd.DataFrame
+) -> Markup:
+    lead, lines = results.models[0], model_lines(results.models)
+    ranked = {target: rankings[rankings.target == target] for target in TARGETS}
+    links = edges[(edges.parent == SALES) | (edges.child == SALES)].sort_values("strength", ascending=False)
+    html = render(
+        "series.html",
+        series=series,
+        lead=lead,
+        synthetic=results.scenario.truth is not None,
+        forecast=forecast_against_actual(ledger, lead, lines, results.scenario.settings.data.unit),
+        has_interval=ledger.q10[ledger.open & (ledger.model == lead)].notna().any(),
+        has_closed=not ledger.open.all(),
+        has_fallback=(ledger.fallback & ledger.open).any(),
+        ranks={target: ranks_over_time(rows) for target, rows in ranked.items() if len(rows)},
+        classic_ran="classic" in results.models,
+        network=network_graph(edges, lines["classic"]["color"]) if len(edges) else None,
+        links=links.assign(driver=links.child.where(links.parent == SALES, links.parent)),
+        link_columns=LINK_COLUMNS,
+    )
+    return Markup(html)

@@ -1,0 +1,42 @@
+"use strict";
+
+// Plotly's toolbar is left out because it offers to upload the figure.
+const CONFIG = { displayModeBar: false, showTips: false };
+
+function draw(root) {
+  for (const chart of root.querySelectorAll(".chart")) {
+    const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
+    Plotly.newPlot(chart, data, { ...layout, width: chart.clientWidth }, CONFIG);
+  }
+}
+
+function fit() {
+  for (const chart of document.querySelectorAll(".chart")) {
+    if (chart.layout.width !== chart.clientWidth) Plotly.relayout(chart, { width: chart.clientWidth });
+  }
+}
+
+// Panels wait in templates, so that a page with many series draws only the chosen one.
+function offer(choice) {
+  const select = choice.querySelector("select");
+  const chosen = choice.querySelector(".chosen");
+  const show = () => {
+    chosen.querySelectorAll(".chart").forEach((chart) => Plotly.purge(chart));
+    chosen.replaceChildren(choice.querySelectorAll("template")[select.selectedIndex].content.cloneNode(true));
+    draw(chosen);
+  };
+  select.addEventListener("change", show);
+  show();
+}
+
+// No script runs once a browser has laid out the paper, so the page takes that width just before.
+function setPaperWidth(on) {
+  document.body.classList.toggle("paper", on);
+  fit();
+}
+
+draw(document);
+document.querySelectorAll(".choice").forEach(offer);
+addEventListener("resize", fit);
+addEventListener("beforeprint", () => setPaperWidth(true));
+addEventListener("afterprint", () => setPaperWidth(false));

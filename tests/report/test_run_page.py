@@ -1,0 +1,179 @@
+import json
+import re
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from babe_sim import Scenario, Simulation
+from babe_sim.environment.market import Truth
+from babe_sim.report import series_panels
+from babe_sim.report.figures.accuracy import rolling_mae
+from babe_sim.report.figures.drivers import ranks_over_time
+from babe_sim.report.figures.network import network_graph
+from babe_sim.report.figures.theme import model_lines
+from babe_sim.report.run_page import run_page
+
+DATES = pd.date_range("2024-01-01", periods=42)
+
+
+def shop(products=("bread", "milk"), driver="heat"):
+    """Each product is noisier than the one before."""
+    rng = np.random.default_rng(0)
+    heat = rng.normal(20, 3, len(DATES)).round(1)
+    tables = [
+        pd.DataFrame({"date": DATES, "product": product, "sales": 100 + noise, driver: heat})
+        for size, product in enumerate(products)
+        for noise in [(2 + 9 * size) * rng.choice([-1, 0, 1], len(DATES))]
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def replay(frame, **settings):
+    defaults = {"test_days": 10, "models": "classic,naive", "classic": {"structure": "naive"}}
+    return Simulation(Scenario.from_frame(frame, **defaults | settings)).run()
+
+
+@cache
+def plain():
+    return replay(shop(), data={"unit": "loaves"})
+
+
+def without_scripts(results):
+    return re.sub(r"<script>.*?</script>", "", run_page(results), flags=re.DOTALL)
+
+
+def figures(page):
+    return [json.loads(text) for text in re.findall(r'<script type="application/json">(.*?)</script>', page)]
+
+
+def traces(page, name):
+    return [trace for figure in figures(page) for trace in figure["data"] if trace.get("name") == name]
+
+
+def sections(page):
+    return re.findall(r'<section id="(.*?)"', page)
+
+
+def test_a_report_holds_plotly_once_and_links_to_nothing_outside():
+    assert run_page(plain()).count("* plotly.js v") == 1
+    assert re.findall(r'(?:src|href)="(.*?)"', without_scripts(plain())) == ["data:,"]
+
+
+def test_a_report_opens_with_the_verdict_and_ends_with_the_data():
+    page = without_scripts(plain())
+    assert sections(page) == ["accuracy", "over-time", "adjustment", "drivers", "series", "about"]
+    assert page.index("classic misses by") < page.index("<section")
+    assert "assumed known ahead: heat." in page
+    assert "synthetic" not in page.lower()
+
+
+def test_a_scenario_with_a_unit_has_it_on_the_axes():
+    axes = [figure["layout"]["yaxis"] for figure in figures(without_scripts(plain()))]
+    assert {axis["title"]["text"] for axis in axes if "title" in axis} == {"MAE (loaves)", "sales (loaves)"}
+
+
+def test_a_replay_without_a_network_has_no_sections_about_one():
+    page = without_scripts(replay(shop(), models="naive", test_days=1))
+    assert "adjustment" not in sections(page)
+    assert "classic network" not in page
+
+
+def test_error_by_horizon_is_drawn_only_for_several_horizons():
+    assert "days ahead)" not in without_scripts(plain())
+    assert traces(without_scripts(replay(shop(), horizon=3)), "naive")[0]["x"] == [1, 2, 3]
+
+
+def test_a_replay_that_has_not_started_says_that_there_is_nothing_to_show():
+    page = without_scripts(Simulation(plain().scenario).results())
+    assert sections(page) == ["drivers", "about"]
+    assert "No driver was ranked" in page
+
+
+def test_frozen_parts_and_the_credit_are_stated():
+    page = without_scripts(replay(shop(), freeze="network,adjustment", credit="From the corner shop."))
+    assert "Frozen on the scored days: the network and the adjustment." in page
+    assert "From the corner shop." in page
+
+
+@pytest.mark.parametrize("text", ["<script>alert(1)", "</script><i>", "<b>x</b> %{z}"])
+def test_markup_in_users_text_reaches_neither_the_browser_nor_plotly(text):
+    results = replay(shop([text, "milk"], text), title=text, description=text, data={"unit": text})
+    page = without_scripts(results)
+    assert text not in page
+    assert f"<option>{text.replace('<', '&lt;').replace('>', '&gt;')}</option>" in page
+    drawn = json.dumps(figures(page))
+    assert "&lt;" in drawn
+    assert not re.search(r"</?(script|b|i)>|%\{z\}(?! on)", drawn)
+
+
+def test_a_closed_day_is_a_labelled_gap_and_not_a_zero():
+    frame = shop(["bread"]).assign(open=(DATES[-2] != DATES).astype(int))
+    page = without_scripts(replay(frame.assign(sales=frame.sales * frame.open)))
+    for name in ("classic", "actual", "80% interval"):
+        assert [value is None for value in traces(page, name)[-1]["y"][-3:]] == [False, True, False]
+    assert traces(page, "closed")[0]["y"][-3:] == [None, 1, None]
+
+
+def test_a_new_series_has_its_first_seven_forecasts_marked_as_fallbacks():
+    frame = shop()
+    page = without_scripts(replay(frame[(frame["product"] == "bread") | (frame.date >= DATES[-9])]))
+    [marks] = traces(page, "fallback forecast")
+    assert [value is not None for value in marks["y"]] == [True] * 7 + [False] * 2
+
+
+def test_a_model_without_quantiles_is_drawn_without_an_interval():
+    page = without_scripts(replace(plain(), forecasts=plain().forecasts.assign(q10=np.nan, q90=np.nan)))
+    assert not traces(page, "80% interval")
+    assert "gave no interval" in page
+
+
+def test_synthetic_data_is_called_so_on_every_figure_and_has_a_noise_floor():
+    frame = shop()
+    expected = frame[["date", "product"]].assign(branch="all", median=frame.sales + 3.0)
+    scenario = replace(plain().scenario, truth=Truth(pd.DataFrame(), (), ("heat",), expected))
+    page = without_scripts(replace(plain(), scenario=scenario))
+    assert all("synthetic" in caption for caption in re.findall("<figcaption>(.*?)</figcaption>", page))
+    assert traces(page, "noise floor")[0]["y"] == [3] * 10
+
+
+def test_too_many_series_leave_the_best_and_the_worst_and_say_where_the_rest_are(monkeypatch):
+    monkeypatch.setattr(series_panels, "MOST_SERIES", 2)
+    page = without_scripts(replay(shop(["steady", "middling", "unsteady", "wild"]), test_days=28))
+    assert re.findall("<option>(.*?)</option>", page) == ["steady", "wild"]
+    assert "2 of 4 series" in page
+    assert "forecasts.parquet" in page
+
+
+def test_panels_too_large_for_the_file_are_left_out(monkeypatch):
+    monkeypatch.setattr(series_panels, "MOST_BYTES", 1)
+    assert "1 of 2 series" in without_scripts(plain())
+
+
+def test_a_built_in_model_keeps_its_colour_whatever_else_runs():
+    lines = model_lines(["mine", "dynamic", "classic", "yours"])
+    assert lines["classic"] == model_lines(["classic"])["classic"]
+    assert len({lines[name]["color"] for name in ("mine", "dynamic", "classic", "yours")}) == 4
+
+
+def test_rolling_mae_pools_errors_over_calendar_days():
+    rows = pd.DataFrame({"date": DATES[[0, 0, 1, 4]], "model": "m", "forecast": [1, 2, 6, 5], "actual": 0})
+    np.testing.assert_array_equal(rolling_mae(rows, 2)["m"], [3, 6, np.nan, 5])
+
+
+def test_daily_rankings_are_thinned_but_keep_the_last():
+    rankings = pd.DataFrame({"date": pd.date_range("2024-01-01", "2024-12-31"), "attribute": "a", "rank": 1})
+    [cells] = ranks_over_time(rankings)["data"]
+    assert len(cells["x"]) <= 60
+    assert cells["x"][-1] == "2024-12-31"
+
+
+def test_an_arrow_ends_at_the_child_and_is_wider_when_stronger():
+    edges = pd.DataFrame({"parent": "sales", "child": ["rain", "heat"], "strength": [0.1, 0.4]})
+    graph = network_graph(edges, "red")
+    rain, heat, _ = graph["data"]
+    assert graph["layout"]["yaxis"]["ticktext"] == ["sales", "heat", "rain"]
+    assert (rain["y"][0], rain["y"][-1], heat["y"][-1]) == (0, 2, 1)
+    assert heat["line"]["width"] > rain["line"]["width"]
