@@ -42,7 +42,8 @@ def series_panels(results: Results, accuracy: pd.DataFrame) -> list[Panel]:
     chosen = _from_both_ends(accuracy)[:MOST_SERIES]
     ledger = results.forecasts[results.forecasts.horizon == 1]
     tables = [_by_series(table, chosen) for table in (ledger, results.rankings, results.edges)]
-    panels, size = [], 0
+    panels: list[Panel] = []
+    size = 0
     for series in chosen:
         html = _panel(results, series, *(table[series] for table in tables))
         size += len(html.encode())

@@ -65,8 +65,10 @@ def ranks_over_time(rankings: pd.DataFrame) -> Figure:
             "tickvals": [1, 4, LAST_SHADED_RANK],
             "ticktext": ["rank 1", "4", f"{LAST_SHADED_RANK}+"],
             "len": 0.7,
+            "yref": "container",
             "y": 1,
-            "yanchor": "bottom",
+            "yanchor": "top",
+            "ypad": 2,
         },
         "hovertemplate": "%{y}: rank %{z} on %{x}<extra></extra>",
     }

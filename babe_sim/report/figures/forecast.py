@@ -29,9 +29,9 @@ def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit:
         traces,
         theme.date_axis(days.index) | _zoom(days.index),
         theme.amount_axis(f"sales ({unit})"),
-        height=420,
+        height=440,
         yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
-        legend={"orientation": "h", "x": 0, "y": -0.14, "yanchor": "top"},
+        legend={"orientation": "h", "xref": "container", "x": 0, "yref": "container", "y": 0},
         barmode="overlay",
         bargap=0,
         hovermode="x unified",
@@ -52,7 +52,8 @@ def _interval(days: pd.DataFrame, colour: str) -> Trace:
         "name": "80% interval",
         "base": theme.numbers(days.q10),
         "customdata": theme.numbers(days.q90),
-        "marker": {"color": colour, "opacity": 0.2, "line": {"width": 0}},
+        "opacity": 0.2,
+        "marker": {"color": colour, "line": {"width": 0}},
         "hovertemplate": "80% interval: %{base:,.2~f} to %{customdata:,.2~f}<extra></extra>",
     }
 
@@ -62,7 +63,8 @@ def _closed(closed: pd.Series) -> Trace:
         "type": "bar",
         "name": "closed",
         "yaxis": "y2",
-        "marker": {"color": theme.GREY, "opacity": 0.2, "line": {"width": 0}},
+        "opacity": 0.25,
+        "marker": {"color": theme.GREY, "line": {"width": 0}},
         "hovertemplate": "closed, so not scored<extra></extra>",
     }
 
@@ -78,7 +80,8 @@ def _line(model: str, values: pd.Series, lines: Lines, shown: bool) -> Trace:
 
 
 def _dots(name: str, values: pd.Series, marker: Trace) -> Trace:
-    return theme.daily(values) | {"type": "scatter", "mode": "markers", "name": name, "marker": marker}
+    dots = {"type": "scatter", "mode": "markers", "name": name, "marker": marker, "cliponaxis": False}
+    return theme.daily(values) | dots
 
 
 def _zoom(dates: pd.Index) -> Axis:

@@ -34,7 +34,8 @@ def network_graph(edges: pd.DataFrame, colour: str) -> Figure:
         "cliponaxis": False,
         "hoverinfo": "skip",
     }
-    x = {"visible": False, "range": [0, 1.03 * max(max(arc["x"]) for arc in arcs)]}
+    reach = np.max([arc["x"] for arc in arcs])
+    x = {"visible": False, "range": [0, 1.03 * float(reach)]}
     y = theme.name_axis(nodes) | {"type": "linear", "ticklabelstandoff": 10}
     return theme.figure([*arcs, dots], x, y, 30 + 32 * len(nodes), showlegend=False, hovermode="closest")
 
@@ -56,12 +57,13 @@ def _arc(start: int, end: int, weight: float, colour: str) -> Trace:
     return {
         "type": "scatter",
         "mode": "lines+markers",
-        "x": ((rows + 1) * np.sin(HALF_TURN)).round(2).tolist(),
+        "x": ((rows + 2) * np.sin(HALF_TURN)).round(2).tolist(),
         "y": (start + rows * (1 - np.cos(HALF_TURN)) / 2).round(3).tolist(),
         "line": {"color": colour, "width": round(width, 1), "shape": "spline"},
         "marker": {
-            "symbol": "arrow-left",
-            "size": [0] * (len(HALF_TURN) - 1) + [round(11 + width)],
+            "symbol": "arrow-wide",
+            "angle": -90,
+            "size": [0] * (len(HALF_TURN) - 1) + [round(9 + width)],
             "standoff": 4,
             "opacity": 1,
             "line": {"width": 0},

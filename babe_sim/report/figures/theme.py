@@ -67,7 +67,12 @@ def figure(traces: list[Trace], x: Axis, y: Axis, height: int = 340, **layout: A
 
 
 def amount_axis(title: str) -> Axis:
-    return {"title": {"text": literal(title), "standoff": 10}, "rangemode": "tozero", "hoverformat": ",.2~f"}
+    return {
+        "title": {"text": literal(title), "standoff": 10},
+        "rangemode": "tozero",
+        "hoverformat": ",.2~f",
+        "ticklabelstandoff": 4,
+    }
 
 
 def date_axis(dates: pd.Index) -> Axis:

@@ -12,7 +12,8 @@ function draw(root) {
 
 function fit() {
   for (const chart of document.querySelectorAll(".chart")) {
-    if (chart.layout.width !== chart.clientWidth) Plotly.relayout(chart, { width: chart.clientWidth });
+    const width = chart.clientWidth;
+    if (width && width !== chart.layout.width) Plotly.relayout(chart, { width });
   }
 }
 
