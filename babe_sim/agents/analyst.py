@@ -12,7 +12,8 @@ from babe_sim.mining.ranking import Ranking, driver_codes, rank_drivers, relativ
 from babe_sim.models.protocol import Conditions
 from babe_sim.scoring.metrics import ratio
 
-TARGETS = ("sales", "error")
+TARGETS = {"sales": 3, "error": 2}
+"""Each target's number of classes. With more than two for errors, their mere spread would count as a cause."""
 
 LEVEL_DAYS = 28
 """A day's sales are classed against the mean of this many days before, so that growth is no driver."""
@@ -24,9 +25,9 @@ FEWEST_DAYS = 5
 class AnalystSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    every: int = Field(7, ge=1)
+    every: int = Field(default=7, ge=1)
     """Days from one ranking to the next."""
-    window: int = Field(364, ge=14, le=3660)
+    window: int = Field(default=364, ge=14, le=3660)
     """The trailing days that a ranking looks at."""
 
 
@@ -87,7 +88,7 @@ class Analyst(mesa.Agent):
             "date": self._conditions[0].dates[day].astype("datetime64[ns]"),
             "branch": branches[row],
             "product": products[row],
-            "target": np.array(TARGETS, dtype=object)[target],
+            "target": np.array(list(TARGETS), dtype=object)[target],
             "attribute": names[order.ravel()],
             **{field: figures[:, i].ravel() for i, field in enumerate(Ranking._fields)},
         }
@@ -97,9 +98,9 @@ class Analyst(mesa.Agent):
         days = np.arange(max(today + 1 - self._settings.window, 0), today + 1)
         for row, conditions in enumerate(self._conditions):
             targets = self._targets[row][:, days % self._settings.window]
-            for target, values in enumerate(targets):
+            for target, (values, classes) in enumerate(zip(targets, TARGETS.values(), strict=True)):
                 known = ~np.isnan(values)
                 if known.sum() >= FEWEST_DAYS:
                     codes = driver_codes(conditions.values[days[known]], self._is_category)
                     self._keys.append((today, row, target))
-                    self._rankings.append(np.array(rank_drivers(codes, values[known], self._seed)))
+                    self._rankings.append(np.array(rank_drivers(codes, values[known], classes, self._seed)))

@@ -1,6 +1,7 @@
 """The list of commands, and the one place where bad input becomes a message."""
 
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -17,6 +18,8 @@ def about() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A name that the terminal cannot show must not stop a run.
     try:
         app()
     except InputError as error:

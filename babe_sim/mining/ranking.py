@@ -9,9 +9,6 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.mining.discretise import UNKNOWN, cut_points, to_bins
 from babe_sim.mining.entropy import attribute_entropies, entropy
 
-CLASSES = 3
-"""A target's days are low, middle or high."""
-
 DRIVER_BINS = 4
 
 SHUFFLES = 24
@@ -50,7 +47,7 @@ def driver_codes(values: Floats, is_category: Flags) -> Ints:
     return codes - UNKNOWN
 
 
-def rank_drivers(codes: Ints, target: Floats, seed: int) -> Ranking:
+def rank_drivers(codes: Ints, target: Floats, classes: int, seed: int) -> Ranking:
     """Rank drivers by how much more they tell about a target than they would by chance.
 
     Rows are days, in order. Chance is the mean gain when blocks of consecutive days change places, which
@@ -59,7 +56,7 @@ def rank_drivers(codes: Ints, target: Floats, seed: int) -> Ranking:
 
     A driver with one value, or with a new value on every day, cannot be assessed and comes last.
     """
-    labels = to_bins(target, cut_points(target, "equal-frequency", CLASSES))
+    labels = to_bins(target, cut_points(target, "equal-frequency", classes))
     entropies = attribute_entropies(codes, labels[_block_shuffles(len(labels), seed)]).round(12)
     own, by_chance = entropies[0], entropies[1:].mean(axis=0)
     gain = np.maximum(entropy(np.bincount(labels)).round(12) - own, 0)

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 
 RECORD = "run.json"
 
-Content = pd.DataFrame | str
+Content: TypeAlias = pd.DataFrame | str
 
 
 def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:

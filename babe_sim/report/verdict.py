@@ -29,7 +29,7 @@ def summary(results: Results) -> pd.DataFrame:
 
 def verdict(results: Results) -> list[str]:
     """The first sentence sets the leading model against "same weekday last week", one day ahead."""
-    lead = next((name for name in results.models if name != "seasonal-naive"), results.models[0])
+    lead = results.models[0]
     days = _scored(results, lead)
     if days.empty:
         return ["No scored day has known sales, so there is nothing to judge."]

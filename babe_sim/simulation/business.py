@@ -58,7 +58,7 @@ class Business(mesa.Model):
         for own, answers in zip(forecasts, self.adaptive.map("forecast", morning), strict=True):
             for fields, answer in zip(own, answers, strict=True):
                 fields[:, ESTIMATE], fields[:, FORECAST], fields[:, MEAN], fields[:, QUANTILE_FIELDS] = answer
-        fallback = self._fallback.cover(forecasts, self._history.listed[:, days].any(axis=1))
+        fallback = self._fallback.cover(forecasts, self._history.listed[:, days])
         forecasts = np.where(self._history.open[:, None, days, None], np.maximum(forecasts, 0), 0)
         self._check_finite(forecasts, morning)
         self._lead_forecasts = forecasts[:, 0, 0, FORECAST]
@@ -89,7 +89,11 @@ def _model_names(built_in: tuple[str, ...], own: Mapping[str, object]) -> tuple[
             raise InputError(f"{name!r} is the name of a built-in model. Give your forecaster another.")
     if not built_in and not own:
         raise InputError(f"No model is chosen. Name at least one of {', '.join(catalogue.MODELS)}.")
-    return (*built_in, *own)
+    # The first model is judged against "same weekday last week", so that rule leads only when it is alone.
+    names = [*built_in, *own]
+    if names[0] == "seasonal-naive":
+        names.append(names.pop(0))
+    return tuple(names)
 
 
 def _mase_scale(history: History, first_scored: int) -> Floats:

@@ -26,9 +26,9 @@ class Fallback:
         self._totals += np.nan_to_num(sales)
 
     def cover(self, forecasts: Floats, listed: Flags) -> Flags:
-        """Overwrite the forecasts of listed series that are new, and say which those are."""
-        new = (self._days < FEWEST_DAYS) & listed
-        for row in np.flatnonzero(new):
+        """Overwrite the forecasts of new series that are listed on any of the days, and say which."""
+        new = (self._days < FEWEST_DAYS) & listed.any(axis=1)
+        for row in np.flatnonzero(new).tolist():
             if not self._days[row]:
                 forecasts[row] = self._typical(row)
             wide = forecasts[row, ..., FORECAST, None] * SPREAD

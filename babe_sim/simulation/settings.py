@@ -49,13 +49,13 @@ class DataSettings(BaseModel):
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    format_version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     title: str = ""
     description: str = ""
     credit: str = ""
-    seed: int = Field(0, ge=0)
-    test_days: int | None = Field(None, ge=1)
-    horizon: int = Field(1, ge=1, le=LONGEST_HORIZON)
+    seed: int = Field(default=0, ge=0)
+    test_days: int | None = Field(default=None, ge=1)
+    horizon: int = Field(default=1, ge=1, le=LONGEST_HORIZON)
     models: Annotated[Names, AfterValidator(_built_in)] = MODELS
     freeze: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = ()
     data: DataSettings = DataSettings()
@@ -72,7 +72,7 @@ class Settings(BaseModel):
         path = [part for part in problem["loc"] if isinstance(part, str)]
         key = ".".join(path)
         if problem["type"] == "extra_forbidden":
-            raise InputError(f"{place}: unknown key {key!r}. {suggest(path[-1], _keys(cls))}")
+            raise InputError(f"{place}: unknown key {key!r}. {_advice(key, _keys(cls))}")
         if problem["type"] == "value_error":
             raise InputError(f"{place}: {key}: {problem['ctx']['error']}")
         raise InputError(f"{place}: {key} cannot be {problem['input']!r}. {problem['msg']}.")
@@ -86,6 +86,15 @@ class Settings(BaseModel):
             elif value is not None:
                 keys[key] = value
         return self.parse(keys, place)
+
+
+def _advice(key: str, known: list[str]) -> str:
+    """Where a misplaced key belongs, or else what a mistyped one may mean."""
+    for table, _, name in (each.rpartition(".") for each in known):
+        if name == key.rpartition(".")[2]:
+            return f"It belongs under [{table}]." if table else "It belongs above the first [table]."
+    table = key.rpartition(".")[0]
+    return suggest(key, [each for each in known if each.rpartition(".")[0] == table])
 
 
 def _keys(table: type[BaseModel]) -> list[str]:

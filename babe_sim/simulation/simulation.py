@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import date
 
 import pandas as pd
+from threadpoolctl import ThreadpoolController
 
 from babe_sim.agents.adaptive import AdaptiveAgent
 from babe_sim.environment.replay import Replay
@@ -30,6 +31,7 @@ class Simulation:
         self.scenario = scenario
         self._business = Business(scenario, forecasters or {})
         self.models, self.analyst = self._business.names, self._business.analyst
+        self._threads = ThreadpoolController()
         settings = scenario.settings
         self._replay = Replay(
             scenario.history,
@@ -60,15 +62,11 @@ class Simulation:
         """Replay one scored day. The first step begins by learning from all the days before it."""
         if self.finished:
             raise InputError(f"The replay ended on {self.date}. Check `finished` before a step.")
-        self._replay.advance()
-        while self._replay.day <= self.scenario.first_scored:
-            self._replay.advance()
+        self._advance_to(max(self._replay.day, self.scenario.first_scored) + 1, lambda: None)
 
     def run(self, after_each_day: Callable[[], object] = lambda: None) -> Results:
         """Replay all the days that are left."""
-        while not self.finished:
-            self._replay.advance()
-            after_each_day()
+        self._advance_to(len(self.scenario.history.dates), after_each_day)
         return self.results()
 
     def results(self) -> Results:
@@ -94,3 +92,10 @@ class Simulation:
         if (name := f"{branch}/{product}") not in agents:
             raise InputError(f"There is no series {name!r}. {suggest(name, agents)}")
         return agents[name]
+
+    def _advance_to(self, day: int, after_each_day: Callable[[], object]) -> None:
+        # The matrices are small: threads would only slow them, and make sums depend on the number of cores.
+        with self._threads.limit(limits=1):
+            while self._replay.day < day:
+                self._replay.advance()
+                after_each_day()

@@ -112,7 +112,8 @@ class Classic:
         states = binning.states(days[:, 0], days[:, 1:])
         searching = self._settings.structure == "search" and self._settings.edges is None
         if searching and self._learnt >= self._search_at:
-            self._parents = structure.search(states, start=self._parents)
+            ordered = np.array([True, *(not driver.is_category for driver in self._drivers)])
+            self._parents = structure.search(states, ordered, start=self._parents)
             self._search_at = self._learnt + min(self._learnt, SEARCH_DAYS[1])
         self._start_over(binning)
         self._count(states, days[:, 0])

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 SALES = 0
 """The node that is forecast. The drivers follow it."""
 
-PRIOR_DAYS = 1.0
+PRIOR_DAYS = 0.4
 """Imagined days for each state of a node. More steadies a thin table, but blunts a real effect."""
 
 MOST_CELLS = 2_000_000
@@ -57,8 +57,7 @@ class Network:
         # A count waits for all that it is about: n(parents) for the whole family, and n for the node.
         self._needs = (self._strides[:, :, [0, 0, 2, 2]] > 0).reshape(len(sizes), -1)
         self._with_sales = np.flatnonzero(self._strides[SALES, :, 0])
-        self._blanket = self._strides[:, self._with_sales, 0].any(axis=1)
-        self._blanket[SALES] = False
+        self._blanket = self._strides[:, self._with_sales, 0].any(axis=1) & (np.arange(len(sizes)) != SALES)
 
     def learn(self, states: Ints) -> None:
         """Count days, given as rows of states. A table skips a day on which one of its nodes is unknown."""
@@ -120,10 +119,10 @@ class Network:
         """Sum over every state that the evidence leaves open."""
         allowed = [slice(None)] * len(states)
         needed = {SALES}
-        for node in np.flatnonzero(states[1:] != UNKNOWN) + 1:
+        for node in (np.flatnonzero(states[1:] != UNKNOWN) + 1).tolist():
             state, size = states[node], self.sizes[node]
             allowed[node] = stands_for(state, size) if self._overlapping[node] else slice(state, state + 1)
-            needed.add(int(node))
+            needed.add(node)
         # A node with no evidence at or below it sums to one, so it is left out.
         while above := {parent for node in needed for parent in self.parents[node]} - needed:
             needed |= above

@@ -9,17 +9,25 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from babe_sim.arrays import Ints
+from babe_sim.arrays import Flags, Ints
+from babe_sim.data.table import column_name
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.classic.network import SALES, Parents
 
 MOST_PARENTS = 2
 """A few years of days cannot fill the table of a node with more."""
 
-LARGEST_TABLE = 10_000
+SEARCH_BINS = 5
+"""The search merges a number's bins into this many. More would hide a steady effect among thin counts."""
+
+CELLS_A_DAY = 2
+"""The largest table, for each day learnt, in which a driver may be a parent. Larger ones are mostly empty."""
 
 SEARCH_PRIOR_DAYS = 3.0
 """Imagined days for each state, in the search. More lets weaker edges in, true and false alike."""
+
+EDGE_COST = 2.0
+"""The log evidence that an edge must bring. More keeps chance edges out, and weak real ones too."""
 
 
 def naive(nodes: int) -> Parents:
@@ -29,6 +37,7 @@ def naive(nodes: int) -> Parents:
 
 def declared(edges: Sequence[tuple[str, str]], names: Sequence[str]) -> Parents:
     """The structure with these edges, each a parent's name and its child's."""
+    edges = [(column_name(parent), column_name(child)) for parent, child in edges]
     for name in (name for edge in edges for name in edge):
         if name not in names:
             raise InputError(f"classic.edges names {name!r}, which is not a driver. {suggest(name, names)}")
@@ -41,8 +50,8 @@ def declared(edges: Sequence[tuple[str, str]], names: Sequence[str]) -> Parents:
     return tuple(tuple(sorted(map(names.index, above[name]))) for name in names)
 
 
-def search(states: Ints, start: Parents) -> Parents:
-    """Climb from `start` to the structure that best explains rows of states.
+def search(states: Ints, ordered: Flags, start: Parents) -> Parents:
+    """Climb from `start` to the structure that best explains rows of states. `ordered` marks numbers.
 
     Sales gets no parents, because a table of sales given several drivers is mostly empty.
     """
@@ -52,10 +61,21 @@ def search(states: Ints, start: Parents) -> Parents:
 
     # Bins are numbered afresh so that none is empty, and an unknown state counts as one more.
     columns = [np.unique(column, return_inverse=True)[1] for column in states.T]
+    sizes = [int(column.max()) + 1 for column in columns]
+    for node in np.flatnonzero(ordered):
+        columns[node] = columns[node] * min(SEARCH_BINS, sizes[node]) // sizes[node]
+
+    def score(node: int, above: tuple[int, ...]) -> float:
+        if (
+            above not in ((), (SALES,))
+            and prod(sizes[axis] for axis in (node, *above)) > len(states) * CELLS_A_DAY
+        ):
+            return -1e12
+        return _evidence(columns, node, above)
 
     class Evidence(BaseStructureScore):
         def __init__(self) -> None:
-            self._cached_local_score = cache(lambda node, above: _evidence(columns, node, above))
+            self._cached_local_score = cache(score)
 
     # Nodes are numbers, not names: pgmpy breaks ties in set order, which for text varies by process.
     nodes = range(len(columns))
@@ -79,8 +99,6 @@ def _evidence(columns: list[Ints], node: int, parents: tuple[int, ...]) -> float
     """
     family = [columns[axis] for axis in (node, *parents)]
     shape = [int(column.max()) + 1 for column in family]
-    if parents and prod(shape) > LARGEST_TABLE:
-        return -1e12
     counts = np.bincount(np.ravel_multi_index(family, shape), minlength=prod(shape)).reshape(shape[0], -1)
     share = counts.sum(axis=1) / counts.sum()
     if not parents:
@@ -88,4 +106,5 @@ def _evidence(columns: list[Ints], node: int, parents: tuple[int, ...]) -> float
     days = SEARCH_PRIOR_DAYS * shape[0]
     state, column = np.nonzero(counts)
     within = gammaln(counts[state, column] + days * share[state]) - gammaln(days * share[state])
-    return float(within.sum() + (gammaln(days) - gammaln(days + counts.sum(axis=0))).sum())
+    between = gammaln(days) - gammaln(days + counts.sum(axis=0))
+    return float(within.sum() + between.sum()) - EDGE_COST * len(parents)

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.signal import lfilter
+from sklearn.metrics import mutual_info_score
+
+from babe_sim.mining.entropy import attribute_entropies, entropy
+from babe_sim.mining.ranking import driver_codes, rank_drivers
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 2), st.integers(0, 3)), min_size=1))
+def test_gain_equals_scikit_learns_mutual_information(rows):
+    table = np.array(rows)
+    labels = table[:, 2]
+    gains = entropy(np.bincount(labels)) - attribute_entropies(table[:, :2], labels[None])[0]
+    expected = [mutual_info_score(column, labels) / np.log(2) for column in table[:, :2].T]
+    assert gains == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_weekly_pattern_keeps_most_of_its_gain_above_chance():
+    weekday = np.arange(364) % 7
+    target = (weekday == 5) + np.random.default_rng(0).normal(0, 0.3, 364)
+    ranking = rank_drivers(weekday[:, None], target, classes=3, seed=0)
+    assert ranking.gain_above_chance[0] > 0.8 * ranking.gain[0] > 0.1
+
+
+def test_an_unrelated_slow_driver_keeps_little_of_its_gain():
+    rng = np.random.default_rng(0)
+    month = np.arange(364)[:, None] // 31
+    rankings = [
+        rank_drivers(month, lfilter([1], [1, -0.7], rng.normal(size=364)), classes=3, seed=0)
+        for _ in range(60)
+    ]
+    gain, above_chance = np.mean([(each.gain, each.gain_above_chance) for each in rankings], axis=0)
+    # Against labels shuffled one by one, about two thirds of the gain would be left.
+    assert abs(above_chance) < 0.2 * gain
+
+
+def test_counters_identifiers_and_constants_rank_below_even_a_useless_driver():
+    rng = np.random.default_rng(1)
+    days = np.arange(60.0)
+    values = np.column_stack([1000 + days, rng.permutation(days), 0 * days, rng.integers(0, 2, 60)])
+    codes = driver_codes(values, is_category=np.array([False, True, False, False]))
+    assert rank_drivers(codes, target=days, classes=3, seed=0).rank[-1] == 1

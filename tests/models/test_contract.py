@@ -1,0 +1,174 @@
+"""What every forecaster must do, whatever its method."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from babe_sim import Days, Observation, Scenario
+from babe_sim.models import catalogue
+from babe_sim.models.protocol import FIELDS, Conditions
+
+pytestmark = pytest.mark.parametrize("model", catalogue.MODELS)
+FIELDS = list(FIELDS)
+
+
+@pytest.fixture
+def series(shop, model):
+    """One series' conditions, and a maker of forecasters that have learnt its first days."""
+    scenario = Scenario.from_frame(shop(days=100, products=["wors"]))
+    conditions = Conditions.of(scenario.history, 0)
+
+    def taught(days, forecaster=None):
+        forecaster = forecaster or catalogue.build(model, [conditions], scenario.settings.classic)[0]
+        for day in days:
+            forecaster.learn(Observation(Days(conditions, day, day + 1), scenario.history.sales[0, day]))
+        return forecaster
+
+    return conditions, taught
+
+
+def plain(state):
+    return json.dumps(state, default=np.ndarray.tolist)
+
+
+def assert_sane(ledger):
+    assert np.isfinite(ledger[FIELDS]).all(axis=None)
+    assert (ledger[FIELDS] >= 0).all(axis=None)
+    assert (np.diff(ledger[["q10", "q30", "forecast", "q70", "q90"]]) >= 0).all()
+
+
+def test_forecasting_changes_nothing(series):
+    conditions, taught = series
+    asked = taught([])
+    for day in range(80):
+        before = plain(asked.save())
+        asked.forecast(Days(conditions, day, day + 7))
+        assert plain(asked.save()) == before
+        taught([day], asked)
+    week = Days(conditions, 80, 87)
+    np.testing.assert_equal(asked.forecast(week), taught(range(80)).forecast(week))
+
+
+@pytest.mark.parametrize("days", [0, 1, 2])
+def test_a_cold_start_gives_finite_forecasts(series, days):
+    conditions, taught = series
+    forecast = taught(range(days)).forecast(Days(conditions, days, days + 3))
+    assert np.isfinite(np.column_stack(forecast)).all()
+    assert forecast.quantiles.shape == (3, 4)
+
+
+@pytest.mark.parametrize("saved_after", [0, 3, 45, 70])
+def test_a_loaded_state_carries_on_exactly(series, saved_after):
+    conditions, taught = series
+    original = taught(range(saved_after))
+    state = original.save()
+    taught(range(saved_after, 90), original)
+    restored = taught([])
+    restored.load(state)
+    taught(range(saved_after, 90), restored)
+    week = Days(conditions, 90, 97)
+    np.testing.assert_equal(restored.forecast(week), original.forecast(week))
+
+
+@pytest.mark.parametrize("day", [11, 44, 50, 69])
+def test_a_days_sales_change_nothing_issued_before_they_came_in(shop, replay, model, day):
+    frame = shop()
+    date = frame.date[day]
+    changed = frame.assign(sales=frame.sales.mask(frame.date == date, 9000))
+    usual, other = (replay(f, models=model, horizon=7, test_days=60).forecasts for f in (frame, changed))
+    before = usual.date - pd.to_timedelta(usual.horizon, unit="D") < date
+    assert_frame_equal(usual.loc[before, FIELDS], other.loc[before, FIELDS], check_exact=True)
+    assert usual[FIELDS].equals(other[FIELDS]) == (day == 69)
+
+
+def test_row_and_column_order_change_nothing(shop, replay, model):
+    frame = shop()
+    shuffled = frame.sample(frac=1, random_state=0)[frame.columns[::-1]]
+    assert_frame_equal(*(replay(f, models=model).forecasts for f in (frame, shuffled)), check_exact=True)
+
+
+def test_grams_give_a_thousand_times_the_forecasts_of_kilograms(shop, replay, model):
+    frame = shop(days=90)
+    grams = frame.assign(sales=1000 * frame.sales)
+    small, large = (replay(f, models=model, horizon=2).forecasts[FIELDS] for f in (frame, grams))
+    assert_frame_equal(1000 * small, large, rtol=1e-4)
+
+
+def test_a_new_driver_value_is_unknown_at_first(shop, replay, model):
+    frame = shop(products=["wors"])
+    hail, gap = (frame.assign(sky=frame.sky.mask(frame.index == 69, value)) for value in ("hail", None))
+    assert_frame_equal(*(replay(f, models=model).forecasts for f in (hail, gap)))
+
+
+def test_a_new_driver_value_is_learnt(shop, replay, model):
+    if "naive" in model:
+        pytest.skip("It uses no drivers.")
+    frame = shop(days=120, products=["wors"])
+    hail = (frame.index >= 60) & (frame.index % 5 == 0)
+    frame.loc[hail, ["sky", "sales"]] = "hail", 120
+    forecasts = replay(frame, models=model, test_days=5).forecasts.forecast
+    assert forecasts[0] > 1.5 * forecasts[1:].max()
+
+
+def test_drivers_that_coincide_for_the_first_time_give_a_sane_forecast(shop, replay, model):
+    frame = shop(products=["wors"])
+    frame["holiday"] = ((frame.promotion == 0) & (frame.index % 9 == 0)).astype(int)
+    frame.loc[69, ["promotion", "holiday"]] = 1
+    ledger = replay(frame, models=model).forecasts
+    assert_sane(ledger)
+    assert 10 < ledger.forecast.iloc[-1] < 80
+
+
+@pytest.mark.parametrize("heat", [1e12, -1e12])
+def test_a_driver_far_outside_experience_gives_a_bounded_forecast(shop, replay, model, heat):
+    frame = shop(products=["wors"])
+    frame.loc[60, "heat"] = heat
+    assert replay(frame, models=model, horizon=2).forecasts.forecast.max() < 2 * frame.sales.max()
+
+
+def test_days_with_empty_driver_cells_are_still_learnt_from(shop, replay, model):
+    frame = shop(products=["wors"])
+    frame.loc[40:, ["heat", "sky", "promotion"]] = None
+    frame.loc[40:, "sales"] += 100
+    ledger = replay(frame, models=model).forecasts
+    assert_sane(ledger)
+    assert ledger.forecast.tail(7).mean() > 70
+
+
+def test_fourteen_drivers_of_eight_levels_run_on_sixty_days(shop, replay, model):
+    rng = np.random.default_rng(0)
+    drivers = {f"driver_{letter}": rng.choice(list("abcdefgh"), 60) for letter in "abcdefghijklmn"}
+    ledger = replay(shop(days=60, products=["wors"]).assign(**drivers), models=model).forecasts
+    assert_sane(ledger)
+    assert (ledger.forecast - ledger.actual).abs().mean() < 15
+
+
+def test_a_collapse_in_sales_and_a_day_of_returns_give_nothing_below_zero(shop, replay, model):
+    frame = shop(days=30, products=["wors"]).assign(sales=[80.0] * 24 + [0, 0, -12, 0, 0, 0])
+    ledger = replay(frame, models=model, horizon=3).forecasts
+    assert_sane(ledger)
+    assert ledger.actual.min() == -12
+
+
+@pytest.mark.parametrize("sales", [6.0, 0.0, 0.1])
+def test_constant_sales_are_forecast_with_no_entropy_and_no_theil_u(shop, replay, model, sales):
+    results = replay(shop(days=30).assign(sales=sales), models=model)
+    assert results.forecasts.forecast.to_numpy() == pytest.approx(sales)
+    assert (results.rankings.query("target == 'sales'").entropy == 0).all()
+    assert results.metrics.theil_u.isna().all()
+
+
+def test_series_that_start_or_end_mid_replay_get_a_wide_labelled_fallback(shop, replay, model):
+    frame = shop(products=["steady", "single", "late", "early"])
+    day = frame.index % 70
+    life = {"steady": (0, 69), "single": (60, 60), "late": (55, 69), "early": (0, 57)}
+    first, last = np.array(frame["product"].map(life).tolist()).T
+    ledger = replay(frame[(first <= day) & (day <= last)], models=model, test_days=20).forecasts
+    assert_sane(ledger)
+    assert ledger.groupby("product").size().to_dict() == {"early": 8, "late": 15, "single": 1, "steady": 20}
+    fallback = ledger[ledger.fallback]
+    assert fallback.groupby("product").size().to_dict() == {"late": 7, "single": 1}
+    assert ((fallback.q10 <= fallback.actual) & (fallback.actual <= fallback.q90)).all()

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from babe_sim import Forecast, Scenario, Simulation
+from babe_sim.report.verdict import summary, verdict
+
+
+def test_a_clear_win_is_stated_with_the_rules_own_error(shop, replay):
+    results = replay(shop(days=300), models="regression,seasonal-naive")
+    rule = summary(results).set_index("model").mae["seasonal-naive"]
+    assert f'less than "same weekday last week" ({rule:#.3g}), too steadily' in verdict(results)[0]
+
+
+def test_the_verdict_says_when_the_rule_wins(shop, replay):
+    frame = shop(days=200)
+    frame["sales"] += 200 * (frame.date.dt.day_of_week == 2)
+    assert verdict(replay(frame, models="naive"))[0].endswith("That rule wins.")
+
+
+def test_a_few_days_cannot_tell(shop, replay):
+    assert "could be chance" in verdict(replay(shop(), test_days=3))[0]
+
+
+def test_two_models_that_both_miss_by_a_tenth_do_not_differ(shop):
+    class Above:
+        def forecast(self, days):
+            return Forecast.around([5 + 0.1 * (days.start // 7) + 0.1])
+
+        def learn(self, observation):
+            pass
+
+    frame = shop(products=["wors"]).assign(sales=5 + 0.1 * (np.arange(70) // 7))
+    results = Simulation(Scenario.from_frame(frame, models=[]), {"above": Above}).run()
+    assert "misses by 0.100 units on average: no difference" in verdict(results)[0]
+
+
+def test_scored_days_without_sales_are_not_judged(shop, replay):
+    frame = shop(products=["wors"])
+    frame.loc[65:, "sales"] = np.nan
+    assert "nothing to judge" in verdict(replay(frame, test_days=5))[0]
+
+
+def test_a_synthetic_market_shows_its_noise_floor():
+    results = Simulation(Scenario.load("meatpackers", models="naive", test_days=100)).run()
+    floor = summary(results).set_index("model").mape["noise floor"]
+    assert floor == pytest.approx(100 * 0.12 * np.sqrt(2 / np.pi), rel=0.1)
+    assert "synthetic" in verdict(results)[-1]
