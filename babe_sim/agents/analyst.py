@@ -13,7 +13,7 @@ from babe_sim.models.protocol import Conditions
 from babe_sim.scoring.metrics import ratio
 
 TARGETS = {"sales": 3, "error": 2}
-"""Each target's number of classes. With more than two for errors, their mere spread would count as a cause."""
+"""Each target's number of classes. With over two for errors, their mere spread would look like a cause."""
 
 LEVEL_DAYS = 28
 """A day's sales are classed against the mean of this many days before, so that growth is no driver."""

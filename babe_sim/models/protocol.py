@@ -10,6 +10,7 @@ from babe_sim.arrays import Dates, Flags, Floats
 from babe_sim.data.history import Driver, History, Series
 
 QUANTILES = {"q10": 0.1, "q30": 0.3, "q70": 0.7, "q90": 0.9}
+NO_INTERVAL = (np.nan,) * len(QUANTILES)
 
 FIELDS = ("estimate", "forecast", "mean", *QUANTILES)
 """The last axis of an array of forecasts."""
@@ -87,7 +88,7 @@ class Forecast(NamedTuple):
     """By day and `QUANTILES`."""
 
     @classmethod
-    def around(cls, forecast: ArrayLike, errors: ArrayLike = (np.nan,) * len(QUANTILES)) -> Self:
+    def around(cls, forecast: ArrayLike, errors: ArrayLike = NO_INTERVAL) -> Self:
         """A forecast with no adjustment, given the `QUANTILES` of its errors if they are known.
 
         The quantiles are kept on their own side of the forecast, and nothing falls below zero.

@@ -26,7 +26,7 @@ def test_same_as_yesterday_has_a_theil_u_of_one(shop, replay):
 def test_both_targets_are_ranked_when_due(shop, replay, every, days):
     rankings = replay(shop(), test_days=10, models="naive", analyst={"every": every}).rankings
     for target in ("sales", "error"):
-        assert rankings.query("target == @target").date.dt.day.unique().tolist() == days
+        assert rankings[rankings.target == target].date.dt.day.unique().tolist() == days
 
 
 def test_a_kept_ranking_is_unchanged_by_later_steps(shop):
