@@ -66,9 +66,14 @@ class Analyst(mesa.Agent):
     def review(self, evening: Evening, forecasts: Floats) -> None:
         """Score a day's forecasts and, when it is due, rank the drivers again."""
         self._scorecard.add(evening.sales, forecasts)
-        if self._scored_days % self._settings.every == 0:
+        if self.ranks_today:
             self._rank(evening.day)
         self._scored_days += 1
+
+    @property
+    def ranks_today(self) -> bool:
+        """Whether the next day to be reviewed is one on which the drivers are ranked."""
+        return self._scored_days % self._settings.every == 0
 
     @property
     def metrics(self) -> pd.DataFrame:

@@ -23,7 +23,9 @@ TestDays = Annotated[
 Horizon = Annotated[int | None, Option(metavar="H", help="Forecast 1 to H days ahead. By default, 1.")]
 Models = Annotated[
     str | None,
-    Option(metavar="A,B", help="Any of classic, regression, seasonal-naive and naive. By default, all."),
+    Option(
+        metavar="A,B", help="Any of dynamic, classic, regression, seasonal-naive and naive. By default, all."
+    ),
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds a synthetic market and the analyst's shuffles.")]
 Csv = Annotated[bool, Option("--csv", help="Also write the ledger as forecasts.csv.")]

@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 
 from babe_sim.models.classic.forecaster import Classic
 from babe_sim.models.classic.settings import ClassicSettings
+from babe_sim.models.dynamic.forecaster import Dynamic
+from babe_sim.models.dynamic.shard import DynamicShard
 from babe_sim.models.naive import Naive, SeasonalNaive
 from babe_sim.models.protocol import Conditions, Forecaster
 from babe_sim.models.regression import Regression
 
-MODELS = ("classic", "regression", "seasonal-naive", "naive")
+MODELS = ("dynamic", "classic", "regression", "seasonal-naive", "naive")
 """In their default order."""
 
-NETWORKS = ("classic",)
+NETWORKS = ("dynamic", "classic")
 """The models that have an adjustment."""
 
 
@@ -20,8 +22,13 @@ def unadjusted(network: str) -> str:
     return f"{network}-unadjusted"
 
 
-def build(name: str, shard: Sequence[Conditions], classic: ClassicSettings) -> list[Forecaster]:
-    """A new forecaster for each series of a shard."""
+def build(
+    name: str, shard: Sequence[Conditions], training: slice, horizon: int, classic: ClassicSettings
+) -> list[Forecaster]:
+    """A new forecaster for each series of a shard. `training` is the days before the scored ones."""
+    if name == "dynamic":
+        shared = DynamicShard(shard, training, horizon)
+        return [Dynamic(shared, row) for row in range(len(shard))]
     drivers = shard[0].drivers
     makers: dict[str, Callable[[], Forecaster]] = {
         "classic": lambda: Classic(drivers, classic),

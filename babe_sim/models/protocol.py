@@ -86,6 +86,12 @@ class Forecast(NamedTuple):
     mean: Floats
     quantiles: Floats
     """By day and `QUANTILES`."""
+    receipt: Floats | None = None
+    """By day and part: amounts that add up to the estimate. Only the dynamic model gives them."""
+
+    def row(self, position: int) -> "Forecast":
+        """One series' forecast, out of those for a whole shard."""
+        return Forecast(*[None if field is None else field[position] for field in self])  # type: ignore[arg-type]
 
     @classmethod
     def around(cls, forecast: ArrayLike, errors: ArrayLike = NO_INTERVAL) -> Self:

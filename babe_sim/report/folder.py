@@ -32,6 +32,8 @@ def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
         "rankings.csv": results.rankings,
         "report.html": run_page(results),
     }
+    if "dynamic" in results.models:
+        files |= {"receipts.parquet": results.receipts, "effects.csv": results.effects}
     if csv:
         files["forecasts.csv"] = results.forecasts
     write_folder(Path(folder), files, {"command": "run", **scenario_record(results.scenario)})

@@ -1,6 +1,7 @@
 """The Mesa model that joins the agents to the replay's clock and to the ledger."""
 
 from collections.abc import Callable, Mapping
+from itertools import product
 
 import mesa
 import numpy as np
@@ -13,6 +14,8 @@ from babe_sim.data.history import History
 from babe_sim.environment.replay import Evening, Morning
 from babe_sim.errors import InputError
 from babe_sim.models import catalogue
+from babe_sim.models.dynamic.design import receipt_parts
+from babe_sim.models.dynamic.forecaster import Dynamic
 from babe_sim.models.protocol import (
     ESTIMATE,
     FIELDS,
@@ -23,9 +26,11 @@ from babe_sim.models.protocol import (
     Forecaster,
 )
 from babe_sim.scoring.metrics import ratio
+from babe_sim.simulation.effects import EffectLog
 from babe_sim.simulation.fallback import Fallback
 from babe_sim.simulation.ledger import Ledger
 from babe_sim.simulation.scenario import Scenario
+from babe_sim.simulation.shards import shards
 
 
 class Business(mesa.Model):
@@ -35,14 +40,20 @@ class Business(mesa.Model):
         settings, history = scenario.settings, scenario.history
         super().__init__(rng=settings.seed)
         self.names = _model_names(settings.models, own)
-        self.ledger = Ledger(history, self.names, scenario.first_scored, settings.horizon)
         self._history = history
         self._fallback = Fallback(history.series)
         self._lead_forecasts = np.full(len(history.series), np.nan)
 
         conditions = [Conditions.of(history, row) for row in range(len(history.series))]
-        built = {name: catalogue.build(name, conditions, settings.classic) for name in settings.models}
-        built |= {name: [make() for _ in conditions] for name, make in own.items()}
+        parts = receipt_parts(conditions[0]) if "dynamic" in self.names else ()
+        self.ledger = Ledger(history, self.names, parts, scenario.first_scored, settings.horizon)
+        built = {name: [make() for _ in conditions] for name, make in own.items()}
+        training = slice(scenario.first_scored)
+        for name, rows in product(settings.models, shards(len(conditions))):
+            made = catalogue.build(name, conditions[rows], training, settings.horizon, settings.classic)
+            built.setdefault(name, []).extend(made)
+        dynamic = [each for each in built.get("dynamic", []) if isinstance(each, Dynamic)]
+        self.effects = EffectLog(history, [each.shard for each in dynamic if each.row == 0])
         for row, each in enumerate(conditions):
             AdaptiveAgent(self, row, each, {name: built[name][row] for name in self.names})
         self.adaptive = self.agents_by_type[AdaptiveAgent]
@@ -55,14 +66,18 @@ class Business(mesa.Model):
     def forecast(self, morning: Morning) -> None:
         days = slice(morning.day, morning.stop)
         forecasts = np.empty((len(self.adaptive), len(self.names), morning.stop - morning.day, len(FIELDS)))
-        for own, answers in zip(forecasts, self.adaptive.map("forecast", morning), strict=True):
-            for fields, answer in zip(own, answers, strict=True):
-                fields[:, ESTIMATE], fields[:, FORECAST], fields[:, MEAN], fields[:, QUANTILE_FIELDS] = answer
+        receipts = None
+        for model, answers in enumerate(zip(*self.adaptive.map("forecast", morning), strict=True)):
+            *fields, parts = zip(*answers, strict=True)
+            for field, values in zip((ESTIMATE, FORECAST, MEAN, QUANTILE_FIELDS), fields, strict=True):
+                forecasts[:, model, :, field] = values
+            if self.names[model] == "dynamic":
+                receipts = np.array(parts)
         fallback = self._fallback.cover(forecasts, self._history.listed[:, days])
         forecasts = np.where(self._history.open[:, None, days, None], np.maximum(forecasts, 0), 0)
         self._check_finite(forecasts, morning)
         self._lead_forecasts = forecasts[:, 0, 0, FORECAST]
-        self.ledger.record(morning, forecasts, fallback)
+        self.ledger.record(morning, forecasts, fallback, receipts)
 
     def adapt(self, evening: Evening) -> None:
         self.adaptive.do("adapt", evening)
@@ -71,6 +86,8 @@ class Business(mesa.Model):
     def analyse(self, evening: Evening) -> None:
         self.analyst.watch(evening, self._lead_forecasts)
         if evening.scored:
+            if self.analyst.ranks_today:
+                self.effects.note(evening.day)
             self.analyst.review(evening, self.ledger.settle(evening))
 
     def _check_finite(self, forecasts: Floats, morning: Morning) -> None:

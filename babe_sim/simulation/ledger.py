@@ -1,9 +1,11 @@
 """The one table of forecasts that every metric, test and chart is computed from."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Flags, Floats
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.replay import Evening, Morning
 from babe_sim.errors import InputError
@@ -15,7 +17,14 @@ MOST_ROWS = 50_000_000
 class Ledger:
     """Holds the forecasts for scored days, by day, series, model, horizon and field."""
 
-    def __init__(self, history: History, models: tuple[str, ...], first_scored: int, horizon: int) -> None:
+    def __init__(
+        self,
+        history: History,
+        models: tuple[str, ...],
+        parts: tuple[str, ...],
+        first_scored: int,
+        horizon: int,
+    ) -> None:
         self._history, self._models, self._first = history, models, first_scored
         days, series = len(history.dates) - first_scored, len(history.series)
         if (rows := days * series * len(models) * horizon) > MOST_ROWS:
@@ -24,15 +33,18 @@ class Ledger:
                 "Lower --test-days or --horizon, or choose fewer --models."
             )
         self._forecasts = np.full((days, series, len(models), horizon, len(FIELDS)), np.nan)
+        self._parts, self._receipts = parts, np.zeros((days, series, horizon, len(parts)))
         self._fallback = np.zeros((days, series, horizon), dtype=bool)
         self._actual = np.full((days, series), np.nan)
 
-    def record(self, morning: Morning, forecasts: Floats, fallback: Flags) -> None:
+    def record(self, morning: Morning, forecasts: Floats, fallback: Flags, receipts: Floats | None) -> None:
         """Enter one morning's forecasts, given by series, model, horizon and field."""
         for day in range(max(morning.day, self._first), morning.stop):
             ahead = day - morning.day
             self._forecasts[day - self._first, :, :, ahead] = forecasts[:, :, ahead]
             self._fallback[day - self._first, :, ahead] = fallback
+            if receipts is not None:
+                self._receipts[day - self._first, :, ahead] = receipts[:, ahead]
 
     def settle(self, evening: Evening) -> Floats:
         """Enter a scored day's sales, and return all that was forecast for it."""
@@ -41,15 +53,11 @@ class Ledger:
 
     def table(self) -> pd.DataFrame:
         """The forecasts issued so far, for the days on which each series was listed."""
-        listed = self._history.listed[:, self._first :].T
-        issued = ~np.isnan(self._forecasts[..., FORECAST]) & listed[:, :, None, None]
+        issued = self._issued()
         day, series, model, ahead = np.nonzero(issued)
         fields = self._forecasts[issued]
-        branches, products = zip(*self._history.series, strict=True)
         table = {
-            "date": self._history.dates[self._first :].astype("datetime64[ns]")[day],
-            "branch": pd.Index(branches).take(series),
-            "product": pd.Index(products).take(series),
+            **self._keys(day, series),
             "model": pd.Index(self._models).take(model),
             "horizon": ahead + 1,
             "estimate": fields[:, ESTIMATE],
@@ -60,3 +68,34 @@ class Ledger:
             "fallback": self._fallback[day, series, ahead],
         }
         return pd.DataFrame(table, copy=False)
+
+    def receipts(self) -> pd.DataFrame:
+        """The dynamic model's forecasts, each with the amounts that add up to it."""
+        if not self._parts:
+            return pd.DataFrame(columns=["date", "branch", "product", "horizon", "adjustment", "forecast"])
+        model = self._models.index("dynamic")
+        day, series, ahead = np.nonzero(self._issued()[:, :, model])
+        estimate, forecast = (self._forecasts[day, series, model, ahead, i] for i in (ESTIMATE, FORECAST))
+        amounts = self._receipts[day, series, ahead] * self._history.open[series, day + self._first, None]
+        # A new series' borrowed forecast has no parts of its own, so it all counts as the usual level.
+        amounts[:, 0] = estimate - amounts[:, 1:].sum(axis=1)
+        table = {
+            **self._keys(day, series),
+            "horizon": ahead + 1,
+            **dict(zip(self._parts, amounts.T, strict=True)),
+            "adjustment": forecast - estimate,
+            "forecast": forecast,
+        }
+        return pd.DataFrame(table, copy=False)
+
+    def _issued(self) -> Flags:
+        listed = self._history.listed[:, self._first :].T
+        return ~np.isnan(self._forecasts[..., FORECAST]) & listed[:, :, None, None]
+
+    def _keys(self, day: Ints, series: Ints) -> dict[str, Any]:
+        branches, products = zip(*self._history.series, strict=True)
+        return {
+            "date": self._history.dates[self._first :].astype("datetime64[ns]")[day],
+            "branch": pd.Index(branches).take(series),
+            "product": pd.Index(products).take(series),
+        }

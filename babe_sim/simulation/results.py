@@ -16,5 +16,9 @@ class Results:
     """The ledger."""
     metrics: pd.DataFrame
     rankings: pd.DataFrame
+    receipts: pd.DataFrame
+    """The dynamic model's forecasts, taken apart into amounts that add up to them."""
+    effects: pd.DataFrame
+    """What the dynamic networks had learnt about each driver, on each day of a ranking."""
     edges: pd.DataFrame
     """The classic networks: `branch, product, parent, child, strength`, with strength in bits."""

@@ -22,7 +22,9 @@ def series(shop, model):
     conditions = Conditions.of(scenario.history, 0)
 
     def taught(days, forecaster=None):
-        forecaster = forecaster or catalogue.build(model, [conditions], scenario.settings.classic)[0]
+        forecaster = (
+            forecaster or catalogue.build(model, [conditions], slice(60), 7, scenario.settings.classic)[0]
+        )
         for day in days:
             forecaster.learn(Observation(Days(conditions, day, day + 1), scenario.history.sales[0, day]))
         return forecaster
@@ -56,7 +58,7 @@ def test_forecasting_changes_nothing(series):
 def test_a_cold_start_gives_finite_forecasts(series, days):
     conditions, taught = series
     forecast = taught(range(days)).forecast(Days(conditions, days, days + 3))
-    assert np.isfinite(np.column_stack(forecast)).all()
+    assert np.isfinite(np.column_stack(forecast[:4])).all()
     assert forecast.quantiles.shape == (3, 4)
 
 

@@ -1,0 +1,1 @@
+"""The dynamic forecaster: a conditional linear-Gaussian dynamic Bayesian network, and its adjustment."""

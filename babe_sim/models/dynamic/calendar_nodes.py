@@ -1,0 +1,92 @@
+"""The nodes that every series has: its level, and the calendar's effects."""
+
+import numpy as np
+from dateutil.easter import easter
+
+from babe_sim.arrays import Dates, Flags, Floats
+from babe_sim.data.calendar import day_of_month, month, weekday
+from babe_sim.models.dynamic import priors
+from babe_sim.models.dynamic.nodes import (
+    SEASON,
+    SPECIAL_DATES,
+    TIME_OF_MONTH,
+    USUAL_LEVEL,
+    WEEKDAY,
+    Node,
+    Nodes,
+)
+
+MONDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY = 0, 3, 4, 5, 6
+
+YEARLY_WAVES, MONTHLY_WAVES = 14, 3
+"""More draw a finer pattern, at a cost in time. The k-th yearly wave has 1/k of the prior variance."""
+
+# These dates are Western ones. Where they mean nothing, their effects are learnt to be near zero.
+FIXED_DATES = (101, 214, 1224, 1225, 1226, 1231)
+"""As 100 × month + day."""
+FESTIVE_SPANS = ((102, 106), (1217, 1223), (1227, 1230))
+DAYS_FROM_EASTER = ((-48, -47), (-6, -3), (-2, -2), (-1, -1), (0, 0), (1, 1), (2, 6), (49, 49))
+"""From Carnival to Whit Sunday."""
+MOVING_DAYS = ((507, SATURDAY), (508, SUNDAY), (1122, THURSDAY), (1123, FRIDAY))
+"""The first such weekday from a date on: Mother's Day and its eve, Thanksgiving and Black Friday."""
+
+
+def calendar_nodes(dates: Dates) -> Nodes:
+    """The level comes first."""
+    yield Node(priors.LEVEL, 1, (USUAL_LEVEL,), usual=1)
+    yield Node(priors.DISTURBANCE, 1, (USUAL_LEVEL,), usual=1)
+    for on_weekday in weekdays(dates):
+        yield Node(priors.WEEKDAY, on_weekday, (WEEKDAY,), usual=1 / 7)
+    yield Node(priors.WEEKEND_SWING, weekend(dates), (WEEKDAY,))
+    yield from _season(dates)
+    yield from _time_of_month(dates)
+    yield from _special_dates(dates)
+
+
+def weekdays(dates: Dates) -> Flags:
+    """A row for each weekday, from Monday."""
+    return weekday(dates) == np.arange(7)[:, None]
+
+
+def weekend(dates: Dates) -> Floats:
+    """Higher by 1 at weekends, and 0 on average."""
+    return (weekday(dates) >= SATURDAY) - 2 / 7
+
+
+def _season(dates: Dates) -> Nodes:
+    angle = 2 * np.pi * dates.astype(np.int64) / 365.25
+    for wave in (np.sin, np.cos):
+        for k in range(1, YEARLY_WAVES + 1):
+            yield Node(priors.YEARLY_WAVE, wave(k * angle) / np.sqrt(k), (SEASON,))
+        for on_weekday in weekdays(dates)[SATURDAY:]:
+            yield Node(priors.YEARLY_WAVE_AT_WEEKENDS, wave(angle) * on_weekday, (SEASON,))
+
+
+def _time_of_month(dates: Dates) -> Nodes:
+    day, on = day_of_month(dates), weekday(dates)
+    left = ((dates.astype("datetime64[M]") + 1) - dates).astype(np.int64) - 1
+    angle = 2 * np.pi * (day - 1) / (day + left)
+    for wave in (np.sin, np.cos):
+        for k in range(1, MONTHLY_WAVES + 1):
+            yield Node(priors.MONTHLY_WAVE, wave(k * angle), (TIME_OF_MONTH,))
+    first_working_day = (on < SATURDAY) & (day <= np.where(on == MONDAY, 3, 1))
+    last_working_day = (on < SATURDAY) & (left <= np.where(on == FRIDAY, 2, 0))
+    for payday in (first_working_day, last_working_day, left == 0):
+        yield Node(priors.TURN_OF_MONTH, payday, (TIME_OF_MONTH,))
+
+
+def _special_dates(dates: Dates) -> Nodes:
+    date = 100 * (month(dates) + 1) + day_of_month(dates)
+    for fixed in FIXED_DATES:
+        yield Node(priors.FIXED_DATE, date == fixed, (SPECIAL_DATES,))
+    years, year = np.unique(dates.astype("datetime64[Y]"), return_inverse=True)
+    easters = np.array([easter(first.year) for first in years.tolist()], dtype="datetime64[D]")
+    from_easter = (dates - easters[year]).astype(np.int64)
+    run_ups = [np.clip((date - start) / (1223 - start), 0, None) * (date <= 1223) for start in (1200, 1219)]
+    for festive in (
+        *((first <= date) & (date <= last) for first, last in FESTIVE_SPANS),
+        *((first <= from_easter) & (from_easter <= last) for first, last in DAYS_FROM_EASTER),
+        *((first <= date) & (date < first + 7) & (weekday(dates) == on) for first, on in MOVING_DAYS),
+        *run_ups,
+    ):
+        yield Node(priors.FESTIVE_DAYS, festive, (SPECIAL_DATES,))

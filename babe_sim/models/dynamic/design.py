@@ -1,0 +1,112 @@
+"""The hidden nodes of a shard's networks, and their inputs on any day."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from babe_sim.arrays import Floats, Ints
+from babe_sim.data.calendar import CALENDAR
+from babe_sim.models.dynamic.calendar_nodes import calendar_nodes
+from babe_sim.models.dynamic.driver_nodes import Contrast, closure_nodes, form_of, pair_nodes
+from babe_sim.models.dynamic.nodes import (
+    CLOSURES,
+    SEASON,
+    SPECIAL_DATES,
+    TIME_OF_MONTH,
+    USUAL_LEVEL,
+    WEEKDAY,
+    Node,
+    Stretch,
+    driver_part,
+)
+from babe_sim.models.protocol import Conditions
+
+MOST_NODES = 400
+"""A day's update costs the square of this. Past it, the finer nodes are left out."""
+
+BLOCK_DAYS = 128
+"""Inputs are worked out for this many days at a time. More is a little faster, and takes more memory."""
+
+
+def receipt_parts(conditions: Conditions) -> tuple[str, ...]:
+    """The lines of a receipt, apart from the adjustment."""
+    drivers = (driver_part(driver.name) for driver in conditions.drivers if driver not in CALENDAR)
+    return (USUAL_LEVEL, WEEKDAY, SEASON, TIME_OF_MONTH, SPECIAL_DATES, CLOSURES, *drivers)
+
+
+class Design:
+    """It is made from the drivers alone, and takes their forms from the training days."""
+
+    def __init__(self, shard: Sequence[Conditions], training: slice) -> None:
+        self._shard = shard
+        self._forms = []
+        for column, driver in enumerate(shard[0].drivers):
+            if driver not in CALENDAR:
+                values = np.array([each.values[:, column] for each in shard])
+                first_known = values[np.arange(len(shard)), np.isnan(values).argmin(axis=1)]
+                self._forms.append(form_of(driver, column, values[:, training], first_known))
+
+        self._detail = 2
+        while len(nodes := self._nodes(self._stretch(np.arange(1)))) > MOST_NODES and self._detail:
+            self._detail -= 1
+        self.priors = [node.prior for node in nodes]
+        self.usual = np.array([node.usual for node in nodes])
+        parts = receipt_parts(shard[0])
+        self.shares = np.array([[(part in node.parts) / len(node.parts) for part in parts] for node in nodes])
+        """By node and part of a receipt."""
+        self._first, self._block = 0, np.empty((len(shard), 0, len(nodes)))
+
+    def inputs(self, days: Ints) -> Floats:
+        """By series, day and node. The days ascend, and may run past the end of the data."""
+        if days[0] < self._first or days[-1] >= self._first + self._block.shape[1]:
+            self._first = days[0]
+            self._block = self._inputs(self._stretch(np.arange(days[0], days[-1] + BLOCK_DAYS)))
+        return self._block[:, days - self._first]
+
+    @cached_property
+    def contrasts(self) -> list[tuple[str, Contrast, Floats]]:
+        """Each driver's contrasts, with the change that they make to an average day's inputs."""
+        return [
+            (
+                form.driver.name,
+                contrast,
+                self._held(form.column, contrast.after) - self._held(form.column, contrast.before),
+            )
+            for form in self._forms
+            for contrast in form.contrasts()
+        ]
+
+    def _held(self, column: int, value: Floats | float) -> Floats:
+        """The mean inputs of a week with one driver held at a value, and the others unknown."""
+        values = np.full((len(self._shard), 7, len(self._shard[0].drivers)), np.nan)
+        values[..., column] = np.reshape(value, (-1, 1))
+        dates = self._shard[0].dates[0] + np.arange(7)
+        return self._inputs(Stretch(dates, lambda _: values, lambda _: np.zeros(7))).mean(axis=1)
+
+    def _nodes(self, stretch: Stretch) -> list[Node]:
+        nodes = [*calendar_nodes(stretch.dates), *closure_nodes(stretch), *pair_nodes(self._forms, stretch)]
+        nodes += [node for form in self._forms for node in form.nodes(stretch)]
+        return [node for node in nodes if node.prior.detail <= self._detail]
+
+    def _inputs(self, stretch: Stretch) -> Floats:
+        inputs = np.empty((len(self._shard), len(stretch.dates), len(self.priors)))
+        for position, node in enumerate(self._nodes(stretch)):
+            inputs[..., position] = node.input
+        return inputs
+
+    def _stretch(self, days: Ints) -> Stretch:
+        dates = self._shard[0].dates
+
+        def read(tables: list[Floats], later: int, outside: float) -> Floats:
+            inside = np.clip(days + later, 0, len(dates) - 1)
+            cells = np.array([table[inside] for table in tables], dtype=np.float64)
+            cells[:, inside != days + later] = outside
+            return cells
+
+        values, opening = [each.values for each in self._shard], [each.open for each in self._shard]
+        return Stretch(
+            dates[0] + days,
+            cache(lambda later: read(values, later, np.nan)),
+            cache(lambda later: 1 - read(opening, later, 1)),
+        )

@@ -1,0 +1,100 @@
+"""The spread and shape of the sales around a forecast, learnt from the forecasts' own errors."""
+
+import numpy as np
+
+from babe_sim.arrays import Floats, Ints
+from babe_sim.models.dynamic.network import Outlook
+from babe_sim.models.dynamic.ridge import OnlineRidge
+from babe_sim.models.dynamic.running import follow
+from babe_sim.models.protocol import QUANTILES, State
+
+SIGNALS = 6
+
+NARROWEST = 0.2
+"""A day's least spread, as a share of its series' usual error."""
+
+EDGES = np.linspace(-8, 8, 321)
+"""Of the histogram of standardised errors."""
+_NORMAL = np.exp(-((EDGES[:-1] + EDGES[1:]) ** 2) / (4 * np.pi))
+IMAGINED = 30 * _NORMAL / _NORMAL.sum()
+"""Thirty normal errors of mean size 1, which give the shape until there are real ones."""
+
+SHAPE_FORGETTING = 0.995
+FAST_RATE, WEEKDAY_RATE, TOTALS_RATE = 0.15, 0.08, 0.01
+
+RECORD = 2
+"""A root counts towards the mean as at most this times the largest so far, or a typing slip would linger."""
+
+_LEVELS = np.array(list(QUANTILES.values()))
+
+
+class Distribution:
+    """Root of sales = centre + spread × z. The spread is a regression, and z has the shard's own histogram."""
+
+    def __init__(self, series: int, leads: int) -> None:
+        self.regression = OnlineRidge(leads, SIGNALS, penalty=30)
+        self.histogram = np.zeros(len(EDGES) - 1)
+        self.recent = np.zeros(series)
+        """How much larger than usual the errors have lately been."""
+        self.by_weekday = np.zeros((series, 7))
+        self.largest = np.ones(series)
+        self.totals = np.zeros((series, 2))
+        """Running means of sales, and of what `_raw_mean` expected."""
+
+    def arrays(self) -> State:
+        return {name: getattr(self, name) for name in ("recent", "by_weekday", "largest", "totals")}
+
+    def signals(self, days: Ints, outlook: Outlook, scale: Floats) -> Floats:
+        """What foretells a large error, by series, coming day and signal."""
+        signals = np.empty((*outlook.estimate.shape, SIGNALS))
+        signals[..., 0] = 1
+        signals[..., 1] = self.recent[:, None]
+        signals[..., 2] = self.by_weekday[:, days % 7]
+        signals[..., 3] = np.abs(outlook.by_hypothesis - outlook.estimate[..., None]).sum(axis=2) / (
+            5 * scale
+        )
+        signals[..., 4] = np.abs(outlook.parts[..., 4:]).sum(axis=2) / (2 * scale)
+        signals[..., 5] = np.exp(-outlook.estimate / scale)
+        return np.minimum(signals, 3)
+
+    def spread(self, signals: Floats, regressions: Ints, scale: Floats) -> Floats:
+        """The expected absolute error of the root."""
+        return scale * np.maximum(1 + self.regression.predict(signals, regressions), NARROWEST)
+
+    def quantiles(self, centre: Floats, spread: Floats) -> Floats:
+        """Of sales. They keep to their own side of the centre, and to zero or above."""
+        counts = np.cumsum(self.histogram + IMAGINED)
+        z = np.interp(_LEVELS * counts[-1], counts, EDGES[1:])
+        z = np.where(_LEVELS < 0.5, np.minimum(z, 0), np.maximum(z, 0))
+        return np.maximum(centre[..., None] + spread[..., None] * z, 0) ** 2
+
+    def mean(self, centre: Floats, spread: Floats) -> Floats:
+        """Of sales. What past means fell short by is added, more of it on larger days."""
+        raw, sold, expected = _raw_mean(centre, spread), self.totals[:, :1], self.totals[:, 1:]
+        return np.maximum(raw + (sold - expected) * np.minimum(raw / (expected + 1e-12), 2), 0)
+
+    def learn(
+        self, day: int, roots: Floats, signals: Floats, centre: Floats, spread: Floats, scale: Floats
+    ) -> None:
+        """Take in a day's roots, and what had been forecast for it, by series and lead."""
+        errors = roots[:, None] - centre
+        excess = np.minimum(np.abs(errors) / scale, 6) - 1
+        self.regression.learn(day, signals, excess, np.ones_like(excess))
+        follow(self.recent, excess[:, 0], FAST_RATE)
+        follow(self.by_weekday[:, day % 7], excess[:, 0], WEEKDAY_RATE)
+
+        # Near zero, errors are cut off below and say nothing about the shape.
+        z = (errors / spread)[(centre > spread) & ~np.isnan(errors)]
+        self.histogram *= SHAPE_FORGETTING
+        np.add.at(self.histogram, EDGES[1:-1].searchsorted(z), 1 / errors.shape[1])
+
+        counted = np.minimum(roots, RECORD * self.largest)
+        np.fmax(self.largest, counted, out=self.largest)
+        sold = np.where(np.isnan(errors[:, 0]), np.nan, counted**2)
+        expected = np.where(np.isnan(sold), np.nan, _raw_mean(centre[:, 0], spread[:, 0]))
+        follow(self.totals, np.column_stack([sold, expected]), TOTALS_RATE)
+
+
+def _raw_mean(centre: Floats, spread: Floats) -> Floats:
+    """The mean square of a normal variable with this mean absolute deviation."""
+    return centre**2 + np.pi / 2 * spread**2

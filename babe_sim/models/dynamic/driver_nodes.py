@@ -1,0 +1,191 @@
+"""The nodes of each driver. Their form comes from the driver's values on the training days."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from babe_sim.arrays import Floats
+from babe_sim.data.history import Driver
+from babe_sim.models.dynamic import priors
+from babe_sim.models.dynamic.calendar_nodes import weekdays, weekend
+from babe_sim.models.dynamic.nodes import CLOSURES, Node, Nodes, Stretch, driver_part
+from babe_sim.scoring.metrics import ratio
+
+RARE = 0.1
+"""A flag that is on for a smaller share of days is an event, which may also move the days around it."""
+
+MOST_NAMES = 48
+"""A category's most frequent values get nodes of their own. The rest share one."""
+
+MOST_PAIRED = 6
+"""Numbers interact in pairs only if there are no more than this, as pairs grow with the square."""
+
+BUMP_CENTRES = (-2, -1, 0, 1, 2)
+FARTHEST = 4
+"""In standard deviations. Beyond this, a number has no further effect."""
+
+
+class Contrast(NamedTuple):
+    """Two values of a driver, for each series, whose difference in sales is reported as its effect."""
+
+    level: str
+    """A category's value. Empty for numbers."""
+    before: Floats | float
+    after: Floats | float
+    share: float
+    """How far an average day lies from `before` towards `after`."""
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A driver that is off or on: a 0 or 1, or a category, which is off at its most frequent value."""
+
+    driver: Driver
+    column: int
+    off: int
+    share: float
+    names: dict[int, float]
+    """A category's other values, each with its share of days."""
+    unseen: tuple[int, ...]
+
+    @classmethod
+    def fit(cls, driver: Driver, column: int, values: Floats) -> Self:
+        counts = np.bincount(values[~np.isnan(values)].astype(np.int64), minlength=len(driver.levels or "01"))
+        shares = counts / max(counts.sum(), 1)
+        if not driver.is_category:
+            return cls(driver, column, 0, shares[1], {}, ())
+        off, *others = np.argsort(-counts, kind="stable").tolist()
+        names = {code: shares[code] for code in others[:MOST_NAMES]}
+        unseen = tuple(code for code in others if not counts[code])
+        return cls(driver, column, off, shares[others].sum(), names, unseen)
+
+    def nodes(self, stretch: Stretch) -> Nodes:
+        parts, rare = (driver_part(self.driver.name),), self.share < RARE
+        today = stretch.values(0)[..., self.column]
+        on = self._on(stretch, 0)
+        yield Node(priors.RARE_EVENT if rare else priors.FLAG, on, parts)
+        for on_weekday in weekdays(stretch.dates):
+            yield Node(
+                priors.RARE_EVENT_BY_WEEKDAY if rare else priors.FLAG_BY_WEEKDAY, on * on_weekday, parts
+            )
+        for code, share in self.names.items():
+            named = np.where(today == code, 1, share * self._unknown(today))
+            yield Node(priors.RARE_EVENT_BY_NAME if rare else priors.FLAG_BY_NAME, named, parts)
+        if rare:
+            yield from _around(lambda later: self._on(stretch, later), parts)
+        else:
+            yield Node(priors.FIRST_DAY_OF_FLAG, on * (1 - self._on(stretch, -1)), parts)
+
+    def contrasts(self) -> list[Contrast]:
+        if levels := self.driver.levels:
+            return [Contrast(levels[code], self.off, code, share) for code, share in self.names.items()]
+        return [Contrast("", 0, 1, self.share)]
+
+    def _on(self, stretch: Stretch, later: int) -> Floats:
+        """An unknown day counts as an average one, which marginalises a linear effect."""
+        values = stretch.values(later)[..., self.column]
+        on = values != self.off if self.driver.is_category else values > 0
+        return np.where(self._unknown(values), self.share, on)
+
+    def _unknown(self, values: Floats) -> Floats:
+        """A new name in a list of events is still an event. Any other new value says nothing yet."""
+        return np.isnan(values) | np.isin(values, self.unseen if self.share >= RARE else ())
+
+
+@dataclass(frozen=True, eq=False)
+class Number:
+    """A numeric driver, standardised for each series. Its effect is a line plus a few smooth bumps."""
+
+    driver: Driver
+    column: int
+    rooted: bool
+    """Whether its root is used, because it has a long tail, as rain has."""
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def fit(cls, driver: Driver, column: int, values: Floats, first_known: Floats) -> Self:
+        """`values` is by series and training day. `first_known` is for a series that starts later."""
+        known = values[~np.isnan(values)]
+        steps = np.diff(values)
+        like_a_price = known.min() > 0 and np.count_nonzero(np.nan_to_num(steps)) < 0.3 * len(known)
+        skewed = np.mean((known - known.mean()) ** 3) > 1.5 * known.std() ** 3
+        rooted = bool(skewed and known.min() >= 0 and not like_a_price)
+        if rooted:
+            values, known = np.sqrt(values), np.sqrt(known)
+        days = (~np.isnan(values)).sum(axis=1)
+        centre = ratio(np.nansum(values, axis=1), days)
+        scale = np.sqrt(ratio(np.nansum((values - centre[:, None]) ** 2, axis=1), days))
+        if like_a_price:
+            # It may have stood still so far, but it moves in proportion to itself.
+            centre = np.where(days > 0, centre, np.nan_to_num(first_known))
+            scale = np.fmax(scale, 0.1 * np.abs(centre))
+        else:
+            enough = days >= min(28, days.max())
+            centre = np.where(enough, centre, known.mean())
+            scale = np.where(enough & (scale > 1e-9 * np.abs(centre)), scale, known.std())
+        return cls(driver, column, rooted, centre, np.where(scale > 0, scale, np.maximum(np.abs(centre), 1)))
+
+    def nodes(self, stretch: Stretch) -> Nodes:
+        parts, today = (driver_part(self.driver.name),), self.standardised(stretch)
+        yield Node(priors.SLOPE, today, parts)
+        for centre in BUMP_CENTRES:
+            yield Node(priors.BUMP, _bump(today - centre) - _bump(np.array(centre)), parts)
+        yield Node(priors.INTERACTION, self.standardised(stretch, -1), parts)
+        yield Node(priors.INTERACTION, today * weekend(stretch.dates), parts)
+
+    def contrasts(self) -> list[Contrast]:
+        """From a standard deviation below the mean to one above."""
+        low, high = self.centre - self.scale, self.centre + self.scale
+        if self.rooted:
+            low, high = np.maximum(low, 0) ** 2, high**2
+        return [Contrast("", low, high, share=0.5)]
+
+    def standardised(self, stretch: Stretch, later: int = 0) -> Floats:
+        """An unknown value counts as the mean."""
+        values = stretch.values(later)[..., self.column]
+        if self.rooted:
+            values = np.sqrt(np.maximum(values, 0))
+        return np.nan_to_num(
+            np.clip((values - self.centre[:, None]) / self.scale[:, None], -FARTHEST, FARTHEST)
+        )
+
+
+def form_of(driver: Driver, column: int, training: Floats, first_known: Floats) -> Flag | Number:
+    """How a driver enters the network, given its values by series and training day."""
+    known = training[~np.isnan(training)]
+    if driver.is_category or np.isin(known, (0, 1)).all():
+        return Flag.fit(driver, column, training)
+    return Number.fit(driver, column, training, first_known)
+
+
+def pair_nodes(forms: Sequence[Flag | Number], stretch: Stretch) -> Nodes:
+    """Numbers that act together, such as heat and humidity."""
+    numbers = [form for form in forms if isinstance(form, Number)]
+    for first, second in combinations(numbers if len(numbers) <= MOST_PAIRED else [], 2):
+        both = np.clip(first.standardised(stretch) * second.standardised(stretch), -FARTHEST, FARTHEST)
+        yield Node(
+            priors.INTERACTION, both, (driver_part(first.driver.name), driver_part(second.driver.name))
+        )
+
+
+def closure_nodes(stretch: Stretch) -> Nodes:
+    """The days around a closure, unless the branch was also closed on two of the last three such weekdays."""
+
+    def unusual(later: int) -> Floats:
+        habit = sum(stretch.closed(later - days) for days in (7, 14, 21))
+        return stretch.closed(later) * (habit < 2)
+
+    return _around(unusual, (CLOSURES,))
+
+
+def _around(event: Callable[[int], Floats], parts: tuple[str, ...]) -> Nodes:
+    for days_after, prior in priors.AROUND_EVENT.items():
+        yield Node(prior, event(-days_after) * (1 - event(0)), parts)
+
+
+def _bump(distance: Floats) -> Floats:
+    return np.exp(-(distance**2) / 1.2)

@@ -1,0 +1,140 @@
+"""The dynamic Bayesian networks of a shard: for each series, a Gaussian belief under each hypothesis."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from babe_sim.arrays import Floats, Ints
+from babe_sim.models.dynamic.design import Design
+from babe_sim.models.dynamic.kernel import kalman_step
+from babe_sim.models.dynamic.priors import HYPOTHESES
+from babe_sim.models.dynamic.running import follow, warming
+from babe_sim.models.protocol import State
+
+LEVEL = 0
+"""The level's position among the nodes."""
+
+FREEDOM = 3.0
+"""Fewer degrees of freedom ignore an outlier more fully, and a real change for longer."""
+
+RATE = 0.01
+"""How fast the noise and each hypothesis' loss are forgotten."""
+
+LEVEL_RATE = 0.07
+SHARPNESS = 60
+"""More puts the trust in the best hypothesis alone; less spreads it."""
+
+SURPRISE = 3.0
+"""In standard deviations. A larger one counts as this when the noise is measured."""
+
+SHIFT_DAYS = 3
+"""After this many surprises in a row, all one way, the level is doubted. Fewer would chase outliers."""
+
+
+class Outlook(NamedTuple):
+    """What the networks expect of the root of sales, by series and coming day."""
+
+    parts: Floats
+    """With a last axis for the parts of a receipt."""
+    estimate: Floats
+    """Their sum, but at least zero."""
+    by_hypothesis: Floats
+
+
+class Networks:
+    """They see √(sales / a series' first sales), so every series starts at 1, whatever its unit."""
+
+    def __init__(self, design: Design, series: int) -> None:
+        self._design = design
+        variances = np.array([[each.variance_of(prior) for prior in design.priors] for each in HYPOTHESES])
+        self._drift = np.array([[each.drift_of(prior) for prior in design.priors] for each in HYPOTHESES])
+        self._decay = np.array([prior.decay for prior in design.priors], dtype=np.float64)
+        self._is_effect = design.usual != 1
+        self._prior = (variances[:, :, None] * np.eye(len(design.priors))).astype(np.float32)
+
+        self.means = np.zeros((series, *variances.shape))
+        self.covariances = np.tile(self._prior, (series, 1, 1, 1))
+        self.noise = np.full(self.means.shape[:2], 0.2**2)
+        self.losses = np.zeros_like(self.noise)
+        self.streaks = np.zeros_like(self.noise)
+        self.days = np.zeros(series)
+        self.recent, self.typical = np.ones(series), np.ones(series)
+        """Means of the root of sales: over the last few weeks, and over all days."""
+
+    def arrays(self) -> State:
+        names = ("means", "covariances", "noise", "losses", "streaks", "days", "recent", "typical")
+        return {name: getattr(self, name) for name in names}
+
+    def weights(self) -> Floats:
+        """The trust in each hypothesis, by how far its recent absolute error is above the best one's."""
+        excess = (self.losses + 1e-9) / (self.losses.min(axis=1, keepdims=True) + 1e-9) - 1
+        weights = np.exp(-SHARPNESS * excess)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def outlook(self, today: int, leads: Ints) -> Outlook:
+        """The days that lie `leads` after `today`, the last day learnt."""
+        inputs = self._design.inputs(today + leads)
+        scaling, fading = self._scaling()[:, None], self._decay ** leads[:, None]
+        mean = (self.weights()[:, None] @ self.means) * fading
+        scaled = inputs * scaling
+        usual = self._design.usual * scaling
+        parts = ((scaled - usual) * mean) @ self._design.shares
+        parts[..., 0] = (usual * mean).sum(axis=2)
+        by_hypothesis = (scaled * fading) @ self.means.swapaxes(1, 2)
+        return Outlook(parts, np.maximum(parts.sum(axis=2), 0), by_hypothesis)
+
+    def learn(self, day: int, roots: Floats) -> None:
+        """Move on to `day`, and take in the root of its sales where that is not NaN."""
+        known = ~np.isnan(roots)
+        if (starting := known & (self.days == 0)).any():
+            self.means[starting, :, LEVEL], self.covariances[starting] = roots[starting, None], self._prior
+        inputs = self._design.inputs(np.array([day]))[:, 0] * self._scaling()
+        expected = np.maximum(self.means @ (inputs * self._decay)[:, :, None], 0)[..., 0]
+        surprises = np.full_like(self.noise, np.nan)
+        kalman_step(
+            self.means,
+            self.covariances,
+            self._decay,
+            self._drift,
+            inputs,
+            roots,
+            self.noise,
+            FREEDOM,
+            surprises,
+        )
+
+        self.days += known
+        self._doubt_the_level(surprises)
+        follow(self.losses, np.abs(expected**2 - roots[:, None] ** 2), RATE)
+        squared = self.noise * np.minimum(surprises**2, SURPRISE**2)
+        follow(self.noise, squared, warming(self.days + 2, RATE)[:, None])
+        np.maximum(self.noise, (0.01 * self.typical[:, None]) ** 2, out=self.noise)
+        follow(self.recent, roots, warming(self.days, LEVEL_RATE))
+        follow(self.typical, roots, 1 / np.maximum(self.days, 1))
+
+    def effects(self, changes: Floats) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of what changes in the inputs do to a typical day's root.
+
+        `changes` is by series, change and node. The hypotheses' disagreement adds to the deviation.
+        """
+        columns = changes.swapaxes(1, 2)[:, None]
+        means = (self.means[:, :, None] @ columns)[:, :, 0]
+        variances = self.noise[..., None] * (columns * (self.covariances @ columns.astype(np.float32))).sum(
+            axis=2
+        )
+        weights = self.weights()[..., None]
+        mean = (weights * means).sum(axis=1)
+        variance = (weights * (variances + (means - mean[:, None]) ** 2)).sum(axis=1)
+        return mean, np.sqrt(np.maximum(variance, 0))
+
+    def _scaling(self) -> Floats:
+        """Effects grow with the recent level, half way between adding to sales and multiplying them."""
+        growth = np.sqrt((self.recent / self.typical + 0.1) / 1.1)
+        return np.where(self._is_effect, growth[:, None], 1)
+
+    def _doubt_the_level(self, surprises: Floats) -> None:
+        """Damping would hide a lasting shift for weeks, so a run of surprises widens the level's variance."""
+        sign = np.sign(surprises) * (np.abs(surprises) > SURPRISE)
+        follow(self.streaks, np.where(sign * self.streaks > 0, self.streaks + sign, sign), 1)
+        shifted = (np.abs(self.streaks) >= SHIFT_DAYS) & ~np.isnan(surprises)
+        self.covariances[:, :, LEVEL, LEVEL] += np.where(shifted, np.minimum(surprises**2, 1e4), 0)

@@ -1,0 +1,42 @@
+"""Hidden nodes, and the stretch of days that their inputs are read from."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
+
+from babe_sim.arrays import Dates, Floats
+from babe_sim.models.dynamic.priors import Prior
+
+USUAL_LEVEL, WEEKDAY, SEASON = "usual level", "weekday", "season"
+TIME_OF_MONTH, SPECIAL_DATES, CLOSURES = "time of month", "special dates", "closures"
+
+
+def driver_part(name: str) -> str:
+    """A driver's line on a receipt. The prefix keeps a driver called `season` apart from the season."""
+    return f"driver:{name}"
+
+
+class Node(NamedTuple):
+    """One hidden effect. It adds its value, times its input, to the root of a day's sales."""
+
+    prior: Prior
+    input: ArrayLike
+    """By series and day, or anything that broadcasts to that."""
+    parts: tuple[str, ...]
+    """The lines of a receipt that share it equally."""
+    usual: float = 0
+    """The input that counts as part of the usual level."""
+
+
+Nodes = Iterator[Node]
+
+
+class Stretch(NamedTuple):
+    """Some days of a shard. Each function gives the conditions that many days later; NaN is unknown."""
+
+    dates: Dates
+    values: Callable[[int], Floats]
+    """By series, day and driver."""
+    closed: Callable[[int], Floats]
+    """1 or 0, by series and day."""
