@@ -13,7 +13,7 @@ from babe_sim.report.figures.drivers import MOST_DRIVERS, driver_gains, latest_g
 from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.page import render
 from babe_sim.report.series_panels import series_accuracy, series_panels
-from babe_sim.report.verdict import KEYS, NOISE_FLOOR, summary, verdict
+from babe_sim.report.verdict import KEYS, NOISE_FLOOR, amount, summary, verdict
 from babe_sim.simulation.results import Results
 
 
@@ -23,6 +23,8 @@ class Adjustment(NamedTuple):
     network: str
     series_helped: int
     series_scored: int
+    alone: str
+    adjusted: str
     figure: Figure
 
 
@@ -89,7 +91,9 @@ def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> Adjustment
     by_series = rows.pivot(index=["branch", "product"], columns="model", values="mae")
     helped = int((by_series[network] < by_series[unadjusted(network)]).sum())
     figure = error_over_time(mae[pair], model_lines(results.models), results.scenario.settings.data.unit)
-    return Adjustment(network, helped, len(by_series), figure)
+    overall = results.metrics.query("branch == '' and horizon == 1").set_index("model").mae
+    alone, adjusted = amount(overall[unadjusted(network)]), amount(overall[network])
+    return Adjustment(network, helped, len(by_series), alone, adjusted, figure)
 
 
 def _gains(results: Results) -> dict[str, Figure]:

@@ -10,10 +10,12 @@ from babe_sim.agents.analyst import TARGETS
 from babe_sim.data.history import Series
 from babe_sim.report.columns import Column
 from babe_sim.report.figures.drivers import ranks_over_time
+from babe_sim.report.figures.effects import learnt_effects
 from babe_sim.report.figures.forecast import forecast_against_actual
 from babe_sim.report.figures.network import SALES, network_graph
-from babe_sim.report.figures.theme import model_lines
+from babe_sim.report.figures.theme import MODEL_COLOURS, model_lines
 from babe_sim.report.page import render
+from babe_sim.report.receipts import receipt_book
 from babe_sim.simulation.results import Results
 
 MOST_SERIES = 40
@@ -40,8 +42,9 @@ def series_accuracy(results: Results) -> pd.DataFrame:
 def series_panels(results: Results, accuracy: pd.DataFrame) -> list[Panel]:
     """A panel for each series of `series_accuracy` or, if not all fit, for the best and the worst."""
     chosen = _from_both_ends(accuracy)[:MOST_SERIES]
-    ledger = results.forecasts[results.forecasts.horizon == 1]
-    tables = [_by_series(table, chosen) for table in (ledger, results.rankings, results.edges)]
+    ledger, receipts = (table[table.horizon == 1] for table in (results.forecasts, results.receipts))
+    whole = (ledger, receipts, results.effects, results.rankings, results.edges)
+    tables = [_by_series(table, chosen) for table in whole]
     panels: list[Panel] = []
     size = 0
     for series in chosen:
@@ -67,20 +70,32 @@ def _by_series(table: pd.DataFrame, chosen: list[Series]) -> dict[Series, pd.Dat
 
 
 def _panel(
-    results: Results, series: Series, ledger: pd.DataFrame, rankings: pd.DataFrame, edges: pd.DataFrame
+    results: Results,
+    series: Series,
+    ledger: pd.DataFrame,
+    receipts: pd.DataFrame,
+    effects: pd.DataFrame,
+    rankings: pd.DataFrame,
+    edges: pd.DataFrame,
 ) -> Markup:
     lead, lines = results.models[0], model_lines(results.models)
+    unit = results.scenario.settings.data.unit
     ranked = {target: rankings[rankings.target == target] for target in TARGETS}
     links = edges[(edges.parent == SALES) | (edges.child == SALES)].sort_values("strength", ascending=False)
     html = render(
         "series.html",
         series=series,
         lead=lead,
+        unit=unit,
         synthetic=results.scenario.truth is not None,
-        forecast=forecast_against_actual(ledger, lead, lines, results.scenario.settings.data.unit),
+        forecast=forecast_against_actual(ledger, lead, lines, unit),
         has_interval=ledger.q10[ledger.open & (ledger.model == lead)].notna().any(),
         has_closed=not ledger.open.all(),
         has_fallback=(ledger.fallback & ledger.open).any(),
+        receipts=receipt_book(receipts, ledger),
+        effects=learnt_effects(effects, _true_slopes(results, series), MODEL_COLOURS["dynamic"]),
+        effect_count=len(effects.drop_duplicates(["driver", "level"])),
+        has_levels=(effects.level != "").any(),
         ranks={target: ranks_over_time(rows) for target, rows in ranked.items() if len(rows)},
         classic_ran="classic" in results.models,
         network=network_graph(edges, lines["classic"]["color"]) if len(edges) else None,
@@ -88,3 +103,10 @@ def _panel(
         link_columns=LINK_COLUMNS,
     )
     return Markup(html)
+
+
+def _true_slopes(results: Results, series: Series) -> dict[str, float]:
+    if not (truth := results.scenario.truth):
+        return {}
+    rows = truth.effects[truth.effects["product"] == series.product]
+    return dict(zip(rows.driver, rows.effect, strict=True))

@@ -14,6 +14,7 @@ from babe_sim.report.figures.accuracy import rolling_mae
 from babe_sim.report.figures.drivers import ranks_over_time
 from babe_sim.report.figures.network import network_graph
 from babe_sim.report.figures.theme import model_lines
+from babe_sim.report.receipts import shorten
 from babe_sim.report.run_page import run_page
 
 DATES = pd.date_range("2024-01-01", periods=42)
@@ -32,7 +33,7 @@ def shop(products=("bread", "milk"), driver="heat"):
 
 
 def replay(frame, **settings):
-    defaults = {"test_days": 10, "models": "classic,naive", "classic": {"structure": "naive"}}
+    defaults = {"test_days": 10, "models": "dynamic,classic,naive", "classic": {"structure": "naive"}}
     return Simulation(Scenario.from_frame(frame, **defaults | settings)).run()
 
 
@@ -45,8 +46,20 @@ def without_scripts(results):
     return re.sub(r"<script>.*?</script>", "", run_page(results), flags=re.DOTALL)
 
 
-def figures(page):
+def embedded(page):
     return [json.loads(text) for text in re.findall(r'<script type="application/json">(.*?)</script>', page)]
+
+
+def figures(page):
+    return [each for each in embedded(page) if "layout" in each]
+
+
+def receipt_books(page):
+    return [each for each in embedded(page) if "days" in each]
+
+
+def effect_labels(page):
+    return re.findall("<h4>(.*?)</h4>", page.replace("\N{NO-BREAK SPACE}", " "))
 
 
 def traces(page, name):
@@ -65,7 +78,7 @@ def test_a_report_holds_plotly_once_and_links_to_nothing_outside():
 def test_a_report_opens_with_the_verdict_and_ends_with_the_data():
     page = without_scripts(plain())
     assert sections(page) == ["accuracy", "over-time", "adjustment", "drivers", "series", "about"]
-    assert page.index("classic misses by") < page.index("<section")
+    assert page.index("dynamic misses by") < page.index("<section")
     assert "assumed known ahead: heat." in page
     assert "synthetic" not in page.lower()
 
@@ -79,6 +92,8 @@ def test_a_replay_without_a_network_has_no_sections_about_one():
     page = without_scripts(replay(shop(), models="naive", test_days=1))
     assert "adjustment" not in sections(page)
     assert "classic network" not in page
+    assert not receipt_books(page)
+    assert not effect_labels(page)
 
 
 def test_error_by_horizon_is_drawn_only_for_several_horizons():
@@ -112,9 +127,10 @@ def test_markup_in_users_text_reaches_neither_the_browser_nor_plotly(text):
 def test_a_closed_day_is_a_labelled_gap_and_not_a_zero():
     frame = shop(["bread"]).assign(open=(DATES[-2] != DATES).astype(int))
     page = without_scripts(replay(frame.assign(sales=frame.sales * frame.open)))
-    for name in ("classic", "actual", "80% interval"):
+    for name in ("dynamic", "actual", "80% interval"):
         assert [value is None for value in traces(page, name)[-1]["y"][-3:]] == [False, True, False]
     assert traces(page, "closed")[0]["y"][-3:] == [None, 1, None]
+    assert list(receipt_books(page)[0]["days"])[-2:] == ["2024-02-09", "2024-02-11"]
 
 
 def test_a_new_series_has_its_first_seven_forecasts_marked_as_fallbacks():
@@ -133,10 +149,47 @@ def test_a_model_without_quantiles_is_drawn_without_an_interval():
 def test_synthetic_data_is_called_so_on_every_figure_and_has_a_noise_floor():
     frame = shop()
     expected = frame[["date", "product"]].assign(branch="all", median=frame.sales + 3.0)
-    scenario = replace(plain().scenario, truth=Truth(pd.DataFrame(), (), ("heat",), expected))
-    page = without_scripts(replace(plain(), scenario=scenario))
+    slopes = pd.DataFrame({"product": ["bread", "milk"], "driver": "heat", "effect": [np.log(1.5) / 10, 0]})
+    scenario = replace(plain().scenario, truth=Truth(slopes, (), ("heat",), expected))
+    effects = plain().effects.assign(before=15.0, after=25.0)
+    page = without_scripts(replace(plain(), scenario=scenario, effects=effects))
     assert all("synthetic" in caption for caption in re.findall("<figcaption>(.*?)</figcaption>", page))
     assert traces(page, "noise floor")[0]["y"] == [3] * 10
+    assert [trace["y"][-1] for trace in traces(page, "true effect")] == [50, 0]
+
+
+def test_every_receipt_adds_up_to_the_forecast_of_dynamic_even_when_classic_leads():
+    results = replay(shop(["bread"]), models="classic,dynamic", horizon=2)
+    page = without_scripts(results)
+    [book] = receipt_books(page)
+    days = results.forecasts.query("model == 'dynamic' and horizon == 1")
+    assert [sold for sold, *_ in book["days"].values()] == days.actual.tolist()
+    totals = [sum(amounts) / 10 ** book["decimals"] for _, *amounts in book["days"].values()]
+    assert totals == days.forecast.round(book["decimals"]).tolist()
+    assert "<b>dynamic</b>, not those of classic" in page
+
+
+def test_a_receipt_with_many_large_effects_lists_eight_and_merges_the_rest():
+    [amounts] = shorten(np.array([[100.0, *range(10, 20), -5]])).tolist()
+    assert amounts == [100, 0, 0, *range(12, 20), 21, -5]
+
+
+def test_a_driver_named_like_a_line_of_the_receipt_is_told_apart():
+    [book] = receipt_books(without_scripts(replay(shop(["bread"], "season"), models="dynamic")))
+    assert book["lines"][-3:] == ["season (driver)", "other", "adjustment"]
+
+
+def test_many_events_leave_room_for_other_drivers_and_the_clearest_come_first():
+    heat = (
+        plain().effects.query("product == 'bread'").assign(before=4.2, after=19.1, effect=1, low=-9, high=11)
+    )
+    events = [
+        heat.assign(driver="event", level=f"day {i}", effect=i, low=i - 5, high=i + 5) for i in range(30)
+    ]
+    page = without_scripts(replace(plain(), effects=pd.concat([heat, *events])))
+    assert effect_labels(page) == [*(f"event: day {i}" for i in range(29, 23, -1)), "heat 4 → 19"]
+    assert "7 of 31 effects" in page
+    assert "not proof of cause" in page
 
 
 def test_too_many_series_leave_the_best_and_the_worst_and_say_where_the_rest_are(monkeypatch):

@@ -25,6 +25,8 @@ function offer(choice) {
     chosen.querySelectorAll(".chart").forEach((chart) => Plotly.purge(chart));
     chosen.replaceChildren(choice.querySelectorAll("template")[select.selectedIndex].content.cloneNode(true));
     draw(chosen);
+    const receipt = chosen.querySelector(".receipt");
+    if (receipt) openReceipt(receipt, chosen.querySelector(".chart"));
   };
   select.addEventListener("change", show);
   show();
