@@ -68,9 +68,10 @@ class Business(mesa.Model):
         forecasts = np.empty((len(self.adaptive), len(self.names), morning.stop - morning.day, len(FIELDS)))
         receipts = None
         for model, answers in enumerate(zip(*self.adaptive.map("forecast", morning), strict=True)):
-            *fields, parts = zip(*answers, strict=True)
-            for field, values in zip((ESTIMATE, FORECAST, MEAN, QUANTILE_FIELDS), fields, strict=True):
-                forecasts[:, model, :, field] = values
+            own = forecasts[:, model]
+            own[..., ESTIMATE], own[..., FORECAST], own[..., MEAN], own[..., QUANTILE_FIELDS], parts = zip(
+                *answers, strict=True
+            )
             if self.names[model] == "dynamic":
                 receipts = np.array(parts)
         fallback = self._fallback.cover(forecasts, self._history.listed[:, days])

@@ -112,17 +112,6 @@ def test_every_discretiser_beats_last_weeks_sales(shop, replay, rule):
     assert mae["classic"] < 0.8 * mae["seasonal-naive"]
 
 
-@pytest.mark.parametrize("freeze", [[], ["network"], ["adjustment"], ["network", "adjustment"]])
-def test_a_frozen_part_learns_nothing_from_scored_days(shop, replay, freeze):
-    frame = shop(products=["wors"])
-    doubled = frame.assign(sales=frame.sales.mask(frame.index >= 50, 2 * frame.sales))
-    usual, changed = (
-        replay(f, models="classic", test_days=20, freeze=freeze).forecasts for f in (frame, doubled)
-    )
-    assert usual.estimate.equals(changed.estimate) == ("network" in freeze)
-    assert usual.forecast.equals(changed.forecast) == (len(freeze) == 2)
-
-
 def test_a_frozen_adjustment_does_not_chase_a_jump(shop, replay):
     frame = shop(products=["wors"])
     frame.loc[50:, "sales"] += 1000

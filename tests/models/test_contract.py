@@ -174,3 +174,16 @@ def test_series_that_start_or_end_mid_replay_get_a_wide_labelled_fallback(shop, 
     fallback = ledger[ledger.fallback]
     assert fallback.groupby("product").size().to_dict() == {"late": 7, "single": 1}
     assert ((fallback.q10 <= fallback.actual) & (fallback.actual <= fallback.q90)).all()
+
+
+@pytest.mark.parametrize("freeze", [[], ["network"], ["adjustment"], ["network", "adjustment"]])
+def test_a_frozen_part_learns_nothing_from_scored_days(shop, replay, model, freeze):
+    if model not in catalogue.NETWORKS:
+        pytest.skip("It has no such parts.")
+    frame = shop(products=["wors"])
+    doubled = frame.assign(sales=frame.sales.mask(frame.index >= 50, 2 * frame.sales))
+    usual, changed = (
+        replay(f, models=model, test_days=20, freeze=freeze).forecasts for f in (frame, doubled)
+    )
+    assert usual.estimate.equals(changed.estimate) == ("network" in freeze)
+    assert usual.forecast.equals(changed.forecast) == (len(freeze) == 2)

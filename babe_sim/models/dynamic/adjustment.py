@@ -49,9 +49,11 @@ class Adjustment:
         board, days, estimate = self.noticeboard, today + leads, outlook.estimate
         scale, level = self.scale[:, None], self.level[:, None] + 0.01
         past_week = board.on(today - np.arange(7))
-        year_ago = board.on(days[:, None] - YEAR + WEEK_AROUND) * (leads <= YEAR - 3)[:, None, None]
+        year_ago = board.on(days - YEAR) * (leads <= YEAR)[:, None]
+        week_around = board.on(days[:, None] - YEAR + WEEK_AROUND, PRODUCT) * (leads <= YEAR - 3)[:, None]
         effects = outlook.parts[..., 1:]
-        neighbours = board.means(effects[..., 1:].sum(axis=2) / level, self.days > 0)
+        all_effects = np.einsum("sdp->sd", effects)
+        neighbours = board.means((all_effects - effects[..., 0]) / level, self.days > 0)
         columns = [
             1,
             # Recent errors: the series' own, and its neighbours'.
@@ -59,10 +61,10 @@ class Adjustment:
             past_week[:, 1:2, OWN],
             past_week[..., SHARD].sum(axis=1, keepdims=True) / 7,
             self.lasting_error[:, None],
-            # Errors a year ago, which hold what the calendar's nodes miss: by weekday, by date, and that week.
-            *(year_ago[:, :, 3, circle] for circle in (OWN, PRODUCT, SHARD)),
-            year_ago[:, :, 2, PRODUCT],
-            year_ago[..., PRODUCT].sum(axis=2) / 7,
+            # Errors a year ago, which hold what the calendar's nodes miss: by weekday, date and week.
+            *(year_ago[..., circle] for circle in (OWN, PRODUCT, SHARD)),
+            week_around[..., 2],
+            week_around @ np.full(7, 1 / 7),
             # How far plain averages of recent sales lie from the estimate.
             (self.level[:, None] - estimate) / scale,
             (np.where(np.isnan(weekday := self.by_weekday[:, days % 7]), estimate, weekday) - estimate)
@@ -70,7 +72,7 @@ class Adjustment:
             # What the neighbours have learnt about such a day, beyond what this series has.
             *(neighbours[OWN + 1 :] - neighbours[OWN]) * (level / scale),
             # What effects would add if they multiplied each other.
-            (effects.sum(axis=2) ** 2 - (effects**2).sum(axis=2)) / ((level + 0.1) * scale),
+            (all_effects**2 - np.einsum("sdp,sdp->sd", effects, effects)) / ((level + 0.1) * scale),
             # How the hypotheses disagree, since the best for tomorrow need not be the best for next week.
             *(np.maximum(outlook.by_hypothesis, 0).transpose(2, 0, 1) - estimate) / scale,
         ]

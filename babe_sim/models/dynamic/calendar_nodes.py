@@ -50,7 +50,7 @@ def weekdays(dates: Dates) -> Flags:
 
 def weekend(dates: Dates) -> Floats:
     """Higher by 1 at weekends, and 0 on average."""
-    return (weekday(dates) >= SATURDAY) - 2 / 7
+    return np.where(weekday(dates) >= SATURDAY, 5 / 7, -2 / 7)
 
 
 def _season(dates: Dates) -> Nodes:

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from babe_sim.arrays import Floats, Ints
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.models.dynamic.calendar_nodes import calendar_nodes
 from babe_sim.models.dynamic.driver_nodes import Contrast, closure_nodes, form_of, pair_nodes
@@ -20,6 +20,7 @@ from babe_sim.models.dynamic.nodes import (
     Stretch,
     driver_part,
 )
+from babe_sim.models.dynamic.priors import Prior
 from babe_sim.models.protocol import Conditions
 
 MOST_NODES = 400
@@ -27,6 +28,10 @@ MOST_NODES = 400
 
 BLOCK_DAYS = 128
 """Inputs are worked out for this many days at a time. More is a little faster, and takes more memory."""
+
+VECTOR = 16
+IDLE = Node(Prior("week", 0), 0, (USUAL_LEVEL,))
+"""Fills the nodes up to a multiple of `VECTOR`, which nearly halves the time of the update's inner loop."""
 
 
 def receipt_parts(conditions: Conditions) -> tuple[str, ...]:
@@ -52,17 +57,20 @@ class Design:
             self._detail -= 1
         self.priors = [node.prior for node in nodes]
         self.usual = np.array([node.usual for node in nodes])
-        parts = receipt_parts(shard[0])
-        self.shares = np.array([[(part in node.parts) / len(node.parts) for part in parts] for node in nodes])
-        """By node and part of a receipt."""
+        self.parts = receipt_parts(shard[0])
+        self.owners = np.array([[self.parts.index(node.parts[i]) for i in (0, -1)] for node in nodes])
+        """Each node's two parts of a receipt. For most they are the same one."""
         self._first, self._block = 0, np.empty((len(shard), 0, len(nodes)))
 
-    def inputs(self, days: Ints) -> Floats:
-        """By series, day and node. The days ascend, and may run past the end of the data."""
+    def inputs(self, days: Ints) -> tuple[Floats, Ints]:
+        """Inputs by series, day and node, and where in them these days are.
+
+        The days ascend, and may run past the end of the data.
+        """
         if days[0] < self._first or days[-1] >= self._first + self._block.shape[1]:
             self._first = days[0]
             self._block = self._inputs(self._stretch(np.arange(days[0], days[-1] + BLOCK_DAYS)))
-        return self._block[:, days - self._first]
+        return self._block, days - self._first
 
     @cached_property
     def contrasts(self) -> list[tuple[str, Contrast, Floats]]:
@@ -87,7 +95,8 @@ class Design:
     def _nodes(self, stretch: Stretch) -> list[Node]:
         nodes = [*calendar_nodes(stretch.dates), *closure_nodes(stretch), *pair_nodes(self._forms, stretch)]
         nodes += [node for form in self._forms for node in form.nodes(stretch)]
-        return [node for node in nodes if node.prior.detail <= self._detail]
+        nodes = [node for node in nodes if node.prior.detail <= self._detail]
+        return nodes + [IDLE] * (-len(nodes) % VECTOR)
 
     def _inputs(self, stretch: Stretch) -> Floats:
         inputs = np.empty((len(self._shard), len(stretch.dates), len(self.priors)))
@@ -98,7 +107,7 @@ class Design:
     def _stretch(self, days: Ints) -> Stretch:
         dates = self._shard[0].dates
 
-        def read(tables: list[Floats], later: int, outside: float) -> Floats:
+        def read(tables: Sequence[Floats | Flags], later: int, outside: float) -> Floats:
             inside = np.clip(days + later, 0, len(dates) - 1)
             cells = np.array([table[inside] for table in tables], dtype=np.float64)
             cells[:, inside != days + later] = outside

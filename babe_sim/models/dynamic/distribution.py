@@ -19,17 +19,20 @@ _NORMAL = np.exp(-((EDGES[:-1] + EDGES[1:]) ** 2) / (4 * np.pi))
 IMAGINED = 30 * _NORMAL / _NORMAL.sum()
 """Thirty normal errors of mean size 1, which give the shape until there are real ones."""
 
+SHAPE_LEADS = 3
+"""The first leads give the shape. Every replay has these, so its horizon changes no shorter forecast."""
+
 SHAPE_FORGETTING = 0.995
 FAST_RATE, WEEKDAY_RATE, TOTALS_RATE = 0.15, 0.08, 0.01
 
 RECORD = 2
-"""A root counts towards the mean as at most this times the largest so far, or a typing slip would linger."""
+"""A root counts towards the mean as at most this times the largest so far, or a typo would linger."""
 
 _LEVELS = np.array(list(QUANTILES.values()))
 
 
 class Distribution:
-    """Root of sales = centre + spread × z. The spread is a regression, and z has the shard's own histogram."""
+    """Root of sales = centre + spread × z. The spread is a regression, and z has the shard's histogram."""
 
     def __init__(self, series: int, leads: int) -> None:
         self.regression = OnlineRidge(leads, SIGNALS, penalty=30)
@@ -84,9 +87,9 @@ class Distribution:
         follow(self.by_weekday[:, day % 7], excess[:, 0], WEEKDAY_RATE)
 
         # Near zero, errors are cut off below and say nothing about the shape.
-        z = (errors / spread)[(centre > spread) & ~np.isnan(errors)]
+        z = (errors / spread)[:, :SHAPE_LEADS][((centre > spread) & ~np.isnan(errors))[:, :SHAPE_LEADS]]
         self.histogram *= SHAPE_FORGETTING
-        np.add.at(self.histogram, EDGES[1:-1].searchsorted(z), 1 / errors.shape[1])
+        np.add.at(self.histogram, EDGES[1:-1].searchsorted(z), 1 / SHAPE_LEADS)
 
         counted = np.minimum(roots, RECORD * self.largest)
         np.fmax(self.largest, counted, out=self.largest)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Flags, Floats
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic import priors
 from babe_sim.models.dynamic.calendar_nodes import weekdays, weekend
@@ -90,7 +90,7 @@ class Flag:
         on = values != self.off if self.driver.is_category else values > 0
         return np.where(self._unknown(values), self.share, on)
 
-    def _unknown(self, values: Floats) -> Floats:
+    def _unknown(self, values: Floats) -> Flags:
         """A new name in a list of events is still an event. Any other new value says nothing yet."""
         return np.isnan(values) | np.isin(values, self.unseen if self.share >= RARE else ())
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic.design import Design
-from babe_sim.models.dynamic.kernel import kalman_step
+from babe_sim.models.dynamic.kernel import kalman_step, project
 from babe_sim.models.dynamic.priors import HYPOTHESES
 from babe_sim.models.dynamic.running import follow, warming
 from babe_sim.models.protocol import State
@@ -54,6 +54,7 @@ class Networks:
 
         self.means = np.zeros((series, *variances.shape))
         self.covariances = np.tile(self._prior, (series, 1, 1, 1))
+        self.awake = np.zeros((series, len(design.priors)), dtype=bool)
         self.noise = np.full(self.means.shape[:2], 0.2**2)
         self.losses = np.zeros_like(self.noise)
         self.streaks = np.zeros_like(self.noise)
@@ -62,7 +63,7 @@ class Networks:
         """Means of the root of sales: over the last few weeks, and over all days."""
 
     def arrays(self) -> State:
-        names = ("means", "covariances", "noise", "losses", "streaks", "days", "recent", "typical")
+        names = ("means", "covariances", "awake", "noise", "losses", "streaks", "days", "recent", "typical")
         return {name: getattr(self, name) for name in names}
 
     def weights(self) -> Floats:
@@ -73,14 +74,13 @@ class Networks:
 
     def outlook(self, today: int, leads: Ints) -> Outlook:
         """The days that lie `leads` after `today`, the last day learnt."""
-        inputs = self._design.inputs(today + leads)
-        scaling, fading = self._scaling()[:, None], self._decay ** leads[:, None]
-        mean = (self.weights()[:, None] @ self.means) * fading
-        scaled = inputs * scaling
-        usual = self._design.usual * scaling
-        parts = ((scaled - usual) * mean) @ self._design.shares
-        parts[..., 0] = (usual * mean).sum(axis=2)
-        by_hypothesis = (scaled * fading) @ self.means.swapaxes(1, 2)
+        design, (series, hypotheses, _) = self._design, self.means.shape
+        parts = np.zeros((series, len(leads), len(design.parts)))
+        by_hypothesis = np.zeros((series, len(leads), hypotheses))
+        fading = self._decay ** leads[:, None]
+        inputs, days = design.inputs(today + leads)
+        beliefs = self.means, self.weights(), self._scaling()
+        project(*beliefs, fading, inputs, days, design.usual, design.owners, parts, by_hypothesis)
         return Outlook(parts, np.maximum(parts.sum(axis=2), 0), by_hypothesis)
 
     def learn(self, day: int, roots: Floats) -> None:
@@ -88,20 +88,12 @@ class Networks:
         known = ~np.isnan(roots)
         if (starting := known & (self.days == 0)).any():
             self.means[starting, :, LEVEL], self.covariances[starting] = roots[starting, None], self._prior
-        inputs = self._design.inputs(np.array([day]))[:, 0] * self._scaling()
+        block, (today,) = self._design.inputs(np.array([day]))
+        inputs = block[:, today] * self._scaling()
         expected = np.maximum(self.means @ (inputs * self._decay)[:, :, None], 0)[..., 0]
         surprises = np.full_like(self.noise, np.nan)
-        kalman_step(
-            self.means,
-            self.covariances,
-            self._decay,
-            self._drift,
-            inputs,
-            roots,
-            self.noise,
-            FREEDOM,
-            surprises,
-        )
+        beliefs = self.means, self.covariances, self.awake
+        kalman_step(*beliefs, self._decay, self._drift, inputs, roots, self.noise, FREEDOM, surprises)
 
         self.days += known
         self._doubt_the_level(surprises)
@@ -136,5 +128,5 @@ class Networks:
         """Damping would hide a lasting shift for weeks, so a run of surprises widens the level's variance."""
         sign = np.sign(surprises) * (np.abs(surprises) > SURPRISE)
         follow(self.streaks, np.where(sign * self.streaks > 0, self.streaks + sign, sign), 1)
-        shifted = (np.abs(self.streaks) >= SHIFT_DAYS) & ~np.isnan(surprises)
-        self.covariances[:, :, LEVEL, LEVEL] += np.where(shifted, np.minimum(surprises**2, 1e4), 0)
+        rows, hypotheses = np.nonzero((np.abs(self.streaks) >= SHIFT_DAYS) & ~np.isnan(surprises))
+        self.covariances[rows, hypotheses, LEVEL, LEVEL] += np.minimum(surprises[rows, hypotheses] ** 2, 1e4)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from babe_sim.arrays import Floats, Ints
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Series
 from babe_sim.models.protocol import State
 
@@ -36,11 +36,12 @@ class Noticeboard:
     def post(self, day: int, errors: Floats) -> None:
         self.errors[:, day % KEPT_DAYS] = self.means(errors[:, None], ~np.isnan(errors))[..., 0].T
 
-    def on(self, days: Ints | int) -> Floats:
+    def on(self, days: Ints, circles: int | slice = slice(None)) -> Floats:
         """By series, day and circle."""
-        return self.errors[:, days % KEPT_DAYS]
+        return self.errors[:, days % KEPT_DAYS, circles]
 
-    def means(self, values: Floats, counted: Floats) -> Floats:
+    def means(self, values: Floats, counted: Flags) -> Floats:
         """The mean of the counted series' rows of values, by circle, series and column."""
-        sums = self._circles @ np.where(counted[:, None], values, 0)
-        return sums / np.maximum(self._circles @ counted, 1)[..., None]
+        rows = np.column_stack([np.where(counted[:, None], values, 0), counted])
+        sums = self._circles @ rows
+        return sums[..., :-1] / np.maximum(sums[..., -1:], 1)

@@ -36,4 +36,4 @@ class OnlineRidge:
         self.products += weighted.transpose(1, 2, 0) @ rows.swapaxes(0, 1)
         if day % SOLVE_DAYS == 0:
             solution = np.linalg.solve(self.products[..., :-1] + self._penalty, self.products[..., -1:])
-            self.coefficients = solution[..., 0]
+            self.coefficients[:] = solution[..., 0]

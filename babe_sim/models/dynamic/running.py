@@ -1,12 +1,11 @@
 """Means that follow the recent past."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from babe_sim.arrays import Floats
 
 
-def follow(mean: Floats, values: Floats, rate: ArrayLike) -> None:
+def follow(mean: Floats, values: Floats, rate: Floats | float) -> None:
     """Move a running mean, in place, that share of the way to the values. NaN leaves it where it is.
 
     >>> mean = np.array([10.0, 10.0])

@@ -36,7 +36,7 @@ class DynamicShard:
     """Agents report one by one. Their day is learnt as a whole, as soon as anyone asks about a later one."""
 
     def __init__(self, shard: Sequence[Conditions], training: slice, horizon: int) -> None:
-        self._leads = LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, 3)]
+        self._leads = LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, distribution.SHAPE_LEADS)]
         self.design = Design(shard, training)
         self.units = Units(len(shard))
         self.networks = Networks(self.design, len(shard))
