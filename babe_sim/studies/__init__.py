@@ -1,0 +1,1 @@
+"""Studies: lists of splits, each sent through the one simulation into the one ledger."""
