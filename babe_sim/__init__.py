@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from babe_sim.models.protocol import Forecaster as Forecaster
     from babe_sim.models.protocol import Observation as Observation
     from babe_sim.report.folder import write_run as write_run
+    from babe_sim.report.study_page import write_study as write_study
     from babe_sim.simulation.scenario import Scenario as Scenario
     from babe_sim.simulation.simulation import Simulation as Simulation
+    from babe_sim.studies.runner import study as study
 
 _HOMES = {
     "Days": "models.protocol",
@@ -21,6 +23,8 @@ _HOMES = {
     "Observation": "models.protocol",
     "Scenario": "simulation.scenario",
     "Simulation": "simulation.simulation",
+    "study": "studies.runner",
+    "write_study": "report.study_page",
     "write_run": "report.folder",
 }
 __all__ = list(_HOMES)

@@ -63,17 +63,14 @@ class Analyst(mesa.Agent):
         )
         self._recent_sales[evening.day % LEVEL_DAYS] = evening.sales
 
-    def review(self, evening: Evening, forecasts: Floats) -> None:
-        """Score a day's forecasts and, when it is due, rank the drivers again."""
+    def score(self, evening: Evening, forecasts: Floats) -> None:
         self._scorecard.add(evening.sales, forecasts)
-        if self.ranks_today:
-            self._rank(evening.day)
         self._scored_days += 1
 
     @property
     def ranks_today(self) -> bool:
-        """Whether the next day to be reviewed is one on which the drivers are ranked."""
-        return self._scored_days % self._settings.every == 0
+        """Whether the day just scored is one on which the drivers are ranked."""
+        return (self._scored_days - 1) % self._settings.every == 0
 
     @property
     def metrics(self) -> pd.DataFrame:
@@ -99,7 +96,7 @@ class Analyst(mesa.Agent):
         }
         return pd.DataFrame(table).astype({"rank": "int64"})
 
-    def _rank(self, today: int) -> None:
+    def rank(self, today: int) -> None:
         days = np.arange(max(today + 1 - self._settings.window, 0), today + 1)
         for row, conditions in enumerate(self._conditions):
             targets = self._targets[row][:, days % self._settings.window]

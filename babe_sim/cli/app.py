@@ -6,10 +6,12 @@ from io import TextIOWrapper
 import typer
 
 from babe_sim.cli.run import run
+from babe_sim.cli.study import study
 from babe_sim.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(run)
+app.command()(study)
 
 
 @app.callback()

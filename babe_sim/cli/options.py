@@ -28,6 +28,9 @@ Models = Annotated[
     ),
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds a synthetic market and the analyst's shuffles.")]
+Workers = Annotated[
+    int, Option(min=1, metavar="N", help="Processes to use. Results are the same for any number.")
+]
 Csv = Annotated[bool, Option("--csv", help="Also write the ledger as forecasts.csv.")]
 Drivers = Annotated[
     str | None, Option(metavar="A,B", help="Use just these columns as drivers.", rich_help_panel=READING)

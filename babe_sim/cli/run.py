@@ -32,8 +32,8 @@ def run(
     say(
         f"{scenario.title}: {len(history.series)} series, scored {scored[0]} to {scored[-1]}.", *history.notes
     )
-    with progress("Replaying", total=len(history.dates)) as advance:
-        results = Simulation(scenario).run(advance)
+    with progress("Replaying") as show:
+        results = Simulation(scenario).run(show)
     folder = out or new_folder(scenario.name)
     write_run(results, folder, csv)
 

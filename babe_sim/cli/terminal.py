@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 
 from rich import box
 from rich.console import Console
@@ -11,11 +10,12 @@ from rich.table import Table
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
-    """Shows a bar on a terminal, and yields the function that moves it one step."""
+def progress(title: str) -> Iterator[Callable[[float], None]]:
+    """Shows a bar on a terminal, and yields the function that is told the share of the work done."""
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        yield partial(bar.advance, bar.add_task(title, total=total))
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
 
 
 def print_table(columns: Mapping[str, Iterable[str]]) -> None:

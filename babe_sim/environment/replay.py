@@ -8,10 +8,8 @@ import simpy
 
 from babe_sim.arrays import Floats
 from babe_sim.data.history import History
+from babe_sim.environment.split import Split
 from babe_sim.models.protocol import Part
-
-REHEARSAL_DAYS = 28
-"""Agents start to forecast this long before the first scored day, so that its ranking has errors to use."""
 
 
 @dataclass(frozen=True)
@@ -42,35 +40,31 @@ class Business(Protocol):
 
 
 class Replay:
-    """Runs a history on a SimPy clock whose unit is one day."""
+    """Runs a split of a history on a SimPy clock whose unit is one day."""
 
-    def __init__(
-        self, history: History, business: Business, first_scored: int, horizon: int, frozen: frozenset[Part]
-    ) -> None:
-        self._history, self._business = history, business
-        self._first_scored, self._horizon, self._frozen = first_scored, horizon, frozen
+    def __init__(self, history: History, split: Split, business: Business, frozen: frozenset[Part]) -> None:
+        self._history, self._split, self._business, self._frozen = history, split, business, frozen
         self._clock = simpy.Environment()
         # One process holds all the phases, as SimPy would order several by when each was scheduled.
         self._clock.process(self._days())
 
     @property
-    def day(self) -> int:
-        """The position of the next day to be replayed."""
+    def elapsed(self) -> int:
+        """How many of the split's days have been replayed."""
         return int(self._clock.now)
 
     def advance(self) -> None:
         """Replay one day."""
-        self._clock.run(until=self.day + 1)
+        self._clock.run(until=self.elapsed + 1)
 
     def _days(self) -> Generator[simpy.Event, None, None]:
-        days = len(self._history.dates)
-        first_forecast = self._first_scored - max(self._horizon - 1, REHEARSAL_DAYS)
-        for day in range(days):
-            if day >= first_forecast:
-                self._business.forecast(Morning(day, min(day + self._horizon, days)))
-            scored = day >= self._first_scored
+        split = self._split
+        origins, scored = set(split.origins.tolist()), set(split.scored.tolist())
+        for day in split.days.tolist():
+            if day in origins:
+                self._business.forecast(Morning(day, min(day + split.horizon, len(self._history.dates))))
             sales = self._history.sales[:, day].copy()
-            evening = Evening(day, sales, scored, self._frozen if scored else frozenset())
+            evening = Evening(day, sales, day in scored, self._frozen if day in scored else frozenset())
             self._business.adapt(evening)
             self._business.analyse(evening)
             yield self._clock.timeout(1)

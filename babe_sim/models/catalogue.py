@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from babe_sim.arrays import Ints
 from babe_sim.models.classic.forecaster import Classic
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.dynamic.forecaster import Dynamic
@@ -23,7 +24,7 @@ def unadjusted(network: str) -> str:
 
 
 def build(
-    name: str, shard: Sequence[Conditions], training: slice, horizon: int, classic: ClassicSettings
+    name: str, shard: Sequence[Conditions], training: Ints, horizon: int, classic: ClassicSettings
 ) -> list[Forecaster]:
     """A new forecaster for each series of a shard. `training` is the days before the scored ones."""
     if name == "dynamic":

@@ -1,5 +1,6 @@
 """What a forecaster is handed, what it hands back, and the four things that it must do."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
@@ -127,3 +128,7 @@ class Forecaster(Protocol):
 
     def load(self, state: State) -> None:
         """Take up what a forecaster with the same settings saved."""
+
+
+Makers = Mapping[str, Callable[[], Forecaster]]
+"""Users' own models: for each name, a class or function that makes a forecaster for one series."""

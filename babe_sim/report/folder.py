@@ -42,7 +42,11 @@ def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
 def scenario_record(scenario: Scenario) -> dict[str, Any]:
     dates = scenario.history.dates
     return {
-        "scenario": {"name": scenario.name, **scenario.settings.model_dump(mode="json")},
+        "scenario": {
+            "name": scenario.name,
+            **scenario.settings.model_dump(mode="json"),
+            "test_days": scenario.test_days,
+        },
         "seed": scenario.settings.seed,
         "input_hash": scenario.input_hash(),
         "synthetic": scenario.truth is not None,

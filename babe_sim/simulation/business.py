@@ -1,6 +1,6 @@
 """The Mesa model that joins the agents to the replay's clock and to the ledger."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import product
 
 import mesa
@@ -9,9 +9,10 @@ import numpy as np
 from babe_sim.agents.adaptive import AdaptiveAgent
 from babe_sim.agents.analyst import Analyst
 from babe_sim.agents.scorecard import Scorecard
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.replay import Evening, Morning
+from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
 from babe_sim.models import catalogue
 from babe_sim.models.dynamic.design import receipt_parts
@@ -23,7 +24,7 @@ from babe_sim.models.protocol import (
     MEAN,
     QUANTILE_FIELDS,
     Conditions,
-    Forecaster,
+    Makers,
 )
 from babe_sim.scoring.metrics import ratio
 from babe_sim.simulation.effects import EffectLog
@@ -34,31 +35,33 @@ from babe_sim.simulation.shards import shards
 
 
 class Business(mesa.Model):
-    """The agents, and what they do in each phase of a day."""
+    """The agents, and what they do in each phase of a day.
 
-    def __init__(self, scenario: Scenario, own: Mapping[str, Callable[[], Forecaster]]) -> None:
+    Without `explain`, only forecasts and their accuracy are kept: no rankings, receipts or effects.
+    """
+
+    def __init__(self, scenario: Scenario, own: Makers, split: Split, explain: bool) -> None:
         settings, history = scenario.settings, scenario.history
         super().__init__(rng=settings.seed)
-        self.names = _model_names(settings.models, own)
-        self._history = history
+        self.names = model_names(settings.models, own)
+        self._history, self._explain = history, explain
         self._fallback = Fallback(history.series)
         self._lead_forecasts = np.full(len(history.series), np.nan)
 
         conditions = [Conditions.of(history, row) for row in range(len(history.series))]
-        parts = receipt_parts(conditions[0]) if "dynamic" in self.names else ()
-        self.ledger = Ledger(history, self.names, parts, scenario.first_scored, settings.horizon)
+        parts = receipt_parts(conditions[0]) if explain and "dynamic" in self.names else ()
+        self.ledger = Ledger(history, self.names, parts, split)
         built = {name: [make() for _ in conditions] for name, make in own.items()}
-        training = slice(scenario.first_scored)
         for name, rows in product(settings.models, shards(len(conditions))):
-            made = catalogue.build(name, conditions[rows], training, settings.horizon, settings.classic)
+            made = catalogue.build(name, conditions[rows], split.training, split.horizon, settings.classic)
             built.setdefault(name, []).extend(made)
         dynamic = [each for each in built.get("dynamic", []) if isinstance(each, Dynamic)]
         self.effects = EffectLog(history, [each.shard for each in dynamic if each.row == 0])
         for row, each in enumerate(conditions):
             AdaptiveAgent(self, row, each, {name: built[name][row] for name in self.names})
         self.adaptive = self.agents_by_type[AdaptiveAgent]
-        scale = _mase_scale(history, scenario.first_scored)
-        scorecard = Scorecard(history.series, self.names, settings.horizon, scale)
+        scale = _mase_scale(history, split.training)
+        scorecard = Scorecard(history.series, self.names, split.horizon, scale)
         self.analyst = Analyst(self, conditions, scorecard, settings.analyst, settings.seed)
         # Mesa 3.3 numbers agents through a class-wide table, which would keep every model alive for ever.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
@@ -85,11 +88,13 @@ class Business(mesa.Model):
         self._fallback.watch(evening.sales)
 
     def analyse(self, evening: Evening) -> None:
-        self.analyst.watch(evening, self._lead_forecasts)
         if evening.scored:
-            if self.analyst.ranks_today:
+            self.analyst.score(evening, self.ledger.settle(evening))
+        if self._explain:
+            self.analyst.watch(evening, self._lead_forecasts)
+            if evening.scored and self.analyst.ranks_today:
+                self.analyst.rank(evening.day)
                 self.effects.note(evening.day)
-            self.analyst.review(evening, self.ledger.settle(evening))
 
     def _check_finite(self, forecasts: Floats, morning: Morning) -> None:
         """A model that skipped its hard days would be flattered, so every forecast must be a number."""
@@ -101,7 +106,7 @@ class Business(mesa.Model):
             )
 
 
-def _model_names(built_in: tuple[str, ...], own: Mapping[str, object]) -> tuple[str, ...]:
+def model_names(built_in: tuple[str, ...], own: Mapping[str, object]) -> tuple[str, ...]:
     for name in own:
         if name in (*catalogue.MODELS, *map(catalogue.unadjusted, catalogue.NETWORKS)):
             raise InputError(f"{name!r} is the name of a built-in model. Give your forecaster another.")
@@ -114,7 +119,7 @@ def _model_names(built_in: tuple[str, ...], own: Mapping[str, object]) -> tuple[
     return tuple(names)
 
 
-def _mase_scale(history: History, first_scored: int) -> Floats:
+def _mase_scale(history: History, training: Ints) -> Floats:
     """Each series' mean error of "same weekday last week", on the days before scoring starts."""
-    errors = np.abs(history.sales - history.same_weekday_last_week())[:, :first_scored]
+    errors = np.abs(history.sales - history.same_weekday_last_week())[:, training]
     return ratio(np.nansum(errors, axis=1), (~np.isnan(errors)).sum(axis=1))

@@ -8,6 +8,7 @@ import pandas as pd
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.replay import Evening, Morning
+from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
 from babe_sim.models.protocol import ESTIMATE, FIELDS, FORECAST
 
@@ -18,15 +19,11 @@ class Ledger:
     """Holds the forecasts for scored days, by day, series, model, horizon and field."""
 
     def __init__(
-        self,
-        history: History,
-        models: tuple[str, ...],
-        parts: tuple[str, ...],
-        first_scored: int,
-        horizon: int,
+        self, history: History, models: tuple[str, ...], parts: tuple[str, ...], split: Split
     ) -> None:
-        self._history, self._models, self._first = history, models, first_scored
-        days, series = len(history.dates) - first_scored, len(history.series)
+        self._history, self._models, self._days = history, models, split.scored
+        self._positions = {day: position for position, day in enumerate(split.scored.tolist())}
+        days, series, horizon = len(split.scored), len(history.series), split.horizon
         if (rows := days * series * len(models) * horizon) > MOST_ROWS:
             raise InputError(
                 f"This replay would make {rows:,} forecasts, and the limit is {MOST_ROWS:,}. "
@@ -39,17 +36,17 @@ class Ledger:
 
     def record(self, morning: Morning, forecasts: Floats, fallback: Flags, receipts: Floats | None) -> None:
         """Enter one morning's forecasts, given by series, model, horizon and field."""
-        for day in range(max(morning.day, self._first), morning.stop):
-            ahead = day - morning.day
-            self._forecasts[day - self._first, :, :, ahead] = forecasts[:, :, ahead]
-            self._fallback[day - self._first, :, ahead] = fallback
-            if receipts is not None:
-                self._receipts[day - self._first, :, ahead] = receipts[:, ahead]
+        for ahead, day in enumerate(range(morning.day, morning.stop)):
+            if (position := self._positions.get(day)) is not None:
+                self._forecasts[position, :, :, ahead] = forecasts[:, :, ahead]
+                self._fallback[position, :, ahead] = fallback
+                if self._parts and receipts is not None:
+                    self._receipts[position, :, ahead] = receipts[:, ahead]
 
     def settle(self, evening: Evening) -> Floats:
         """Enter a scored day's sales, and return all that was forecast for it."""
-        self._actual[evening.day - self._first] = evening.sales
-        return self._forecasts[evening.day - self._first]
+        self._actual[self._positions[evening.day]] = evening.sales
+        return self._forecasts[self._positions[evening.day]]
 
     def table(self) -> pd.DataFrame:
         """The forecasts issued so far, for the days on which each series was listed."""
@@ -64,7 +61,7 @@ class Ledger:
             "adjustment": fields[:, FORECAST] - fields[:, ESTIMATE],
             **{name: fields[:, i] for i, name in enumerate(FIELDS) if i != ESTIMATE},
             "actual": self._actual[day, series],
-            "open": self._history.open[series, day + self._first],
+            "open": self._history.open[series, self._days[day]],
             "fallback": self._fallback[day, series, ahead],
         }
         return pd.DataFrame(table, copy=False)
@@ -76,7 +73,7 @@ class Ledger:
         model = self._models.index("dynamic")
         day, series, ahead = np.nonzero(self._issued()[:, :, model])
         estimate, forecast = (self._forecasts[day, series, model, ahead, i] for i in (ESTIMATE, FORECAST))
-        amounts = self._receipts[day, series, ahead] * self._history.open[series, day + self._first, None]
+        amounts = self._receipts[day, series, ahead] * self._history.open[series, self._days[day], None]
         # A new series' borrowed forecast has no parts of its own, so it all counts as the usual level.
         amounts[:, 0] = estimate - amounts[:, 1:].sum(axis=1)
         table = {
@@ -89,13 +86,13 @@ class Ledger:
         return pd.DataFrame(table, copy=False)
 
     def _issued(self) -> Flags:
-        listed = self._history.listed[:, self._first :].T
+        listed = self._history.listed[:, self._days].T
         return ~np.isnan(self._forecasts[..., FORECAST]) & listed[:, :, None, None]
 
     def _keys(self, day: Ints, series: Ints) -> dict[str, Any]:
         branches, products = zip(*self._history.series, strict=True)
         return {
-            "date": self._history.dates[self._first :].astype("datetime64[ns]")[day],
+            "date": self._history.dates[self._days].astype("datetime64[ns]")[day],
             "branch": pd.Index(branches).take(series),
             "product": pd.Index(products).take(series),
         }

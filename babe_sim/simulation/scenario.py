@@ -2,7 +2,7 @@
 
 import hashlib
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,10 +12,14 @@ import pandas as pd
 from babe_sim.data.history import History
 from babe_sim.data.read import read_history
 from babe_sim.environment.market import Truth, meatpackers
+from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.simulation.settings import Settings
 
 FEWEST_TRAINING_DAYS = 7
+
+REHEARSAL_DAYS = 28
+"""Agents start to forecast this long before the first scored day, so that its ranking has errors to use."""
 
 _PACKAGE = Path(__file__).parents[1]
 BUILT_IN = _PACKAGE / "scenarios" if (_PACKAGE / "scenarios").is_dir() else _PACKAGE.parent / "scenarios"
@@ -63,7 +67,21 @@ class Scenario:
     @property
     def first_scored(self) -> int:
         """The position in the history of the first scored day."""
-        return len(self.history.dates) - (self.settings.test_days or 0)
+        return len(self.history.dates) - self.test_days
+
+    @property
+    def test_days(self) -> int:
+        return self.settings.test_days or max(len(self.history.dates) // 3, 1)
+
+    def split(self) -> Split:
+        """Every day in order, with the last `test_days` scored."""
+        days, horizon = np.arange(len(self.history.dates)), self.settings.horizon
+        first_origin = max(self.first_scored - max(horizon - 1, REHEARSAL_DAYS), 0)
+        return Split(days, days[self.first_scored :], days[first_origin:], horizon)
+
+    def changed(self, **settings: Any) -> Self:
+        """The same history under other settings."""
+        return replace(self, settings=self.settings.changed(settings, self.name))
 
     def input_hash(self) -> str:
         """A SHA-256 of the history as it was read, so the same however the file was saved."""
@@ -78,9 +96,9 @@ class Scenario:
         cls, name: str, place: str, settings: Settings, table: Path | pd.DataFrame, truth: Truth | None = None
     ) -> Self:
         history = read_history(table, **settings.data.model_dump(exclude={"file", "market", "unit"}))
-        test_days = settings.test_days or max(len(history.dates) // 3, 1)
-        _check_length(history, test_days, settings.horizon, place)
-        return cls(name, settings.changed({"test_days": test_days}, place), history, truth)
+        scenario = cls(name, settings, history, truth)
+        _check_length(history, scenario.test_days, settings.horizon, place)
+        return scenario
 
 
 def built_in_names() -> list[str]:

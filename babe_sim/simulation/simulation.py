@@ -1,6 +1,6 @@
 """A replay, as Python users hold it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import date
 
 import pandas as pd
@@ -8,11 +8,9 @@ from threadpoolctl import ThreadpoolController
 
 from babe_sim.agents.adaptive import AdaptiveAgent
 from babe_sim.environment.replay import Replay
+from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.classic.forecaster import Classic
-from babe_sim.models.protocol import (
-    Forecaster,
-)
 from babe_sim.simulation.business import Business
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.scenario import Scenario
@@ -23,23 +21,17 @@ class Simulation:
 
     `forecasters` adds models of your own: each name maps to a class, or to any function that takes no
     arguments and returns a new `Forecaster`. It is called once for each series.
+
+    Studies pass a `split` in place of the scenario's own, and get only forecasts and metrics.
     """
 
-    def __init__(
-        self, scenario: Scenario, forecasters: Mapping[str, Callable[[], Forecaster]] | None = None
-    ) -> None:
-        self.scenario = scenario
-        self._business = Business(scenario, forecasters or {})
+    def __init__(self, scenario: Scenario, forecasters: Makers | None = None, split: Split | None = None):
+        self.scenario, self._split = scenario, split or scenario.split()
+        self._business = Business(scenario, forecasters or {}, self._split, explain=split is None)
         self.models, self.analyst = self._business.names, self._business.analyst
         self._threads = ThreadpoolController()
-        settings = scenario.settings
-        self._replay = Replay(
-            scenario.history,
-            self._business,
-            scenario.first_scored,
-            settings.horizon,
-            frozenset(settings.freeze),
-        )
+        frozen = frozenset(scenario.settings.freeze)
+        self._replay = Replay(scenario.history, self._split, self._business, frozen)
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.scenario.name}, {f'at {self.date}' if self.date else 'not started'}>"
@@ -47,11 +39,12 @@ class Simulation:
     @property
     def date(self) -> date | None:
         """The last day replayed."""
-        return self.scenario.history.dates[self._replay.day - 1].item() if self._replay.day else None
+        elapsed = self._replay.elapsed
+        return self.scenario.history.dates[self._split.days[elapsed - 1]].item() if elapsed else None
 
     @property
     def finished(self) -> bool:
-        return self._replay.day == len(self.scenario.history.dates)
+        return self._replay.elapsed == len(self._split.days)
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -62,11 +55,11 @@ class Simulation:
         """Replay one scored day. The first step begins by learning from all the days before it."""
         if self.finished:
             raise InputError(f"The replay ended on {self.date}. Check `finished` before a step.")
-        self._advance_to(max(self._replay.day, self.scenario.first_scored) + 1, lambda: None)
+        self._advance_to(max(self._replay.elapsed, len(self._split.training)) + 1, lambda share: None)
 
-    def run(self, after_each_day: Callable[[], object] = lambda: None) -> Results:
-        """Replay all the days that are left."""
-        self._advance_to(len(self.scenario.history.dates), after_each_day)
+    def run(self, progress: Callable[[float], object] = lambda share: None) -> Results:
+        """Replay all the days that are left. `progress` is told the share that is done."""
+        self._advance_to(len(self._split.days), progress)
         return self.results()
 
     def results(self) -> Results:
@@ -95,9 +88,9 @@ class Simulation:
             raise InputError(f"There is no series {name!r}. {suggest(name, agents)}")
         return agents[name]
 
-    def _advance_to(self, day: int, after_each_day: Callable[[], object]) -> None:
+    def _advance_to(self, elapsed: int, progress: Callable[[float], object]) -> None:
         # The matrices are small: threads would only slow them, and make sums depend on the number of cores.
         with self._threads.limit(limits=1):
-            while self._replay.day < day:
+            while self._replay.elapsed < elapsed:
                 self._replay.advance()
-                after_each_day()
+                progress(self._replay.elapsed / elapsed)

@@ -23,7 +23,7 @@ def series(shop, model):
 
     def taught(days, forecaster=None):
         forecaster = (
-            forecaster or catalogue.build(model, [conditions], slice(60), 7, scenario.settings.classic)[0]
+            forecaster or catalogue.build(model, [conditions], np.arange(60), 7, scenario.settings.classic)[0]
         )
         for day in days:
             forecaster.learn(Observation(Days(conditions, day, day + 1), scenario.history.sales[0, day]))

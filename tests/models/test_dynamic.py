@@ -183,7 +183,7 @@ def test_the_order_in_which_agents_report_changes_nothing_and_a_shard_can_be_res
     scenario = Scenario.from_frame(shop(products=["a", "b", "c"]))
     shard = [Conditions.of(scenario.history, row) for row in range(3)]
     forward, backward, restored = (
-        catalogue.build("dynamic", shard, slice(40), 3, scenario.settings.classic) for _ in range(3)
+        catalogue.build("dynamic", shard, np.arange(40), 3, scenario.settings.classic) for _ in range(3)
     )
     for day in range(60):
         for agents, rows in ((forward, (0, 1, 2)), (backward, (2, 1, 0))):

@@ -43,7 +43,7 @@ def receipt_parts(conditions: Conditions) -> tuple[str, ...]:
 class Design:
     """It is made from the drivers alone, and takes their forms from the training days."""
 
-    def __init__(self, shard: Sequence[Conditions], training: slice) -> None:
+    def __init__(self, shard: Sequence[Conditions], training: Ints) -> None:
         self._shard = shard
         self._forms = []
         for column, driver in enumerate(shard[0].drivers):

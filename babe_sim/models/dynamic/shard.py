@@ -35,7 +35,7 @@ class Prediction(NamedTuple):
 class DynamicShard:
     """Agents report one by one. Their day is learnt as a whole, as soon as anyone asks about a later one."""
 
-    def __init__(self, shard: Sequence[Conditions], training: slice, horizon: int) -> None:
+    def __init__(self, shard: Sequence[Conditions], training: Ints, horizon: int) -> None:
         self._leads = LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, distribution.SHAPE_LEADS)]
         self.design = Design(shard, training)
         self.units = Units(len(shard))

@@ -1,0 +1,14 @@
+"""Independent jobs, run in this process or spread over several."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
+
+Result = TypeVar("Result")
+
+
+def run_jobs(work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], workers: int) -> Iterator[Result]:
+    """Yield `work(*job)` for each job, in the jobs' order however many workers there are."""
+    parallel = Parallel(n_jobs=max(min(workers, len(jobs)), 1), return_as="generator")
+    yield from parallel(delayed(work)(*job) for job in jobs)

@@ -1,0 +1,130 @@
+"""Running a study: each split that fits the data goes through the simulation."""
+
+from collections.abc import Callable, Iterator
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.environment.split import Split
+from babe_sim.errors import InputError, suggest
+from babe_sim.models.catalogue import MODELS
+from babe_sim.models.protocol import Makers
+from babe_sim.simulation.business import model_names
+from babe_sim.simulation.scenario import Scenario
+from babe_sim.simulation.simulation import Simulation
+from babe_sim.simulation.workers import run_jobs
+from babe_sim.studies import plans
+from babe_sim.studies.plans import Plan
+from babe_sim.studies.results import Kind, Study
+
+FEWEST_TRAINING_DAYS = 14
+
+RULES = ("seasonal-naive", "naive")
+"""They are defined by the days just before, so they run forward even where the others train on later days."""
+
+Job = tuple[Scenario, Makers, Split]
+
+
+def study(
+    kind: Kind,
+    scenario: Scenario,
+    *,
+    random: bool = False,
+    folds: int = 5,
+    count: int = 1,
+    gap: int = 10,
+    frozen: bool = False,
+    workers: int = 1,
+    forecasters: Makers | None = None,
+    progress: Callable[[float], object] = lambda share: None,
+) -> Study:
+    """Run a study. With `frozen`, only the adjustments learn from the test days.
+
+    `random` is for `holdout`, `folds` for `folds`, and `count` and `gap` for `history`. `progress` is told
+    the share of the work that is done.
+    """
+    planned = {
+        "holdout": (plans.random_holdout if random else plans.holdout)(scenario),
+        "folds": plans.folds(scenario, folds),
+        "length": plans.length(scenario),
+        "history": plans.history(scenario, count, gap),
+    }
+    if kind not in planned:
+        raise InputError(f"There is no study {kind!r}. {suggest(kind, get_args(Kind))}")
+    if scenario.settings.models == MODELS:
+        scenario = scenario.changed(models=[name for name in MODELS if name != "naive"])
+    if frozen:
+        scenario = scenario.changed(freeze=sorted({"network", *scenario.settings.freeze}))
+    own = forecasters or {}
+    models = model_names(scenario.settings.models, own)
+
+    fitting, skipped = [], []
+    for plan in planned[kind]:
+        if reason := _misfit(plan, scenario, models):
+            skipped.append(f"“{plan.name}” was skipped: {reason}")
+        else:
+            fitting.append(plan)
+    if not fitting:
+        raise InputError(f"{scenario.name}: no split fits the data. {skipped[0]}")
+
+    jobs = [(plan, job) for plan in fitting for job in _jobs(plan.split(), scenario, own)]
+    ledgers, metrics = [], []
+    for (plan, _), (ledger, table) in zip(
+        jobs, run_jobs(_replay, [job for _, job in jobs], workers), strict=True
+    ):
+        marks = {"split": plan.name, "trained_on_later_days": not plan.split().is_forward}
+        ledgers.append(ledger.assign(**marks))
+        metrics.append(table.assign(**marks))
+        progress(len(ledgers) / len(jobs))
+    splits = pd.DataFrame([_described(plan, scenario) for plan in fitting])
+    tables = (pd.concat(parts, ignore_index=True) for parts in (ledgers, metrics))
+    return Study(kind, scenario, models, splits, tuple(skipped), *tables)
+
+
+def _misfit(plan: Plan, scenario: Scenario, models: tuple[str, ...]) -> str:
+    """Why a split cannot run, or nothing if it can."""
+    has_sales = ~np.isnan(scenario.history.sales).all(axis=0)
+    if len(plan.scored) and not has_sales[plan.scored].any():
+        first, last = scenario.history.dates[plan.scored[[0, -1]]]
+        return f"its test days, {first} to {last}, have no sales."
+    if not len(plan.scored):
+        return "the data has fewer days than folds."
+    # Two weeks of a shop that closes on Sundays are still two weeks.
+    days = has_sales[plan.training].sum()
+    if len(plan.training) < FEWEST_TRAINING_DAYS or days < FEWEST_TRAINING_DAYS // 2:
+        return (
+            f"it needs {FEWEST_TRAINING_DAYS} training days beside its test days, half of them with sales. "
+            f"It has {len(plan.training)}, and {days} with sales."
+        )
+    if models == ("dynamic",) and not plan.split().is_forward:
+        return "it trains on later days, which the dynamic model cannot. Add another to --models."
+    return ""
+
+
+def _jobs(split: Split, scenario: Scenario, own: Makers) -> Iterator[Job]:
+    if split.is_forward:
+        yield scenario, own, split
+        return
+    models = scenario.settings.models
+    if (learners := [name for name in models if name not in ("dynamic", *RULES)]) or own:
+        yield scenario.changed(models=learners), own, split
+    if rules := [name for name in models if name in RULES]:
+        yield scenario.changed(models=rules), {}, split.in_order()
+
+
+def _replay(scenario: Scenario, own: Makers, split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:
+    results = Simulation(scenario, own, split).run()
+    return results.forecasts, results.metrics
+
+
+def _described(plan: Plan, scenario: Scenario) -> dict[str, object]:
+    first, last = pd.to_datetime(scenario.history.dates[plan.scored[[0, -1]]])
+    return {
+        "split": plan.name,
+        "family": plan.family,
+        "trained_on_later_days": not plan.split().is_forward,
+        "training_days": len(plan.training),
+        "first_test_date": first,
+        "last_test_date": last,
+    }
