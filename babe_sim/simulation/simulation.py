@@ -11,6 +11,7 @@ from babe_sim.environment.replay import Replay
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.classic.forecaster import Classic
+from babe_sim.models.protocol import Makers
 from babe_sim.simulation.business import Business
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.scenario import Scenario

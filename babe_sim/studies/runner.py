@@ -84,7 +84,7 @@ def study(
 
 def _misfit(plan: Plan, scenario: Scenario, models: tuple[str, ...]) -> str:
     """Why a split cannot run, or nothing if it can."""
-    has_sales = ~np.isnan(scenario.history.sales).all(axis=0)
+    has_sales = np.count_nonzero(~np.isnan(scenario.history.sales), axis=0) > 0
     if len(plan.scored) and not has_sales[plan.scored].any():
         first, last = scenario.history.dates[plan.scored[[0, -1]]]
         return f"its test days, {first} to {last}, have no sales."
