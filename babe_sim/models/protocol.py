@@ -11,6 +11,8 @@ from babe_sim.arrays import Dates, Flags, Floats
 from babe_sim.data.history import Driver, History, Series
 
 QUANTILES = {"q10": 0.1, "q30": 0.3, "q70": 0.7, "q90": 0.9}
+LEVELS = np.array(list(QUANTILES.values()))
+_LOWER = LEVELS < 0.5
 NO_INTERVAL = (np.nan,) * len(QUANTILES)
 
 FIELDS = ("estimate", "forecast", "mean", *QUANTILES)
@@ -110,8 +112,7 @@ class Forecast(NamedTuple):
 def bracket(forecast: Floats, quantiles: Floats) -> Floats:
     """Move the lower quantiles to between zero and the forecast, and the upper ones to above it."""
     centre = forecast[:, None]
-    lower, upper = quantiles[:, :2], quantiles[:, 2:]
-    return np.hstack([np.minimum(np.maximum(lower, 0), centre), np.maximum(upper, centre)])
+    return np.where(_LOWER, np.minimum(np.maximum(quantiles, 0), centre), np.maximum(quantiles, centre))
 
 
 class Forecaster(Protocol):

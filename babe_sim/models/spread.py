@@ -3,12 +3,10 @@
 import numpy as np
 
 from babe_sim.arrays import Floats
-from babe_sim.models.protocol import QUANTILES
+from babe_sim.models.protocol import LEVELS
 
 FEWEST_ERRORS = 3
 """Fewer errors than this say nothing of the spread. More would keep a new series vague for longer."""
-
-_PROBABILITIES = np.array(list(QUANTILES.values()))
 
 
 def error_quantiles(errors: Floats, typical_sales: float) -> Floats:
@@ -20,6 +18,6 @@ def error_quantiles(errors: Floats, typical_sales: float) -> Floats:
     array([-40., -20.,  20.,  40.])
     """
     if len(errors) < FEWEST_ERRORS:
-        return abs(typical_sales) * (2 * _PROBABILITIES - 1)
+        return abs(typical_sales) * (2 * LEVELS - 1)
     # The same as np.quantile, whose overhead alone would be most of a forecast's cost.
-    return np.interp(_PROBABILITIES * (len(errors) - 1), np.arange(len(errors)), np.sort(errors))
+    return np.interp(LEVELS * (len(errors) - 1), np.arange(len(errors)), np.sort(errors))

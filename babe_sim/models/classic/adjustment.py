@@ -4,6 +4,7 @@ import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.mining.discretise import UNKNOWN
+from babe_sim.models.classic.kernel import add_errors
 
 
 class Adjustment:
@@ -20,20 +21,16 @@ class Adjustment:
 
     def __init__(self, sizes: Ints, forgetting: float) -> None:
         self._offsets = sizes.cumsum() - sizes
-        self._forgetting = forgetting
-        self.sums = np.zeros((2, sizes.sum()))
+        self._forgetting = float(forgetting)
+        self.sums = np.zeros((sizes.sum(), 2))
         """E and C, for every state of every driver."""
 
     def learn(self, states: Ints, errors: Floats) -> None:
         """Take in days, oldest first: the drivers' states, and actual minus estimate."""
-        weights = self._forgetting ** np.arange(len(errors) - 1.0, -1, -1)
-        days, drivers = np.nonzero(states != UNKNOWN)
-        cells = self._offsets[drivers] + states[days, drivers]
-        self.sums *= self._forgetting ** len(errors)
-        np.add.at(self.sums[0], cells, (weights * errors)[days])
-        np.add.at(self.sums[1], cells, weights[days])
+        states, errors = np.ascontiguousarray(states), np.ascontiguousarray(errors, dtype=np.float64)
+        add_errors(states, errors, self._offsets, self._forgetting, self.sums)
 
     def amount(self, states: Ints) -> Floats:
         """What to add to the estimate of each day."""
-        errors, days = (self.sums[:, self._offsets + states] * (states != UNKNOWN)).sum(axis=2)
+        errors, days = ((states != UNKNOWN)[:, None] @ self.sums[self._offsets + states])[:, 0].T
         return errors / np.maximum(days, 1e-300)

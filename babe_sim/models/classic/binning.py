@@ -8,7 +8,8 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Driver
-from babe_sim.mining.discretise import UNKNOWN, cut_points
+from babe_sim.mining.discretise import cut_points
+from babe_sim.models.classic.kernel import add_sales, find_bins, sales_quantiles
 from babe_sim.models.classic.settings import ClassicSettings
 
 
@@ -54,8 +55,8 @@ class Binning:
         """The bin of every node on each day. NaN is `UNKNOWN`."""
         rows = np.empty((len(values), len(self.cuts)))
         rows[:, 0], rows[:, 1:] = sales, values
-        states = (rows[:, :, None] > self.cuts).sum(axis=2)
-        states[np.isnan(rows)] = UNKNOWN
+        states = np.empty(rows.shape, dtype=np.int64)
+        find_bins(rows, self.cuts, states)
         return states
 
 
@@ -63,25 +64,16 @@ class SalesBins:
     """The sales that fell into each bin, which turn a posterior over bins back into units."""
 
     def __init__(self, bins: int) -> None:
-        self.summary = np.tile([[0.0], [0.0], [np.inf], [-np.inf]], bins)
-        """Rows of count, total, lowest and highest."""
+        self.summary = np.tile([0, 0, np.inf, -np.inf], (bins, 1))
+        """Each bin's count, mean, lowest and highest."""
 
     def add(self, bins: Ints, sales: Floats) -> None:
-        count, total, lowest, highest = self.summary
-        np.add.at(count, bins, 1)
-        np.add.at(total, bins, sales)
-        np.minimum.at(lowest, bins, sales)
-        np.maximum.at(highest, bins, sales)
+        add_sales(np.ascontiguousarray(bins), np.ascontiguousarray(sales), self.summary)
 
     def mean(self, posterior: Floats) -> Floats:
-        count, total = self.summary[:2]
-        return (posterior * (total / np.maximum(count, 1))).sum(axis=1)
+        return posterior.dot(self.summary[:, 1])
 
     def quantiles(self, posterior: Floats, levels: Floats) -> Floats:
-        """Spread each bin's probability evenly from its lowest sales to its highest."""
-        cumulative = posterior.cumsum(axis=1)
-        bins = (cumulative[:, None, :] < levels[:, None]).sum(axis=2)
-        days = np.arange(len(posterior))[:, None]
-        short_of_top = (cumulative[days, bins] - levels) / posterior[days, bins]
-        lowest, highest = self.summary[2:, bins]
-        return highest - short_of_top * (highest - lowest)
+        quantiles = np.empty((len(posterior), len(levels)))
+        sales_quantiles(posterior, self.summary, levels, quantiles)
+        return quantiles

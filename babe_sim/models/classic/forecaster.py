@@ -12,9 +12,7 @@ from babe_sim.models.classic.binning import Binning, SalesBins
 from babe_sim.models.classic.network import SALES, Network
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.memory import Memory
-from babe_sim.models.protocol import QUANTILES, Days, Forecast, Observation, State, bracket
-
-LEVELS = np.array(list(QUANTILES.values()))
+from babe_sim.models.protocol import LEVELS, Days, Forecast, Observation, State, bracket
 
 REBIN_DAYS = 56
 """The longest that bins stand. Shorter follows the data more closely, and costs more time."""
@@ -113,7 +111,7 @@ class Classic:
         searching = self._settings.structure == "search" and self._settings.edges is None
         if searching and self._learnt >= self._search_at:
             ordered = np.array([True, *(not driver.is_category for driver in self._drivers)])
-            self._parents = structure.search(states, ordered, start=self._parents)
+            self._parents = structure.search(states, ordered)
             self._search_at = self._learnt + min(self._learnt, SEARCH_DAYS[1])
         self._start_over(binning)
         self._count(states, days[:, 0])

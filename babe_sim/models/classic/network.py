@@ -1,7 +1,7 @@
 """A discrete Bayesian network that is nothing but counts."""
 
 from collections.abc import Sequence
-from math import prod
+from math import isnan, prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.errors import InputError
 from babe_sim.mining.discretise import UNKNOWN, stands_for
 from babe_sim.mining.entropy import entropy
+from babe_sim.models.classic.kernel import JOINT, OWN, PARENTS, TOTAL, count_days, sales_posterior
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
@@ -41,7 +42,7 @@ class Network:
         self._overlapping = overlapping & (sizes > 3)
         self._axes = [[(node, *above), above, (node,), ()] for node, above in enumerate(parents)]
         self._offsets = np.zeros((len(sizes), 4), dtype=np.int64)
-        self._strides = np.zeros((len(sizes), len(sizes), 4), dtype=np.int64)
+        self._strides = np.zeros((len(sizes), 4, len(sizes)), dtype=np.int64)
         cells = 0
         for node, kinds in enumerate(self._axes):
             for kind, axes in enumerate(kinds):
@@ -52,37 +53,38 @@ class Network:
                         f"The classic network would need over {MOST_CELLS:,} cells. "
                         "Give its nodes fewer parents in classic.edges, or use fewer bins."
                     )
-                self._strides[axes, node, kind] = [prod(shape[i + 1 :]) for i in range(len(axes))]
+                self._strides[node, kind, axes] = [prod(shape[i + 1 :]) for i in range(len(axes))]
         self.counts = np.zeros(cells)
-        # A count waits for all that it is about: n(parents) for the whole family, and n for the node.
-        self._needs = (self._strides[:, :, [0, 0, 2, 2]] > 0).reshape(len(sizes), -1)
-        self._with_sales = np.flatnonzero(self._strides[SALES, :, 0])
-        self._blanket = self._strides[:, self._with_sales, 0].any(axis=1) & (np.arange(len(sizes)) != SALES)
+        self._imagined = PRIOR_DAYS * sizes
+        with_sales = self._strides[:, JOINT, SALES] > 0
+        self._always_sum = (self._strides[with_sales, JOINT] @ self._overlapping).any()
 
     def learn(self, states: Ints) -> None:
         """Count days, given as rows of states. A table skips a day on which one of its nodes is unknown."""
-        cells = self._offsets.ravel() + states @ self._strides.reshape(len(self.sizes), -1)
-        np.add.at(self.counts, cells[~((states == UNKNOWN) @ self._needs)], 1)
+        count_days(states, self._offsets, self._strides, self.counts)
 
     def posterior(self, states: Ints) -> Floats:
         """P(sales bin | drivers) for each day. Unknown and never-seen states are marginalised."""
-        unknown = (states == UNKNOWN) | (self.counts[self._offsets[:, 2] + states] == 0)
-        known = np.where(unknown, 0, states)
-        known[:, SALES] = 0
-        odds = self._given_blanket(known)
-        for day in np.flatnonzero((unknown | self._overlapping) @ self._blanket):
-            odds[day] = self._marginalised(np.where(unknown[day], UNKNOWN, states[day]))
-        return odds / odds.sum(axis=1, keepdims=True)
+        posterior = np.empty((len(states), self.sizes[SALES]))
+        sales_posterior(states, self._offsets, self._strides, self.counts, self._imagined, posterior)
+        for day, first in enumerate(posterior[:, 0].tolist()):
+            if self._always_sum or isnan(first):
+                unseen = self.counts[self._offsets[:, OWN] + states[day]] == 0
+                odds = self._marginalised(np.where(unseen, UNKNOWN, states[day]))
+                posterior[day] = odds / odds.sum()
+        return posterior
 
     def table(self, node: int) -> Floats:
         """P(node | parents), with an axis for the node and then one for each parent."""
-        joint, given, own, total = (self._counts(node, kind) for kind in range(4))
-        own = own.reshape(-1, *[1] * given.ndim)
-        return _probability(joint, given, own, total, self.sizes[node])
+        joint, given, own, total = (self._counts(node, kind) for kind in (JOINT, PARENTS, OWN, TOTAL))
+        share = own / total if total else np.full(len(own), 1 / len(own))
+        return (joint + self._imagined[node] * share.reshape(-1, *[1] * given.ndim)) / (
+            given + self._imagined[node]
+        )
 
     def strength(self, parent: int, child: int) -> float:
         """The bits that a parent tells about its child, beyond what the other parents tell."""
-        joint = self.table(child) * self._counts(child, 1)
+        joint = self.table(child) * self._counts(child, PARENTS)
         without = joint.sum(axis=1 + self.parents[child].index(parent))
         before, after = ((t.sum(axis=0) * entropy(t, axis=0)).sum() for t in (without, joint))
         return float((before - after) / max(joint.sum(), 1))
@@ -105,16 +107,6 @@ class Network:
         shape = self.sizes[list(self._axes[node][kind])]
         return self.counts[self._offsets[node, kind] :][: shape.prod()].reshape(shape)
 
-    def _given_blanket(self, states: Ints) -> Floats:
-        """The product of the tables that mention sales, which is exact when their other nodes are known."""
-        nodes = self._with_sales
-        strides = self._strides[:, nodes].T
-        first = self._offsets[nodes].T[:, :, None] + strides @ states.T
-        cells = first[..., None] + strides[:, :, SALES, None, None] * np.arange(self.sizes[SALES])
-        joint, given, own, total = self.counts[cells]
-        factors = _probability(joint, given, own, total, self.sizes[nodes, None, None])
-        return _rescaled(factors, axis=2).prod(axis=0)
-
     def _marginalised(self, states: Ints) -> Floats:
         """Sum over every state that the evidence leaves open."""
         allowed = [slice(None)] * len(states)
@@ -128,19 +120,10 @@ class Network:
             needed |= above
         operands: list[Any] = []
         for node in sorted(needed):
-            family = self._axes[node][0]
+            family = self._axes[node][JOINT]
             table = self.table(node)[tuple(allowed[axis] for axis in family)]
             free = [axis for axis, size in zip(family, table.shape, strict=True) if size > 1]
             if free:
-                operands += [_rescaled(table, axis=None).squeeze(), free]
+                # Rescaling keeps a product of many small probabilities from underflowing.
+                operands += [(table / table.max()).squeeze(), free]
         return contract(*operands, [SALES], optimize="greedy") if self.sizes[SALES] > 1 else np.ones(1)
-
-
-def _probability(joint: Floats, given: Floats, own: Floats, total: Floats, size: Ints) -> Floats:
-    share = np.where(total > 0, own / np.maximum(total, 1), 1 / size)
-    return (joint + PRIOR_DAYS * size * share) / (given + PRIOR_DAYS * size)
-
-
-def _rescaled(factors: Floats, axis: int | None) -> Floats:
-    """Keeps a product of many small probabilities from underflowing."""
-    return factors / np.maximum(factors.max(axis=axis, keepdims=True), 1e-300)

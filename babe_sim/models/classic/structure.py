@@ -17,6 +17,9 @@ from babe_sim.models.classic.network import SALES, Parents
 MOST_PARENTS = 2
 """A few years of days cannot fill the table of a node with more."""
 
+MOST_DRIVERS = 8
+"""Only those that tell most about sales take part, as the time grows with the cube of their number."""
+
 SEARCH_BINS = 5
 """The search merges a number's bins into this many. More would hide a steady effect among thin counts."""
 
@@ -50,8 +53,8 @@ def declared(edges: Sequence[tuple[str, str]], names: Sequence[str]) -> Parents:
     return tuple(tuple(sorted(map(names.index, above[name]))) for name in names)
 
 
-def search(states: Ints, ordered: Flags, start: Parents) -> Parents:
-    """Climb from `start` to the structure that best explains rows of states. `ordered` marks numbers.
+def search(states: Ints, ordered: Flags) -> Parents:
+    """The structure that best explains rows of states. `ordered` marks numbers.
 
     Sales gets no parents, because a table of sales given several drivers is mostly empty.
     """
@@ -65,6 +68,7 @@ def search(states: Ints, ordered: Flags, start: Parents) -> Parents:
     for node in np.flatnonzero(ordered):
         columns[node] = columns[node] * min(SEARCH_BINS, sizes[node]) // sizes[node]
 
+    @cache
     def score(node: int, above: tuple[int, ...]) -> float:
         if (
             above not in ((), (SALES,))
@@ -75,21 +79,25 @@ def search(states: Ints, ordered: Flags, start: Parents) -> Parents:
 
     class Evidence(BaseStructureScore):
         def __init__(self) -> None:
-            self._cached_local_score = cache(score)
+            self._cached_local_score = score
 
     # Nodes are numbers, not names: pgmpy breaks ties in set order, which for text varies by process.
-    nodes = range(len(columns))
-    graph = DAG([(parent, child) for child in nodes for parent in start[child]])
-    graph.add_nodes_from(nodes)
+    gains = {node: score(node, (SALES,)) - score(node, ()) for node in range(1, len(columns))}
+    drivers = sorted(sorted(gains, key=lambda node: -gains[node])[:MOST_DRIVERS])
+    graph = DAG([(SALES, node) for node in drivers if gains[node] > 0])
+    graph.add_nodes_from([SALES, *drivers])
     found = HillClimbSearch(
         scoring_method=Evidence(),
         start_dag=graph,
         max_indegree=MOST_PARENTS,
-        expert_knowledge=ExpertKnowledge(forbidden_edges=[(node, SALES) for node in nodes[1:]]),
+        expert_knowledge=ExpertKnowledge(forbidden_edges=[(node, SALES) for node in drivers]),
         return_type="dag",
         show_progress=False,
-    ).fit(pd.DataFrame(states))
-    return tuple(tuple(sorted(map(int, found.causal_graph_.get_parents(node)))) for node in nodes)
+    ).fit(pd.DataFrame(states)[[SALES, *drivers]])
+    edges = found.causal_graph_.edges()
+    return tuple(
+        tuple(sorted(int(parent) for parent, child in edges if child == node)) for node in range(len(columns))
+    )
 
 
 def _evidence(columns: list[Ints], node: int, parents: tuple[int, ...]) -> float:

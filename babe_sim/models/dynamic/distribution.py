@@ -6,7 +6,7 @@ from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic.network import Outlook
 from babe_sim.models.dynamic.ridge import OnlineRidge
 from babe_sim.models.dynamic.running import follow
-from babe_sim.models.protocol import QUANTILES, State
+from babe_sim.models.protocol import LEVELS, State
 
 SIGNALS = 6
 
@@ -27,8 +27,6 @@ FAST_RATE, WEEKDAY_RATE, TOTALS_RATE = 0.15, 0.08, 0.01
 
 RECORD = 2
 """A root counts towards the mean as at most this times the largest so far, or a typo would linger."""
-
-_LEVELS = np.array(list(QUANTILES.values()))
 
 
 class Distribution:
@@ -67,8 +65,8 @@ class Distribution:
     def quantiles(self, centre: Floats, spread: Floats) -> Floats:
         """Of sales. They keep to their own side of the centre, and to zero or above."""
         counts = np.cumsum(self.histogram + IMAGINED)
-        z = np.interp(_LEVELS * counts[-1], counts, EDGES[1:])
-        z = np.where(_LEVELS < 0.5, np.minimum(z, 0), np.maximum(z, 0))
+        z = np.interp(LEVELS * counts[-1], counts, EDGES[1:])
+        z = np.where(LEVELS < 0.5, np.minimum(z, 0), np.maximum(z, 0))
         return np.maximum(centre[..., None] + spread[..., None] * z, 0) ** 2
 
     def mean(self, centre: Floats, spread: Floats) -> Floats:
