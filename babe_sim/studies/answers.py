@@ -1,0 +1,131 @@
+"""The three questions that a study answers, in plain words, from its forward splits alone."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.scoring.significance import FEWEST_DAYS
+from babe_sim.studies.effect import Effect, corrected
+from babe_sim.studies.enough import enough_history
+from babe_sim.studies.losses import by_model, nearest
+
+NETWORK = "Is the network better than regression?"
+ADJUSTMENT = "Does the adjustment help?"
+HISTORY = "How much history do I need?"
+
+
+class Answer(NamedTuple):
+    question: str
+    sentences: tuple[str, ...]
+    basis: str = ""
+    """What the sentences rest on."""
+
+
+def answers(
+    losses: pd.DataFrame, splits: pd.DataFrame, models: Sequence[str], frozen: bool
+) -> tuple[Answer, ...]:
+    forward, losses = splits[~splits.trained_on_later_days], nearest(losses)
+    return (*_comparisons(losses, forward, models, frozen), _history(losses, forward, models, frozen))
+
+
+def _comparisons(
+    losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str], frozen: bool
+) -> tuple[Answer, Answer]:
+    networks = [name for name in models if name in NETWORKS]
+    if forward.empty or not networks:
+        reason = (
+            "This study cannot say, since it trained on later days. Run holdout without --random, or folds."
+            if networks
+            else "No network ran. Add dynamic or classic to --models."
+        )
+        return Answer(NETWORK, (reason,)), Answer(ADJUSTMENT, (reason,))
+    errors, basis = _evidence(losses, forward)
+    pairs = [
+        (name, rival) for name in networks for rival in ("regression", unadjusted(name)) if rival in errors
+    ]
+    effects = corrected(
+        [Effect.of(errors[name].to_numpy(), errors[rival].to_numpy()) for name, rival in pairs]
+    )
+    against_regression, against_itself = [], []
+    for (name, rival), effect in zip(pairs, effects, strict=True):
+        if rival == "regression":
+            against_regression.append(_verdict(effect, name, "it has", rival))
+        else:
+            against_itself.append(_verdict(effect, name, "adjusted, it has", "the network alone"))
+    flattered = " Only the adjustment learnt during the test, which flatters it." if frozen else ""
+    network = Answer(NETWORK, ("Regression did not run. Add it to --models.",))
+    if against_regression:
+        network = Answer(NETWORK, tuple(against_regression), basis + flattered)
+    return network, Answer(ADJUSTMENT, tuple(against_itself), f"{basis}{flattered}")
+
+
+def _evidence(losses: pd.DataFrame, forward: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Each model's errors, with no day counted twice, and a sentence that says which they are."""
+    family = set(forward.family)
+    if "history" in family:
+        return _by_cut_off(losses, forward)
+    if "forward" in family:
+        names, place = forward.split[forward.family == "forward"].tolist(), "the forward-only folds"
+    else:
+        # These splits overlap, so one speaks for all: the longest test that has as much training.
+        test_days = (forward.last_test_date - forward.first_test_date).dt.days + 1
+        ranked = forward.assign(reach=test_days.where(forward.training_days >= test_days, 0))
+        names = [ranked.sort_values(["reach", "training_days"]).split.iloc[-1]]
+        place = f"the split “{names[0]}”"
+    errors = by_model(losses[losses.split.isin(names)])
+    basis = f"From the absolute errors one day ahead in {place}. Days scored: {len(errors):,}."
+    return errors, basis + (f" A test needs {FEWEST_DAYS}." if len(errors) < FEWEST_DAYS else "")
+
+
+def _by_cut_off(losses: pd.DataFrame, splits: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Forecasts from one morning share their luck, so each cut-off counts once."""
+    days = losses.merge(splits[["split", "first_test_date"]]).sort_values("first_test_date")
+    latest = days.drop_duplicates(["date", "model"], keep="last")
+    errors = latest.pivot_table(index="first_test_date", columns="model", values="absolute")
+    basis = f"From each cut-off’s absolute errors up to the next one. Cut-offs: {len(errors)}."
+    if len(errors) < FEWEST_DAYS:
+        basis += f" A test needs {FEWEST_DAYS}: raise --count, or run the holdout or folds study."
+    return errors, basis
+
+
+def _verdict(effect: Effect, network: str, subject: str, rival: str) -> str:
+    size = f"{subject} {effect.against(rival)}"
+    if effect.is_clear:
+        return f"{'Yes' if effect.change < 0 else 'No'}, for {network}: {size}."
+    if np.isnan(effect.p_value):
+        return f"Too little to tell for {network}: {size}."
+    if not effect.change:
+        return f"No, for {network}: {size}."
+    narrowly = ", which could be chance among several comparisons" if effect.low * effect.high > 0 else ""
+    return f"The data cannot tell for {network}: {size}{narrowly}."
+
+
+def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str], frozen: bool) -> Answer:
+    if not forward.family.isin(["learning curve", "test length"]).any():
+        return Answer(HISTORY, ("This study cannot say. The length study can.",))
+    lengths = forward[forward.family == "learning curve"]
+    days = losses.merge(lengths[["split", "training_days"]])
+    learners = [name for name in models if name not in ("seasonal-naive", "naive")]
+    if not learners:
+        return Answer(HISTORY, ("These models only repeat recent days. Add one that learns to --models.",))
+    if len(lengths) < 2 or days.date.nunique() < FEWEST_DAYS:
+        need = f"That takes two lengths of training, and {FEWEST_DAYS} test days with sales."
+        return Answer(HISTORY, (f"The data is too short to tell. {need}",))
+    errors = {
+        name: days[days.model == name]
+        .pivot(index="date", columns="training_days", values="absolute")
+        .dropna()
+        for name in learners
+    }
+    learning = (
+        "Only the adjustments learnt during the test."
+        if frozen
+        else "The models kept learning during the test, so a length is the history they had on its first day."
+    )
+    basis = (
+        f"From the learning curve’s {days.date.nunique():,} test days; other seasons may differ. {learning}"
+    )
+    return Answer(HISTORY, tuple(enough_history(errors)), basis)

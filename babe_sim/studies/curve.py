@@ -1,0 +1,47 @@
+"""Error against the length of training, with block-bootstrap bands."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Floats
+from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.scoring.metrics import ratio
+from babe_sim.scoring.significance import FEWEST_DAYS, block_bootstrap
+from babe_sim.studies.losses import by_model, nearest, with_unadjusted
+
+FORMS = ("learning curve", "test length")
+COLUMNS = ["family", "split", "training_days", "model", "mae", "low", "high", "gain", "gain_low", "gain_high"]
+
+
+def error_curve(losses: pd.DataFrame, splits: pd.DataFrame, models: Sequence[str], seed: int) -> pd.DataFrame:
+    """The MAE one day ahead and, for a network, the percentage of its error that the adjustment removes."""
+    losses = nearest(losses)
+    lengths = splits[splits.family.isin(FORMS)].sort_values(["family", "training_days"])
+    rows = [
+        (each.family, each.split, each.training_days, *point)
+        for each in lengths.itertuples()
+        for point in _points(losses[losses.split == each.split], models, seed)
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _points(days: pd.DataFrame, models: Sequence[str], seed: int) -> Iterator[tuple[object, ...]]:
+    errors, series = by_model(days), by_model(days, "series")
+    # The days as they were come first. All models share the resamples, so that a gain compares like days.
+    samples = np.arange(len(errors))[None]
+    if len(errors) >= FEWEST_DAYS:
+        samples = np.vstack([samples, block_bootstrap(len(errors), seed)])
+    mae = {
+        name: np.average(errors[name].to_numpy()[samples], axis=1, weights=series[name].to_numpy()[samples])
+        for name in with_unadjusted(models)
+    }
+    for name, own in mae.items():
+        gain = 100 * (1 - ratio(own, mae[unadjusted(name)])) if name in NETWORKS else np.array([np.nan])
+        yield (name, *_with_band(own), *_with_band(gain))
+
+
+def _with_band(values: Floats) -> tuple[float, float, float]:
+    low, high = np.quantile(values[1:], [0.025, 0.975]) if len(values) > 1 else (np.nan, np.nan)
+    return values[0], low, high

@@ -1,0 +1,53 @@
+"""A study's ledger as one loss for each model and day. Series move together, so a day counts once."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from babe_sim.models.catalogue import NETWORKS, unadjusted
+
+LOSSES = ("absolute", "percentage", "squared")
+
+
+def daily_losses(ledger: pd.DataFrame, one_origin: bool) -> pd.DataFrame:
+    """`split, horizon, date, model`, the mean of each of `LOSSES` over the series, and how many `series`.
+
+    A network alone is a further model. Days forecast from `one_origin` each have a horizon of their own,
+    so they are filed together, under the longest.
+    """
+    parts = []
+    known = ledger[["split", "model", "horizon", "date", "estimate", "forecast", "actual"]]
+    for (split, model), rows in known.groupby(["split", "model"], sort=False):
+        if one_origin:
+            rows = rows.assign(horizon=rows.horizon.max())
+        parts.append(_by_day(rows, rows.forecast).assign(split=split, model=model))
+        if model in NETWORKS:
+            parts.append(_by_day(rows, rows.estimate).assign(split=split, model=unadjusted(str(model))))
+    return pd.concat(parts, ignore_index=True)
+
+
+def nearest(losses: pd.DataFrame) -> pd.DataFrame:
+    """The losses at each split's shortest horizon."""
+    return losses[losses.horizon == losses.groupby("split").horizon.transform("min")]
+
+
+def by_model(losses: pd.DataFrame, column: str = "absolute") -> pd.DataFrame:
+    """A column for each model, on the dates that all of them have. No date may come twice."""
+    return losses.pivot(index="date", columns="model", values=column).dropna()
+
+
+def with_unadjusted(models: Iterable[str]) -> list[str]:
+    """
+    >>> with_unadjusted(["classic", "regression"])
+    ['classic', 'classic-unadjusted', 'regression']
+    """
+    return [name for model in models for name in (model, unadjusted(model))[: 1 + (model in NETWORKS)]]
+
+
+def _by_day(rows: pd.DataFrame, forecast: pd.Series) -> pd.DataFrame:
+    # Rounded, or two models that miss by the same amount would differ steadily in the sixteenth digit.
+    miss = (forecast - rows.actual).abs().round(9)
+    percentage = 100 * miss / rows.actual.abs().where(rows.actual != 0)
+    errors = pd.DataFrame({"absolute": miss, "percentage": percentage, "squared": miss**2})
+    days = errors.groupby([rows.horizon, rows.date])
+    return days.mean().assign(series=days.absolute.count()).query("series > 0").reset_index()
