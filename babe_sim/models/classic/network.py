@@ -55,7 +55,7 @@ class Network:
                     )
                 self._strides[node, kind, axes] = [prod(shape[i + 1 :]) for i in range(len(axes))]
         self.counts = np.zeros(cells)
-        self._imagined = PRIOR_DAYS * sizes
+        self._imagined = PRIOR_DAYS * sizes.astype(np.float64)
         with_sales = self._strides[:, JOINT, SALES] > 0
         self._always_sum = (self._strides[with_sales, JOINT] @ self._overlapping).any()
 
