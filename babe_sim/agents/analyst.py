@@ -8,15 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats
 from babe_sim.environment.replay import Evening
-from babe_sim.mining.ranking import Ranking, driver_codes, rank_drivers, relative
+from babe_sim.mining.ranking import LEVEL_DAYS, Ranking, driver_codes, rank_drivers, relative
 from babe_sim.models.protocol import Conditions
 from babe_sim.scoring.metrics import ratio
 
 TARGETS = {"sales": 3, "error": 2}
 """Each target's number of classes. With over two for errors, their mere spread would look like a cause."""
-
-LEVEL_DAYS = 28
-"""A day's sales are classed against the mean of this many days before, so that growth is no driver."""
 
 FEWEST_DAYS = 5
 """A series with fewer known days in the window is not ranked."""

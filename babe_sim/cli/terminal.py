@@ -20,12 +20,16 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
 
 def print_table(columns: Mapping[str, Iterable[str]]) -> None:
     """The first column holds names, and the rest figures."""
-    table = Table(box=box.SIMPLE_HEAD)
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
     for position, heading in enumerate(columns):
-        table.add_column(heading, justify="right" if position else "left", no_wrap=not position)
+        table.add_column(
+            heading.replace("-", "-\n") if len(columns) > 5 else heading,
+            justify="right" if position else "left",
+            no_wrap=not position,
+        )
     for row in zip(*columns.values(), strict=True):
         table.add_row(*row)
-    Console(markup=False, emoji=False).print(table)
+    Console(markup=False, emoji=False).print("", table, "")
 
 
 def say(*lines: str) -> None:

@@ -9,6 +9,9 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.mining.discretise import UNKNOWN, cut_points, to_bins
 from babe_sim.mining.entropy import attribute_entropies, entropy
 
+LEVEL_DAYS = 28
+"""A day's sales are classed against the mean of this many days before, so that growth is no driver."""
+
 DRIVER_BINS = 4
 
 SHUFFLES = 24

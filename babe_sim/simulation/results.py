@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from babe_sim.mining.days import trailing_days
 from babe_sim.simulation.scenario import Scenario
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
     scenario: Scenario
+    days_replayed: int
     models: tuple[str, ...]
     """The models that ran. The first leads the report, and its errors are the ones ranked."""
     forecasts: pd.DataFrame
@@ -22,3 +24,7 @@ class Results:
     """What the dynamic networks had learnt about each driver, on each day of a ranking."""
     edges: pd.DataFrame
     """The classic networks: `branch, product, parent, child, strength`, with strength in bits."""
+
+    def recent_days(self) -> pd.DataFrame:
+        """The analyst's trailing window of days, with their drivers and their level of sales."""
+        return trailing_days(self.scenario.history, self.days_replayed, self.scenario.settings.analyst.window)

@@ -73,6 +73,7 @@ class Simulation:
         ]
         return Results(
             self.scenario,
+            self._replay.elapsed,
             self.models,
             self.forecasts,
             self.analyst.metrics,
