@@ -1,0 +1,54 @@
+"""Any table, read for mining rather than as a history of sales."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from babe_sim.arrays import Floats
+from babe_sim.data.numbers import FLAGS, NumberReader, is_unknown
+from babe_sim.data.sources import open_table
+from babe_sim.data.table import Column
+from babe_sim.errors import InputError
+
+_NAMES = ("branch", "product")
+
+
+def read_frame(source: Path | pd.DataFrame, decimal: str | None = None) -> pd.DataFrame:
+    """The table under tidied column names, indexed by the row numbers that the user sees.
+
+    Columns of numbers are floats and the rest are text, with NaN where a cell is unknown. Words such as
+    yes and no stay words, and codes such as 0042, branches and products stay text.
+    """
+    table = open_table(source)
+    reader = NumberReader(table, decimal)
+    columns = {}
+    for column in map(table.column, table.names):
+        numbers = _numbers(column, reader)
+        columns[column.name] = as_text(column) if numbers is None else numbers
+    return pd.DataFrame(columns, index=table.cells.index)
+
+
+def as_text(column: Column) -> pd.Series:
+    """Each row's tidy text. Only an empty cell is unknown, since NA may be a region."""
+    text = column.text()
+    if column.distinct.dtype.kind == "M":
+        text = text.str.replace(r" 00:00:00(\.0+)?$", "", regex=True)
+    return text.mask(text == "").take(column.codes).set_axis(column.rows)
+
+
+def _numbers(column: Column, reader: NumberReader) -> Floats | None:
+    kind = column.distinct.dtype.kind
+    if column.name in _NAMES or kind in "bMm":
+        return None
+    if kind in "iuf":
+        return reader.numbers(column)
+    text = column.text()[~is_unknown(column)].str.lower()
+    if text.str.fullmatch("0[0-9]+").any() or text.isin(FLAGS.keys() - {"0", "1"}).any():
+        return None
+    try:
+        return reader.numbers_unless_text(column) if len(text) else None
+    except InputError:
+        # A slip among measurements is worth a message. Grades such as 1, 2, 3 and 4+ are categories.
+        if len(text) > 12:
+            raise
+        return None

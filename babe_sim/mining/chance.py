@@ -1,0 +1,67 @@
+"""How much information an attribute gains by luck, when labels fall on the rows at random."""
+
+import numpy as np
+from scipy.special import chdtrc, gammaln, xlogy
+
+from babe_sim.arrays import Floats, Ints
+
+FEW_ROWS = 200
+"""Up to here a p-value comes from shuffles, because the chi-squared curve fits few rows badly."""
+
+SHUFFLES = 1999
+
+
+def gain(counts: Ints) -> Floats:
+    """The information gain in bits, of tables whose last two axes are values and classes."""
+    rows = counts.sum(axis=(-2, -1))
+    values, classes = counts.sum(axis=-1), counts.sum(axis=-2)
+    margins = xlogy(values, values).sum(axis=-1) + xlogy(classes, classes).sum(axis=-1)
+    nats = xlogy(counts, counts).sum(axis=(-2, -1)) - margins + xlogy(rows, rows)
+    return np.maximum(nats / rows / np.log(2), 0)
+
+
+def expected_gain(counts: Ints) -> float:
+    """The mean gain over all shuffles of the labels, in which each cell is hypergeometric.
+
+    See Vinh, Epps and Bailey's expected mutual information. Cells with equal margins are summed once.
+    """
+    rows = counts.sum()
+    sizes, repeats = np.unique(counts.sum(axis=1), return_counts=True)
+    nats = 0.0
+    for size, repeat in zip(*np.unique(counts.sum(axis=0), return_counts=True), strict=True):
+        means = sizes * size / rows
+        reach = 8 * np.sqrt(means) + 16  # Counts further from the mean are too unlikely to show in the sum.
+        least = np.maximum(np.maximum(sizes + size - rows, 1), means - reach).astype(np.int64)
+        most = np.minimum(np.minimum(sizes, size), means + reach).astype(np.int64)
+        lengths = np.maximum(most - least + 1, 0)
+        at = np.repeat(np.arange(len(sizes)), lengths)
+        cell = np.arange(len(at)) + (least - lengths.cumsum() + lengths)[at]
+        ways = _log_choose(size, cell) + _log_choose(rows - size, sizes[at] - cell)
+        chance = np.exp(ways - _log_choose(rows, sizes[at]))
+        nats += repeat * (repeats[at] * chance * cell * np.log(cell / means[at])).sum()
+    return float(nats / rows / np.log(2))
+
+
+def shuffled_p_value(counts: Ints, seed: int) -> float:
+    """The share of shuffles that gain at least as much as the table itself."""
+    from scipy.stats import random_table
+
+    tables = random_table(counts.sum(axis=1), counts.sum(axis=0), seed=seed).rvs(SHUFFLES, method="boyett")
+    return float((1 + (gain(tables) >= gain(counts) - 1e-12).sum()) / (1 + SHUFFLES))
+
+
+def fitted_p_value(counts: Ints, expected: float, rows_per_case: float = 1) -> float:
+    """The G-test, with its chi-squared curve moved to the exact mean so that thin cells do not fool it.
+
+    `rows_per_case` says how many rows are worth one independent case, and weakens the evidence so much.
+    """
+    to_g = 2 * np.log(2) * counts.sum()
+    freedom = (counts.any(axis=1).sum() - 1) * (counts.any(axis=0).sum() - 1)
+    if not freedom:
+        return 1.0
+    stretch = max(to_g * expected / freedom, 1)
+    return float(chdtrc(to_g * expected / stretch, to_g * gain(counts) / stretch / rows_per_case))
+
+
+def _log_choose(among: Ints, chosen: Ints) -> Floats:
+    return gammaln(among + 1) - gammaln(chosen + 1) - gammaln(among - chosen + 1)
