@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -25,18 +26,24 @@ BATCH = 5_000
 Row = tuple[int, list[str]]
 
 
-def read_delimited(path: Path) -> Table:
-    """Every cell below the header as text. Rows are numbered by the line they start on."""
+@contextmanager
+def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
+    """A file's lines, in whichever encoding it was saved."""
     limits.TEXT_BYTES.check(path.stat().st_size, str(path))
     raw = path.read_bytes()
     try:
         found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=ENCODINGS)
-        lines = io.TextIOWrapper(io.BytesIO(raw), found["encoding"])
-        separator, titles = _find_header(list(islice(lines, HEADER_WITHIN)))
-        lines.seek(0)
-        cells = _cells(_rows(lines, separator, titles, path), path)
+        yield io.TextIOWrapper(io.BytesIO(raw), found["encoding"])
     except UnicodeError:
         raise InputError(f"{path}: this is not readable text. Save the table as CSV in UTF-8.") from None
+
+
+def read_delimited(path: Path) -> Table:
+    """Every cell below the header as text. Rows are numbered by the line they start on."""
+    with open_text(path) as lines:
+        separator, titles = _find_header(list(islice(lines, HEADER_WITHIN)))
+        lines.seek(0)
+        cells = _cells(split_rows(lines, separator, titles, path), path)
     # Semicolons and tabs are used with either decimal mark.
     return Table(str(path), cells, usual_decimal="." if separator == "," else None)
 
@@ -53,7 +60,7 @@ def _find_header(lines: list[str]) -> tuple[str, int]:
     return max(candidates, key=likeness, default=(",", 0))
 
 
-def _rows(lines: Iterable[str], separator: str, titles: int, path: Path) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], separator: str, titles: int, path: Path) -> Iterator[Row]:
     """The rows that are not blank, header first."""
     reader = csv.reader(islice(lines, titles, None), delimiter=separator, skipinitialspace=True, strict=True)
     number = titles + 1

@@ -28,6 +28,11 @@ def open_table(source: Path | pd.DataFrame) -> Table:
         ) from None
 
 
+def is_text(path: Path) -> bool:
+    """Whether there is such a file, of a kind that is read as lines of text."""
+    return path.is_file() and path.suffix.lower() not in _PARQUET + _OTHER_FORMATS
+
+
 def _from_file(path: Path) -> Table:
     if path.suffix.lower() in _PARQUET:
         return _from_frame(_read_parquet(path), str(path), first_row=1)
