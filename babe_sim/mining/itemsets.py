@@ -52,7 +52,7 @@ def likely_more_than(most: int, holds: csr_array, least: int, max_items: int) ->
     holders = csr_array(np.ones((1, holds.shape[0]), dtype=np.int32))  # The empty itemset's baskets.
     last = np.array([-1])
     of_size, total = 1.0, 0.0
-    for _size in range(max_items):
+    for size in range(max_items):
         counts = (holders @ holds).tocoo()
         frequent = np.flatnonzero((counts.data >= least) & (counts.col > last[counts.row]))
         of_size *= len(frequent) / len(last)
@@ -61,7 +61,7 @@ def likely_more_than(most: int, holds: csr_array, least: int, max_items: int) ->
             break
         probes = random.permutation(frequent)[:PROBES]
         last = counts.col[probes]
-        holders = holders[counts.row[probes]].multiply(by_item[last])
+        holders = holders[counts.row[probes]].multiply(by_item[last]) if size else by_item[last]
     return total > most
 
 

@@ -58,7 +58,7 @@ def findings(found: Associations) -> list[str]:
     return [
         f"Of the baskets with {best['if']}, {best.probability:.0%} also have {best['then']}, "
         f"against {best.probability / best.lift:.0%} of all baskets.",
-        f"This is the most important rule. Baskets that bear it out: {best.support:,}.",
+        f"This is the most important rule. It comes true in {best.support:,} of the baskets.",
     ]
 
 

@@ -10,13 +10,15 @@ from babe_sim.simulation.results import Results
 
 MOST_SERIES = 12
 """Only the best sellers are searched, so that the section costs the same for any number of series."""
-MOST_RULES = 12
+MOST_RULES = 10
+MOST_NAMED = 2
 
 COLUMNS = {
     "rule": Column("Rule"),
     "count": Column("Came true on", str, "days"),
     "probability": Column("Probability", "{:.0%}".format, "on such days"),
     "usual": Column("Usually", "{:.0%}".format, "on any day"),
+    "others": Column("Also holds for"),
 }
 
 
@@ -30,25 +32,36 @@ def rules_section(results: Results) -> Markup:
     several_branches = days.branch.nunique() > 1
     rows = []
     for branch, product in searched:
-        where = f" at {branch}" if several_branches else ""
-        found = day_rules(series.get_group((branch, product)), among=len(searched))
-        for place, rule in enumerate(sorted(found, key=lambda rule: rule.p_value)):
-            outcome = " ".join(filter(None, [rule.level, product, "sales"]))
-            text = {
-                "rule": f"{rule.conditions} → {outcome}{where}",
-                "count": f"{rule.support} of {rule.days}",
-            }
-            rows.append({**rule._asdict(), **text, "place": place})
-    table = pd.DataFrame(rows)
-    if rows:  # Every series gets its surest rule in before any gets a second.
-        table = table.nsmallest(MOST_RULES, ["place", "p_value"]).sort_index()
+        where = f"at {branch}" if several_branches else ""
+        for rule in day_rules(series.get_group((branch, product)), among=len(searched)):
+            text = _words(rule.conditions, "→", rule.level, product, "sales", where)
+            rows.append({**rule._asdict(), "rule": text, "series": _words(product, where)})
+    table = _once_each(pd.DataFrame(rows)) if rows else pd.DataFrame()
     return Markup(
         render(
             "rules_section.html",
             rules=table,
-            columns=COLUMNS,
+            columns={name: column for name, column in COLUMNS.items() if name in table},
             days=days.date.nunique(),
             searched=len(searched),
             series=series.ngroups,
         )
     )
+
+
+def _words(*words: str) -> str:
+    return " ".join(filter(None, words))
+
+
+def _once_each(rules: pd.DataFrame) -> pd.DataFrame:
+    """A rule that several series share is shown for the one where it is surest, and names the others."""
+    alike = rules.sort_values("p_value", kind="stable").groupby(["conditions", "level"], sort=False)
+    table = alike.first().assign(others=alike.series.agg(lambda names: _some(list(names)[1:])))
+    table["count"] = table.support.astype(str) + " of " + table.days.astype(str)
+    table = table.head(MOST_RULES)
+    return table if (table.others != "").any() else table.drop(columns="others")
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -16,7 +16,7 @@ def rule_scatter(rules: pd.DataFrame, numbered: int) -> Figure:
         "x": theme.numbers(rules.probability),
         "y": theme.numbers(rules.importance),
         "text": [str(place + 1) if place < numbered else "" for place in range(len(rules))],
-        "textposition": "top center",
+        "textposition": ["bottom center" if place % 2 else "top center" for place in range(len(rules))],
         "hovertext": [theme.literal(rule) for rule in rules["if"] + " → " + rules["then"]],
         "customdata": rules.support.tolist(),
         "cliponaxis": False,
