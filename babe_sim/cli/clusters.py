@@ -1,0 +1,129 @@
+"""`babe-sim clusters`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+
+from typer import Argument, Option
+
+from babe_sim.cli import options
+from babe_sim.cli.terminal import say
+from babe_sim.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from babe_sim.mining.clustering import Clustering
+
+Of = Literal["days", "series", "sequences", "rows"]
+
+
+class _Outcome(NamedTuple):
+    found: "Clustering"
+    noun: str
+    title: str
+    record: dict[str, Any]
+
+
+def clusters(
+    source: Annotated[
+        str, Argument(metavar="SOURCE", help="A scenario or sales file. For rows or --sequence, any table.")
+    ],
+    out: options.Out = None,
+    of: Annotated[Of | None, Option(help="What to group. By default, days.")] = None,
+    count: Annotated[
+        int | None, Option("--clusters", metavar="K", help="How many. By default, what the data supports.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="Seeds the search and a synthetic market.")
+    ] = None,
+    columns: Annotated[str | None, Option(metavar="A,B", help="rows: use just these columns.")] = None,
+    sequence: Annotated[str | None, Option(metavar="COLUMN", help="sequences: whose each row is.")] = None,
+    item: Annotated[str | None, Option(metavar="COLUMN", help="sequences: what each row holds.")] = None,
+    order: Annotated[
+        str | None, Option(metavar="COLUMN", help="sequences: what to sort by. By default, the rows' order.")
+    ] = None,
+    drivers: options.Drivers = None,
+    sum_lines: options.SumLines = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Find the kinds of day, series, sequence or row, and say what sets each apart."""
+    from babe_sim.report.clusters_page import clusters_page, findings
+    from babe_sim.report.folder import Content, new_folder, write_folder
+
+    roles = {"sequence": sequence, "item": item, "order": order}
+    named = {role: name for role, name in roles.items() if name}
+    of = of or ("sequences" if named else "rows" if columns else "days")
+    if named and not (of == "sequences" and sequence and item):
+        raise InputError("To cluster a table's sequences, give --of sequences with --sequence and --item.")
+    if columns and of != "rows":
+        raise InputError("--columns goes with --of rows. For days, choose columns with --drivers.")
+    data = {"drivers": drivers, "sum_lines": sum_lines, "date_order": date_order, "decimal": decimal}
+    if named or of == "rows":
+        found, noun, title, record = _of_table(Path(source), named, columns, count, seed or 0, data)
+    else:
+        found, noun, title, record = _of_sales(source, of, count, seed, data)
+
+    notes = tuple(record["notes"])
+    files: dict[str, Content] = {
+        "clusters.csv": found.clusters,
+        "members.csv": found.members.reset_index(allow_duplicates=True),
+        "report.html": clusters_page(found, noun, title, record["synthetic"], notes),
+    }
+    folder = out or new_folder(f"{Path(source).stem}-clusters")
+    write_folder(
+        folder, files, {"command": "clusters", "of": of, "clusters": count, "score": found.score, **record}
+    )
+    kinds = [
+        f"Kind {row.cluster} ({row.share:.0%}): {row.description}" for row in found.clusters.itertuples()
+    ]
+    say(f"{title}.", *notes, *found.notes, "", *findings(found, noun), *(kinds if len(kinds) > 1 else ()))
+    say("", f"Report: {folder / 'report.html'}")
+
+
+def _of_sales(source: str, of: Of, count: int | None, seed: int | None, data: dict[str, Any]) -> _Outcome:
+    from babe_sim.mining import clusters as rows
+    from babe_sim.mining.days import trailing_days
+    from babe_sim.mining.profiles import day_profiles, level_sequences, series_profiles
+    from babe_sim.mining.sequences import sequence_clusters
+    from babe_sim.report.folder import scenario_record
+    from babe_sim.simulation.scenario import Scenario
+
+    scenario = Scenario.load(source, seed=seed, data=data)
+    length, seed = len(scenario.history.dates), scenario.settings.seed
+    days = trailing_days(scenario.history, length, length)
+    if of == "sequences":
+        found = sequence_clusters(level_sequences(days), count, sequence="series", item="level", seed=seed)
+    else:
+        found = rows.clusters((day_profiles if of == "days" else series_profiles)(days), count, seed=seed)
+    return _Outcome(found, "days" if of == "days" else "series", scenario.title, scenario_record(scenario))
+
+
+def _of_table(
+    path: Path, roles: dict[str, str], columns: str | None, count: int | None, seed: int, data: dict[str, Any]
+) -> _Outcome:
+    from hashlib import sha256
+
+    from babe_sim.data.frames import read_frame
+    from babe_sim.data.order import sortable
+    from babe_sim.data.table import column_name
+    from babe_sim.mining import clusters as rows
+    from babe_sim.mining.sequences import sequence_clusters
+
+    frame = read_frame(path, data["decimal"])
+
+    def column(name: str) -> str:
+        if column_name(name) not in frame:
+            raise InputError(f"{path}: there is no column {name!r}. {suggest(name, frame.columns)}")
+        return column_name(name)
+
+    if roles:
+        roles = {role: column(name) for role, name in roles.items()}
+        if order := roles.get("order"):
+            frame[order] = sortable(frame[order], data["date_order"])
+        found = sequence_clusters(frame, count, seed=seed, **roles)
+    else:
+        chosen = [column(name) for name in columns.split(",")] if columns else None
+        found = rows.clusters(frame.rename_axis("row"), count, columns=chosen, seed=seed)
+    digest = sha256(path.read_bytes()).hexdigest()
+    record = {"file": str(path), **roles, "columns": columns, "seed": seed, "input_hash": digest}
+    noun = f"{roles['sequence']} sequences" if roles else "rows"
+    return _Outcome(found, noun, path.name, record | {"synthetic": False, "notes": []})
