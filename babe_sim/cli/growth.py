@@ -1,0 +1,72 @@
+"""`babe-sim growth`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from babe_sim.cli import options
+from babe_sim.cli.options import READING
+from babe_sim.cli.terminal import print_table, say
+
+
+def growth(
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or Parquet table of dated sales.")],
+    before: Annotated[str, Option(metavar="PERIOD", help="Such as 2023, 2023-Q2, 2023-03 or FROM..TO.")],
+    after: Annotated[str, Option(metavar="PERIOD", help="The later period.")],
+    attributes: Annotated[str, Option(metavar="A,B", help="The columns that might explain the growth.")],
+    product: Annotated[str | None, Option(metavar="NAME", help="Just this product. By default, all.")] = None,
+    category: Annotated[str | None, Option(metavar="NAME", help="Just this category.")] = None,
+    unit: Annotated[
+        str | None, Option(metavar="A,B", help="What grows. By default, the most detailed attribute.")
+    ] = None,
+    out: options.Out = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the shuffles.")] = 0,
+    date: Annotated[str, Option(metavar="COLUMN", help="The dates.", rich_help_panel=READING)] = "date",
+    quantity: Annotated[
+        str, Option(metavar="COLUMN", help="The quantities.", rich_help_panel=READING)
+    ] = "sales",
+    date_order: Annotated[Literal["day-first", "month-first"] | None, Option(rich_help_panel=READING)] = None,
+    decimal: Annotated[
+        Literal[".", ","] | None, Option(help="The decimal mark.", rich_help_panel=READING)
+    ] = None,
+) -> None:
+    """Compare two periods, and find the attribute that best explains where sales grew."""
+    from babe_sim.mining import growth as analysis
+    from babe_sim.report.folder import new_folder, write_folder
+    from babe_sim.report.growth_page import RANKING, growth_page, growth_summary, ranking_findings
+
+    asked: dict[str, Any] = {
+        "product": product,
+        "category": category,
+        "before": before,
+        "after": after,
+        "attributes": attributes,
+        "unit": unit,
+        "date": date,
+        "quantity": quantity,
+        "date_order": date_order,
+        "decimal": decimal,
+    }
+    found = analysis.growth(file, seed=seed, **asked)
+    folder = out or new_folder(f"{file.stem}-growth")
+    record = {
+        "command": "growth",
+        "settings": {"file": str(file), **asked, "unit": ",".join(found.unit)},
+        "seed": seed,
+        "input_hash": found.input_hash,
+        "advice": found.advice,
+        "scrubbed": found.scrubbed,
+        "notes": found.notes,
+    }
+    page = growth_page(found)
+    write_folder(
+        folder, {"ranking.csv": found.ranking, "growth.csv": found.grid, "report.html": page}, record
+    )
+
+    say(f"{found.subject}: {growth_summary(found)}")
+    shown = ranking_findings(found.ranking).drop(columns="gain")
+    columns = {name: column for name, column in RANKING.items() if name in shown}
+    print_table({column.heading: shown[name].map(column.write or str) for name, column in columns.items()})
+    left_out = [f"Left out {reason}: {count:,}." for reason, count in found.scrubbed.items() if count]
+    say(found.advice, *found.notes, *left_out, "", f"Report: {folder / 'report.html'}")

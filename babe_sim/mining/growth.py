@@ -1,0 +1,176 @@
+"""Growth analysis: which attribute best explains where sales grew from one period to another."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.data.dates import DateOrder, read_dates
+from babe_sim.data.numbers import NumberReader
+from babe_sim.data.periods import Period, read_period
+from babe_sim.data.sources import open_table
+from babe_sim.data.table import Table, column_name
+from babe_sim.errors import InputError, suggest
+from babe_sim.mining.growth_grid import NO_VALUE, advise, grid_name, growth_grid, rank_growth, recommended
+
+
+@dataclass(frozen=True, eq=False)
+class Growth:
+    subject: str
+    """The product or category."""
+    before: Period
+    after: Period
+    unit: tuple[str, ...]
+    """The columns that name a row of the grid."""
+    ranking: pd.DataFrame
+    grid: pd.DataFrame
+    scrubbed: dict[str, int]
+    """How many rows or units were left out, by reason."""
+    notes: tuple[str, ...]
+    input_hash: str
+
+    def __repr__(self) -> str:
+        return f"<Growth of {self.subject}, {self.before.name} to {self.after.name}. {self.advice}>"
+
+    @property
+    def advice(self) -> str:
+        return advise(self.ranking, self.grid)
+
+    @property
+    def recommended(self) -> str | None:
+        """The attribute to review, if any beats chance."""
+        return recommended(self.ranking)
+
+
+def growth(
+    frame: pd.DataFrame | str | Path,
+    *,
+    before: str | int,
+    after: str | int,
+    attributes: str | Sequence[str],
+    product: str | None = None,
+    category: str | None = None,
+    unit: str | Sequence[str] | None = None,
+    date: str = "date",
+    quantity: str = "sales",
+    date_order: DateOrder | None = None,
+    decimal: Literal[".", ","] | None = None,
+    seed: int = 0,
+) -> Growth:
+    """Compare two periods for each unit, and rank the attributes by how well they tell which units grew.
+
+    With neither `product` nor `category`, all rows count. `unit` is by default the most detailed attribute.
+    `date` and `quantity` name columns.
+    """
+    table = open_table(frame if isinstance(frame, pd.DataFrame) else Path(frame))
+    date, quantity = column_name(date), column_name(quantity)
+    table.require([date], "Name the column of dates with --date.")
+    table.require([quantity], "Name the column of quantities with --quantity.")
+    ranked = _columns(table, attributes, "--attributes")
+    keys = _columns(table, unit, "--unit") if unit else []
+    dates = read_dates(table.column(date), date_order)
+    earlier, later = _in_order(*(read_period(typed, dates, table.source) for typed in (before, after)))
+    sold = pd.Series(NumberReader(table, decimal).numbers(table.column(quantity)))
+
+    labels = pd.DataFrame({grid_name(name): _text(table, name) for name in (*keys, *ranked)})
+    ranked = [grid_name(name) for name in ranked]
+    keys = [grid_name(name) for name in keys] or [str(labels.nunique().idxmax())]
+    subject, chosen = _choose(table, product, category)
+    compared = earlier.holds(dates) | later.holds(dates)
+    faults = {"category": _text(table, "category").isna()} if "category" in table.names else {}
+    faults |= {"quantity": sold.isna(), **{key: labels[key].isna() for key in keys}}
+    scrubbed = {}
+    for name, faulty in faults.items():
+        scrubbed[f"rows with no {name}"] = int((chosen & faulty & compared).sum())
+        chosen = chosen & ~faulty
+
+    units, codes, mixed = _units(labels[chosen], keys)
+    previous, recent = (
+        np.bincount(codes, sold.where(period.holds(dates), 0)[chosen]).astype(np.float64)
+        for period in (earlier, later)
+    )
+    grid = growth_grid(units, previous, recent)
+    if grid.empty:
+        dropped = "".join(f" Left out {reason}: {count:,}." for reason, count in scrubbed.items() if count)
+        raise InputError(
+            f"{table.source}: there are no sales of {subject} in {earlier.name} or {later.name}.{dropped} "
+            "Widen --before and --after."
+        )
+    scrubbed["units with no sales in either period"] = len(units) - len(grid)
+    notes = (*_length_notes(earlier, later, grid), *mixed)
+    digest = hashlib.sha256(pd.util.hash_pandas_object(table.cells.astype(str)).to_numpy().tobytes())
+    ranking = rank_growth(grid, ranked, seed)
+    return Growth(subject, earlier, later, tuple(keys), ranking, grid, scrubbed, notes, digest.hexdigest())
+
+
+def _columns(table: Table, typed: str | Sequence[str], option: str) -> list[str]:
+    names = [name for name in map(column_name, typed.split(",") if isinstance(typed, str) else typed) if name]
+    if not names:
+        raise InputError(f"{table.source}: {option} names no column. {suggest('', table.names)}")
+    table.require(names, f"Correct {option}.")
+    return list(dict.fromkeys(names))
+
+
+def _text(table: Table, name: str) -> pd.Series:
+    """Each row's text. Only an empty cell is missing, since NA may be North America."""
+    column = table.column(name)
+    text = column.text()
+    return text.mask(text == "").take(column.codes).reset_index(drop=True)
+
+
+def _in_order(before: Period, after: Period) -> tuple[Period, Period]:
+    if before.last >= after.first:
+        raise InputError(
+            f"--before ({before.name}) must end before --after ({after.name}) starts. "
+            "Swap them, or choose periods that do not overlap."
+        )
+    return before, after
+
+
+def _choose(table: Table, product: str | None, category: str | None) -> tuple[str, pd.Series]:
+    """The subject's name, and the rows that are, or with no category might be, its own."""
+    if product is not None and category is not None:
+        raise InputError("Both a product and a category are given. Choose one.")
+    if product is None and category is None:
+        return "all products", pd.Series(True, range(len(table.cells)))
+    role, name = (
+        ("product", str(product).strip()) if category is None else ("category", str(category).strip())
+    )
+    table.require([role], f"--{role} needs it.")
+    text = _text(table, role)
+    known = text.dropna().unique().tolist()
+    alike = [each for each in known if each.casefold() == name.casefold()]
+    if name not in known and len(alike) != 1:
+        raise InputError(f"{table.source}: there is no {role} {name!r}. {suggest(name, sorted(known))}")
+    name = name if name in known else alike[0]
+    return name, (text == name).fillna(role == "category").astype(bool)
+
+
+def _units(labels: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, pd.Series, list[str]]:
+    """A row for each unit with its commonest attributes, each row's unit, and notes on mixed attributes."""
+    codes = labels.groupby(keys).ngroup()
+    units, notes = pd.DataFrame(index=range(codes.nunique())), []
+    for name in labels:
+        counts = pd.DataFrame({"unit": codes, "value": labels[name]}).value_counts().reset_index()
+        units[name] = counts.drop_duplicates("unit").set_index("unit").value
+        if mixed := counts.unit[counts.unit.duplicated()].nunique():
+            notes.append(
+                f"{mixed:,} of {len(units):,} units have more than one {name}, and count under their "
+                f"commonest. To split them, give --unit {','.join([*keys, str(name)])}."
+            )
+    return units.fillna(NO_VALUE), codes, notes
+
+
+def _length_notes(before: Period, after: Period, grid: pd.DataFrame) -> list[str]:
+    if before.days == after.days:
+        return []
+    per_day = (grid.growth_factor * before.days / after.days).round(9) > 1
+    return [
+        f"The periods differ in length: the data covers {before.days:,} days of {before.name} and "
+        f"{after.days:,} of {after.name}. Totals are compared, which favours the longer period. Per day, "
+        f"{per_day.sum():,} of {len(grid):,} grew. To match the lengths, give periods as FROM..TO."
+    ]
