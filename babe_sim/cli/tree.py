@@ -1,0 +1,56 @@
+"""`babe-sim tree`."""
+
+from hashlib import file_digest
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from babe_sim.cli import options
+from babe_sim.cli.terminal import print_table, say
+
+MOST_LINES = 40
+
+
+def tree(
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or Parquet table, with a row for each case.")],
+    target: Annotated[str, Option(metavar="COLUMN", help="The column to explain.")],
+    attributes: Annotated[
+        str | None, Option(metavar="A,B", help="The columns to explain it by. By default, all others.")
+    ] = None,
+    max_depth: Annotated[int | None, Option(min=1, metavar="N", help="At most N splits in a row.")] = None,
+    together: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Rows that share its value move together. By default, date."),
+    ] = None,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the shuffles and the held-out rows.")] = 0,
+    out: options.Out = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Explain one column by the others, with a gain table and an ID3 tree."""
+    from babe_sim.mining.tree import tree as grow
+    from babe_sim.report.folder import new_folder
+    from babe_sim.report.tree_page import findings, write_tree
+
+    names = attributes.split(",") if attributes else None
+    grown = grow(file, target, names, max_depth=max_depth, together=together, seed=seed, decimal=decimal)
+    with file.open("rb") as stream:
+        digest = file_digest(stream, "sha256").hexdigest()
+    settings = {"target": grown.target, "attributes": names, "max_depth": max_depth, "together": together}
+    record = {"source": file.name, **settings, "decimal": decimal, "seed": seed, "input_hash": digest}
+    folder = out or new_folder(f"{file.stem}-tree")
+    write_tree(grown, folder, file.name, record)
+
+    ranking, lines = grown.ranking, str(grown).splitlines()
+    above_chance = ranking.gain_above_chance.map("{:z.3f}".format)
+    print_table(
+        {
+            "attribute": ranking.attribute,
+            "entropy": ranking.entropy.map("{:.3f}".format),
+            "gain": ranking.gain.map("{:.3f}".format),
+            "above chance": above_chance.where(ranking.assessable, "cannot be assessed"),
+        }
+    )
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES:] = [f"… and {len(lines) - MOST_LINES:,} more in the report. Try --max-depth 3."]
+    say(*lines, "", *findings(grown), *grown.notes, "", f"Report: {folder / 'report.html'}")
