@@ -5,6 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from babe_sim.errors import InputError as InputError
+    from babe_sim.mining.clusters import clusters as clusters
+    from babe_sim.mining.growth import growth as growth
+    from babe_sim.mining.rules import rules as rules
+    from babe_sim.mining.sequences import sequence_clusters as sequence_clusters
+    from babe_sim.mining.tree import tree as tree
     from babe_sim.models.protocol import Days as Days
     from babe_sim.models.protocol import Forecast as Forecast
     from babe_sim.models.protocol import Forecaster as Forecaster
@@ -23,6 +28,11 @@ _HOMES = {
     "Observation": "models.protocol",
     "Scenario": "simulation.scenario",
     "Simulation": "simulation.simulation",
+    "growth": "mining.growth",
+    "tree": "mining.tree",
+    "rules": "mining.rules",
+    "clusters": "mining.clusters",
+    "sequence_clusters": "mining.sequences",
     "study": "studies.runner",
     "write_study": "report.study_page",
     "write_run": "report.folder",

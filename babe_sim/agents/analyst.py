@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
+from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats
 from babe_sim.environment.replay import Evening
@@ -34,12 +35,13 @@ class Analyst(mesa.Agent):
         model: mesa.Model,
         conditions: list[Conditions],
         scorecard: Scorecard,
+        growth: GrowthWatch,
         settings: AnalystSettings,
         seed: int,
     ) -> None:
         super().__init__(model)
         self._conditions, self._scorecard = conditions, scorecard
-        self._settings, self._seed = settings, seed
+        self.growth, self._settings, self._seed = growth, settings, seed
         self._is_category = np.array([driver.is_category for driver in conditions[0].drivers])
         # Both are rings: a day is kept at its position modulo their length.
         self._recent_sales = np.full((LEVEL_DAYS, len(conditions)), np.nan)
@@ -59,6 +61,7 @@ class Analyst(mesa.Agent):
             evening.sales[:, None], references
         )
         self._recent_sales[evening.day % LEVEL_DAYS] = evening.sales
+        self.growth.watch(evening.day, evening.sales)
 
     def score(self, evening: Evening, forecasts: Floats) -> None:
         self._scorecard.add(evening.sales, forecasts)
@@ -94,6 +97,7 @@ class Analyst(mesa.Agent):
         return pd.DataFrame(table).astype({"rank": "int64"})
 
     def rank(self, today: int) -> None:
+        self.growth.review(today)
         days = np.arange(max(today + 1 - self._settings.window, 0), today + 1)
         for row, conditions in enumerate(self._conditions):
             targets = self._targets[row][:, days % self._settings.window]

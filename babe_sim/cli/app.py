@@ -5,13 +5,17 @@ from io import TextIOWrapper
 
 import typer
 
+from babe_sim.cli.clusters import clusters
+from babe_sim.cli.growth import growth
+from babe_sim.cli.rules import rules
 from babe_sim.cli.run import run
 from babe_sim.cli.study import study
+from babe_sim.cli.tree import tree
 from babe_sim.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(run)
-app.command()(study)
+for command in (run, study, growth, tree, rules, clusters):
+    app.command()(command)
 
 
 @app.callback()

@@ -1,12 +1,12 @@
 """The validated sales history that every replay starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Dates, Flags, Floats
+from babe_sim.arrays import Dates, Flags, Floats, Ints
 
 UNNAMED = "all"
 """The branch or product of data that has no such column."""
@@ -34,6 +34,23 @@ class Driver:
         return self.levels is not None
 
 
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """How a history was read, for the data check."""
+
+    source: str = ""
+    lines: tuple[str, ...] = ()
+    """Sentences that say which column is what, and the order of day and month."""
+    rows: Ints | None = None
+    """By series and day, the first row of the source that spoke of it, or −1."""
+    repeats: tuple[tuple[int, int], ...] = ()
+    """Pairs of rows that are the same in every cell, among till lines that were added up."""
+    named: frozenset[str] = frozenset()
+    """The drivers that the user asked for by name, which are never left out."""
+    set_aside: dict[str, Floats] = field(default_factory=dict)
+    """Numeric columns that are left out, by series and day. They can expose others as parts of a total."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class History:
     """Sales and drivers on a full grid of series by calendar days. NaN is unknown.
@@ -56,6 +73,7 @@ class History:
     """By series and day. True from a series' first row to its last."""
     notes: tuple[str, ...] = ()
     """What a user should know about how the data was read, such as the columns left out."""
+    reading: Reading = field(default_factory=Reading)
 
     def __repr__(self) -> str:
         return f"<History of {len(self.series)} series, {self.dates[0]} to {self.dates[-1]}>"

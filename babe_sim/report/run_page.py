@@ -7,12 +7,16 @@ import pandas as pd
 from babe_sim.agents.analyst import TARGETS
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.report.clusters_page import clusters_section
 from babe_sim.report.columns import Column, metric_columns
 from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, rolling_mae
 from babe_sim.report.figures.drivers import MOST_DRIVERS, driver_gains, latest_gains
 from babe_sim.report.figures.theme import Figure, model_lines
+from babe_sim.report.growth_page import growth_section
 from babe_sim.report.page import render
+from babe_sim.report.rules_section import rules_section
 from babe_sim.report.series_panels import series_accuracy, series_panels
+from babe_sim.report.tree_section import tree_section
 from babe_sim.report.verdict import KEYS, NOISE_FLOOR, amount, summary, verdict
 from babe_sim.simulation.results import Results
 
@@ -46,6 +50,9 @@ def run_page(results: Results) -> str:
         scored_dates=scored.date.drop_duplicates().sort_values().tolist(),
         accuracy=_accuracy(results, scored) if len(scored) else None,
         gains=_gains(results),
+        toolkit=[
+            section(results) for section in (tree_section, rules_section, clusters_section, growth_section)
+        ],
         most_drivers=MOST_DRIVERS,
         **_series(results),
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from babe_sim.agents.adaptive import AdaptiveAgent
 from babe_sim.agents.analyst import Analyst
+from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import History
@@ -62,7 +63,8 @@ class Business(mesa.Model):
         self.adaptive = self.agents_by_type[AdaptiveAgent]
         scale = _mase_scale(history, split.training)
         scorecard = Scorecard(history.series, self.names, split.horizon, scale)
-        self.analyst = Analyst(self, conditions, scorecard, settings.analyst, settings.seed)
+        growth = GrowthWatch(history.series, history.dates, settings.attributes, settings.seed)
+        self.analyst = Analyst(self, conditions, scorecard, growth, settings.analyst, settings.seed)
         # Mesa 3.3 numbers agents through a class-wide table, which would keep every model alive for ever.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
 

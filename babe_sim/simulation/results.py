@@ -1,6 +1,7 @@
 """Everything that a replay produced, as plain tables."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -18,6 +19,10 @@ class Results:
     """The ledger."""
     metrics: pd.DataFrame
     rankings: pd.DataFrame
+    growth: pd.DataFrame
+    """Each ranking of what the growing series have in common."""
+    growth_grid: pd.DataFrame
+    """The series as they stood at the last of those."""
     receipts: pd.DataFrame
     """The dynamic model's forecasts, taken apart into amounts that add up to them."""
     effects: pd.DataFrame
@@ -27,4 +32,8 @@ class Results:
 
     def recent_days(self) -> pd.DataFrame:
         """The analyst's trailing window of days, with their drivers and their level of sales."""
+        return self._recent_days.copy(deep=False)
+
+    @cached_property
+    def _recent_days(self) -> pd.DataFrame:
         return trailing_days(self.scenario.history, self.days_replayed, self.scenario.settings.analyst.window)

@@ -98,6 +98,7 @@ class Scenario:
         history = read_history(table, **settings.data.model_dump(exclude={"file", "market", "unit"}))
         scenario = cls(name, settings, history, truth)
         _check_length(history, scenario.test_days, settings.horizon, place)
+        _check_attributes(history, settings, place)
         return scenario
 
 
@@ -141,3 +142,14 @@ def _check_length(history: History, test_days: int, horizon: int, place: str) ->
     else:
         need = f"that leaves {before} with sales to learn from; {FEWEST_TRAINING_DAYS} are needed. {remedy}"
     raise InputError(f"{place}: too little history. Of its {days} days, {test_days} are scored, and {need}.")
+
+
+def _check_attributes(history: History, settings: Settings, place: str) -> None:
+    names = sorted({name for series in history.series for name in series})
+    for attribute, values in settings.attributes.items():
+        if attribute.lower() in ("branch", "product"):
+            raise InputError(f"{place}: attributes.{attribute} is always ranked. Give yours another name.")
+        for name in sorted(values.keys() - set(names)):
+            raise InputError(
+                f"{place}: attributes.{attribute}: no branch or product is called {name!r}. {suggest(name, names)}"
+            )

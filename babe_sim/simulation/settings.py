@@ -58,6 +58,8 @@ class Settings(BaseModel):
     horizon: int = Field(default=1, ge=1, le=LONGEST_HORIZON)
     models: Annotated[Names, AfterValidator(_built_in)] = MODELS
     freeze: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = ()
+    attributes: dict[str, dict[str, str]] = {}
+    """For growth analysis: each gives values to the names of branches, or to those of products."""
     data: DataSettings = DataSettings()
     classic: ClassicSettings = ClassicSettings()
     analyst: AnalystSettings = AnalystSettings()

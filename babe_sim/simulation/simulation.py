@@ -78,6 +78,8 @@ class Simulation:
             self.forecasts,
             self.analyst.metrics,
             self.analyst.rankings,
+            self.analyst.growth.table(),
+            self.analyst.growth.grid(),
             self._business.ledger.receipts(),
             self._business.effects.table(),
             pd.DataFrame(edges, columns=["branch", "product", "parent", "child", "strength"]),

@@ -35,6 +35,7 @@ def test_keywords_override_a_file_key_by_key(scenario_file):
         ("[analyst]\nevry = 3", "unknown key 'analyst.evry'. Did you mean 'analyst.every'"),
         ("[classic]\nhorizon = 3", "unknown key 'classic.horizon'. It belongs above the first"),
         ("window = 30", r"unknown key 'window'. It belongs under \[analyst\]"),
+        ("[attributes.kind]\nwros = 'meat'", "attributes.kind: .* 'wros'. Did you mean 'wors'"),
         ("horizon = 0", "horizon cannot be 0. .* greater than or equal to 1"),
         ("models = ['clasic']", "no model 'clasic'. Did you mean 'classic'"),
         ("freeze = ['all']", "freeze cannot be 'all'. .*'network' or 'adjustment'"),
