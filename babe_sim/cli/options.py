@@ -44,3 +44,35 @@ DateOrder = Annotated[
 Decimal = Annotated[
     str | None, Option(metavar="MARK", help="The decimal mark: '.' or ','.", rich_help_panel=READING)
 ]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="The sheet of a workbook.", rich_help_panel=READING)
+]
+Date = Annotated[str | None, Option(metavar="COLUMN", help="The dates.", rich_help_panel=READING)]
+Branch = Annotated[str | None, Option(metavar="COLUMN", help="The branches.", rich_help_panel=READING)]
+Product = Annotated[str | None, Option(metavar="COLUMN", help="The products.", rich_help_panel=READING)]
+Sales = Annotated[
+    str | None,
+    Option(metavar="A,B", help="The column of sales, or one for each product.", rich_help_panel=READING),
+]
+Open = Annotated[
+    str | None, Option(metavar="COLUMN", help="The flag that is 0 on closed days.", rich_help_panel=READING)
+]
+Categories = Annotated[
+    str | None, Option(metavar="A,B", help="Drivers whose numbers are codes.", rich_help_panel=READING)
+]
+KnownAhead = Annotated[
+    str | None,
+    Option(metavar="A,B", help="Keep these drivers, which would be left out.", rich_help_panel=READING),
+]
+DriverFiles = Annotated[
+    list[Path] | None,
+    Option(
+        "--driver-file",
+        metavar="FILE",
+        help="More drivers, joined by date. Repeatable.",
+        rich_help_panel=READING,
+    ),
+]
+Country = Annotated[
+    str | None, Option(metavar="CODE", help="Add public holidays, such as DE's.", rich_help_panel=READING)
+]

@@ -1,37 +1,29 @@
 """`babe-sim run`."""
 
+from typing import TYPE_CHECKING
+
 from babe_sim.cli import options
+from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
+if TYPE_CHECKING:
+    from babe_sim.simulation.scenario import Scenario
 
+
+@takes_scenario
 def run(
-    source: options.Source,
+    scenario: "Scenario",
     out: options.Out = None,
-    test_days: options.TestDays = None,
-    horizon: options.Horizon = None,
-    models: options.Models = None,
-    seed: options.Seed = None,
     csv: options.Csv = False,
-    drivers: options.Drivers = None,
-    sum_lines: options.SumLines = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
 ) -> None:
     """Replay sales day by day, score the forecasts, and write a report."""
     from babe_sim.report.folder import new_folder, write_run
     from babe_sim.report.verdict import amount, summary, verdict
-    from babe_sim.simulation.scenario import Scenario
     from babe_sim.simulation.simulation import Simulation
 
-    data = {"drivers": drivers, "sum_lines": sum_lines, "date_order": date_order, "decimal": decimal}
-    scenario = Scenario.load(
-        source, test_days=test_days, horizon=horizon, models=models, seed=seed, data=data
-    )
     history = scenario.history
     scored = history.dates[scenario.first_scored :]
-    say(
-        f"{scenario.title}: {len(history.series)} series, scored {scored[0]} to {scored[-1]}.", *history.notes
-    )
+    say(f"{scenario.title}: {len(history.series)} series, scored {scored[0]} to {scored[-1]}.")
     with progress("Replaying") as show:
         results = Simulation(scenario).run(show)
     folder = out or new_folder(scenario.name)

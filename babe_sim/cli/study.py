@@ -1,16 +1,21 @@
 """`babe-sim study`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from babe_sim.cli import options
+from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
+if TYPE_CHECKING:
+    from babe_sim.simulation.scenario import Scenario
 
+
+@takes_scenario
 def study(
     kind: Annotated[Literal["holdout", "folds", "length", "history"], Argument(case_sensitive=False)],
-    source: options.Source,
+    scenario: "Scenario",
     out: options.Out = None,
     random: Annotated[bool, Option("--random", help="holdout: test on a stratified random third.")] = False,
     folds: Annotated[int, Option(metavar="K", help="folds: how many.")] = 5,
@@ -19,29 +24,16 @@ def study(
     frozen: Annotated[
         bool, Option("--frozen", help="Let only the adjustments learn from test days.")
     ] = False,
-    test_days: options.TestDays = None,
-    horizon: options.Horizon = None,
-    models: options.Models = None,
-    seed: options.Seed = None,
     workers: options.Workers = 1,
     csv: options.Csv = False,
-    drivers: options.Drivers = None,
-    sum_lines: options.SumLines = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
 ) -> None:
     """Compare the models on a holdout, on folds, by length of training, or from past cut-offs."""
     from babe_sim.report.folder import new_folder
     from babe_sim.report.study_page import overview, write_study
     from babe_sim.report.verdict import amount
-    from babe_sim.simulation.scenario import Scenario
     from babe_sim.studies import runner
 
-    data = {"drivers": drivers, "sum_lines": sum_lines, "date_order": date_order, "decimal": decimal}
-    scenario = Scenario.load(
-        source, test_days=test_days, horizon=horizon, models=models, seed=seed, data=data
-    )
-    say(f"{scenario.title}: {len(scenario.history.series)} series.", *scenario.history.notes)
+    say(f"{scenario.title}: {len(scenario.history.series)} series.")
     with progress("Replaying splits") as show:
         found = runner.study(
             kind,

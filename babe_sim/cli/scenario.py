@@ -1,0 +1,80 @@
+"""What every command that works on a scenario shares: SOURCE, the options, and loading it."""
+
+from collections.abc import Callable, Collection
+from functools import partial, wraps
+from inspect import Parameter, signature
+from typing import Any
+
+from babe_sim.cli import options
+from babe_sim.cli.terminal import say
+
+Command = Callable[..., None]
+
+_SETTINGS = {
+    "test_days": options.TestDays,
+    "horizon": options.Horizon,
+    "models": options.Models,
+    "seed": options.Seed,
+}
+_DATA = {
+    "sheet": options.Sheet,
+    "date": options.Date,
+    "branch": options.Branch,
+    "product": options.Product,
+    "sales": options.Sales,
+    "open": options.Open,
+    "drivers": options.Drivers,
+    "categories": options.Categories,
+    "known_ahead": options.KnownAhead,
+    "driver_files": options.DriverFiles,
+    "country": options.Country,
+    "sum_lines": options.SumLines,
+    "date_order": options.DateOrder,
+    "decimal": options.Decimal,
+}
+
+
+def takes_scenario(command: Command | None = None, *, omit: Collection[str] = (), **overrides: Any) -> Any:
+    """Put SOURCE in the place of a command's parameter `scenario`, and add the options that shape it.
+
+    The command is called with the loaded scenario. `omit` names options that mean nothing to it, and
+    `overrides` are settings that beat the scenario's own, though not an option that the user gives.
+    A command that declares `source` or a shared option itself gets that value too, under its own help
+    and default. If that option is in `omit`, it is the command's alone.
+    """
+    if command is None:
+        return partial(takes_scenario, omit=omit, **overrides)
+    own = signature(command).parameters
+    shared = {name: option for name, option in (_SETTINGS | _DATA).items() if name not in omit}
+
+    @wraps(command)
+    def load_and_call(**given: Any) -> None:
+        from babe_sim.simulation.scenario import Scenario
+
+        chosen = {name: given[name] for name in shared if given[name] not in (None, [])}
+        data = {name: chosen.pop(name) for name in _DATA if name in chosen}
+        if "driver_files" in data:  # Typed paths start from here, and not from the scenario file.
+            data["driver_files"] = [str(path.expanduser().absolute()) for path in data["driver_files"]]
+        settings = overrides | chosen | {"data": overrides.get("data", {}) | data}
+        scenario = Scenario.load(given["source"], **settings)
+        say(*scenario.history.reading.lines, *scenario.history.notes)
+        command(scenario=scenario, **{name: value for name, value in given.items() if name in own})
+
+    keyword = Parameter.KEYWORD_ONLY
+    source = Parameter("source", keyword, annotation=options.Source)
+    parameters = [
+        *(
+            source if name == "scenario" else own[name].replace(kind=keyword)
+            for name in own
+            if name != "source"
+        ),
+        *(
+            Parameter(name, keyword, default=None, annotation=shared[name])
+            for name in shared
+            if name not in own
+        ),
+    ]
+    # Typer reads a command's options from these two.
+    load_and_call.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    load_and_call.__annotations__ = {each.name: each.annotation for each in parameters}
+    return load_and_call
