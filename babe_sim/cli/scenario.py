@@ -3,10 +3,13 @@
 from collections.abc import Callable, Collection
 from functools import partial, wraps
 from inspect import Parameter, signature
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from babe_sim.cli import options
 from babe_sim.cli.terminal import say
+
+if TYPE_CHECKING:
+    from babe_sim.data.history import History
 
 Command = Callable[..., None]
 
@@ -34,6 +37,10 @@ _DATA = {
 }
 
 
+@overload
+def takes_scenario(command: Command) -> Command: ...
+@overload
+def takes_scenario(*, omit: Collection[str] = (), **overrides: Any) -> Callable[[Command], Command]: ...
 def takes_scenario(command: Command | None = None, *, omit: Collection[str] = (), **overrides: Any) -> Any:
     """Put SOURCE in the place of a command's parameter `scenario`, and add the options that shape it.
 
@@ -57,7 +64,7 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
             data["driver_files"] = [str(path.expanduser().absolute()) for path in data["driver_files"]]
         settings = overrides | chosen | {"data": overrides.get("data", {}) | data}
         scenario = Scenario.load(given["source"], **settings)
-        say(*scenario.history.reading.lines, *scenario.history.notes)
+        say(*_reading(scenario.history))
         command(scenario=scenario, **{name: value for name, value in given.items() if name in own})
 
     keyword = Parameter.KEYWORD_ONLY
@@ -78,3 +85,12 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
     load_and_call.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     load_and_call.__annotations__ = {each.name: each.annotation for each in parameters}
     return load_and_call
+
+
+def _reading(history: "History") -> list[str]:
+    kinds = (
+        f"{driver.name} ({f'category of {len(driver.levels)}' if driver.levels else 'number'})"
+        for driver in history.drivers
+    )
+    drivers = f"Drivers, assumed known ahead: {', '.join(kinds)}."
+    return [f"Read {history.reading.source}.", *history.reading.lines, drivers, *history.notes, ""]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from babe_sim.arrays import Dates
 from babe_sim.data import limits
-from babe_sim.data.calendar import WEEKDAYS
+from babe_sim.data.calendar import WEEKDAYS, day_of_month, month
 from babe_sim.data.table import Column, option
 from babe_sim.errors import InputError
 
@@ -51,6 +51,18 @@ def read_dates(column: Column, order: DateOrder | None) -> Dates:
     _refuse_unless_daily(column, days)
     limits.DAYS.check(int(np.ptp(days.astype(np.int64))) + 1, column.source)
     return days[column.codes]
+
+
+def describe_order(cells: pd.Series, days: Dates) -> str:
+    """A sentence on how these cells became these days, with an example that shows it."""
+    telling = int((day_of_month(days) != month(days) + 1).argmax())
+    text, day = str(cells.iloc[telling]).strip(), days[telling].item()
+    order = "in no doubt"
+    if re.match(r"[0-9]{4}[^0-9]", text):
+        order = "year-first"
+    elif start := re.search(r"\b([0-9]{1,2})[-/. ]+[0-9]{1,2}[-/. ]+[0-9]", text):
+        order = "day-first" if int(start[1]) == day.day else "month-first"
+    return f"Dates are {order}: {text!r} is {day.day} {day:%B %Y}."
 
 
 def _without_times(column: Column) -> Column:

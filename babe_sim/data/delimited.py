@@ -2,17 +2,20 @@
 
 import csv
 import io
+from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 import chardet
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from babe_sim.data import limits
-from babe_sim.data.table import ROLES, Table, column_name
+from babe_sim.data.headings import header_likeness
+from babe_sim.data.table import Table
 from babe_sim.errors import InputError
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1250", "cp1251", "cp1252", "cp932", "gb18030")
@@ -20,8 +23,8 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1250", "cp1251", "c
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
 """How many lines are searched for the header."""
-BATCH = 5_000
-"""Rows held as Python strings at a time: more costs memory, fewer costs calls to Arrow."""
+BATCH = 250
+"""Rows held as Python strings at a time: more wakes the garbage collector, fewer costs calls to Arrow."""
 
 Row = tuple[int, list[str]]
 
@@ -51,10 +54,9 @@ def read_delimited(path: Path) -> Table:
 def _find_header(lines: list[str]) -> tuple[str, int]:
     """The separator, and how many lines come before the one that looks most like a header."""
 
-    def likeness(candidate: tuple[str, int]) -> tuple[int, int]:
+    def likeness(candidate: tuple[str, int]) -> tuple[bool, int, int]:
         separator, at = candidate
-        names = {column_name(cell.replace('"', "")) for cell in lines[at].split(separator)} - {""}
-        return (len(names.intersection(ROLES)) if len(names) > 1 else 0), len(names)
+        return header_likeness(lines[at].replace('"', "").split(separator))
 
     candidates = ((separator, at) for at in range(len(lines)) for separator in SEPARATORS)
     return max(candidates, key=likeness, default=(",", 0))
@@ -82,7 +84,7 @@ def _cells(rows: Iterator[Row], path: Path) -> pd.DataFrame:
     rows = (row for row in rows if row[1] != repeat)
     while header and not header[-1].strip():
         header.pop()
-    numbers: list[int] = []
+    numbers = array("q")  # The garbage collector would walk a list again and again.
     batches = []
     while batch := list(islice(rows, BATCH)):
         numbers.extend(number for number, _ in batch)
@@ -93,7 +95,7 @@ def _cells(rows: Iterator[Row], path: Path) -> pd.DataFrame:
     if not batches:
         return pd.DataFrame()
     frame = pa.concat_tables(batches).to_pandas(types_mapper=pd.ArrowDtype)
-    return frame.set_axis(header, axis="columns").set_axis(numbers)
+    return frame.set_axis(header, axis="columns").set_axis(np.asarray(numbers))
 
 
 def _fit(row: Row, width: int, path: Path) -> list[str]:

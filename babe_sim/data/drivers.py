@@ -1,6 +1,6 @@
 """The drivers of a table: which columns they are, their kinds, and their values on the grid."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -8,68 +8,91 @@ import pandas as pd
 from babe_sim.arrays import Floats
 from babe_sim.data import limits
 from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.columns import Columns
+from babe_sim.data.driver_choice import DriverChoice
 from babe_sim.data.grid import Grid
+from babe_sim.data.headings import names_a_driver
 from babe_sim.data.history import Driver
-from babe_sim.data.numbers import NumberReader, is_unknown
+from babe_sim.data.numbers import FLAGS, NumberReader, is_unknown
 from babe_sim.data.screening import objection_to_name, objection_to_values
-from babe_sim.data.table import ROLES, Column, Table, column_name, option
+from babe_sim.data.table import ROLES, Column, Table, option
 from babe_sim.errors import InputError
 
 _CALENDAR_NAMES = {driver.name for driver in CALENDAR}
 
 
+@dataclass
+class Drivers:
+    """What became of a table's other columns. Values are by series and day, in order of name."""
+
+    used: dict[Driver, Floats] = field(default_factory=dict)
+    set_aside: dict[str, Floats] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
 def read_drivers(
-    table: Table, grid: Grid, numbers: NumberReader, named: Sequence[str] | None
-) -> tuple[dict[Driver, Floats], list[str]]:
-    """Each driver's values by series and day, in order of name, and notes on the columns not used."""
-    names = _candidates(table, named)
+    table: Table, columns: Columns, grid: Grid, numbers: NumberReader, choice: DriverChoice
+) -> Drivers:
+    names = _candidates(table, columns, choice)
     limits.DRIVERS.check(len(names), table.source)
     limits.GRID_CELLS.check(len(grid.series) * len(grid.dates) * (len(names) + len(CALENDAR)), table.source)
-    notes = [
+    found = Drivers()
+    found.notes += [
         f"Column {name!r} is replaced by the calendar's, which comes from the date."
         for name in sorted(_CALENDAR_NAMES.intersection(table.names))
     ]
-    drivers = {}
     for name in names:
-        reading = _read(table.column(name), grid, numbers) if named else _screen(table, name, grid, numbers)
-        if isinstance(reading, str):
-            notes.append(
-                f"Column {name!r} is left out: {reading}. To use it, name it in {option('drivers')}."
-            )
+        column, screened = table.column(name), name not in choice.named
+        objection = objection_to_name(name) if screened else None
+        try:
+            driver, values = _read(column, grid, numbers, name in choice.categories)
+        except InputError:
+            if not objection:  # A slip in a column that is left out anyway must not stop the run.
+                raise
         else:
-            driver, values = reading
-            limits.LEVELS.check(len(driver.levels or ()), f"{table.source}, column {name!r}")
-            drivers[driver] = values
-    return drivers, notes
+            if screened and not objection:
+                objection = _objection(column, driver, values, grid, columns.per_product)
+            if not objection:
+                limits.LEVELS.check(len(driver.levels or ()), f"{table.source}, column {name!r}")
+                found.used[driver] = values
+            elif not driver.is_category:
+                found.set_aside[name] = values
+        if objection:
+            found.notes.append(
+                f"Column {name!r} is left out: {objection}. To use it, name it in {option('known_ahead')}."
+            )
+    return found
 
 
-def _candidates(table: Table, named: Sequence[str] | None) -> list[str]:
-    if named is None:
-        return sorted(set(table.names) - set(ROLES) - _CALENDAR_NAMES)
-    names = sorted(set(map(column_name, named)) - _CALENDAR_NAMES)
-    if roles := [name for name in names if name in ROLES]:
-        raise InputError(
-            f"{table.source}: {roles[0]!r} cannot be a driver. Remove it from {option('drivers')}."
-        )
-    table.require(names, f"Correct {option('drivers')}.")
-    return names
+def _candidates(table: Table, columns: Columns, choice: DriverChoice) -> list[str]:
+    for key, names in choice.by_option.items():
+        if roles := sorted(names.intersection(columns.names)):
+            raise InputError(
+                f"{table.source}: {roles[0]!r} cannot be a driver. Remove it from {option(key)}."
+            )
+    # A driver called 'date' or 'sales' would be mistaken for the real one in networks and reports.
+    others = set(table.names) - set(columns.names) - set(ROLES) - _CALENDAR_NAMES
+    return sorted(filter(choice.wants, others))
 
 
-def _screen(table: Table, name: str, grid: Grid, numbers: NumberReader) -> tuple[Driver, Floats] | str:
-    """A column as a driver, or the reason to leave it out."""
-    if objection := objection_to_name(name):
-        return objection
-    column = table.column(name)
-    driver, values = _read(column, grid, numbers)
+def _objection(column: Column, driver: Driver, values: Floats, grid: Grid, per_product: bool) -> str | None:
     if driver.is_category and grid.has_repeats:
         _, codes = _levels(column)
         if (grid.gather(codes, "min") < grid.gather(codes, "max")).any():
             return "it differs between the till lines of one day"
-    return objection_to_values(driver, values) or (driver, values)
+    if per_product and not driver.is_category and not names_a_driver(column.name):
+        is_yes_or_no = column.folded().isin(FLAGS.keys() - {"0", "1"}).any()
+        if not is_yes_or_no:
+            return "it may be the sales of another product"
+    return objection_to_values(driver, values)
 
 
-def _read(column: Column, grid: Grid, numbers: NumberReader) -> tuple[Driver, Floats]:
-    if (values := numbers.numbers_unless_text(column)) is not None:
+def _read(
+    column: Column, grid: Grid, numbers: NumberReader, is_category: bool = False
+) -> tuple[Driver, Floats]:
+    if not is_category and (values := numbers.numbers_unless_text(column)) is not None:
+        if not grid.has_repeats:
+            return Driver(column.name), grid.gather(values, "mean")
         low, high = grid.gather(values, "min"), grid.gather(values, "max")
         # Rounding in a mean of equal values would betray how many lines there were.
         return Driver(column.name), np.clip(grid.gather(values, "mean"), low, high)

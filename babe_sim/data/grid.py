@@ -66,6 +66,13 @@ class Grid:
         starts = np.flatnonzero(np.diff(branches, prepend=-1))
         return combine.reduceat(cells, starts)[branches]
 
+    def first_rows(self, rows: Ints) -> Ints:
+        """The lowest of each cell's row numbers, or −1."""
+        first = np.full(self.shape, -1)
+        first.flat[self.cells] = rows
+        np.minimum.at(first.reshape(-1), self.cells, rows)
+        return first
+
     def refuse_repeats(self, table: Table) -> None:
         if not self.has_repeats:
             return
@@ -74,17 +81,20 @@ class Grid:
         series, day = divmod(self.cells[second], len(self.dates))
         raise InputError(
             f"{table.source}: rows {table.rows[first]} and {table.rows[second]} are both for "
-            f"{self.series[series]} on {self.dates[day]}. Remove one, or tell them apart in a 'branch' or "
-            f"'product' column. If they are till lines, add them up with {option('sum_lines')}."
+            f"{self.series[series]} on {self.dates[day]}. Remove one, or name the column "
+            f"that tells them apart with --branch or --product. "
+            f"If they are till lines, add them up with {option('sum_lines')}."
         )
 
 
-def lay_out(table: Table, days: Dates) -> Grid:
+def lay_out(
+    table: Table, days: Dates, branch_column: str | None = "branch", product_column: str | None = "product"
+) -> Grid:
     """The grid for a table whose rows fall on these days."""
     dates = np.arange(days.min(), days.max() + np.timedelta64(1, "D"))
     day = (days - dates[0]).astype(np.int64)
-    branch, branches, branch_notes = _names(table, "branch", day)
-    product, products, product_notes = _names(table, "product", day)
+    branch, branches, branch_notes = _names(table, "branch", branch_column, day)
+    product, products, product_notes = _names(table, "product", product_column, day)
     position, pairs = pd.factorize(branch * len(products) + product, sort=True)
     limits.SERIES.check(len(pairs), table.source)
     limits.GRID_CELLS.check(len(pairs) * len(dates), table.source)
@@ -92,9 +102,9 @@ def lay_out(table: Table, days: Dates) -> Grid:
     return Grid(dates, series, position * len(dates) + day, (*branch_notes, *product_notes))
 
 
-def _names(table: Table, role: str, day: Ints) -> tuple[Ints, list[str], list[str]]:
+def _names(table: Table, role: str, name: str | None, day: Ints) -> tuple[Ints, list[str], list[str]]:
     """Each row's position among the sorted branches or products, those names, and notes."""
-    column = table.column(role) if role in table.names else None
+    column = table.column(name) if name and name in table.names else None
     if column is None or (column.text() == "").all():
         return np.zeros(len(day), np.int64), [UNNAMED], []
     text = column.text()

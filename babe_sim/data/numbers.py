@@ -46,6 +46,8 @@ class NumberReader:
 
     table: Table
     decimal: str | None = None
+    labels: tuple[str | None, ...] = ("date", "branch", "product")
+    """Columns that say nothing of the decimal mark, however much they look like numbers."""
 
     def numbers(self, column: Column) -> Floats:
         """Each row's number, or NaN if it is unknown. Anything else is refused."""
@@ -99,7 +101,7 @@ class NumberReader:
 
     @cached_property
     def _table_mark(self) -> str | None:
-        names = (name for name in self.table.names if name not in ("date", "branch", "product"))
+        names = (name for name in self.table.names if name not in self.labels)
         marks = {_mark_shown(column, *_readings(column)) for column in map(self.table.column, names)} - {None}
         return marks.pop() if len(marks) == 1 else self.table.usual_decimal
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
+from babe_sim.data.headings import candidates
 from babe_sim.data.history import Driver
 
 NEARLY_ALL = 0.9
@@ -38,7 +39,8 @@ def objection_to_name(name: str) -> str | None:
         return "it has no name"
     if _IDENTIFIER.fullmatch(words):
         return "it is an identifier"
-    if _AFTER_SALES.fullmatch(words) and not _KNOWN_AHEAD.fullmatch(words):
+    is_outcome = _AFTER_SALES.fullmatch(words) or candidates("sales", [name])
+    if is_outcome and not _KNOWN_AHEAD.fullmatch(words):
         return "it is known only after the sales"
     return None
 

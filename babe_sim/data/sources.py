@@ -7,37 +7,45 @@ import pyarrow as pa
 
 from babe_sim.data import limits
 from babe_sim.data.delimited import read_delimited
-from babe_sim.data.table import ROLES, Table, column_name
+from babe_sim.data.table import ROLES, Table, column_name, option
+from babe_sim.data.workbook import read_workbook
 from babe_sim.errors import InputError
 
 _PARQUET = (".parquet", ".pq")
-_OTHER_FORMATS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".json", ".pdf", ".zip", ".gz")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_OTHER_FORMATS = (".numbers", ".json", ".pdf", ".zip", ".gz")
 
 
-def open_table(source: Path | pd.DataFrame) -> Table:
+def open_table(source: Path | pd.DataFrame, sheet: str | None = None) -> Table:
     """The source's cells, under distinct column names and with at least one row."""
     if isinstance(source, pd.DataFrame):
         return _tidy(_from_frame(source, "The DataFrame", first_row=0))
     try:
-        return _tidy(_from_file(source))
+        return _tidy(_from_file(source, sheet))
     except FileNotFoundError:
         raise InputError(f"{source}: there is no such file. Check the path.") from None
     except OSError as error:
         raise InputError(
-            f"{source}: cannot be read ({error.strerror or error}). Give a readable CSV or Parquet file."
+            f"{source}: cannot be read ({error.strerror or error}). Give a CSV, Excel or Parquet file."
         ) from None
 
 
 def is_text(path: Path) -> bool:
     """Whether there is such a file, of a kind that is read as lines of text."""
-    return path.is_file() and path.suffix.lower() not in _PARQUET + _OTHER_FORMATS
+    return path.is_file() and path.suffix.lower() not in _PARQUET + _WORKBOOKS + _OTHER_FORMATS
 
 
-def _from_file(path: Path) -> Table:
+def _from_file(path: Path, sheet: str | None) -> Table:
+    if path.suffix.lower() in _WORKBOOKS:
+        return read_workbook(path, sheet)
+    if sheet:
+        raise InputError(f"{path}: only a workbook has sheets. Remove {option('sheet')}.")
     if path.suffix.lower() in _PARQUET:
         return _from_frame(_read_parquet(path), str(path), first_row=1)
     if path.suffix.lower() in _OTHER_FORMATS:
-        raise InputError(f"{path}: {path.suffix} files are not read. Save the table as CSV or Parquet.")
+        raise InputError(
+            f"{path}: {path.suffix} files are not read. Save the table as CSV, Excel or Parquet."
+        )
     return read_delimited(path)
 
 
@@ -76,4 +84,5 @@ def _tidy(table: Table) -> Table:
         raise InputError(
             f"{table.source}: two columns are called {names[repeated.argmax()]!r}. Rename or remove one."
         )
-    return Table(table.source, table.cells.set_axis(names, axis="columns"), table.usual_decimal)
+    headings = {name: " ".join(str(header).split()) for name, header in zip(names, table.cells, strict=True)}
+    return Table(table.source, table.cells.set_axis(names, axis="columns"), table.usual_decimal, headings)

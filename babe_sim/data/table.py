@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -87,6 +87,11 @@ class Table:
     cells: pd.DataFrame
     usual_decimal: str | None = "."
     """The decimal mark to assume when no number settles it, if the format has a custom."""
+    headings: dict[str, str] = field(default_factory=dict)
+    """How the source spells each column's name."""
+
+    def heading(self, name: str) -> str:
+        return self.headings.get(name) or name
 
     @property
     def names(self) -> list[str]:
@@ -100,8 +105,11 @@ class Table:
         """Raise unless every one of these columns is present."""
         for name in names:
             if name not in self.names:
-                offer = suggest(name, sorted(self.names))
-                raise InputError(f"{self.source}: there is no column {name!r}. {offer} {remedy}")
+                raise self.lacks(name, remedy)
+
+    def lacks(self, name: str, remedy: str) -> InputError:
+        offer = suggest(name, sorted(self.names))
+        return InputError(f"{self.source}: there is no column {name!r}. {offer} {remedy}")
 
     def column(self, name: str) -> Column:
         cells = self.cells[name]

@@ -5,12 +5,21 @@ import pandas as pd
 
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.grid import Grid
+from babe_sim.data.table import Table
 
 
 def unsold(grid: Grid, is_open: Flags) -> Flags:
     """Where a product, within its life, has no line although its branch traded."""
     traded = grid.across_branch(np.logical_or, grid.present & is_open)
     return traded & grid.listed() & ~grid.present
+
+
+def identical_lines(table: Table) -> tuple[tuple[int, int], ...]:
+    """For each line that repeats another in every cell, the numbers of the first and of itself."""
+    codes = pd.DataFrame({name: table.column(name).codes for name in table.names})
+    first = pd.Series(table.rows).groupby(codes.groupby(table.names).ngroup()).transform("first").to_numpy()
+    again = first != table.rows
+    return tuple(zip(first[again].tolist(), table.rows[again].tolist(), strict=True))
 
 
 def fill_driver(grid: Grid, values: Floats, where: Flags) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.data.history import History
+from babe_sim.data.leaks import without_leaks
 from babe_sim.data.read import read_history
 from babe_sim.environment.market import Truth, meatpackers
 from babe_sim.environment.split import Split
@@ -33,6 +34,8 @@ class Scenario:
     history: History
     truth: Truth | None = None
     """What is known about a synthetic market. Real data has none."""
+    as_read: History | None = None
+    """The history with the drivers that give the sales away. Which those are depends on the training days."""
 
     @classmethod
     def load(cls, source: str | Path, **settings: Any) -> Self:
@@ -45,15 +48,17 @@ class Scenario:
         resolved = stated.changed(settings, str(source))
         if resolved.data.market and not resolved.data.file:
             market = meatpackers(resolved.seed)
-            return cls._read(path.stem, str(source), resolved, market.frame, market.truth)
+            return cls._read(path.stem, str(source), resolved, path.parent, market.frame, market.truth)
         if resolved.data.file and not resolved.data.market:
-            return cls._read(path.stem, str(source), resolved, path.parent / resolved.data.file)
+            return cls._read(path.stem, str(source), resolved, path.parent, path.parent / resolved.data.file)
         raise InputError(f'{source}: [data] needs either file = "sales.csv" or market = "meatpackers".')
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, **settings: Any) -> Self:
         """A scenario over a long table of sales. Keywords are the keys of a scenario file."""
-        return cls._read("sales", "DataFrame", Settings().changed(settings, "Scenario.from_frame"), frame)
+        return cls._read(
+            "sales", "DataFrame", Settings().changed(settings, "Scenario.from_frame"), Path(), frame
+        )
 
     def __repr__(self) -> str:
         dates = self.history.dates
@@ -81,7 +86,8 @@ class Scenario:
 
     def changed(self, **settings: Any) -> Self:
         """The same history under other settings."""
-        return replace(self, settings=self.settings.changed(settings, self.name))
+        changed = replace(self, settings=self.settings.changed(settings, self.name))
+        return changed if changed.first_scored == self.first_scored else changed._without_leaks()
 
     def input_hash(self) -> str:
         """A SHA-256 of the history as it was read, so the same however the file was saved."""
@@ -93,13 +99,24 @@ class Scenario:
 
     @classmethod
     def _read(
-        cls, name: str, place: str, settings: Settings, table: Path | pd.DataFrame, truth: Truth | None = None
+        cls,
+        name: str,
+        place: str,
+        settings: Settings,
+        folder: Path,
+        table: Path | pd.DataFrame,
+        truth: Truth | None = None,
     ) -> Self:
-        history = read_history(table, **settings.data.model_dump(exclude={"file", "market", "unit"}))
-        scenario = cls(name, settings, history, truth)
+        keys = settings.data.model_dump(exclude={"file", "market", "unit"})
+        keys["driver_files"] = [folder / Path(file).expanduser() for file in settings.data.driver_files]
+        history = read_history(table, **keys)
+        scenario = cls(name, settings, history, truth, as_read=history)
         _check_length(history, scenario.test_days, settings.horizon, place)
         _check_attributes(history, settings, place)
-        return scenario
+        return scenario._without_leaks()
+
+    def _without_leaks(self) -> Self:
+        return replace(self, history=without_leaks(self.as_read or self.history, self.first_scored))
 
 
 def built_in_names() -> list[str]:
@@ -151,5 +168,6 @@ def _check_attributes(history: History, settings: Settings, place: str) -> None:
             raise InputError(f"{place}: attributes.{attribute} is always ranked. Give yours another name.")
         for name in sorted(values.keys() - set(names)):
             raise InputError(
-                f"{place}: attributes.{attribute}: no branch or product is called {name!r}. {suggest(name, names)}"
+                f"{place}: attributes.{attribute}: no branch or product is called {name!r}. "
+                f"{suggest(name, names)}"
             )

@@ -1,6 +1,7 @@
 """The keys of a scenario file, and the messages for getting one wrong."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -22,6 +23,14 @@ def _listed(names: object) -> object:
     return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
 
 
+def _paths(paths: object) -> object:
+    """Lets one path stand for a list of them, and a `Path` for its text."""
+    paths = [paths] if isinstance(paths, str | Path) else paths
+    if isinstance(paths, list | tuple):
+        return [str(path) if isinstance(path, Path) else path for path in paths]
+    return paths
+
+
 def _built_in(names: tuple[str, ...]) -> tuple[str, ...]:
     for name in names:
         if name.lower() not in MODELS:
@@ -40,7 +49,19 @@ class DataSettings(BaseModel):
     market: Literal["meatpackers"] | None = None
     """A synthetic market, in place of a file."""
     unit: str = "units"
+    sheet: str | None = None
+    date: str | None = None
+    branch: str | None = None
+    product: str | None = None
+    sales: Names | None = None
+    """One column, or one for each product."""
+    open: str | None = None
     drivers: Names | None = None
+    categories: Names = ()
+    known_ahead: Names = ()
+    driver_files: Annotated[tuple[str, ...], BeforeValidator(_paths)] = ()
+    """Relative to the scenario file."""
+    country: str | None = None
     sum_lines: bool = False
     date_order: Literal["day-first", "month-first"] | None = None
     decimal: Literal[".", ","] | None = None

@@ -47,7 +47,7 @@ def test_a_column_that_is_no_driver_is_left_out_with_a_note_unless_named(daily, 
     frame = daily(**{name: cells})
     history = read_history(frame)
     assert history.drivers == CALENDAR
-    assert all(words in history.notes[0] for words in (name, reason, "--drivers"))
+    assert all(words in history.notes[0] for words in (name, reason, "--known-ahead"))
     assert read_history(frame, drivers=[name]).drivers[0].name == name
 
 

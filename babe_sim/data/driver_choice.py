@@ -1,0 +1,62 @@
+"""What the user says about drivers, wherever they come from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Floats
+from babe_sim.data import limits
+from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.history import Driver, History
+from babe_sim.data.table import option
+from babe_sim.errors import InputError, suggest
+
+
+@dataclass(frozen=True)
+class DriverChoice:
+    only: frozenset[str] | None = None
+    known_ahead: frozenset[str] = frozenset()
+    categories: frozenset[str] = frozenset()
+
+    @property
+    def named(self) -> frozenset[str]:
+        """The drivers that are never left out."""
+        return self.known_ahead | (self.only or frozenset())
+
+    @property
+    def by_option(self) -> dict[str, frozenset[str]]:
+        return {
+            "drivers": self.only or frozenset(),
+            "known_ahead": self.known_ahead,
+            "categories": self.categories,
+        }
+
+    def wants(self, name: str) -> bool:
+        return self.only is None or name in self.named
+
+    def require(self, known: set[str], source: str) -> None:
+        """Raise unless every name that the user gave is a known one."""
+        for key, names in self.by_option.items():
+            for name in sorted(names - known):
+                offer = suggest(name, sorted(known))
+                raise InputError(f"{source}: there is no column {name!r}. {offer} Correct {option(key)}.")
+
+    def applied(self, history: History) -> History:
+        """A history with joined drivers, under this choice."""
+        drivers, values = [], []
+        for at, driver in enumerate(history.drivers):
+            cells = history.values[..., at]
+            if driver.name in self.categories and not driver.is_category:
+                driver, cells = _as_category(driver.name, cells, history.reading.source)
+            if driver in CALENDAR or self.wants(driver.name):
+                drivers.append(driver)
+                values.append(cells)
+        return replace(history, drivers=tuple(drivers), values=np.stack(values, axis=-1))
+
+
+def _as_category(name: str, values: Floats, source: str) -> tuple[Driver, Floats]:
+    codes, levels = pd.factorize(values.T.ravel())
+    limits.LEVELS.check(len(levels), f"{source}, driver {name!r}")
+    positions = np.where(codes < 0, np.nan, codes).reshape(values.T.shape).T
+    return Driver(name, tuple(f"{level:.15g}" for level in levels)), positions
