@@ -5,6 +5,7 @@ from io import TextIOWrapper
 
 import typer
 
+from babe_sim.cli.check import check
 from babe_sim.cli.clusters import clusters
 from babe_sim.cli.growth import growth
 from babe_sim.cli.rules import rules
@@ -14,7 +15,7 @@ from babe_sim.cli.tree import tree
 from babe_sim.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (run, study, growth, tree, rules, clusters):
+for command in (run, check, study, growth, tree, rules, clusters):
     app.command()(command)
 
 

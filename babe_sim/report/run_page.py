@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from babe_sim.agents.analyst import TARGETS
-from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.check import data_check
 from babe_sim.models.catalogue import NETWORKS, unadjusted
 from babe_sim.report.clusters_page import clusters_section
 from babe_sim.report.columns import Column, metric_columns
@@ -42,7 +42,7 @@ def run_page(results: Results) -> str:
         synthetic=scenario.truth is not None,
         settings=scenario.settings,
         history=scenario.history,
-        drivers=[driver.name for driver in scenario.history.drivers if driver not in CALENDAR],
+        check=data_check(scenario.history),
         learning_days=scenario.first_scored,
         models=results.models,
         lines=model_lines(results.models),

@@ -77,9 +77,10 @@ def test_a_report_holds_plotly_once_and_links_to_nothing_outside():
 
 def test_a_report_opens_with_the_verdict_and_ends_with_the_data():
     page = without_scripts(plain())
-    assert sections(page) == ["accuracy", "over-time", "adjustment", "drivers", "series", "about"]
+    assert sections(page)[:6] == ["check", "accuracy", "over-time", "adjustment", "drivers", "series"]
+    assert sections(page)[-1] == "about"
     assert page.index("dynamic misses by") < page.index("<section")
-    assert "assumed known ahead: heat." in page
+    assert page.count("assumed known ahead: heat.") == 1
     assert "synthetic" not in page.lower()
 
 
@@ -103,7 +104,7 @@ def test_error_by_horizon_is_drawn_only_for_several_horizons():
 
 def test_a_replay_that_has_not_started_says_that_there_is_nothing_to_show():
     page = without_scripts(Simulation(plain().scenario).results())
-    assert sections(page) == ["drivers", "about"]
+    assert sections(page) == ["check", "drivers", "about"]
     assert "No driver was ranked" in page
 
 

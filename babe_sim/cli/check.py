@@ -1,0 +1,52 @@
+"""`babe-sim check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from babe_sim.cli import options
+from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.terminal import say
+
+if TYPE_CHECKING:
+    from babe_sim.simulation.scenario import Scenario
+
+
+@takes_scenario
+def check(
+    scenario: "Scenario",
+    source: options.Source,
+    write_scenario: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="Write a commented scenario file to start from.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", file_okay=False, help="Also write a report, and every row found.")
+    ] = None,
+) -> None:
+    """Say what is in a sales file, and what in it looks wrong."""
+    from babe_sim.data.check import data_check
+    from babe_sim.report.check_page import write_check
+    from babe_sim.simulation import scenario_file
+    from babe_sim.simulation.scenario import BUILT_IN
+
+    found = data_check(scenario.history)
+    say("", f"{scenario.title}: {found.span}", found.verdict)
+    for finding in found.findings:
+        if finding.kind not in ("left out", "note"):  # Loading has printed those.
+            details = [finding.advice, *(f"- {example}" for example in finding.examples)]
+            say(
+                "",
+                f"{'!' if finding.doubtful else '·'} {finding.headline}",
+                *(f"  {line}" for line in details),
+            )
+    say("")
+    if write_scenario:
+        path = Path(source).expanduser()
+        scenario_file.write_scenario(scenario, path.parent if path.is_file() else BUILT_IN, write_scenario)
+        say(f"Scenario: {write_scenario}")
+    if out:
+        write_check(found, scenario, out)
+        say(f"Report: {out / 'report.html'}", f"Every row: {out / 'check.csv'}")
+    elif any(finding.cells is not None or finding.doubtful for finding in found.findings):
+        say("To list every row, add --out DIR.")
