@@ -6,12 +6,15 @@ from itertools import count
 import numpy as np
 
 from babe_sim.arrays import Floats
+from babe_sim.data import limits
 from babe_sim.data.history import Driver
 
 NO_EVENT = "none"
 
 
-def event_drivers(name: str, events: dict[str, set[int]], shape: tuple[int, int]) -> dict[Driver, Floats]:
+def event_drivers(
+    name: str, events: dict[str, set[int]], shape: tuple[int, int], source: str = ""
+) -> dict[Driver, Floats]:
     """Categories that hold these events, each of which is given with its cells of the flattened grid.
 
     Events share a driver, so that a new one starts from what the others taught. A category has one value a
@@ -21,12 +24,14 @@ def event_drivers(name: str, events: dict[str, set[int]], shape: tuple[int, int]
     >>> {driver.name: values[0].tolist() for driver, values in drivers.items()}
     {'event': [1.0, 0.0, 1.0, 0.0], 'event_2': [0.0, 1.0, 1.0, 0.0]}
     """
+    limits.LEVELS.check(len(events), source)
     taken: dict[int, set[int]] = defaultdict(set)
     members: dict[int, list[str]] = defaultdict(list)
     for event in sorted(events, key=lambda event: (min(cell % shape[1] for cell in events[event]), event)):
         free = next(at for at in count() if taken[at].isdisjoint(events[event]))
         taken[free] |= events[event]
         members[free].append(event)
+    limits.GRID_CELLS.check(shape[0] * shape[1] * len(members), source)
     drivers = {}
     for at, names in members.items():
         values = np.zeros(shape)
