@@ -17,6 +17,7 @@ from babe_sim.data.driver_choice import DriverChoice
 from babe_sim.data.drivers import read_drivers
 from babe_sim.data.grid import Grid, lay_out
 from babe_sim.data.history import History, Reading
+from babe_sim.data.joined import add_drivers
 from babe_sim.data.numbers import NumberReader
 from babe_sim.data.public_holidays import add_holidays
 from babe_sim.data.sources import open_table
@@ -55,8 +56,6 @@ def read_history(
     columns = find_columns(table, asked, sales, choice.named | choice.categories)
     history = _from_table(table, columns, choice, sum_lines, date_order, decimal)
     if driver_files:
-        from babe_sim.data.joined import add_drivers
-
         history = add_drivers(history, driver_files, date_order=date_order, decimal=decimal)
     known = {*table.names, *(driver.name for driver in history.drivers)}
     if driver_files:
