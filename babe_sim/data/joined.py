@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data.added import with_drivers
@@ -46,7 +46,9 @@ def _add(history: History, file: DriverFile, stem: str, decimal: str | None) -> 
         absent, otherwise = 0.0, "has no event"
     else:
         file.refuse_conflicts()
-        found = read_drivers(table, columns, file.grid, numbers, DriverChoice(None, history.reading.named))
+        # Without a column of sales, it would pass for a table with a column for each product.
+        long = replace(columns, sales=("sales",))
+        found = read_drivers(table, long, file.grid, numbers, DriverChoice(None, history.reading.named))
         drivers, notes = found.used, found.notes
         absent, otherwise = np.nan, "is unknown"
         notes += [f"Column {name!r} is no driver, and is ignored." for name in file.roles]

@@ -148,7 +148,7 @@ def _distinct(values: Floats) -> Ints:
 
 def _changes(values: Floats) -> float:
     steps = np.diff(values)
-    return np.count_nonzero(np.nan_to_num(steps)) / max(np.count_nonzero(~np.isnan(steps)), 1)
+    return (np.abs(steps) > 0).sum() / max(int((~np.isnan(steps)).sum()), 1)
 
 
 def _like_a_price(name: str, values: Floats) -> bool:
