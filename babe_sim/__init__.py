@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from babe_sim.models.protocol import Forecast as Forecast
     from babe_sim.models.protocol import Forecaster as Forecaster
     from babe_sim.models.protocol import Observation as Observation
-    from babe_sim.report.folder import write_run as write_run
+    from babe_sim.report.run_folder import write_run as write_run
     from babe_sim.report.study_page import write_study as write_study
     from babe_sim.simulation.scenario import Scenario as Scenario
     from babe_sim.simulation.simulation import Simulation as Simulation
@@ -35,7 +35,7 @@ _HOMES = {
     "sequence_clusters": "mining.sequences",
     "study": "studies.runner",
     "write_study": "report.study_page",
-    "write_run": "report.folder",
+    "write_run": "report.run_folder",
 }
 __all__ = list(_HOMES)
 

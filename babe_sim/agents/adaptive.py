@@ -16,12 +16,13 @@ class AdaptiveAgent(mesa.Agent):
     ) -> None:
         super().__init__(model)
         self.row, self.conditions, self.forecasters = row, conditions, forecasters
+        self._foreseen = conditions.foreseen()
 
     def __repr__(self) -> str:
         return f"<AdaptiveAgent for {self.conditions.series}>"
 
     def forecast(self, morning: Morning) -> list[Forecast]:
-        days = Days(self.conditions, morning.day, morning.stop)
+        days = Days(self._foreseen, morning.day, morning.stop)
         return [forecaster.forecast(days) for forecaster in self.forecasters.values()]
 
     def observe(self, evening: Evening) -> Observation | None:

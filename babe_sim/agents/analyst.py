@@ -10,7 +10,7 @@ from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats
 from babe_sim.environment.replay import Evening
 from babe_sim.mining.ranking import LEVEL_DAYS, Ranking, driver_codes, rank_drivers, relative
-from babe_sim.models.protocol import Conditions
+from babe_sim.models.protocol import Conditions, State
 from babe_sim.scoring.metrics import ratio
 
 TARGETS = {"sales": 3, "error": 2}
@@ -40,7 +40,7 @@ class Analyst(mesa.Agent):
         seed: int,
     ) -> None:
         super().__init__(model)
-        self._conditions, self._scorecard = conditions, scorecard
+        self._conditions, self.scorecard = conditions, scorecard
         self.growth, self._settings, self._seed = growth, settings, seed
         self._is_category = np.array([driver.is_category for driver in conditions[0].drivers])
         # Both are rings: a day is kept at its position modulo their length.
@@ -64,7 +64,7 @@ class Analyst(mesa.Agent):
         self.growth.watch(evening.day, evening.sales)
 
     def score(self, evening: Evening, forecasts: Floats) -> None:
-        self._scorecard.add(evening.sales, forecasts)
+        self.scorecard.add(evening.sales, forecasts)
         self._scored_days += 1
 
     @property
@@ -75,7 +75,7 @@ class Analyst(mesa.Agent):
     @property
     def metrics(self) -> pd.DataFrame:
         """Accuracy over the scored days so far."""
-        return self._scorecard.table()
+        return self.scorecard.table()
 
     @property
     def rankings(self) -> pd.DataFrame:
@@ -95,6 +95,23 @@ class Analyst(mesa.Agent):
             **{field: figures[:, i].ravel() for i, field in enumerate(Ranking._fields)},
         }
         return pd.DataFrame(table).astype({"rank": "int64"})
+
+    def save(self) -> State:
+        """The watch on growth is left out, as it depends on the sales alone and is soon caught up."""
+        return {
+            "scorecard": self.scorecard.save(),
+            "recent_sales": self._recent_sales.copy(),
+            "targets": self._targets.copy(),
+            "scored_days": self._scored_days,
+            "keys": np.array(self._keys, dtype=np.int64),
+            "rankings": np.array(self._rankings),
+        }
+
+    def load(self, state: State) -> None:
+        self.scorecard.load(state["scorecard"])
+        self._recent_sales, self._targets = state["recent_sales"].copy(), state["targets"].copy()
+        self._scored_days = state["scored_days"]
+        self._keys, self._rankings = list(map(tuple, state["keys"].tolist())), list(state["rankings"])
 
     def rank(self, today: int) -> None:
         self.growth.review(today)

@@ -33,7 +33,8 @@ class GrowthWatch:
         self._grid = growth_grid(self._units, np.zeros(len(series)), np.zeros(len(series)))
 
     def watch(self, day: int, sales: Floats) -> None:
-        self._sales[day % len(self._sales)] = sales
+        if len(self._units) > 1:
+            self._sales[day % len(self._sales)] = sales
 
     def review(self, day: int) -> None:
         """Rank the attributes, once there are eight weeks of days and two series to compare."""
@@ -47,6 +48,13 @@ class GrowthWatch:
             self._grid = grid
             ranking = rank_growth(grid, list(self._units), self._seed)
             self._rows += [(self._dates[day], *row) for row in ranking.to_numpy().tolist()]
+
+    def catch_up(self, sales: Floats, first_scored: int, every: int) -> None:
+        """Live through the days of `sales`, which is by series and day, as the analyst would have."""
+        for day in range(sales.shape[1] if len(self._units) > 1 else 0):
+            self.watch(day, sales[:, day])
+            if day >= first_scored and (day - first_scored) % every == 0:
+                self.review(day)
 
     def table(self) -> pd.DataFrame:
         """Every ranking so far, with the best attribute of each first."""

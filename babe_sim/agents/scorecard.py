@@ -1,12 +1,14 @@
 """The analyst's running accuracy figures."""
 
+from copy import copy
+
 import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data.history import Series
 from babe_sim.models.catalogue import NETWORKS, unadjusted
-from babe_sim.models.protocol import ESTIMATE, FORECAST, QUANTILE_FIELDS
+from babe_sim.models.protocol import ESTIMATE, FORECAST, QUANTILE_FIELDS, State
 from babe_sim.scoring.metrics import COUNTS, Terms, metrics, terms
 
 
@@ -36,6 +38,20 @@ class Scorecard:
             scale=self._scale[:, None, None],
         )
         self._previous = np.where(np.isnan(sales), self._previous, sales)
+
+    def save(self) -> State:
+        return {"sums": self._sums.copy(), "previous": self._previous.copy()}
+
+    def load(self, state: State) -> None:
+        self._sums, self._previous = state["sums"].copy(), state["previous"].copy()
+
+    @classmethod
+    def joined(cls, parts: "list[Scorecard]") -> "Scorecard":
+        """One scorecard for the series of several, whose overall figures are then exact."""
+        whole = copy(parts[0])
+        whole._series = tuple(series for part in parts for series in part._series)
+        whole._sums = np.concatenate([part._sums for part in parts], axis=1)
+        return whole
 
     def table(self) -> pd.DataFrame:
         """For each model, the overall rows, which have no branch or product, and then each series'."""

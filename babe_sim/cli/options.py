@@ -31,6 +31,9 @@ Seed = Annotated[int | None, Option(metavar="N", help="Seeds a synthetic market 
 Workers = Annotated[
     int, Option(min=1, metavar="N", help="Processes to use. Results are the same for any number.")
 ]
+Resume = Annotated[
+    Path | None, Option(metavar="DIR", help="Carry on from the checkpoint in this run folder.")
+]
 Csv = Annotated[bool, Option("--csv", help="Also write the ledger as forecasts.csv.")]
 Drivers = Annotated[
     str | None, Option(metavar="A,B", help="Use just these columns as drivers.", rich_help_panel=READING)

@@ -1,6 +1,8 @@
 """`babe-sim run`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.scenario import takes_scenario
@@ -14,20 +16,34 @@ if TYPE_CHECKING:
 def run(
     scenario: "Scenario",
     out: options.Out = None,
+    until: Annotated[
+        str | None, Option(metavar="DATE", help="Stop after this day, as in 2024-12-31.")
+    ] = None,
+    resume: options.Resume = None,
+    workers: options.Workers = 1,
     csv: options.Csv = False,
 ) -> None:
     """Replay sales day by day, score the forecasts, and write a report."""
-    from babe_sim.report.folder import new_folder, write_run
+    from babe_sim.report.folder import new_folder
+    from babe_sim.report.run_folder import write_shards
     from babe_sim.report.verdict import amount, summary, verdict
-    from babe_sim.simulation.simulation import Simulation
+    from babe_sim.simulation.batch import replay_shards
+    from babe_sim.simulation.checkpoint import Checkpoint
 
-    history = scenario.history
-    scored = history.dates[scenario.first_scored :]
-    say(f"{scenario.title}: {len(history.series)} series, scored {scored[0]} to {scored[-1]}.")
-    with progress("Replaying") as show:
-        results = Simulation(scenario).run(show)
+    checkpoint = Checkpoint(resume) if resume else None
+    scenario = checkpoint.adopt(scenario) if checkpoint else scenario
+    scored, stop = scenario.history.dates[scenario.split().scored], scenario.days_until(until)
+    say(f"{scenario.title}: {len(scenario.history.series)} series, scored {scored[0]} to {scored[-1]}.")
     folder = out or new_folder(scenario.name)
-    write_run(results, folder, csv)
+    try:
+        with progress("Replaying") as show:
+            parts = replay_shards(
+                scenario, folder, stop=stop, resume=checkpoint, workers=workers, progress=show
+            )
+            results = write_shards(scenario, parts, folder, csv)
+    except KeyboardInterrupt:
+        say(f"Stopped. To carry on, give the same command with --resume {folder}")
+        raise Exit(130) from None
 
     table = summary(results)
     print_table(

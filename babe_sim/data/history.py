@@ -1,7 +1,7 @@
 """The validated sales history that every replay starts from."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,9 @@ from babe_sim.arrays import Dates, Flags, Floats, Ints
 
 UNNAMED = "all"
 """The branch or product of data that has no such column."""
+
+GRIDS = ("sales", "values", "ahead", "open", "listed")
+"""The fields of a history that have a row for each series."""
 
 
 class Series(NamedTuple):
@@ -71,6 +74,8 @@ class History:
     """By series and day. False only where the data says that the branch was closed."""
     listed: Flags
     """By series and day. True from a series' first row to its last."""
+    ahead: Floats | None = None
+    """The drivers' values as they are known beforehand, if that differs from `values`."""
     notes: tuple[str, ...] = ()
     """What a user should know about how the data was read, such as the columns left out."""
     reading: Reading = field(default_factory=Reading)
@@ -78,8 +83,33 @@ class History:
     def __repr__(self) -> str:
         return f"<History of {len(self.series)} series, {self.dates[0]} to {self.dates[-1]}>"
 
-    def same_weekday_last_week(self) -> Floats:
-        """For each series and day, the latest earlier sales on that weekday, or else on any day."""
+    def same_weekday_last_week(self, late_days: int = 0) -> Floats:
+        """For each series and day, the latest reported sales on that weekday, or else on any day."""
         sales = pd.DataFrame(self.sales.T)
-        same_weekday = sales.groupby(np.arange(len(sales)) % 7).ffill().shift(7)
-        return same_weekday.fillna(sales.ffill().shift(1)).to_numpy().T
+        same_weekday = sales.groupby(np.arange(len(sales)) % 7).ffill().shift(7 + late_days // 7 * 7)
+        return same_weekday.fillna(sales.ffill().shift(1 + late_days)).to_numpy().T
+
+    def part(self, rows: slice) -> "History":
+        """Some of the series."""
+        grids = {name: grid[rows] for name in GRIDS if (grid := getattr(self, name)) is not None}
+        return History(self.dates, self.series[rows], self.drivers, **grids)
+
+    @classmethod
+    def joined(cls, parts: "list[History]") -> "History":
+        """The history of which these are the parts."""
+        names = [name for name in GRIDS if getattr(parts[0], name) is not None]
+        grids: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in names
+        }
+        series = tuple(series for part in parts for series in part.series)
+        return cls(parts[0].dates, series, parts[0].drivers, **grids)
+
+    def with_drivers(self, columns: list[int]) -> "History":
+        """Only the drivers at these positions."""
+        ahead = None if self.ahead is None else self.ahead[..., columns]
+        return replace(
+            self,
+            drivers=tuple(self.drivers[i] for i in columns),
+            values=self.values[..., columns],
+            ahead=ahead,
+        )

@@ -1,7 +1,7 @@
 """What a forecaster is handed, what it hands back, and the four things that it must do."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -35,12 +35,18 @@ class Conditions:
     values: Floats
     """By day and driver. A category is a position in its driver's levels, and NaN is unknown."""
     open: Flags
+    ahead: Floats
+    """The values as they are known beforehand. It is `values` itself if all are."""
 
     @classmethod
     def of(cls, history: History, row: int) -> Self:
-        return cls(
-            history.series[row], history.drivers, history.dates, history.values[row], history.open[row]
-        )
+        values = history.values[row]
+        ahead = values if history.ahead is None else history.ahead[row]
+        return cls(history.series[row], history.drivers, history.dates, values, history.open[row], ahead)
+
+    def foreseen(self) -> Self:
+        """The conditions that forecasts are made from."""
+        return self if self.ahead is self.values else replace(self, values=self.ahead)
 
 
 @dataclass(slots=True)

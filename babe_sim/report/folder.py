@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -12,8 +12,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from babe_sim.errors import InputError
-from babe_sim.report.run_page import run_page
-from babe_sim.simulation.results import Results
+from babe_sim.simulation.checkpoint import FINISHED
 from babe_sim.simulation.scenario import Scenario
 
 FORMAT_VERSION = 1
@@ -21,22 +20,8 @@ FORMAT_VERSION = 1
 
 RECORD = "run.json"
 
-Content: TypeAlias = pd.DataFrame | str
-
-
-def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
-    """Write a replay's run folder. With `csv`, the ledger is written as `forecasts.csv` too."""
-    files: dict[str, Content] = {
-        "forecasts.parquet": results.forecasts,
-        "metrics.csv": results.metrics,
-        "rankings.csv": results.rankings,
-        "report.html": run_page(results),
-    }
-    if "dynamic" in results.models:
-        files |= {"receipts.parquet": results.receipts, "effects.csv": results.effects}
-    if csv:
-        files["forecasts.csv"] = results.forecasts
-    write_folder(Path(folder), files, {"command": "run", **scenario_record(results.scenario)})
+Content: TypeAlias = pd.DataFrame | str | Path
+"""A table, text, or a finished file to move in."""
 
 
 def scenario_record(scenario: Scenario) -> dict[str, Any]:
@@ -66,37 +51,54 @@ def write_folder(folder: Path, files: Mapping[str, Content], record: Mapping[str
 
     Everything is written aside first, so a failure on the way leaves an earlier run as it was.
     """
+    refuse_to_overwrite(folder, files)
     earlier = _files_of_earlier_run(folder)
-    for name in (*files, RECORD):
-        if (folder / name).exists() and name not in earlier:
-            raise InputError(f"{folder / name} is not from an earlier run. Move it, or choose another --out.")
     head = {"format_version": FORMAT_VERSION, "package_version": version("babe-sim")}
     described = json.dumps({**head, **record, "files": sorted(files)}, indent=2, ensure_ascii=False)
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".writing-", dir=folder) as aside:
-        for name, content in {**files, RECORD: described + "\n"}.items():
-            _write(Path(aside, name), content)
-        for name in (*files, RECORD):
-            Path(aside, name).replace(folder / name)
+        contents = {**files, RECORD: described + "\n"}
+        ready = {name: _written(Path(aside, name), content) for name, content in contents.items()}
+        for name, path in ready.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            path.replace(folder / name)
     for name in earlier - {*files, RECORD}:
         (folder / name).unlink()
 
 
+def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
+    """Raise if one of these files is there, and no earlier run wrote it."""
+    earlier = _files_of_earlier_run(folder)
+    for name in (*names, RECORD):
+        if (folder / name).exists() and name not in earlier:
+            raise InputError(f"{folder / name} is not from an earlier run. Move it, or choose another --out.")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Add rows to a CSV file, after a header if the file is new."""
+    as_text(table).to_csv(path, index=False, mode="a", header=not path.exists())
+
+
 def _files_of_earlier_run(folder: Path) -> set[str]:
+    """Only names that are really in the folder count, whatever its record says."""
     try:
         listed = {RECORD, *json.loads((folder / RECORD).read_text(encoding="utf-8"))["files"]}
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return set()
-    return {path.name for path in folder.iterdir() if path.name in listed}
+    present = (*folder.iterdir(), *folder.glob(f"{FINISHED}/*"))
+    return {path.relative_to(folder).as_posix() for path in present} & listed
 
 
-def _write(path: Path, content: Content) -> None:
+def _written(path: Path, content: Content) -> Path:
+    if isinstance(content, Path):
+        return content
     if isinstance(content, str):
         path.write_text(content, encoding="utf-8")
     elif path.suffix == ".parquet":
         content.to_parquet(path, index=False)
     else:
-        as_text(content).to_csv(path, index=False)
+        write_csv(content, path)
+    return path
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

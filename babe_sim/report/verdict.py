@@ -72,7 +72,9 @@ def _last_week(results: Results, days: pd.DataFrame) -> pd.Series:
     """The rule's forecasts. They come from the history, since its model need not have run."""
     history = results.scenario.history
     rows = pd.MultiIndex.from_tuples(history.series).get_indexer(pd.MultiIndex.from_frame(days[KEYS[1:]]))
-    rule = history.same_weekday_last_week()[rows, history.dates.searchsorted(days.date.to_numpy())]
+    rule = history.same_weekday_last_week(results.scenario.settings.knowledge.late_days)[
+        rows, history.dates.searchsorted(days.date.to_numpy())
+    ]
     # On a series' very first day there is no last week, and every model shares one fallback.
     return pd.Series(rule, index=days.index).clip(lower=0).fillna(days.forecast)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import product
+from typing import Literal
 
 import mesa
 import numpy as np
@@ -10,7 +11,7 @@ from babe_sim.agents.adaptive import AdaptiveAgent
 from babe_sim.agents.analyst import Analyst
 from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
-from babe_sim.arrays import Floats, Ints
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.replay import Evening, Morning
 from babe_sim.environment.split import Split
@@ -26,35 +27,39 @@ from babe_sim.models.protocol import (
     QUANTILE_FIELDS,
     Conditions,
     Makers,
+    State,
 )
 from babe_sim.scoring.metrics import ratio
 from babe_sim.simulation.effects import EffectLog
 from babe_sim.simulation.fallback import Fallback
 from babe_sim.simulation.ledger import Ledger
-from babe_sim.simulation.scenario import Scenario
+from babe_sim.simulation.settings import Settings
 from babe_sim.simulation.shards import shards
+
+Detail = Literal["all", "series", "scores"]
+"""`series` leaves out the comparison of growth between series. `scores` keeps only forecasts and accuracy."""
 
 
 class Business(mesa.Model):
-    """The agents, and what they do in each phase of a day.
+    """The agents, and what they do in each phase of a day."""
 
-    Without `explain`, only forecasts and their accuracy are kept: no rankings, receipts or effects.
-    """
-
-    def __init__(self, scenario: Scenario, own: Makers, split: Split, explain: bool) -> None:
-        settings, history = scenario.settings, scenario.history
+    def __init__(
+        self, history: History, settings: Settings, own: Makers, split: Split, detail: Detail
+    ) -> None:
         super().__init__(rng=settings.seed)
         self.names = model_names(settings.models, own)
-        self._history, self._explain = history, explain
+        self._history, self._explain = history, detail != "scores"
         self._fallback = Fallback(history.series)
-        self._lead_forecasts = np.full(len(history.series), np.nan)
+        # They wait for their day's sales, at that day's position modulo their number.
+        self._lead_forecasts = np.full((settings.knowledge.late_days + 1, len(history.series)), np.nan)
 
         conditions = [Conditions.of(history, row) for row in range(len(history.series))]
-        parts = receipt_parts(conditions[0]) if explain and "dynamic" in self.names else ()
-        self.ledger = Ledger(history, self.names, parts, split)
+        self.parts = receipt_parts(conditions[0]) if self._explain and "dynamic" in self.names else ()
+        self.ledger = Ledger(history, self.names, self.parts, split)
         built = {name: [make() for _ in conditions] for name, make in own.items()}
+        reach = split.horizon + settings.knowledge.late_days
         for name, rows in product(settings.models, shards(len(conditions))):
-            made = catalogue.build(name, conditions[rows], split.training, split.horizon, settings.classic)
+            made = catalogue.build(name, conditions[rows], split.training, reach, settings.classic)
             built.setdefault(name, []).extend(made)
         dynamic = [each for each in built.get("dynamic", []) if isinstance(each, Dynamic)]
         self.effects = EffectLog(history, [each.shard for each in dynamic if each.row == 0])
@@ -63,12 +68,20 @@ class Business(mesa.Model):
         self.adaptive = self.agents_by_type[AdaptiveAgent]
         scale = _mase_scale(history, split.training)
         scorecard = Scorecard(history.series, self.names, split.horizon, scale)
-        growth = GrowthWatch(history.series, history.dates, settings.attributes, settings.seed)
+        growth = GrowthWatch(
+            history.series if detail == "all" else (), history.dates, settings.attributes, settings.seed
+        )
         self.analyst = Analyst(self, conditions, scorecard, growth, settings.analyst, settings.seed)
         # Mesa 3.3 numbers agents through a class-wide table, which would keep every model alive for ever.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
 
     def forecast(self, morning: Morning) -> None:
+        forecasts, fallback, receipts = self.issue(morning)
+        self._lead_forecasts[morning.day % len(self._lead_forecasts)] = forecasts[:, 0, 0, FORECAST]
+        self.ledger.record(morning, forecasts, fallback, receipts)
+
+    def issue(self, morning: Morning) -> tuple[Floats, Flags, Floats | None]:
+        """The forecasts by series, model, horizon and field; which series are new; and any receipts."""
         days = slice(morning.day, morning.stop)
         forecasts = np.empty((len(self.adaptive), len(self.names), morning.stop - morning.day, len(FIELDS)))
         receipts = None
@@ -82,8 +95,7 @@ class Business(mesa.Model):
         fallback = self._fallback.cover(forecasts, self._history.listed[:, days])
         forecasts = np.where(self._history.open[:, None, days, None], np.maximum(forecasts, 0), 0)
         self._check_finite(forecasts, morning)
-        self._lead_forecasts = forecasts[:, 0, 0, FORECAST]
-        self.ledger.record(morning, forecasts, fallback, receipts)
+        return forecasts, fallback, receipts
 
     def adapt(self, evening: Evening) -> None:
         self.adaptive.do("adapt", evening)
@@ -93,10 +105,35 @@ class Business(mesa.Model):
         if evening.scored:
             self.analyst.score(evening, self.ledger.settle(evening))
         if self._explain:
-            self.analyst.watch(evening, self._lead_forecasts)
+            self.analyst.watch(evening, self._lead_forecasts[evening.day % len(self._lead_forecasts)])
             if evening.scored and self.analyst.ranks_today:
                 self.analyst.rank(evening.day)
                 self.effects.note(evening.day)
+
+    def save(self) -> State:
+        return {
+            "agents": [
+                {name: each.save() for name, each in agent.forecasters.items()} for agent in self.adaptive
+            ],
+            "lead_forecasts": self._lead_forecasts.copy(),
+            **{name: keeper.save() for name, keeper in self._keepers().items()},
+        }
+
+    def load(self, state: State) -> None:
+        for agent, saved in zip(self.adaptive, state["agents"], strict=True):
+            for name, forecaster in agent.forecasters.items():
+                forecaster.load(saved[name])
+        self._lead_forecasts = state["lead_forecasts"].copy()
+        for name, keeper in self._keepers().items():
+            keeper.load(state[name])
+
+    def _keepers(self) -> dict[str, Analyst | Ledger | Fallback | EffectLog]:
+        return {
+            "analyst": self.analyst,
+            "ledger": self.ledger,
+            "fallback": self._fallback,
+            "effects": self.effects,
+        }
 
     def _check_finite(self, forecasts: Floats, morning: Morning) -> None:
         """A model that skipped its hard days would be flattered, so every forecast must be a number."""

@@ -7,7 +7,9 @@ from babe_sim.arrays import Floats
 from babe_sim.data.history import History
 from babe_sim.models.dynamic.effects import contrasts, effects
 from babe_sim.models.dynamic.shard import DynamicShard
+from babe_sim.models.protocol import State
 
+KEY = ["row", "driver", "level"]
 COLUMNS = ["date", "branch", "product", "driver", "level", "before", "after", "effect", "low", "high"]
 
 
@@ -20,14 +22,23 @@ class EffectLog:
         if self._shards:
             self._entries[day] = np.vstack([effects(shard) for shard in self._shards])
 
+    def save(self) -> State:
+        entries = [[day, figures.copy()] for day, figures in self._entries.items()]
+        return {"entries": entries, "compared": self._compared()[KEY].to_numpy().tolist() if entries else []}
+
+    def load(self, state: State) -> None:
+        """Appended days may have brought a category new values, which have no earlier entries."""
+        if state["entries"]:
+            saved = {tuple(key): position for position, key in enumerate(state["compared"])}
+            rows = [saved.get(key, -1) for key in self._compared()[KEY].itertuples(index=False)]
+            self._entries = {
+                day: np.vstack([figures, [np.nan] * 3])[rows] for day, figures in state["entries"]
+            }
+
     def table(self) -> pd.DataFrame:
         if not self._entries:
             return pd.DataFrame(columns=COLUMNS)
-        first_rows = np.cumsum([0, *(len(shard.units.first) for shard in self._shards)])
-        compared = pd.concat(
-            table.assign(row=table.row + first)
-            for table, first in zip(map(contrasts, self._shards), first_rows, strict=False)
-        )
+        compared = self._compared()
         compared[["branch", "product"]] = np.array(self._history.series)[compared.row]
         table = pd.concat([compared] * len(self._entries), ignore_index=True)
         table["date"] = (
@@ -35,3 +46,8 @@ class EffectLog:
         )
         table[["effect", "low", "high"]] = np.vstack(list(self._entries.values()))
         return table.dropna(subset="effect", ignore_index=True)[COLUMNS]
+
+    def _compared(self) -> pd.DataFrame:
+        first_rows = np.cumsum([0, *(len(shard.units.first) for shard in self._shards)])
+        tables = zip(map(contrasts, self._shards), first_rows, strict=False)
+        return pd.concat(table.assign(row=table.row + first) for table, first in tables)

@@ -4,7 +4,8 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.history import Series
-from babe_sim.models.protocol import FORECAST, QUANTILE_FIELDS
+from babe_sim.models.protocol import FORECAST, QUANTILE_FIELDS, State
+from babe_sim.simulation.shards import shards
 
 FEWEST_DAYS = 7
 """Until a series has this many days of sales, its forecasts are fallbacks."""
@@ -18,12 +19,19 @@ class Fallback:
 
     def __init__(self, series: tuple[Series, ...]) -> None:
         self._products = np.unique([each.product for each in series], return_inverse=True)[1]
+        self._shards = np.array([rows.start for rows in shards(len(series)) for _ in series[rows]])
         self._days = np.zeros(len(series), dtype=np.int64)
         self._totals = np.zeros(len(series))
 
     def watch(self, sales: Floats) -> None:
         self._days += ~np.isnan(sales)
         self._totals += np.nan_to_num(sales)
+
+    def save(self) -> State:
+        return {"days": self._days.copy(), "totals": self._totals.copy()}
+
+    def load(self, state: State) -> None:
+        self._days, self._totals = state["days"].copy(), state["totals"].copy()
 
     def cover(self, forecasts: Floats, listed: Flags) -> Flags:
         """Overwrite the forecasts of new series that are listed on any of the days, and say which."""
@@ -37,8 +45,8 @@ class Fallback:
         return new
 
     def _typical(self, row: int) -> float:
-        """The middle daily sales of the same product at other branches, or else of all other series."""
-        selling = self._days > 0
+        """The middle daily sales of the same product at other branches, or else of all the shard."""
+        selling = (self._days > 0) & (self._shards == self._shards[row])
         for peers in (selling & (self._products == self._products[row]), selling):
             if peers.any():
                 return max(float(np.median(self._totals[peers] / self._days[peers])), 0)

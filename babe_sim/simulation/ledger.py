@@ -10,7 +10,7 @@ from babe_sim.data.history import History
 from babe_sim.environment.replay import Evening, Morning
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
-from babe_sim.models.protocol import ESTIMATE, FIELDS, FORECAST
+from babe_sim.models.protocol import ESTIMATE, FIELDS, FORECAST, State
 
 MOST_ROWS = 50_000_000
 
@@ -48,6 +48,17 @@ class Ledger:
         self._actual[self._positions[evening.day]] = evening.sales
         return self._forecasts[self._positions[evening.day]]
 
+    def save(self) -> State:
+        """The days for which anything has been issued."""
+        days = (
+            np.flatnonzero(~np.isnan(self._forecasts[:, 0, 0, :, FORECAST]).all(axis=1)).max(initial=-1) + 1
+        )
+        return {name: array[:days].copy() for name, array in self._arrays().items()}
+
+    def load(self, state: State) -> None:
+        for name, array in self._arrays().items():
+            array[: len(state[name])] = state[name]
+
     def table(self) -> pd.DataFrame:
         """The forecasts issued so far, for the days on which each series was listed."""
         issued = self._issued()
@@ -84,6 +95,14 @@ class Ledger:
             "forecast": forecast,
         }
         return pd.DataFrame(table, copy=False)
+
+    def _arrays(self) -> State:
+        return {
+            "forecasts": self._forecasts,
+            "receipts": self._receipts,
+            "fallback": self._fallback,
+            "actual": self._actual,
+        }
 
     def _issued(self) -> Flags:
         listed = self._history.listed[:, self._days].T

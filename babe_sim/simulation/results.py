@@ -1,23 +1,26 @@
 """Everything that a replay produced, as plain tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
 
+from babe_sim.agents.growth import GrowthWatch
+from babe_sim.agents.scorecard import Scorecard
 from babe_sim.mining.days import trailing_days
 from babe_sim.simulation.scenario import Scenario
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Results:
     scenario: Scenario
-    days_replayed: int
+    """Its history is as the interventions left it."""
+    days_reported: int
     models: tuple[str, ...]
     """The models that ran. The first leads the report, and its errors are the ones ranked."""
     forecasts: pd.DataFrame
     """The ledger."""
-    metrics: pd.DataFrame
+    scorecard: Scorecard
     rankings: pd.DataFrame
     growth: pd.DataFrame
     """Each ranking of what the growing series have in common."""
@@ -30,10 +33,48 @@ class Results:
     edges: pd.DataFrame
     """The classic networks: `branch, product, parent, child, strength`, with strength in bits."""
 
+    hindsight: pd.DataFrame | None
+    """If sales came late or drivers were not known ahead: the ledger of a replay that knew all."""
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.scenario.name}: {len(self.forecasts):,} forecasts by {', '.join(self.models)}>"
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        return self.scorecard.table()
+
+    def one_day_ahead(self) -> "Results":
+        """Without the rows of longer horizons, which are most of the memory. The metrics stay whole."""
+        tables = {name: getattr(self, name) for name in ("forecasts", "receipts", "hindsight")}
+        return replace(
+            self, **{name: rows[rows.horizon == 1] for name, rows in tables.items() if rows is not None}
+        )
+
     def recent_days(self) -> pd.DataFrame:
         """The analyst's trailing window of days, with their drivers and their level of sales."""
         return self._recent_days.copy(deep=False)
 
     @cached_property
     def _recent_days(self) -> pd.DataFrame:
-        return trailing_days(self.scenario.history, self.days_replayed, self.scenario.settings.analyst.window)
+        return trailing_days(self.scenario.history, self.days_reported, self.scenario.settings.analyst.window)
+
+
+def merged(scenario: Scenario, parts: list[Results]) -> Results:
+    """The results of a whole scenario, from those of its shards."""
+    first, history, settings = parts[0], scenario.history, scenario.settings
+    growth = GrowthWatch(history.series, history.dates, settings.attributes, settings.seed)
+    growth.catch_up(history.sales[:, : first.days_reported], scenario.first_scored, settings.analyst.every)
+    tables = {
+        name: pd.concat([getattr(part, name) for part in parts], ignore_index=True)
+        for name in ("forecasts", "rankings", "receipts", "effects", "edges", "hindsight")
+        if getattr(first, name) is not None
+    }
+    scorecard = Scorecard.joined([part.scorecard for part in parts])
+    return replace(
+        first,
+        scenario=scenario,
+        scorecard=scorecard,
+        growth=growth.table(),
+        growth_grid=growth.grid(),
+        **tables,
+    )

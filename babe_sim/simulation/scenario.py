@@ -3,21 +3,24 @@
 import hashlib
 import tomllib
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from babe_sim.data.history import History
+from babe_sim.data.history import GRIDS, History
 from babe_sim.data.leaks import without_leaks
 from babe_sim.data.read import read_history
+from babe_sim.data.table import column_name
+from babe_sim.environment.knowledge import Knowledge
 from babe_sim.environment.market import Truth, meatpackers
 from babe_sim.environment.split import Split
+from babe_sim.environment.world import World
 from babe_sim.errors import InputError, suggest
+from babe_sim.simulation.scenario_checks import check_attributes, check_interventions, check_length
 from babe_sim.simulation.settings import Settings
-
-FEWEST_TRAINING_DAYS = 7
 
 REHEARSAL_DAYS = 28
 """Agents start to forecast this long before the first scored day, so that its ranking has errors to use."""
@@ -36,6 +39,8 @@ class Scenario:
     """What is known about a synthetic market. Real data has none."""
     as_read: History | None = None
     """The history with the drivers that give the sales away. Which those are depends on the training days."""
+    pinned: int | None = None
+    """The first scored day, where a checkpoint has fixed it."""
 
     @classmethod
     def load(cls, source: str | Path, **settings: Any) -> Self:
@@ -72,14 +77,35 @@ class Scenario:
     @property
     def first_scored(self) -> int:
         """The position in the history of the first scored day."""
-        return len(self.history.dates) - self.test_days
+        return len(self.history.dates) - self.test_days if self.pinned is None else self.pinned
 
     @property
     def test_days(self) -> int:
+        if self.pinned is not None:
+            return len(self.history.dates) - self.pinned
         return self.settings.test_days or max(len(self.history.dates) // 3, 1)
+
+    @property
+    def lookahead(self) -> int:
+        """The most days beyond today whose drivers an agent may read."""
+        return max(2 * (self.settings.horizon + self.settings.knowledge.late_days), 7) + 2
+
+    def days_until(self, last: date | str | None) -> int:
+        """How many days of the history have elapsed once this one is over. With none, all of them."""
+        dates = self.history.dates
+        try:
+            day = dates[-1] if last is None else np.datetime64(date.fromisoformat(str(last)[:10]))
+        except ValueError:
+            raise InputError(f"{last!r} is not a date. Write it as {dates[-1]}.") from None
+        if not dates[0] <= day <= dates[-1]:
+            raise InputError(f"{self.name} has no day {day}. Choose one from {dates[0]} to {dates[-1]}.")
+        return int(dates.searchsorted(day)) + 1
 
     def split(self) -> Split:
         """Every day in order, with the last `test_days` scored."""
+        if self.pinned is None:
+            place = self.history.reading.source or self.name
+            check_length(self.history, self.test_days, self.settings.horizon, place)
         days, horizon = np.arange(len(self.history.dates)), self.settings.horizon
         first_origin = max(self.first_scored - max(horizon - 1, REHEARSAL_DAYS), 0)
         return Split(days, days[self.first_scored :], days[first_origin:], horizon)
@@ -87,14 +113,42 @@ class Scenario:
     def changed(self, **settings: Any) -> Self:
         """The same history under other settings."""
         changed = replace(self, settings=self.settings.changed(settings, self.name))
-        return changed if changed.first_scored == self.first_scored else changed._without_leaks()
+        moved = (
+            changed.first_scored != self.first_scored or changed.settings.knowledge != self.settings.knowledge
+        )
+        changed = changed._prepared(self.name) if moved and self.as_read else changed
+        if "interventions" in settings:
+            check_interventions(changed.settings, self.history, self.truth, self.name)
+        return changed
+
+    def scored_from(self, day: int) -> Self:
+        """The same scenario with its first scored day fixed, whatever its `test_days`."""
+        fixed = replace(self, pinned=day)
+        return fixed._prepared(self.name) if self.as_read and day != self.first_scored else fixed
+
+    def part(self, rows: slice) -> Self:
+        """Some of the series, such as a shard."""
+        return replace(self, history=self.history.part(rows), as_read=None, pinned=self.first_scored)
+
+    def world(self) -> World:
+        return World(self.history, self.truth, self.settings.interventions)
+
+    def as_it_went(self) -> Self:
+        """With the history that the interventions make of it, for reports. It is not for replaying."""
+        history, truth = self.world().at_the_end()
+        return replace(self, history=history, truth=truth, as_read=None)
+
+    def with_hindsight(self) -> Self:
+        """As if every driver were known ahead, and sales came in on the day."""
+        settings = self.settings.model_copy(update={"knowledge": Knowledge()})
+        return replace(self, settings=settings, history=replace(self.history, ahead=None), as_read=None)
 
     def input_hash(self) -> str:
         """A SHA-256 of the history as it was read, so the same however the file was saved."""
         history = self.history
         digest = hashlib.sha256(repr((str(history.dates[0]), history.series, history.drivers)).encode())
-        for grid in (history.sales, history.values, history.open, history.listed):
-            digest.update(np.nan_to_num(grid, nan=np.inf).tobytes())
+        for grid in (getattr(history, name) for name in GRIDS):
+            digest.update(b"" if grid is None else np.nan_to_num(grid, nan=np.inf).tobytes())
         return digest.hexdigest()
 
     @classmethod
@@ -110,13 +164,22 @@ class Scenario:
         keys = settings.data.model_dump(exclude={"file", "market", "unit"})
         keys["driver_files"] = [folder / Path(file).expanduser() for file in settings.data.driver_files]
         history = read_history(table, **keys)
-        scenario = cls(name, settings, history, truth, as_read=history)
-        _check_length(history, scenario.test_days, settings.horizon, place)
-        _check_attributes(history, settings, place)
-        return scenario._without_leaks()
+        scenario = cls(name, settings, history, truth, as_read=history)._prepared(place)
+        check_attributes(history, settings, place)
+        check_interventions(settings, scenario.history, truth, place)
+        return scenario
 
-    def _without_leaks(self) -> Self:
-        return replace(self, history=without_leaks(self.as_read or self.history, self.first_scored))
+    def _prepared(self, place: str) -> Self:
+        """Leave out the drivers that give the sales away, and hide what is not known ahead."""
+        history, knowledge = self.as_read or self.history, self.settings.knowledge
+        declared = replace(
+            history.reading, named=history.reading.named | set(map(column_name, knowledge.columns))
+        )
+        history = without_leaks(replace(history, reading=declared), max(self.first_scored, 0))
+        try:
+            return replace(self, history=knowledge.applied_to(history))
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
 
 
 def built_in_names() -> list[str]:
@@ -141,33 +204,3 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
-
-
-def _check_length(history: History, test_days: int, horizon: int, place: str) -> None:
-    """Refuse a history that leaves too few days to learn from."""
-    days = len(history.dates)
-    with_sales = np.flatnonzero(~np.isnan(history.sales).all(axis=0))
-    earliest = days
-    if len(with_sales) >= FEWEST_TRAINING_DAYS:
-        earliest = max(with_sales[FEWEST_TRAINING_DAYS - 1] + 1, horizon)
-    if days - test_days >= earliest:
-        return
-    before = int((with_sales < days - test_days).sum())
-    remedy = f"Use --test-days {days - earliest} or fewer" if earliest < days else "Add more days"
-    if before >= FEWEST_TRAINING_DAYS:
-        need = f"a horizon of {horizon} needs as many days before them. {remedy}, or a shorter --horizon"
-    else:
-        need = f"that leaves {before} with sales to learn from; {FEWEST_TRAINING_DAYS} are needed. {remedy}"
-    raise InputError(f"{place}: too little history. Of its {days} days, {test_days} are scored, and {need}.")
-
-
-def _check_attributes(history: History, settings: Settings, place: str) -> None:
-    names = sorted({name for series in history.series for name in series})
-    for attribute, values in settings.attributes.items():
-        if attribute.lower() in ("branch", "product"):
-            raise InputError(f"{place}: attributes.{attribute} is always ranked. Give yours another name.")
-        for name in sorted(values.keys() - set(names)):
-            raise InputError(
-                f"{place}: attributes.{attribute}: no branch or product is called {name!r}. "
-                f"{suggest(name, names)}"
-            )

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from babe_sim.agents.analyst import AnalystSettings
+from babe_sim.environment.interventions import Intervention
+from babe_sim.environment.knowledge import Knowledge
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.catalogue import MODELS
 from babe_sim.models.classic.settings import ClassicSettings
@@ -16,6 +18,8 @@ FORMAT_VERSION = 1
 """Of scenario files."""
 
 LONGEST_HORIZON = 366
+
+_INTERVENTION_KEYS = [f"interventions.{key}" for key in Intervention.model_fields]
 
 
 def _listed(names: object) -> object:
@@ -81,6 +85,8 @@ class Settings(BaseModel):
     freeze: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = ()
     attributes: dict[str, dict[str, str]] = {}
     """For growth analysis: each gives values to the names of branches, or to those of products."""
+    interventions: tuple[Intervention, ...] = ()
+    knowledge: Knowledge = Knowledge()
     data: DataSettings = DataSettings()
     classic: ClassicSettings = ClassicSettings()
     analyst: AnalystSettings = AnalystSettings()
@@ -95,7 +101,9 @@ class Settings(BaseModel):
         path = [part for part in problem["loc"] if isinstance(part, str)]
         key = ".".join(path)
         if problem["type"] == "extra_forbidden":
-            raise InputError(f"{place}: unknown key {key!r}. {_advice(key, _keys(cls))}")
+            raise InputError(f"{place}: unknown key {key!r}. {_advice(key, _keys(cls) + _INTERVENTION_KEYS)}")
+        if problem["type"] == "missing":
+            raise InputError(f"{place}: {key} is missing. Add it.")
         if problem["type"] == "value_error":
             raise InputError(f"{place}: {key}: {problem['ctx']['error']}")
         raise InputError(f"{place}: {key} cannot be {problem['input']!r}. {problem['msg']}.")

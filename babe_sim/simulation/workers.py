@@ -1,6 +1,6 @@
 """Independent jobs, run in this process or spread over several."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 Result = TypeVar("Result")
 
 
-def run_jobs(work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], workers: int) -> Iterator[Result]:
+def run_jobs(work: Callable[..., Result], jobs: Iterable[tuple[Any, ...]], workers: int) -> Iterator[Result]:
     """Yield `work(*job)` for each job, in the jobs' order however many workers there are."""
-    parallel = Parallel(n_jobs=max(min(workers, len(jobs)), 1), return_as="generator")
+    parallel = Parallel(n_jobs=workers, return_as="generator")
     yield from parallel(delayed(work)(*job) for job in jobs)

@@ -71,7 +71,7 @@ def study(
     jobs = [(plan, job) for plan in fitting for job in _jobs(plan.split(), scenario, own)]
     ledgers, metrics = [], []
     for (plan, _), (ledger, table) in zip(
-        jobs, run_jobs(_replay, [job for _, job in jobs], workers), strict=True
+        jobs, run_jobs(_replay, [job for _, job in jobs], min(workers, len(jobs))), strict=True
     ):
         marks = {"split": plan.name, "trained_on_later_days": not plan.split().is_forward}
         ledgers.append(ledger.assign(**marks))
@@ -114,7 +114,7 @@ def _jobs(split: Split, scenario: Scenario, own: Makers) -> Iterator[Job]:
 
 
 def _replay(scenario: Scenario, own: Makers, split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:
-    results = Simulation(scenario, own, split).run()
+    results = Simulation(scenario, own, split, detail="scores").run()
     return results.forecasts, results.metrics
 
 

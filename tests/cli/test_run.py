@@ -19,7 +19,14 @@ def test_a_run_prints_a_table_and_a_verdict_and_writes_its_folder(command, shop)
     assert "classic-unadjusted" in output
     assert "same weekday last week" in output
     written = {path.name for path in Path("results/shop").iterdir()}
-    assert written == {"forecasts.parquet", "metrics.csv", "rankings.csv", "report.html", "run.json"}
+    assert written == {
+        "forecasts.parquet",
+        "metrics.csv",
+        "rankings.csv",
+        "report.html",
+        "run.json",
+        "checkpoint",
+    }
 
 
 @pytest.mark.parametrize(
@@ -45,7 +52,7 @@ def test_two_processes_write_the_same_files(shop, tmp_path):
     for seed in "12":
         arguments = ["run", str(tmp_path / "shop.csv"), "--horizon", "2", "--out", str(tmp_path / seed)]
         python(f"from babe_sim.cli.app import app; app({arguments!r})", PYTHONHASHSEED=seed)
-    for path in (tmp_path / "1").iterdir():
+    for path in (tmp_path / "1").glob("*.*"):
         assert path.read_bytes() == (tmp_path / "2" / path.name).read_bytes()
 
 

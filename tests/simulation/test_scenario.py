@@ -47,7 +47,7 @@ def test_keywords_override_a_file_key_by_key(scenario_file):
 )
 def test_a_wrong_scenario_names_the_place_and_the_remedy(scenario_file, text, message):
     with pytest.raises(InputError, match=message):
-        Scenario.load(scenario_file(text))
+        Simulation(Scenario.load(scenario_file(text)))
 
 
 def test_an_unknown_source_offers_the_nearest():

@@ -56,6 +56,8 @@ class Design:
         while len(nodes := self._nodes(self._stretch(np.arange(1)))) > MOST_NODES and self._detail:
             self._detail -= 1
         self.priors = [node.prior for node in nodes]
+        owned = ["+".join(node.parts) for node in nodes]
+        self.labels = [f"{parts} {owned[:i].count(parts)}" for i, parts in enumerate(owned)]
         self.usual = np.array([node.usual for node in nodes])
         self.parts = receipt_parts(shard[0])
         self.owners = np.array([[self.parts.index(node.parts[i]) for i in (0, -1)] for node in nodes])

@@ -71,13 +71,14 @@ class Flag:
             yield Node(
                 priors.RARE_EVENT_BY_WEEKDAY if rare else priors.FLAG_BY_WEEKDAY, on * on_weekday, parts
             )
-        for code, share in self.names.items():
-            named = np.where(today == code, 1, share * self._unknown(today))
-            yield Node(priors.RARE_EVENT_BY_NAME if rare else priors.FLAG_BY_NAME, named, parts)
         if rare:
             yield from _around(lambda later: self._on(stretch, later), parts)
         else:
             yield Node(priors.FIRST_DAY_OF_FLAG, on * (1 - self._on(stretch, -1)), parts)
+        # Names come last, so that one which appended days bring leaves every other node its label.
+        for code, share in self.names.items():
+            named = np.where(today == code, 1, share * self._unknown(today))
+            yield Node(priors.RARE_EVENT_BY_NAME if rare else priors.FLAG_BY_NAME, named, parts)
 
     def contrasts(self) -> list[Contrast]:
         if levels := self.driver.levels:

@@ -1,7 +1,12 @@
 """One series' dynamic forecaster: its row of the shard's model."""
 
+import numpy as np
+
 from babe_sim.models.dynamic.shard import DynamicShard
 from babe_sim.models.protocol import Days, Forecast, Observation, State
+
+NODE_AXES = {"means": 1, "awake": 1, "covariances": 2}
+"""The arrays whose last axes are nodes."""
 
 
 class Dynamic:
@@ -18,6 +23,7 @@ class Dynamic:
         own, shared = self.shard.arrays()
         return {
             "today": self.shard.today,
+            "nodes": self.shard.design.labels,
             "own": {part: {key: rows[self.row].copy() for key, rows in own[part].items()} for part in own},
             "shared": {part: {key: array.copy() for key, array in shared[part].items()} for part in shared},
         }
@@ -25,9 +31,19 @@ class Dynamic:
     def load(self, state: State) -> None:
         own, shared = self.shard.arrays()
         self.shard.today = state["today"]
+        # Appended days may have brought a category new values. Their nodes keep their priors.
+        _, here, there = np.intersect1d(self.shard.design.labels, state["nodes"], return_indices=True)
         for part, arrays in own.items():
             for key, rows in arrays.items():
-                rows[self.row] = state["own"][part][key]
+                saved = state["own"][part][key]
+                if key in NODE_AXES and state["nodes"] != self.shard.design.labels:
+                    new, old = (
+                        [slice(None)] * (saved.ndim - NODE_AXES[key]) + [*np.ix_(*[nodes] * NODE_AXES[key])]
+                        for nodes in (here, there)
+                    )
+                    rows[self.row][tuple(new)] = saved[tuple(old)]
+                else:
+                    rows[self.row] = saved
         for part, arrays in shared.items():
             for key, array in arrays.items():
                 array[...] = state["shared"][part][key]

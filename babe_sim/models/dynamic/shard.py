@@ -18,6 +18,9 @@ from babe_sim.models.protocol import Conditions, Forecast, Observation, Part, St
 LEADS = np.array([1, 2, 4, 7, 14, 28, 56, 112, 224, 364])
 """The days ahead at which the adjustment and the spread are learnt. Other days use the nearest."""
 
+FEWEST_LEADS = 4
+"""A week is always learnt, so that any checkpoint can forecast one."""
+
 _MIDPOINTS = np.sqrt(LEADS[:-1] * LEADS[1:])
 
 
@@ -36,7 +39,7 @@ class DynamicShard:
     """Agents report one by one. Their day is learnt as a whole, as soon as anyone asks about a later one."""
 
     def __init__(self, shard: Sequence[Conditions], training: Ints, horizon: int) -> None:
-        self._leads = LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, distribution.SHAPE_LEADS)]
+        self._leads = LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, FEWEST_LEADS)]
         self.design = Design(shard, training)
         self.units = Units(len(shard))
         self.networks = Networks(self.design, len(shard))

@@ -1,0 +1,61 @@
+"""What is known on the morning of a forecast, and what only later."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.history import History
+from babe_sim.data.table import column_name
+from babe_sim.errors import InputError, suggest
+
+
+class Knowledge(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    late_days: int = Field(default=0, ge=0, le=56)
+    """Sales are reported this many days late."""
+    afterwards: tuple[str, ...] = ()
+    """Drivers that are known only with the day's sales."""
+    forecasts: dict[str, str] = {}
+    """For a driver, the column that stands in for it ahead of time."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.afterwards, *self.forecasts, *self.forecasts.values()]
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.late_days or self.columns)
+
+    def applied_to(self, history: History) -> History:
+        """The history with its drivers as they look `ahead`. Forecast columns cease to be drivers."""
+        if not self.columns:
+            return history
+        columns = {driver.name: i for i, driver in enumerate(history.drivers) if driver not in CALENDAR}
+        for name in self.columns:
+            if column_name(name) not in columns:
+                raise InputError(
+                    f"[knowledge] names {name!r}, which is not a driver. {suggest(name, columns)}"
+                )
+        ahead = history.values.copy()
+        ahead[..., [columns[column_name(name)] for name in self.afterwards]] = np.nan
+        stand_ins = {
+            columns[column_name(name)]: columns[column_name(by)] for name, by in self.forecasts.items()
+        }
+        for real, stand_in in stand_ins.items():
+            driver, forecast = history.drivers[real], history.drivers[stand_in]
+            if driver.is_category != forecast.is_category or stand_in in stand_ins:
+                raise InputError(
+                    f"[knowledge]: {forecast.name!r} cannot stand in for {driver.name!r}. "
+                    "Give another column, with numbers for numbers and names for names."
+                )
+            ahead[..., real] = values = history.values[..., stand_in]
+            if driver.levels and forecast.levels:
+                codes = [
+                    driver.levels.index(name) if name in driver.levels else np.nan for name in forecast.levels
+                ]
+                ahead[..., real] = np.array([*codes, np.nan])[np.nan_to_num(values, nan=-1).astype(int)]
+        kept = [i for i in range(len(history.drivers)) if i not in stand_ins.values()]
+        return replace(history, ahead=ahead).with_drivers(kept)

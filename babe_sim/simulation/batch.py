@@ -1,0 +1,111 @@
+"""A whole replay, shard by shard, so that memory holds one at a time and workers can share them."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from babe_sim.models.protocol import State
+from babe_sim.simulation import checkpoint
+from babe_sim.simulation.checkpoint import Checkpoint
+from babe_sim.simulation.results import Results
+from babe_sim.simulation.scenario import Scenario
+from babe_sim.simulation.shards import shards
+from babe_sim.simulation.simulation import Simulation
+from babe_sim.simulation.workers import run_jobs
+
+SAVE_SECONDS = 30
+"""A shard that takes longer is saved on the way, this often."""
+
+AfterDay = Callable[[float, Callable[[], bytes]], None]
+
+
+def replay_shards(
+    scenario: Scenario,
+    folder: Path,
+    *,
+    stop: int,
+    resume: Checkpoint | None = None,
+    workers: int = 1,
+    progress: Callable[[float], object] = lambda share: None,
+) -> Iterator[Results]:
+    """Yield each shard's results after `stop` days, once its checkpoint is in the run folder.
+
+    In one process, Ctrl-C also saves the shard that is under way.
+    """
+    series = len(scenario.history.series)
+    parts = [scenario.part(rows) for rows in shards(series)]
+    alone = workers == 1 or len(parts) == 1
+
+    def watcher(shard: int, interrupted: threading.Event) -> AfterDay:
+        saved_at = time.monotonic()
+
+        def after_day(share: float, content: Callable[[], bytes]) -> None:
+            nonlocal saved_at
+            progress((shard + share) / len(parts))
+            if interrupted.is_set() or time.monotonic() - saved_at > SAVE_SECONDS:
+                checkpoint.keep(folder, shard, content())
+                saved_at = time.monotonic()
+            if interrupted.is_set():
+                raise KeyboardInterrupt
+
+        return after_day
+
+    with _deferred_interrupt(alone) as interrupted:
+        jobs = (
+            (
+                part,
+                series,
+                stop,
+                resume and resume.state(scenario, shard),
+                watcher(shard, interrupted) if alone else None,
+            )
+            for shard, part in enumerate(parts)
+        )
+        for shard, (results, content) in enumerate(run_jobs(_replay, jobs, 1 if alone else workers)):
+            checkpoint.keep(folder, shard, content)
+            progress((shard + 1) / len(parts))
+            yield results
+
+
+def _replay(
+    part: Scenario, all_series: int, stop: int, state: State | None, after_day: AfterDay | None
+) -> tuple[Results, bytes]:
+    """The checkpoint is taken a few days before the data ends, if the replay gets that far.
+
+    Agents look ahead at the drivers, so their last days would have gone otherwise had the data been longer.
+    Living those again is what makes a resume on appended days equal one long run.
+    """
+    simulation = Simulation(part, detail="series")
+    if state:
+        simulation.load(state)
+    settled = min(stop, len(part.history.dates) - part.lookahead)
+    saved = None
+
+    def content() -> bytes:
+        return saved or checkpoint.packed(part, all_series, simulation.save())
+
+    def report(_: float) -> None:
+        if after_day:
+            after_day(simulation.elapsed / stop, content)
+
+    simulation.advance_to(max(settled, min(simulation.elapsed, stop)), report)
+    saved = content()
+    simulation.advance_to(stop, report)
+    return simulation.results(), saved
+
+
+@contextmanager
+def _deferred_interrupt(wanted: bool) -> Iterator[threading.Event]:
+    """Turns Ctrl-C into a flag, so that a day is never saved half done."""
+    interrupted = threading.Event()
+    if not wanted or threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+    usual = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -1,0 +1,152 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from babe_sim import Scenario, Simulation
+from babe_sim.simulation import archive, batch, shards
+from babe_sim.simulation.business import Business
+
+RESULTS = ("forecasts.parquet", "receipts.parquet", "metrics.csv", "rankings.csv", "effects.csv")
+LABORATORY = """
+horizon = 3
+[data]
+file = "shop.csv"
+[knowledge]
+late_days = 2
+afterwards = ["heat"]
+[[interventions]]
+kind = "shift"
+start = 2024-03-10
+factor = 0.6
+[[interventions]]
+kind = "closure"
+start = 2024-03-20
+end = 2024-03-22
+"""
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def assert_same_results(first, second):
+    assert [
+        name for name in RESULTS if Path(first, name).read_bytes() != Path(second, name).read_bytes()
+    ] == []
+
+
+@pytest.fixture
+def sales(command, shop):
+    frame = shop(days=100)
+    frame.to_csv("shop.csv", index=False)
+    return frame
+
+
+def test_a_run_resumed_in_a_new_process_equals_one_that_never_stopped(command, sales):
+    Path("lab.toml").write_text(LABORATORY)
+    command("run", "lab.toml", "--out", "whole")
+    command("run", "lab.toml", "--until", "2024-03-15", "--out", "half")
+    assert pd.read_parquet("half/forecasts.parquet").date.max() == pd.Timestamp("2024-03-17")
+    arguments = ["run", "lab.toml", "--resume", "half", "--out", "half"]
+    subprocess.run([sys.executable, "-c", f"from babe_sim.cli.app import app; app({arguments})"], check=True)
+    assert_same_results("whole", "half")
+
+
+def test_appended_days_carry_on_from_the_same_first_scored_day(command, sales):
+    sales.loc[sales.date == "2024-04-05", "sky"] = "hail"
+    sales[sales.date < "2024-03-31"].to_csv("short.csv", index=False)
+    sales.to_csv("shop.csv", index=False)
+    command("run", "short.csv", "--horizon", 3, "--out", "short")
+    assert command("run", "shop.csv", "--horizon", 3, "--resume", "short", "--out", "long")[0] == 0
+    whole = Simulation(Scenario.load("shop.csv", horizon=3, test_days=40)).run().forecasts
+    assert_frame_equal(pd.read_parquet("long/forecasts.parquet"), whole)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options", "message"),
+    [
+        (
+            lambda f: f.assign(sales=f.sales.mask(f.index.isin([130, 50]), 999)),
+            [],
+            "sales for wors at Harbour on 2024-01-31",
+        ),
+        (lambda f: f.assign(sky=f.sky.mask(f.index == 99, "fog")), [], "and is now 'fog'"),
+        (lambda f: f.replace("pies", "tarts"), [], "pies at Harbour is missing"),
+        (lambda f: f[f.date > "2024-01-01"], [], "ran from 2024-01-01"),
+        (lambda f: f.drop(columns="heat"), [], "'heat' is missing"),
+        (lambda f: f, ["--horizon", 2], "horizon was 1, and is now 2"),
+    ],
+)
+def test_changed_history_or_settings_are_refused_by_their_first_difference(
+    command, sales, spoil, options, message
+):
+    command("run", "shop.csv", "--models", "naive", "--out", "first")
+    spoil(sales).to_csv("shop.csv", index=False)
+    status, _, errors = command("run", "shop.csv", "--models", "naive", "--resume", "first", *options)
+    assert status == 2
+    assert message in errors
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda content: content[: len(content) // 2], "cut short"),
+        (lambda content: b"", "cut short"),
+        (lambda content: archive.pack(archive.unpack(content) | {"format_version": 99}), "Upgrade babe-sim"),
+    ],
+)
+def test_a_damaged_or_newer_checkpoint_is_refused(command, sales, spoil, message):
+    command("run", "shop.csv", "--models", "naive", "--out", "first")
+    path = Path("first/checkpoint/shard-0001.npz")
+    path.write_bytes(spoil(path.read_bytes()))
+    status, _, errors = command("run", "shop.csv", "--models", "naive", "--resume", "first")
+    assert status == 2
+    assert message in errors
+
+
+@pytest.mark.parametrize("stop", ["ctrl-c", "crash while saving"])
+def test_a_stopped_run_leaves_the_earlier_one_whole_and_can_be_resumed(command, sales, monkeypatch, stop):
+    command("run", "shop.csv", "--out", "whole")
+    command("run", "shop.csv", "--models", "naive", "--out", "run")
+    earlier = Path("run/forecasts.parquet").read_bytes()
+    adapt, write_bytes, days = Business.adapt, Path.write_bytes, []
+
+    def watched(business, evening):
+        days.append(evening.day)
+        if len(days) == 70 and stop == "ctrl-c":
+            os.kill(os.getpid(), signal.SIGINT)
+        adapt(business, evening)
+
+    def torn(path, content):
+        write_bytes(path, content[: 100 if len(days) == 71 else None])
+        if len(days) == 71:
+            raise SystemExit(9)
+
+    monkeypatch.setattr(Business, "adapt", watched)
+    with monkeypatch.context() as crash:
+        if stop != "ctrl-c":
+            crash.setattr(batch, "SAVE_SECONDS", 0)
+            crash.setattr(Path, "write_bytes", torn)
+        assert command("run", "shop.csv", "--out", "run")[0] == (130 if stop == "ctrl-c" else 9)
+    assert Path("run/forecasts.parquet").read_bytes() == earlier
+    assert command("run", "shop.csv", "--resume", "run", "--out", "run")[0] == 0
+    assert len(days) <= 101
+    assert_same_results("whole", "run")
+
+
+def test_shard_by_shard_and_in_workers_equals_all_series_in_step(command, shop, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_SERIES", 2)
+    shop(products=list("abcde")).drop(range(55)).to_csv("shop.csv", index=False)
+    for workers in (1, 2):
+        command("run", "shop.csv", "--horizon", 2, "--workers", workers, "--out", workers)
+    assert_same_results("1", "2")
+    together = Simulation(Scenario.load("shop.csv", horizon=2)).run()
+    ledger = pd.read_parquet("1/forecasts.parquet").sort_values(
+        ["date", "product"], kind="stable", ignore_index=True
+    )
+    assert_frame_equal(ledger, together.forecasts, check_exact=True)
+    np.testing.assert_allclose(pd.read_csv("1/metrics.csv").mae, together.metrics.mae, rtol=1e-14)
