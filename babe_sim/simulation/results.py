@@ -34,7 +34,7 @@ class Results:
     """The classic networks: `branch, product, parent, child, strength`, with strength in bits."""
 
     hindsight: pd.DataFrame | None
-    """If sales came late or drivers were not known ahead: the ledger of a replay that knew all."""
+    """If not all was known each morning: the ledger of a replay in which it was."""
 
     def __repr__(self) -> str:
         return f"<Results of {self.scenario.name}: {len(self.forecasts):,} forecasts by {', '.join(self.models)}>"
