@@ -37,7 +37,7 @@ class Results:
     """If not all was known each morning: the ledger of a replay in which it was."""
 
     def __repr__(self) -> str:
-        return f"<Results of {self.scenario.name}: {len(self.forecasts):,} forecasts by {', '.join(self.models)}>"
+        return f"<Results of {self.scenario.name}: {len(self.forecasts):,} forecasts>"
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
