@@ -3,16 +3,26 @@
 from collections.abc import Callable, Collection
 from functools import partial, wraps
 from inspect import Parameter, signature
-from typing import TYPE_CHECKING, Any, overload
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, overload
+
+from typer import Option
 
 from babe_sim.cli import options
 from babe_sim.cli.terminal import say
+from babe_sim.errors import InputError
 
 if TYPE_CHECKING:
     from babe_sim.data.history import History
+    from babe_sim.simulation.checkpoint import Checkpoint
+    from babe_sim.simulation.scenario import Scenario
 
 Command = Callable[..., None]
 
+_Resume = Annotated[
+    Path | None,
+    Option("--resume", metavar="DIR", help="Start from this run's checkpoint. SOURCE may have new days."),
+]
 _SETTINGS = {
     "test_days": options.TestDays,
     "horizon": options.Horizon,
@@ -48,6 +58,8 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
     `overrides` are settings that beat the scenario's own, though not an option that the user gives.
     A command that declares `source` or a shared option itself gets that value too, under its own help
     and default. If that option is in `omit`, it is the command's alone.
+    A command that declares `checkpoint` also takes a run folder as SOURCE, or --resume beside its data.
+    It gets that `Checkpoint` or None, and a scenario that fits it.
     """
     if command is None:
         return partial(takes_scenario, omit=omit, **overrides)
@@ -56,25 +68,29 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
 
     @wraps(command)
     def load_and_call(**given: Any) -> None:
-        from babe_sim.simulation.scenario import Scenario
-
         chosen = {name: given[name] for name in shared if given[name] not in (None, [])}
         data = {name: chosen.pop(name) for name in _DATA if name in chosen}
         if "driver_files" in data:  # Typed paths start from here, and not from the scenario file.
             data["driver_files"] = [str(path.expanduser().absolute()) for path in data["driver_files"]]
         settings = overrides | chosen | {"data": overrides.get("data", {}) | data}
-        scenario = Scenario.load(given["source"], **settings)
-        say(*_reading(scenario.history))
+        if "checkpoint" in own and Path(given["source"]).expanduser().is_dir():
+            if typed := [*chosen, *data, *(["resume"] if given["checkpoint"] else [])]:
+                raise InputError(
+                    f"A run folder brings its own data and settings. Leave out --{typed[0].replace('_', '-')}."
+                )
+            scenario, given["checkpoint"] = _from_run(given["source"])
+        else:
+            scenario, given["checkpoint"] = _from_data(given["source"], settings, given.get("checkpoint"))
         command(scenario=scenario, **{name: value for name, value in given.items() if name in own})
 
     keyword = Parameter.KEYWORD_ONLY
     source = Parameter("source", keyword, annotation=options.Source)
+    stand_ins = {
+        "scenario": source,
+        "checkpoint": Parameter("checkpoint", keyword, default=None, annotation=_Resume),
+    }
     parameters = [
-        *(
-            source if name == "scenario" else own[name].replace(kind=keyword)
-            for name in own
-            if name != "source"
-        ),
+        *(stand_ins.get(name, own[name].replace(kind=keyword)) for name in own if name != "source"),
         *(
             Parameter(name, keyword, default=None, annotation=shared[name])
             for name in shared
@@ -85,6 +101,28 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
     load_and_call.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     load_and_call.__annotations__ = {each.name: each.annotation for each in parameters}
     return load_and_call
+
+
+def _from_run(folder: str) -> tuple["Scenario", "Checkpoint"]:
+    from babe_sim.simulation.checkpoint import Checkpoint
+
+    checkpoint = Checkpoint(Path(folder).expanduser())
+    scenario = checkpoint.scenario()
+    say(f"Read the checkpoint in {folder}, whose data ends on {scenario.history.dates[-1]}.", "")
+    return scenario, checkpoint
+
+
+def _from_data(
+    source: str, settings: dict[str, Any], resume: Path | None
+) -> tuple["Scenario", "Checkpoint | None"]:
+    from babe_sim.simulation.checkpoint import Checkpoint
+    from babe_sim.simulation.scenario import Scenario
+
+    checkpoint = Checkpoint(resume) if resume else None
+    scenario = Scenario.load(source, **settings)
+    scenario = checkpoint.adopt(scenario) if checkpoint else scenario
+    say(*_reading(scenario.history))
+    return scenario, checkpoint
 
 
 def _reading(history: "History") -> list[str]:
