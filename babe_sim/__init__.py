@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from babe_sim.models.protocol import Forecast as Forecast
     from babe_sim.models.protocol import Forecaster as Forecaster
     from babe_sim.models.protocol import Observation as Observation
+    from babe_sim.report.compare_page import write_comparison as write_comparison
     from babe_sim.report.run_folder import write_run as write_run
     from babe_sim.report.study_page import write_study as write_study
     from babe_sim.simulation.scenario import Scenario as Scenario
     from babe_sim.simulation.simulation import Simulation as Simulation
     from babe_sim.studies.runner import study as study
+    from babe_sim.studies.two_runs import compare as compare
 
 _HOMES = {
     "Days": "models.protocol",
@@ -34,6 +36,8 @@ _HOMES = {
     "clusters": "mining.clusters",
     "sequence_clusters": "mining.sequences",
     "study": "studies.runner",
+    "compare": "studies.two_runs",
+    "write_comparison": "report.compare_page",
     "write_study": "report.study_page",
     "write_run": "report.run_folder",
 }

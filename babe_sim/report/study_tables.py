@@ -57,10 +57,10 @@ def significance_tables(study: Study, split: str) -> dict[str, Table]:
     """For each loss, a row for each pair of models, at the split's shortest horizon."""
     tests = study.tests[study.tests.split == split]
     tests = tests[tests.horizon == tests.horizon.min()]
-    return {str(loss): Table(_by_pair(rows), TEST_COLUMNS) for loss, rows in tests.groupby("metric")}
+    return {str(loss): Table(by_pair(rows), TEST_COLUMNS) for loss, rows in tests.groupby("metric")}
 
 
-def _by_pair(tests: pd.DataFrame) -> pd.DataFrame:
+def by_pair(tests: pd.DataFrame) -> pd.DataFrame:
     tests = tests.assign(pair=tests.model_a + " against " + tests.model_b)
     p_values = tests.replace({"test": {WELCH: POOLED}}).pivot(index="pair", columns="test", values="p_value")
     rows = tests[tests.test == LONG_RUN].join(p_values, on="pair")

@@ -19,8 +19,10 @@ PLAIN, LONG_RUN = "diebold-mariano", "diebold-mariano-long-run"
 COLUMNS = ["split", "horizon", "model_a", "model_b", "metric", "test", "statistic", "p_value"]
 SIZES = ["days", "mean_a", "mean_b", "effect", "effect_low", "effect_high"]
 
+Pairs = list[tuple[str, str]]
 
-def pairs(models: Sequence[str]) -> list[tuple[str, str]]:
+
+def pairs(models: Sequence[str]) -> Pairs:
     """The comparisons worth making. Every needless one would weaken the rest, through Holm's correction."""
     networks = [name for name in models if name in NETWORKS]
     leading = [name for name in models if name not in BASELINES] or models[:1]
@@ -32,13 +34,13 @@ def pairs(models: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def significance_tests(
-    losses: pd.DataFrame, splits: pd.DataFrame, models: Sequence[str], one_origin: bool
+    losses: pd.DataFrame, splits: pd.DataFrame, compared: Pairs, one_origin: bool
 ) -> pd.DataFrame:
     """A row for each split, horizon, pair of models, loss and test."""
     rows = [
         (split, horizon, *row)
         for (split, horizon), days in losses.groupby(["split", "horizon"], sort=False)
-        for row in _rows(days, models, overlap=1 if one_origin else int(days.horizon.iloc[0]))
+        for row in _rows(days, compared, overlap=1 if one_origin else int(days.horizon.iloc[0]))
     ]
     table = pd.DataFrame(rows, columns=[*COLUMNS, *SIZES]).astype({"p_value": float})
     table = table.merge(splits[["split", "family", "trained_on_later_days"]], on="split")
@@ -48,10 +50,10 @@ def significance_tests(
     return table.drop(columns="family")
 
 
-def _rows(days: pd.DataFrame, models: Sequence[str], overlap: int) -> Iterator[tuple[object, ...]]:
+def _rows(days: pd.DataFrame, compared: Pairs, overlap: int) -> Iterator[tuple[object, ...]]:
     for loss in LOSSES:
         table = by_model(days, loss)
-        for pair in pairs(models):
+        for pair in compared:
             if len(table) and set(pair) <= set(table):
                 first, second = (table[name].to_numpy() for name in pair)
                 sizes = (len(table), first.mean(), second.mean(), *Effect.of(first, second)[:3])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from babe_sim.simulation.scenario import Scenario
 from babe_sim.studies.answers import Answer, answers
-from babe_sim.studies.comparisons import significance_tests
+from babe_sim.studies.comparisons import pairs, significance_tests
 from babe_sim.studies.curve import error_curve
 from babe_sim.studies.losses import daily_losses
 
@@ -40,7 +40,9 @@ class Study:
     @cached_property
     def tests(self) -> pd.DataFrame:
         """The significance tests of every split."""
-        return significance_tests(self.losses, self.splits, self.models, one_origin=self.kind == "history")
+        return significance_tests(
+            self.losses, self.splits, pairs(self.models), one_origin=self.kind == "history"
+        )
 
     @cached_property
     def curve(self) -> pd.DataFrame:

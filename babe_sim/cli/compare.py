@@ -1,0 +1,33 @@
+"""`babe-sim compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from babe_sim.cli import options
+from babe_sim.cli.terminal import print_table, say
+
+
+def compare(
+    run_a: Annotated[Path, Argument(metavar="RUN_A", help="A folder that babe-sim run wrote.")],
+    run_b: Annotated[Path, Argument(metavar="RUN_B", help="Another.")],
+    out: options.Out = None,
+) -> None:
+    """Set two runs side by side, and test whether one forecasts better."""
+    from babe_sim.report.compare_page import nearest_metrics, write_comparison
+    from babe_sim.report.folder import new_folder
+    from babe_sim.report.verdict import amount
+    from babe_sim.studies import two_runs
+
+    found = two_runs.compare(run_a, run_b)
+    folder = out or new_folder("comparison")
+    write_comparison(found, folder)
+
+    differences = [f"  {name}: {a} in A, {b} in B" for name, a, b in found.settings.to_numpy()]
+    say(f"A is {run_a}, and B is {run_b}.", "Settings that differ:" if differences else "No setting differs.")
+    say(*differences)
+    rows = nearest_metrics(found)
+    mae = rows.pivot(index="model", columns="run", values="mae").loc[rows.model.unique()]
+    print_table({"model": mae.index, "MAE in A": mae.A.map(amount), "MAE in B": mae.B.map(amount)})
+    say(*found.verdict, "", *found.notes, "", f"Report: {folder / 'report.html'}")

@@ -1,0 +1,135 @@
+"""Two finished runs, side by side."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.errors import InputError
+from babe_sim.scoring.metrics import Terms, metrics
+from babe_sim.scoring.significance import FEWEST_DAYS
+from babe_sim.studies.comparisons import BASELINES, LONG_RUN, significance_tests
+from babe_sim.studies.effect import Effect
+from babe_sim.studies.losses import with_unadjusted
+from babe_sim.studies.shared_days import Extent, actuals, daily_terms
+from babe_sim.studies.stored_run import StoredRun
+
+METRICS = ["days", "mae", "mape", "mse", "rmse", "wape", "bias", "pinball", "coverage"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    a: StoredRun
+    b: StoredRun
+    settings: pd.DataFrame
+    """`setting, a, b`, where they differ."""
+    metrics: pd.DataFrame
+    """`run, model, horizon` and the metrics."""
+    tests: pd.DataFrame
+    verdict: tuple[str, ...]
+    """A sentence for each pair of models."""
+    notes: tuple[str, ...]
+    """What the verdict rests on."""
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {self.a.folder} with {self.b.folder}>"
+
+
+def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
+    """Compare two run folders on the series-days that both scored, or raise `InputError`."""
+    a, b = StoredRun.open(run_a), StoredRun.open(run_b)
+    of_a, of_b = Extent.of(a), Extent.of(b)
+    both = of_a & of_b
+    sold_a, sold_b = actuals(a, both), actuals(b, both)
+    shared = ~np.isnan(sold_a) & ~np.isnan(sold_b)
+    if not shared.any():
+        raise InputError(
+            f"The runs share no scored days. {a.folder} has {of_a}, and {b.folder} has {of_b}. "
+            "Compare runs of the same series whose test days overlap."
+        )
+    notes = [
+        f"Both runs scored {shared.any(axis=2).sum():,} series-days, of {shared.any(axis=(1, 2)).sum():,} "
+        f"series from {both.dates[0]:%Y-%m-%d} to {both.dates[-1]:%Y-%m-%d}. Only those count."
+    ]
+    if differing := (shared & (sold_a != sold_b)).any(axis=2).sum():
+        notes.append(
+            f"The actual sales differ on {differing:,} of them, as after an intervention. Each run is scored "
+            "against its own, so less error may mean easier sales rather than a better model."
+        )
+    pairs = [(model, model) for model in both.models]
+    if not pairs:
+        pairs = [(_leading(of_a), _leading(of_b))]
+        notes.append("The runs have no model in common, so their leading models are compared.")
+    days = pd.concat(
+        [daily_terms(run, both, shared).assign(run=name) for name, run in (("A", a), ("B", b))],
+        ignore_index=True,
+    )
+    tests = _tests(days, pairs)
+    table = _metrics(days, with_unadjusted(dict.fromkeys(of_a.models + of_b.models)))
+    return Comparison(a, b, _differences(a, b), table, tests, _verdict(tests), tuple(notes))
+
+
+def _leading(extent: Extent) -> str:
+    """Not the most accurate, since choosing by the errors that are then tested would bias the test."""
+    return min(extent.models, key=lambda model: model in BASELINES)
+
+
+def _differences(a: StoredRun, b: StoredRun) -> pd.DataFrame:
+    def written(value: object) -> str:
+        return "not set" if value is None else json.dumps(value, ensure_ascii=False)
+
+    first, second = a.settings, b.settings
+    names = [name for name in first | second if first.get(name) != second.get(name)]
+    rows = [(name, written(first.get(name)), written(second.get(name))) for name in names]
+    return pd.DataFrame(rows, columns=["setting", "a", "b"])
+
+
+def _metrics(days: pd.DataFrame, models: list[str]) -> pd.DataFrame:
+    sums = days.groupby(["run", "model", "horizon"])[list(Terms._fields)].sum()
+    table = pd.DataFrame(metrics(sums.to_numpy().T), sums.index)[METRICS].astype({"days": int}).reset_index()
+    table["place"] = table.model.map(models.index)
+    return table.sort_values(["horizon", "place", "run"], ignore_index=True).drop(columns="place")
+
+
+def _tests(days: pd.DataFrame, pairs: list[tuple[str, str]]) -> pd.DataFrame:
+    """Each horizon stands as a split of its own, so a longer one does not weaken the verdict."""
+    losses = days.assign(
+        split=days.horizon,
+        model=days.run + days.model,
+        absolute=days.absolute / days.days,
+        percentage=days.percentage / days.percentage_days,
+        squared=days.squared / days.days,
+    )
+    horizons = days.horizon.unique()
+    splits = pd.DataFrame({"split": horizons, "family": horizons, "trained_on_later_days": False})
+    tests = significance_tests(losses, splits, [(f"A{a}", f"B{b}") for a, b in pairs], one_origin=False)
+    tests = tests.assign(model_a=tests.model_a.str[1:], model_b=tests.model_b.str[1:])
+    return tests.drop(columns=["split", "trained_on_later_days"])
+
+
+def _verdict(tests: pd.DataFrame) -> tuple[str, ...]:
+    rows = tests[
+        (tests.test == LONG_RUN) & (tests.metric == "absolute") & (tests.horizon == tests.horizon.min())
+    ]
+    return tuple(
+        _sentence(
+            Effect(row["effect"], row["effect_low"], row["effect_high"], row["p_holm"]),
+            row["model_a"],
+            row["model_b"],
+        )
+        for row in rows.to_dict("records")
+    )
+
+
+def _sentence(effect: Effect, model_a: str, model_b: str) -> str:
+    size = f"{model_a} in A has {effect.against('in B' if model_a == model_b else f'{model_b} in B')}"
+    if effect.is_clear:
+        return f"{'A' if effect.change < 0 else 'B'} is better: {size}."
+    if not effect.change:
+        return f"No difference: {size}."
+    if np.isnan(effect.p_value):
+        return f"Too little to tell, since a test needs {FEWEST_DAYS} days: {size}."
+    narrowly = ", which could be chance among several comparisons" if effect.low * effect.high > 0 else ""
+    return f"The data cannot tell: {size}{narrowly}."
