@@ -15,10 +15,14 @@ if TYPE_CHECKING:
     from babe_sim.models.protocol import Forecaster as Forecaster
     from babe_sim.models.protocol import Observation as Observation
     from babe_sim.report.compare_page import write_comparison as write_comparison
+    from babe_sim.report.replications_page import write_replications as write_replications
     from babe_sim.report.run_folder import write_run as write_run
     from babe_sim.report.study_page import write_study as write_study
     from babe_sim.simulation.scenario import Scenario as Scenario
     from babe_sim.simulation.simulation import Simulation as Simulation
+    from babe_sim.studies.hindsight import flattery as flattery
+    from babe_sim.studies.recovery import recovery as recovery
+    from babe_sim.studies.replications import replicate as replicate
     from babe_sim.studies.runner import study as study
     from babe_sim.studies.two_runs import compare as compare
 
@@ -38,6 +42,10 @@ _HOMES = {
     "study": "studies.runner",
     "compare": "studies.two_runs",
     "write_comparison": "report.compare_page",
+    "flattery": "studies.hindsight",
+    "recovery": "studies.recovery",
+    "replicate": "studies.replications",
+    "write_replications": "report.replications_page",
     "write_study": "report.study_page",
     "write_run": "report.run_folder",
 }

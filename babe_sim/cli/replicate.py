@@ -1,0 +1,39 @@
+"""`babe-sim replicate`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from babe_sim.cli import options
+from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.terminal import print_table, progress, say
+
+if TYPE_CHECKING:
+    from babe_sim.simulation.scenario import Scenario
+
+
+@takes_scenario
+def replicate(
+    scenario: "Scenario",
+    count: Annotated[int, Option(min=2, metavar="N", help="How many markets, each with its own seed.")] = 10,
+    out: options.Out = None,
+    workers: options.Workers = 1,
+) -> None:
+    """Replay a synthetic scenario with several seeds, and summarise the scores with intervals."""
+    from babe_sim.report.folder import new_folder
+    from babe_sim.report.replications_page import accuracy_table, recovery_tables, write_replications
+    from babe_sim.studies import replications
+
+    with progress("Replaying markets") as show:
+        found = replications.replicate(scenario, count, workers, show)
+    folder = out or new_folder(f"{scenario.name}-replications")
+    write_replications(found, folder)
+
+    say(f"{scenario.title}: means over {count} synthetic markets, with 95% intervals.")
+    scores = accuracy_table(found)
+    print_table({"one day ahead": scores.model, "MAE": scores.mae, "× noise floor": scores.ratio})
+    for label, table in recovery_tables(found):
+        say(label)
+        recovered = table["count"].map(f"{{}} of {count}".format)
+        print_table({"model": table.model, "disturbed and recovered": recovered, "in days": table.days})
+    say(f"Report: {folder / 'report.html'}")

@@ -1,0 +1,63 @@
+"""Every model's days to recover from each intervention of a replay."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.data.history import Series
+from babe_sim.scoring.recovery import ONSET_DAYS, days_to_recover
+from babe_sim.simulation.results import Results
+from babe_sim.simulation.scenario import Scenario
+
+
+class Change(NamedTuple):
+    """A day on which an intervention begins, or the first day after a passing one."""
+
+    day: int
+    date: pd.Timestamp
+    label: str
+    series: frozenset[Series]
+    ramp_days: int = 0
+
+
+def changes(scenario: Scenario) -> list[Change]:
+    """In order of date."""
+    history, found = scenario.history, []
+    for each in scenario.settings.interventions:
+        series = frozenset(history.series[row] for row in np.flatnonzero(each.rows(history)))
+        days = each.days(history)
+        ramp_days = days.stop - days.start if each.kind == "ramp" else 0
+        found.append(Change(days.start, pd.Timestamp(each.start), str(each), series, ramp_days))
+        if each.end and not ramp_days and days.stop < len(history.dates):
+            found.append(Change(days.stop, pd.Timestamp(history.dates[days.stop]), f"{each}: over", series))
+    return sorted(found, key=lambda change: change.day)
+
+
+def recovery(results: Results) -> pd.DataFrame:
+    """`change, intervention, date, series, model, outcome, days`, for each change that has been reached.
+
+    Forecasts one day ahead are judged, on the series that the change touches, until their next change.
+    """
+    every, ledger, rows = changes(results.scenario), results.forecasts, []
+    dates = pd.DatetimeIndex(results.scenario.history.dates)
+    for number, change in enumerate(every, start=1):
+        if change.day >= results.days_reported:
+            break
+        later = (other.day for other in every if other.day > change.day and other.series & change.series)
+        watched = dates[: min(later, default=None)]
+        touched = pd.MultiIndex.from_frame(ledger[["branch", "product"]]).isin(change.series)
+        scored = ledger[touched & (ledger.horizon == 1) & ledger.actual.notna()]
+        for model in results.models:
+            misses, sizes = _daily(scored[scored.model == model], watched)
+            found = days_to_recover(misses, sizes, change.day, ONSET_DAYS + change.ramp_days)
+            rows.append((number, change.label, change.date, len(change.series), model, *found))
+    return pd.DataFrame(
+        rows, columns=["change", "intervention", "date", "series", "model", "outcome", "days"]
+    )
+
+
+def _daily(rows: pd.DataFrame, dates: pd.DatetimeIndex) -> list[np.ndarray]:
+    """Misses and sizes. A size is midway between sales and forecast, so a day without sales has one too."""
+    amounts = ((rows.forecast - rows.actual).abs(), (rows.forecast.abs() + rows.actual.abs()) / 2)
+    return [each.groupby(rows.date).sum().reindex(dates).to_numpy(dtype=float) for each in amounts]

@@ -1,0 +1,85 @@
+"""One synthetic scenario, replayed in the markets of several seeds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from babe_sim.errors import InputError
+from babe_sim.simulation.scenario import Scenario
+from babe_sim.simulation.simulation import Progress, Simulation
+from babe_sim.simulation.workers import run_jobs
+from babe_sim.studies.recovery import recovery
+
+CONFIDENCE = 0.95
+KEYS = ["measure", "change", "intervention", "model"]
+OTHER_OUTCOMES = ("not disturbed", "not by the end", "cannot tell")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Replications:
+    scenario: Scenario
+    seeds: pd.DataFrame
+    """`seed, measure, change, intervention, model, value, outcome`: what each market gave."""
+    summary: pd.DataFrame
+    """Each measure's `count, mean, low, high`, and how often a model had no days to recover, by reason."""
+
+    def __repr__(self) -> str:
+        return f"<{self.seeds.seed.nunique()} replications of {self.scenario.name}>"
+
+
+def replicate(
+    scenario: Scenario, count: int, workers: int = 1, progress: Progress | None = None
+) -> Replications:
+    """Replay a synthetic scenario with its own seed and those that follow it, `count` in all."""
+    if scenario.truth is None:
+        raise InputError(
+            f"{scenario.name} has only the one history that was recorded, so every seed would replay the "
+            "same sales. Replicate a synthetic market, such as competitor, or use `babe-sim study folds`."
+        )
+    if count < 2 or workers < 1:
+        raise InputError("An interval needs a count of 2 or more, and at least 1 worker. Ask for more.")
+    keys = scenario.settings.model_dump() | {"test_days": scenario.test_days}
+    jobs = [(keys | {"seed": keys["seed"] + step},) for step in range(count)]
+    parts = []
+    for part in run_jobs(_measured, jobs, workers):
+        parts.append(part)
+        if progress:
+            progress(len(parts) / count)
+    seeds = pd.concat(parts, ignore_index=True)
+    return Replications(scenario, seeds, summarised(seeds))
+
+
+def summarised(seeds: pd.DataFrame) -> pd.DataFrame:
+    """Means over the seeds that have a value, with Student's interval. No measure can be below zero."""
+    reasons = {name.replace(" ", "_"): seeds.outcome == name for name in OTHER_OUTCOMES}
+    groups = seeds.assign(**reasons).groupby(KEYS, sort=False, dropna=False)
+    table = groups.value.agg(["count", "mean"])
+    reach = groups.value.sem() * stats.t.ppf((1 + CONFIDENCE) / 2, table["count"] - 1)
+    table = table.assign(low=(table["mean"] - reach).clip(lower=0), high=table["mean"] + reach)
+    return table.join(groups[list(reasons)].sum()).reset_index()
+
+
+def _measured(keys: dict[str, Any]) -> pd.DataFrame:
+    # Only loading makes a new market: a changed scenario keeps its history.
+    results = Simulation(Scenario.load(keys["data"]["market"], **keys), detail="scores").run()
+    assert results.scenario.truth
+    days = results.forecasts.query("horizon == 1").dropna(subset="actual")
+    days = days.merge(results.scenario.truth.expected, on=["date", "branch", "product"])
+    mae, floor = (
+        (days[name] - days.actual).abs().groupby(days.model).mean() for name in ("forecast", "median")
+    )
+    rows = [
+        (measure, 0, "", model, values.get(model, np.nan), "")
+        for measure, values in {"mae": mae, "ratio_to_noise_floor": mae / floor}.items()
+        for model in results.models
+    ]
+    rows += [
+        ("days_to_recover", row["change"], row["intervention"], row["model"], row["days"], row["outcome"])
+        for row in recovery(results).to_dict("records")
+    ]
+    table = pd.DataFrame(rows, columns=[*KEYS, "value", "outcome"])
+    table.insert(0, "seed", keys["seed"])
+    return table
