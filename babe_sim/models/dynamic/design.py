@@ -1,7 +1,8 @@
 """The hidden nodes of a shard's networks, and their inputs on any day."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from babe_sim.models.dynamic.nodes import (
     USUAL_LEVEL,
     WEEKDAY,
     Node,
+    Nodes,
     Stretch,
     driver_part,
 )
@@ -45,12 +47,12 @@ class Design:
 
     def __init__(self, shard: Sequence[Conditions], training: Ints) -> None:
         self._shard = shard
-        self._forms = []
+        self.forms = []
         for column, driver in enumerate(shard[0].drivers):
             if driver not in CALENDAR:
                 values = np.array([each.values[:, column] for each in shard])
                 first_known = values[np.arange(len(shard)), np.isnan(values).argmin(axis=1)]
-                self._forms.append(form_of(driver, column, values[:, training], first_known))
+                self.forms.append(form_of(driver, column, values[:, training], first_known))
 
         self._detail = 2
         while len(nodes := self._nodes(self._stretch(np.arange(1)))) > MOST_NODES and self._detail:
@@ -67,12 +69,18 @@ class Design:
     def inputs(self, days: Ints) -> tuple[Floats, Ints]:
         """Inputs by series, day and node, and where in them these days are.
 
-        The days ascend, and may run past the end of the data.
+        The days ascend, and may run past the end of the data. These are the inputs to learn from: a
+        forecast may use them only where `Foresight` is not needed.
         """
         if days[0] < self._first or days[-1] >= self._first + self._block.shape[1]:
             self._first = days[0]
             self._block = self._inputs(self._stretch(np.arange(days[0], days[-1] + BLOCK_DAYS)))
         return self._block, days - self._first
+
+    def driver_nodes(self, stretch: Stretch) -> Iterator[tuple[int, Node]]:
+        """The nodes that read the drivers, each with its position among all nodes."""
+        nodes = self._kept(pair_nodes(self.forms, stretch), *(form.nodes(stretch) for form in self.forms))
+        return enumerate(nodes, self._first_of_drivers)
 
     @cached_property
     def contrasts(self) -> list[tuple[str, Contrast, Floats]]:
@@ -83,7 +91,7 @@ class Design:
                 contrast,
                 self._held(form.column, contrast.after) - self._held(form.column, contrast.before),
             )
-            for form in self._forms
+            for form in self.forms
             for contrast in form.contrasts()
         ]
 
@@ -95,10 +103,13 @@ class Design:
         return self._inputs(Stretch(dates, lambda _: values, lambda _: np.zeros(7))).mean(axis=1)
 
     def _nodes(self, stretch: Stretch) -> list[Node]:
-        nodes = [*calendar_nodes(stretch.dates), *closure_nodes(stretch), *pair_nodes(self._forms, stretch)]
-        nodes += [node for form in self._forms for node in form.nodes(stretch)]
-        nodes = [node for node in nodes if node.prior.detail <= self._detail]
+        nodes = list(self._kept(calendar_nodes(stretch.dates), closure_nodes(stretch)))
+        self._first_of_drivers = len(nodes)
+        nodes += [node for _, node in self.driver_nodes(stretch)]
         return nodes + [IDLE] * (-len(nodes) % VECTOR)
+
+    def _kept(self, *groups: Nodes) -> Nodes:
+        return (node for node in chain(*groups) if node.prior.detail <= self._detail)
 
     def _inputs(self, stretch: Stretch) -> Floats:
         inputs = np.empty((len(self._shard), len(stretch.dates), len(self.priors)))
@@ -107,17 +118,19 @@ class Design:
         return inputs
 
     def _stretch(self, days: Ints) -> Stretch:
-        dates = self._shard[0].dates
-
-        def read(tables: Sequence[Floats | Flags], later: int, outside: float) -> Floats:
-            inside = np.clip(days + later, 0, len(dates) - 1)
-            cells = np.array([table[inside] for table in tables], dtype=np.float64)
-            cells[:, inside != days + later] = outside
-            return cells
-
-        values, opening = [each.values for each in self._shard], [each.open for each in self._shard]
+        """When a day is learnt, the days after it are known only as they look ahead."""
+        values, ahead = [each.values for each in self._shard], [each.ahead for each in self._shard]
+        opening = [each.open for each in self._shard]
         return Stretch(
-            dates[0] + days,
-            cache(lambda later: read(values, later, np.nan)),
-            cache(lambda later: 1 - read(opening, later, 1)),
+            self._shard[0].dates[0] + days,
+            cache(lambda later: read(ahead if later > 0 else values, days + later, np.nan)),
+            cache(lambda later: 1 - read(opening, days + later, 1)),
         )
+
+
+def read(tables: Sequence[Floats | Flags], days: Ints, outside: float) -> Floats:
+    """Some days of each series' table, which may lie `outside` the data."""
+    inside = np.clip(days, 0, len(tables[0]) - 1)
+    cells = np.array([table[inside] for table in tables], dtype=np.float64)
+    cells[:, inside != days] = outside
+    return cells

@@ -62,6 +62,11 @@ class Flag:
         unseen = tuple(code for code in others if not counts[code])
         return cls(driver, column, off, shares[others].sum(), names, unseen)
 
+    @property
+    def new_values(self) -> tuple[int, ...]:
+        """A new name in a list of events is still an event. Any other new value says nothing yet."""
+        return self.unseen if self.share >= RARE else ()
+
     def nodes(self, stretch: Stretch) -> Nodes:
         parts, rare = (driver_part(self.driver.name),), self.share < RARE
         today = stretch.values(0)[..., self.column]
@@ -92,8 +97,7 @@ class Flag:
         return np.where(self._unknown(values), self.share, on)
 
     def _unknown(self, values: Floats) -> Flags:
-        """A new name in a list of events is still an event. Any other new value says nothing yet."""
-        return np.isnan(values) | np.isin(values, self.unseen if self.share >= RARE else ())
+        return np.isnan(values) | np.isin(values, self.new_values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic.design import Design
+from babe_sim.models.dynamic.foresight import Foresight
 from babe_sim.models.dynamic.kernel import kalman_step, project
 from babe_sim.models.dynamic.priors import HYPOTHESES
 from babe_sim.models.dynamic.running import follow, warming
@@ -39,6 +40,8 @@ class Outlook(NamedTuple):
     estimate: Floats
     """Their sum, but at least zero."""
     by_hypothesis: Floats
+    doubt: Floats | float
+    """The standard deviation that unknown drivers add, beyond what past errors hold."""
 
 
 class Networks:
@@ -72,16 +75,16 @@ class Networks:
         weights = np.exp(-SHARPNESS * excess)
         return weights / weights.sum(axis=1, keepdims=True)
 
-    def outlook(self, today: int, leads: Ints) -> Outlook:
+    def outlook(self, today: int, leads: Ints, foresight: Foresight | None) -> Outlook:
         """The days that lie `leads` after `today`, the last day learnt."""
         design, (series, hypotheses, _) = self._design, self.means.shape
         parts = np.zeros((series, len(leads), len(design.parts)))
         by_hypothesis = np.zeros((series, len(leads), hypotheses))
         fading = self._decay ** leads[:, None]
-        inputs, days = design.inputs(today + leads)
+        inputs, days, doubt = self._inputs(today, leads, foresight)
         beliefs = self.means, self.weights(), self._scaling()
         project(*beliefs, fading, inputs, days, design.usual, design.owners, parts, by_hypothesis)
-        return Outlook(parts, np.maximum(parts.sum(axis=2), 0), by_hypothesis)
+        return Outlook(parts, np.maximum(parts.sum(axis=2), 0), by_hypothesis, doubt)
 
     def learn(self, day: int, roots: Floats) -> None:
         """Move on to `day`, and take in the root of its sales where that is not NaN."""
@@ -118,6 +121,16 @@ class Networks:
         mean = (weights * means).sum(axis=1)
         variance = (weights * (variances + (means - mean[:, None]) ** 2)).sum(axis=1)
         return mean, np.sqrt(np.maximum(variance, 0))
+
+    def _inputs(
+        self, today: int, leads: Ints, foresight: Foresight | None
+    ) -> tuple[Floats, Ints, Floats | float]:
+        """The inputs, where in them the coming days are, and the doubt about them."""
+        if foresight is None or not foresight.is_needed(today, leads):
+            return *self._design.inputs(today + leads), 0.0
+        effects = np.einsum("sk,skn->sn", self.weights(), self.means) * self._scaling()
+        inputs, doubt = foresight.inputs(today, leads, effects)
+        return np.ascontiguousarray(inputs), np.arange(len(leads)), doubt
 
     def _scaling(self) -> Floats:
         """Effects grow with the recent level, half way between adding to sales and multiplying them."""

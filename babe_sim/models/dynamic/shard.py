@@ -10,6 +10,7 @@ from babe_sim.models.dynamic import adjustment, distribution
 from babe_sim.models.dynamic.adjustment import Adjustment
 from babe_sim.models.dynamic.design import Design
 from babe_sim.models.dynamic.distribution import Distribution
+from babe_sim.models.dynamic.foresight import Foresight
 from babe_sim.models.dynamic.network import Networks, Outlook
 from babe_sim.models.dynamic.receipt import share_out
 from babe_sim.models.dynamic.units import Units
@@ -20,6 +21,9 @@ LEADS = np.array([1, 2, 4, 7, 14, 28, 56, 112, 224, 364])
 
 FEWEST_LEADS = 4
 """A week is always learnt, so that any checkpoint can forecast one."""
+
+MEAN_DEVIATION = np.sqrt(2 / np.pi)
+"""Of a standard normal variable."""
 
 _MIDPOINTS = np.sqrt(LEADS[:-1] * LEADS[1:])
 
@@ -41,6 +45,7 @@ class DynamicShard:
     def __init__(self, shard: Sequence[Conditions], training: Ints, horizon: int) -> None:
         self._leads = LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, FEWEST_LEADS)]
         self.design = Design(shard, training)
+        self.foresight = Foresight(shard, self.design)
         self.units = Units(len(shard))
         self.networks = Networks(self.design, len(shard))
         self.adjustment = Adjustment([each.series for each in shard], len(self._leads))
@@ -123,7 +128,9 @@ class DynamicShard:
             self.adjustment.observe(day, roots, errors[:, 0])
             self.distribution.learn(day, roots, due.spread_signals, due.centre, due.spread, due.scale)
 
-        prediction = self._predict(day, self._leads, self.networks.outlook(day, self._leads))
+        # Stray empty cells would teach the adjustment too little to be worth the time of inferring them.
+        foresight = self.foresight if self.foresight.is_limited else None
+        prediction = self._predict(day, self._leads, self.networks.outlook(day, self._leads, foresight))
         prediction.scale[self.networks.days == 0] = np.nan
         slots = (slice(None), (day + self._leads) % self._leads[-1], np.arange(len(self._leads)))
         for ring, values in zip(self._waiting, prediction, strict=True):
@@ -137,12 +144,13 @@ class DynamicShard:
         centre = outlook.estimate + scale * self.adjustment.regression.predict(signals, regressions)
         spread_signals = self.distribution.signals(today + leads, outlook, scale)
         spread = self.distribution.spread(spread_signals, regressions, scale)
+        spread = np.hypot(spread, MEAN_DEVIATION * outlook.doubt)
         return Prediction(outlook.estimate, np.maximum(centre, 0), spread, scale, signals, spread_signals)
 
     def _forecast(self, start: int, stop: int) -> Forecast:
         today = start - 1 if self.today is None else self.today
         leads = np.arange(start, stop) - today
-        outlook = self.networks.outlook(today, leads)
+        outlook = self.networks.outlook(today, leads, self.foresight)
         _, centre, spread, *_ = self._predict(today, leads, outlook)
         first = self.units.first[:, None]
         return Forecast(
