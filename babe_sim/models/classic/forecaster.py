@@ -1,18 +1,24 @@
 """The classic forecaster: the network estimates, and the adjustment corrects."""
 
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import Driver
 from babe_sim.models.classic import structure
 from babe_sim.models.classic.adjustment import Adjustment
 from babe_sim.models.classic.binning import Binning, SalesBins
+from babe_sim.models.classic.naming import state_table
 from babe_sim.models.classic.network import SALES, Network
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.memory import Memory
 from babe_sim.models.protocol import LEVELS, Days, Forecast, Observation, State, bracket
+
+if TYPE_CHECKING:
+    from pgmpy.models import DiscreteBayesianNetwork
 
 REBIN_DAYS = 56
 """The longest that bins stand. Shorter follows the data more closely, and costs more time."""
@@ -89,6 +95,15 @@ class Classic:
             for child, above in enumerate(self._parents)
             for parent in above
         ]
+
+    def bins(self) -> pd.DataFrame:
+        """What each state of each node stands for. The bins of sales come first, with their `mean`."""
+        return state_table(self.binning, self._drivers).assign(mean=pd.Series(self._sales.summary[:, 1]))
+
+    def to_pgmpy(self) -> "DiscreteBayesianNetwork":
+        """The network as it stands, with the names in `bins`."""
+        states = self.bins().groupby("node", sort=False).state.agg(list)
+        return self.network.to_pgmpy(states.index.tolist(), states.tolist())
 
     def _estimate(self, posterior: Floats) -> Floats:
         return np.maximum(self._sales.mean(posterior), 0)

@@ -89,8 +89,8 @@ class Network:
         before, after = ((t.sum(axis=0) * entropy(t, axis=0)).sum() for t in (without, joint))
         return float((before - after) / max(joint.sum(), 1))
 
-    def to_pgmpy(self, names: Sequence[str]) -> "DiscreteBayesianNetwork":
-        """The same network in pgmpy, with bin numbers as its states."""
+    def to_pgmpy(self, names: Sequence[str], states: Sequence[list[str]] = ()) -> "DiscreteBayesianNetwork":
+        """The same network in pgmpy, with each node's `states` named, or else numbered."""
         from pgmpy.factors.discrete import TabularCPD
         from pgmpy.models import DiscreteBayesianNetwork
 
@@ -100,7 +100,9 @@ class Network:
             size, evidence = int(self.sizes[node]), [names[parent] for parent in above]
             model.add_edges_from((name, names[node]) for name in evidence)
             table = self.table(node).reshape(size, -1)
-            model.add_cpds(TabularCPD(names[node], size, table, evidence, self.sizes[list(above)].tolist()))
+            sizes = self.sizes[list(above)].tolist()
+            named = {names[each]: states[each] for each in (node, *above)} if states else {}
+            model.add_cpds(TabularCPD(names[node], size, table, evidence, sizes, state_names=named))
         return model
 
     def _counts(self, node: int, kind: int) -> Floats:

@@ -1,9 +1,17 @@
 """One series' dynamic forecaster: its row of the shard's model."""
 
+from datetime import date
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from babe_sim.errors import InputError
+from babe_sim.models.dynamic.export import day_network
 from babe_sim.models.dynamic.shard import DynamicShard
 from babe_sim.models.protocol import Days, Forecast, Observation, State
+
+if TYPE_CHECKING:
+    from pgmpy.models import LinearGaussianBayesianNetwork
 
 NODE_AXES = {"means": 1, "awake": 1, "covariances": 2}
 """The arrays whose last axes are nodes."""
@@ -18,6 +26,17 @@ class Dynamic:
 
     def learn(self, observation: Observation) -> None:
         self.shard.report(self.row, observation)
+
+    def to_pgmpy(self, day: date | str | None = None) -> "LinearGaussianBayesianNetwork":
+        """The network of a coming day, by default the first. The estimate is its last node's mean, squared."""
+        self.shard.settle()
+        if (today := self.shard.today) is None or not self.shard.networks.days[self.row]:
+            raise InputError("The agent has seen no sales yet. Step the simulation first.")
+        learnt = self.shard.first_date + today
+        lead = 1 if day is None else int((np.datetime64(day, "D") - learnt).astype(np.int64))
+        if lead < 1:
+            raise InputError(f"The agent has learnt the days up to {learnt}. Choose a later one.")
+        return day_network(self.shard, self.row, today, lead)
 
     def save(self) -> State:
         own, shared = self.shard.arrays()

@@ -122,6 +122,26 @@ class Networks:
         variance = (weights * (variances + (means - mean[:, None]) ** 2)).sum(axis=1)
         return mean, np.sqrt(np.maximum(variance, 0))
 
+    def belief(self, row: int, today: int, lead: int, foresight: Foresight) -> tuple[Floats, Floats, float]:
+        """One series' parts of the root on a coming day: their mean and covariance, and the noise's variance.
+
+        The hypotheses are merged into the Gaussian that has their mixture's moments.
+        """
+        design, weights, noise = self._design, self.weights()[row], self.noise[row]
+        inputs, (day,), doubt = self._inputs(today, np.array([lead]), foresight)
+        owners = np.eye(len(design.parts))[design.owners].mean(axis=1).T
+        loadings = owners * (inputs[row, day] - design.usual)
+        loadings[0] += design.usual
+        loadings *= self._scaling()[row]
+        faded = loadings * self._decay**lead
+        drifted = self._drift * (self._decay ** (2 * np.arange(lead)[:, None])).sum(axis=0)
+        within = faded @ self.covariances[row] @ faded.T + (loadings * drifted[:, None]) @ loadings.T
+        means = self.means[row] @ faded.T
+        apart = means - weights @ means
+        covariance = np.tensordot(weights * noise, within, axes=1) + (weights * apart.T) @ apart
+        unknown = np.broadcast_to(doubt, (len(self.means), 1))[row, 0]
+        return weights @ means, covariance, weights @ noise + unknown**2
+
     def _inputs(
         self, today: int, leads: Ints, foresight: Foresight | None
     ) -> tuple[Floats, Ints, Floats | float]:

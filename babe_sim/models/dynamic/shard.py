@@ -44,6 +44,7 @@ class DynamicShard:
 
     def __init__(self, shard: Sequence[Conditions], training: Ints, horizon: int) -> None:
         self._leads = LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, FEWEST_LEADS)]
+        self.first_date = shard[0].dates[0]
         self.design = Design(shard, training)
         self.foresight = Foresight(shard, self.design)
         self.units = Units(len(shard))

@@ -1,0 +1,38 @@
+"""One day of a dynamic network, as a linear-Gaussian network in pgmpy."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from babe_sim.models.dynamic.shard import DynamicShard
+
+if TYPE_CHECKING:
+    from pgmpy.models import LinearGaussianBayesianNetwork
+
+ROOT = "root of sales"
+
+JITTER = 1e-6
+"""Added to each part's variance, as a share of the noise, since a part that is absent that day has none."""
+
+
+def day_network(shard: DynamicShard, row: int, today: int, lead: int) -> "LinearGaussianBayesianNetwork":
+    """The parts of a receipt, each given those before it, and the root of sales, which is their sum."""
+    from pgmpy.factors.continuous import LinearGaussianCPD
+    from pgmpy.models import LinearGaussianBayesianNetwork
+
+    means, covariance, noise = shard.networks.belief(row, today, lead, shard.foresight)
+    unit, parts = np.sqrt(shard.units.first[row]), list(shard.design.parts)
+    covariance = covariance + JITTER * noise * np.eye(len(parts))
+
+    model = LinearGaussianBayesianNetwork()
+    model.add_nodes_from([*parts, ROOT])
+    for i, part in enumerate(parts):
+        slopes = np.linalg.solve(covariance[:i, :i], covariance[:i, i])
+        deviation = np.sqrt(max(covariance[i, i] - slopes @ covariance[:i, i], JITTER * noise))
+        parents = [parts[j] for j in np.flatnonzero(slopes)]
+        beta = [unit * (means[i] - slopes @ means[:i]), *slopes[slopes != 0]]
+        model.add_edges_from((parent, part) for parent in parents)
+        model.add_cpds(LinearGaussianCPD(part, beta, unit * deviation, parents))
+    model.add_edges_from((part, ROOT) for part in parts)
+    model.add_cpds(LinearGaussianCPD(ROOT, [0, *[1] * len(parts)], unit * np.sqrt(noise), parts))
+    return model
