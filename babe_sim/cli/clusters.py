@@ -40,6 +40,7 @@ def clusters(
     order: Annotated[
         str | None, Option(metavar="COLUMN", help="sequences: what to sort by. By default, the rows' order.")
     ] = None,
+    sheet: options.Sheet = None,
     drivers: options.Drivers = None,
     sum_lines: options.SumLines = None,
     date_order: options.DateOrder = None,
@@ -56,7 +57,13 @@ def clusters(
         raise InputError("To cluster a table's sequences, give --of sequences with --sequence and --item.")
     if columns and of != "rows":
         raise InputError("--columns goes with --of rows. For days, choose columns with --drivers.")
-    data = {"drivers": drivers, "sum_lines": sum_lines, "date_order": date_order, "decimal": decimal}
+    data = {
+        "sheet": sheet,
+        "drivers": drivers,
+        "sum_lines": sum_lines,
+        "date_order": date_order,
+        "decimal": decimal,
+    }
     if named or of == "rows":
         found, noun, title, record = _of_table(Path(source), named, columns, count, seed or 0, data)
     else:
@@ -108,7 +115,7 @@ def _of_table(
     from babe_sim.mining import clusters as rows
     from babe_sim.mining.sequences import sequence_clusters
 
-    frame = read_frame(path, data["decimal"])
+    frame = read_frame(path, data["decimal"], data["sheet"])
 
     def column(name: str) -> str:
         if column_name(name) not in frame:
@@ -124,6 +131,13 @@ def _of_table(
         chosen = [column(name) for name in columns.split(",")] if columns else None
         found = rows.clusters(frame.rename_axis("row"), count, columns=chosen, seed=seed)
     digest = sha256(path.read_bytes()).hexdigest()
-    record = {"file": str(path), **roles, "columns": columns, "seed": seed, "input_hash": digest}
+    record = {
+        "file": str(path),
+        "sheet": data["sheet"],
+        **roles,
+        "columns": columns,
+        "seed": seed,
+        "input_hash": digest,
+    }
     noun = f"{roles['sequence']} sequences" if roles else "rows"
     return _Outcome(found, noun, path.name, record | {"synthetic": False, "notes": []})

@@ -11,7 +11,7 @@ from babe_sim.cli.terminal import print_table, say
 
 
 def growth(
-    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or Parquet table of dated sales.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV, Excel or Parquet table of dated sales.")],
     before: Annotated[str, Option(metavar="PERIOD", help="Such as 2023, 2023-Q2, 2023-03 or FROM..TO.")],
     after: Annotated[str, Option(metavar="PERIOD", help="The later period.")],
     attributes: Annotated[str, Option(metavar="A,B", help="The columns that might explain the growth.")],
@@ -22,6 +22,7 @@ def growth(
     ] = None,
     out: options.Out = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the shuffles.")] = 0,
+    sheet: options.Sheet = None,
     date: Annotated[str, Option(metavar="COLUMN", help="The dates.", rich_help_panel=READING)] = "date",
     quantity: Annotated[
         str, Option(metavar="COLUMN", help="The quantities.", rich_help_panel=READING)
@@ -43,6 +44,7 @@ def growth(
         "after": after,
         "attributes": attributes,
         "unit": unit,
+        "sheet": sheet,
         "date": date,
         "quantity": quantity,
         "date_order": date_order,

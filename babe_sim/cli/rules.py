@@ -27,6 +27,7 @@ def rules(
     lines: Annotated[
         bool, Option("--lines", help="Read one basket a line, even if the file looks like a table.")
     ] = False,
+    sheet: options.Sheet = None,
 ) -> None:
     """Find what is bought together: frequent itemsets and association rules."""
     from babe_sim.data.basket_files import read_baskets
@@ -34,7 +35,7 @@ def rules(
     from babe_sim.report.folder import new_folder
     from babe_sim.report.rules_page import findings, write_rules
 
-    baskets = read_baskets(file, basket.split(",") if basket else None, item, lines)
+    baskets = read_baskets(file, basket.split(",") if basket else None, item, lines, sheet)
     say(f"{file.name}: {baskets.holds.shape[0]:,} baskets, {len(baskets.items):,} items.", *baskets.notes)
     found = mining.rules(
         baskets, min_support=min_support, min_probability=min_probability, max_items=max_items
@@ -42,7 +43,7 @@ def rules(
 
     with file.open("rb") as stream:
         input_hash = file_digest(stream, "sha256").hexdigest()
-    reading = {"file": str(file), "basket": basket, "item": item, "lines": lines}
+    reading = {"file": str(file), "sheet": sheet, "basket": basket, "item": item, "lines": lines}
     thresholds = {"min_support": min_support, "min_probability": min_probability, "max_items": max_items}
     folder = out or new_folder(f"{file.stem}-rules")
     write_rules(found, file.stem, folder, {"settings": reading | thresholds, "input_hash": input_hash})

@@ -13,7 +13,7 @@ MOST_LINES = 40
 
 
 def tree(
-    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or Parquet table, with a row for each case.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV, Excel or Parquet table of cases.")],
     target: Annotated[str, Option(metavar="COLUMN", help="The column to explain.")],
     attributes: Annotated[
         str | None, Option(metavar="A,B", help="The columns to explain it by. By default, all others.")
@@ -25,6 +25,7 @@ def tree(
     ] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the shuffles and the held-out rows.")] = 0,
     out: options.Out = None,
+    sheet: options.Sheet = None,
     decimal: options.Decimal = None,
 ) -> None:
     """Explain one column by the others, with a gain table and an ID3 tree."""
@@ -33,11 +34,20 @@ def tree(
     from babe_sim.report.tree_page import findings, write_tree
 
     names = attributes.split(",") if attributes else None
-    grown = grow(file, target, names, max_depth=max_depth, together=together, seed=seed, decimal=decimal)
+    grown = grow(
+        file, target, names, max_depth=max_depth, together=together, seed=seed, decimal=decimal, sheet=sheet
+    )
     with file.open("rb") as stream:
         digest = file_digest(stream, "sha256").hexdigest()
     settings = {"target": grown.target, "attributes": names, "max_depth": max_depth, "together": together}
-    record = {"source": file.name, **settings, "decimal": decimal, "seed": seed, "input_hash": digest}
+    record = {
+        "source": file.name,
+        "sheet": sheet,
+        **settings,
+        "decimal": decimal,
+        "seed": seed,
+        "input_hash": digest,
+    }
     folder = out or new_folder(f"{file.stem}-tree")
     write_tree(grown, folder, file.name, record)
 

@@ -23,15 +23,19 @@ _SLOT = re.compile(r"(item|product)_?\d+")
 
 
 def read_baskets(
-    path: Path, basket: list[str] | None = None, item: str | None = None, lines: bool = False
+    path: Path,
+    basket: list[str] | None = None,
+    item: str | None = None,
+    lines: bool = False,
+    sheet: str | None = None,
 ) -> Baskets:
     """A long table if its columns are named, and else a basket a line. `lines` vouches for the latter."""
     if basket and item and not lines:
-        return Baskets.from_table(open_table(path), basket, item)
+        return Baskets.from_table(open_table(path, sheet), basket, item)
     if basket or item:
         raise InputError(f"{path}: a long table needs both --basket and --item, and no --lines.")
-    if not is_text(path):
-        raise _needs_columns(path, open_table(path).names)
+    if sheet or not is_text(path):
+        raise _needs_columns(path, open_table(path, sheet).names)
     with open_text(path) as text:
         separator = _separator(list(islice(text, SAMPLE)))
         text.seek(0)

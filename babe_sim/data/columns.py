@@ -61,7 +61,7 @@ def find_columns(
 
     def find(role: str) -> list[str]:
         free = [name for name in table.names if name not in taken and (name == role or name not in drivers)]
-        return stated[role] if role in stated else _guess(table, role, free)
+        return stated[role] if role in stated else guess_role(table, role, free)
 
     date, branch, product, sold, is_open = map(find, ("date", "branch", "product", "sales", "open"))
     if not date:
@@ -80,7 +80,7 @@ def find_columns(
     return Columns(date[0], _only(branch), _only(product), tuple(sold), _only(is_open))
 
 
-def _guess(table: Table, role: str, free: list[str]) -> list[str]:
+def guess_role(table: Table, role: str, free: list[str]) -> list[str]:
     found = candidates(role, free)
     if role == "date" and not found:
         found = [name for name in free if _WHOLE_DATE.match(str(table.cells[name].iloc[0]))]

@@ -12,6 +12,7 @@ import pandas as pd
 from babe_sim.arrays import Dates
 from babe_sim.data import limits
 from babe_sim.data.calendar import WEEKDAYS, day_of_month, month
+from babe_sim.data.first_days import with_first_days
 from babe_sim.data.table import Column, option
 from babe_sim.errors import InputError
 
@@ -36,19 +37,23 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _NOT_DAILY = "The data is not daily. Export a row for each day."
 
 
-def read_dates(column: Column, order: DateOrder | None) -> Dates:
-    """Each row's calendar day. A timestamp gives the day on its own clock."""
+def read_dates(column: Column, order: DateOrder | None, daily: bool = True) -> Dates:
+    """Each row's calendar day. A timestamp gives the day on its own clock.
+
+    Unless rows must be `daily`, they may be far apart, and a week, month or quarter gives its first day.
+    """
     if pd.api.types.is_datetime64_any_dtype(column.distinct) and column.distinct.dtype != "date32[pyarrow]":
         days = pd.DatetimeIndex(column.distinct).tz_localize(None).to_numpy().astype("datetime64[D]")
     else:
-        column = _without_times(column)
-        days = _from_text(column, order)
+        column = without_times(column if daily else with_first_days(column))
+        days = days_from_text(column, order)
     column.refuse(
         np.isnat(days),
         f"is not a {f'{order} ' if order else ''}date. Write a day such as 2024-01-31, or remove the row.",
     )
     _refuse_strays(column, days)
-    _refuse_unless_daily(column, days)
+    if daily:
+        _refuse_unless_daily(column, days)
     limits.DAYS.check(int(np.ptp(days.astype(np.int64))) + 1, column.source)
     return days[column.codes]
 
@@ -65,13 +70,14 @@ def describe_order(cells: pd.Series, days: Dates) -> str:
     return f"Dates are {order}: {text!r} is {day.day} {day:%B %Y}."
 
 
-def _without_times(column: Column) -> Column:
+def without_times(column: Column) -> Column:
     """A million timestamps fall on a few hundred days, which can then be read one by one."""
     codes, distinct = pd.factorize(column.text().str.replace(f"(?i){_TIME}", "", regex=True))
     return replace(column, codes=codes[column.codes], distinct=pd.Series(distinct))
 
 
-def _from_text(column: Column, order: DateOrder | None) -> Dates:
+def days_from_text(column: Column, order: DateOrder | None) -> Dates:
+    """The day of each distinct cell, or NaT."""
     # Cells are read one by one, so refuse at once more of them than the days could have spellings.
     limits.DAYS.check(len(column.distinct) // 2, f"{column.source}, column {column.name!r}")
     text = column.text().str.lower()

@@ -8,6 +8,7 @@ import pandas as pd
 from babe_sim.arrays import Floats
 from babe_sim.data import limits
 from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.events import list_name
 from babe_sim.data.history import Driver, History
 from babe_sim.data.table import option
 from babe_sim.errors import InputError, suggest
@@ -49,7 +50,7 @@ class DriverChoice:
             cells = history.values[..., at]
             if driver.name in self.categories and not driver.is_category:
                 driver, cells = _as_category(driver.name, cells, history.reading.source)
-            if driver in CALENDAR or self.wants(driver.name):
+            if driver in CALENDAR or self.wants(driver.name) or self.wants(list_name(driver)):
                 drivers.append(driver)
                 values.append(cells)
         return replace(history, drivers=tuple(drivers), values=np.stack(values, axis=-1))

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Dates, Floats, Ints
-from babe_sim.data.columns import Columns, _guess
-from babe_sim.data.dates import DateOrder, _from_text, _without_times
+from babe_sim.data.columns import Columns, guess_role
+from babe_sim.data.dates import DateOrder, days_from_text, without_times
 from babe_sim.data.grid import Grid, lay_out
 from babe_sim.data.history import UNNAMED, History
 from babe_sim.data.sources import open_table
@@ -34,7 +34,7 @@ class DriverFile:
     def open(cls, path: Path, history: History, date_order: DateOrder | None) -> Self:
         table = open_table(path)
         date, branch, product = (
-            next(iter(_guess(table, role, table.names)), None) for role in ("date", "branch", "product")
+            next(iter(guess_role(table, role, table.names)), None) for role in ("date", "branch", "product")
         )
         if date is None:
             raise table.lacks("date", "Call the column of dates 'date'.")
@@ -95,8 +95,8 @@ class DriverFile:
 
 def _days(column: Column, order: DateOrder | None) -> Dates:
     """Unlike those of sales, these dates may be few and far apart."""
-    column = _without_times(column)
-    days = _from_text(column, order)
+    column = without_times(column)
+    days = days_from_text(column, order)
     column.refuse(np.isnat(days), "is not a date. Write a day such as 2024-01-31, or remove the row.")
     return days[column.codes]
 

@@ -1,5 +1,6 @@
 """Named events as drivers."""
 
+import re
 from collections import defaultdict
 from itertools import count
 
@@ -10,6 +11,11 @@ from babe_sim.data import limits
 from babe_sim.data.history import Driver
 
 NO_EVENT = "none"
+
+
+def list_name(driver: Driver) -> str:
+    """The name of the list of events that a driver holds part of, or else its own."""
+    return re.sub(r"_[0-9]+$", "", driver.name) if NO_EVENT in (driver.levels or ())[:1] else driver.name
 
 
 def event_drivers(

@@ -13,13 +13,15 @@ from babe_sim.errors import InputError
 _NAMES = ("branch", "product")
 
 
-def read_frame(source: Path | pd.DataFrame, decimal: str | None = None) -> pd.DataFrame:
+def read_frame(
+    source: Path | pd.DataFrame, decimal: str | None = None, sheet: str | None = None
+) -> pd.DataFrame:
     """The table under tidied column names, indexed by the row numbers that the user sees.
 
     Columns of numbers are floats and the rest are text, with NaN where a cell is unknown. Words such as
     yes and no stay words, and codes such as 0042, branches and products stay text.
     """
-    table = open_table(source)
+    table = open_table(source, sheet)
     reader = NumberReader(table, decimal)
     columns = {}
     for column in map(table.column, table.names):

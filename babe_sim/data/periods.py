@@ -12,6 +12,8 @@ from babe_sim.arrays import Dates, Flags
 from babe_sim.errors import InputError, suggest
 
 _FORMS = {r"\d{4}": "Y", r"\d{4}-?Q[1-4]": "Q", r"\d{4}-\d\d?": "M", r"\d{4}-\d\d?-\d\d?": "D"}
+_STEPS = {"week": (6, 8), "month": (28, 31), "quarter": (89, 92)}
+"""The days from one row to the next. A weekly report is sometimes a day early."""
 
 
 class Period(NamedTuple):
@@ -53,6 +55,16 @@ def read_period(typed: str | int, dates: Dates, source: str) -> Period:
             f"{suggest(name, _names(dates))}"
         )
     return period
+
+
+def lengths(before: Period, after: Period, dates: Dates) -> tuple[int, int, str]:
+    """How long two periods are, and in what: days, or the weeks, months or quarters that rows stand for."""
+    distinct = np.unique(dates)
+    gaps = np.diff(distinct).astype(np.int64)
+    for step, (shortest, longest) in _STEPS.items():
+        if ((gaps >= shortest) & (gaps <= longest)).mean() > 2 / 3:
+            return int(before.holds(distinct).sum()), int(after.holds(distinct).sum()), step
+    return before.days, after.days, "day"
 
 
 def _span(text: str) -> pd.Period | None:

@@ -9,9 +9,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from babe_sim.arrays import Dates
 from babe_sim.data.dates import DateOrder, read_dates
 from babe_sim.data.numbers import NumberReader
-from babe_sim.data.periods import Period, read_period
+from babe_sim.data.periods import Period, lengths, read_period
 from babe_sim.data.sources import open_table
 from babe_sim.data.table import Table, column_name
 from babe_sim.errors import InputError, suggest
@@ -55,6 +56,7 @@ def growth(
     product: str | None = None,
     category: str | None = None,
     unit: str | Sequence[str] | None = None,
+    sheet: str | None = None,
     date: str = "date",
     quantity: str = "sales",
     date_order: DateOrder | None = None,
@@ -66,13 +68,13 @@ def growth(
     With neither `product` nor `category`, all rows count. `unit` is by default the most detailed attribute.
     `date` and `quantity` name columns.
     """
-    table = open_table(frame if isinstance(frame, pd.DataFrame) else Path(frame))
+    table = open_table(frame if isinstance(frame, pd.DataFrame) else Path(frame), sheet)
     date, quantity = column_name(date), column_name(quantity)
     table.require([date], "Name the column of dates with --date.")
     table.require([quantity], "Name the column of quantities with --quantity.")
     ranked = _columns(table, attributes, "--attributes")
     keys = _columns(table, unit, "--unit") if unit else []
-    dates = read_dates(table.column(date), date_order)
+    dates = read_dates(table.column(date), date_order, daily=False)
     earlier, later = _in_order(*(read_period(typed, dates, table.source) for typed in (before, after)))
     sold = pd.Series(NumberReader(table, decimal).numbers(table.column(quantity)))
 
@@ -101,7 +103,7 @@ def growth(
             "Widen --before and --after."
         )
     scrubbed["units with no sales in either period"] = len(units) - len(grid)
-    notes = (*_length_notes(earlier, later, grid), *mixed)
+    notes = (*_length_notes(earlier, later, dates, grid), *mixed)
     digest = hashlib.sha256(pd.util.hash_pandas_object(table.cells.astype(str)).to_numpy().tobytes())
     ranking = rank_growth(grid, ranked, seed)
     return Growth(subject, earlier, later, tuple(keys), ranking, grid, scrubbed, notes, digest.hexdigest())
@@ -165,12 +167,13 @@ def _units(labels: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, pd.Seri
     return units.fillna(NO_VALUE), codes, notes
 
 
-def _length_notes(before: Period, after: Period, grid: pd.DataFrame) -> list[str]:
-    if before.days == after.days:
+def _length_notes(before: Period, after: Period, dates: Dates, grid: pd.DataFrame) -> list[str]:
+    first, second, step = lengths(before, after, dates)
+    if first == second:
         return []
-    per_day = (grid.growth_factor * before.days / after.days).round(9) > 1
+    per_step = (grid.growth_factor * first / second).round(9) > 1
     return [
-        f"The periods differ in length: the data covers {before.days:,} days of {before.name} and "
-        f"{after.days:,} of {after.name}. Totals are compared, which favours the longer period. Per day, "
-        f"{per_day.sum():,} of {len(grid):,} grew. To match the lengths, give periods as FROM..TO."
+        f"The periods differ in length: the data covers {first:,} {step}s of {before.name} and "
+        f"{second:,} of {after.name}. Totals are compared, which favours the longer period. Per {step}, "
+        f"{per_step.sum():,} of {len(grid):,} grew. To match the lengths, give periods as FROM..TO."
     ]

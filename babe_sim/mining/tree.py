@@ -80,13 +80,15 @@ def tree(
     together: str | None = None,
     seed: int = 0,
     decimal: str | None = None,
+    sheet: str | None = None,
 ) -> Tree:
     """Grow the tree that explains `target` from `attributes`, by default all other columns.
 
     Rows that share a value of the column `together`, by default `date`, are not taken as independent.
     """
     source = frame if isinstance(frame, pd.DataFrame) else Path(frame)
-    whole = Table(str(source) if isinstance(source, Path) else "The DataFrame", read_frame(source, decimal))
+    cells = read_frame(source, decimal, sheet)
+    whole = Table(str(source) if isinstance(source, Path) else "The DataFrame", cells)
     target, together = column_name(target), column_name(together) if together else None
     whole.require([target], "Name the column to explain.")
     whole.require([together] if together else [], "Name the column whose rows move together.")

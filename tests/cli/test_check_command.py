@@ -56,3 +56,22 @@ def test_an_existing_file_is_never_overwritten_by_a_scenario(command, shop, name
     status, _, errors = command("check", "sales.csv", "--write-scenario", name)
     assert (status, Path(name).read_text()) == (2, "mine")
     assert name in errors
+
+
+@pytest.mark.parametrize("days", [1, 3])
+def test_a_file_too_short_to_replay_is_described_and_gets_a_scenario(command, shop, days):
+    shop(days=days).to_csv("sales.csv", index=False)
+    assert command("check", "sales.csv", "--out", "out", "--write-scenario", "shop.toml")[0] == 0
+    assert Path("out/report.html").exists()
+    assert command("run", "shop.toml", "--models", "naive")[0] == 2
+    shop().to_csv("sales.csv", index=False)
+    assert Scenario.load("shop.toml").test_days > days
+
+
+def test_only_a_till_line_repeated_in_every_cell_is_a_duplicate(command):
+    lines = [f"2024-01-{day:02} {time},pies,2" for day in range(1, 29) for time in ("09:15", "12:40")]
+    Path("till.csv").write_text("\n".join(["date,product,sales", *lines, lines[3]]))
+    status, output, _ = command("check", "till.csv", "--sum-lines", "--out", "out")
+    assert status == 0
+    assert "row 58 repeats row 5" in output
+    assert pd.read_csv("out/check.csv").query("finding == 'duplicate'").row.tolist() == [58]

@@ -88,3 +88,11 @@ def test_a_joined_column_known_only_afterwards_is_left_out(join):
 def test_a_file_that_cannot_be_joined_is_refused_with_the_cause(join, text, message):
     with pytest.raises(InputError, match=message):
         join(text)
+
+
+def test_choosing_a_list_of_events_keeps_its_second_driver_too(daily, tmp_path):
+    events, prices = tmp_path / "events.csv", tmp_path / "prices.csv"
+    events.write_text("date,name\n2024-01-03,fair\n2024-01-03,match\n")
+    prices.write_text("date,price,price_2\n2024-01-01,5,7\n2024-01-02,6,9\n")
+    history = read_history(daily(sales=[5] * 9), driver_files=[events, prices], drivers=["events", "price"])
+    assert [driver.name for driver in history.drivers][:4] == ["events", "events_2", "price", "weekday"]
