@@ -10,7 +10,9 @@ READING = "Reading the data"
 Source = Annotated[
     str,
     Argument(
-        metavar="SOURCE", help="A built-in scenario (yaz, meatpackers), a scenario file or a data file."
+        metavar="SOURCE",
+        help="A built-in scenario (yaz, yaz-morning, meatpackers, competitor, tired-promotion), "
+        "a scenario file or a data file.",
     ),
 ]
 Out = Annotated[

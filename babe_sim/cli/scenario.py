@@ -126,9 +126,14 @@ def _from_data(
 
 
 def _reading(history: "History") -> list[str]:
+    from babe_sim.data.check import unforeseen
+
+    hidden = unforeseen(history)
     kinds = (
         f"{driver.name} ({f'category of {len(driver.levels)}' if driver.levels else 'number'})"
         for driver in history.drivers
+        if driver.name not in hidden
     )
     drivers = f"Drivers, assumed known ahead: {', '.join(kinds)}."
+    drivers += f" Known only afterwards: {', '.join(hidden)}." if hidden else ""
     return [f"Read {history.reading.source}.", *history.reading.lines, drivers, *history.notes, ""]

@@ -109,6 +109,16 @@ def _notes(history: History) -> Iterator[Finding]:
     yield from (Finding("note", note) for note in history.notes if note not in left_out)
 
 
+def unforeseen(history: History) -> list[str]:
+    """The drivers whose real values are hidden from a forecast."""
+    return [
+        driver.name
+        for at, driver in enumerate(history.drivers)
+        if history.ahead is not None
+        and not np.array_equal(history.ahead[..., at], history.values[..., at], equal_nan=True)
+    ]
+
+
 def _drivers(history: History) -> Finding:
     drivers = {driver.name: at for at, driver in enumerate(history.drivers) if driver not in CALENDAR}
     calendar = "Weekday, week of month and month come from the date."
@@ -121,9 +131,12 @@ def _drivers(history: History) -> Finding:
         for name, cells in unknown.items()
         if (days := cells.any(axis=0).sum())
     )
+    hidden = unforeseen(history)
+    known = ", ".join(name for name in drivers if name not in hidden) or "only the calendar"
+    later = f" Known only afterwards: {', '.join(hidden)}." if hidden else ""
     return Finding(
         "drivers",
-        f"Drivers assumed known ahead: {', '.join(drivers)}.",
+        f"Drivers assumed known ahead: {known}.{later}",
         f"If one is known only afterwards, real forecasts will be less accurate than a replay’s. {calendar}",
         tuple(gaps),
     )

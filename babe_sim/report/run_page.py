@@ -11,14 +11,17 @@ from babe_sim.report.clusters_page import clusters_section
 from babe_sim.report.columns import Column, metric_columns
 from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, rolling_mae
 from babe_sim.report.figures.drivers import MOST_DRIVERS, driver_gains, latest_gains
+from babe_sim.report.figures.marks import marked
 from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.growth_page import growth_section
+from babe_sim.report.laboratory import laboratory
 from babe_sim.report.page import render
 from babe_sim.report.rules_section import rules_section
 from babe_sim.report.series_panels import series_accuracy, series_panels
 from babe_sim.report.tree_section import tree_section
 from babe_sim.report.verdict import KEYS, NOISE_FLOOR, amount, summary, verdict
 from babe_sim.simulation.results import Results
+from babe_sim.studies.recovery import changes
 
 
 class Adjustment(NamedTuple):
@@ -39,7 +42,8 @@ def run_page(results: Results) -> str:
     return render(
         "run.html",
         title=scenario.title,
-        synthetic=scenario.truth is not None,
+        synthetic=scenario.truth is not None or bool(scenario.settings.interventions),
+        has_truth=scenario.truth is not None,
         settings=scenario.settings,
         history=scenario.history,
         check=data_check(scenario.history),
@@ -55,6 +59,7 @@ def run_page(results: Results) -> str:
         ],
         most_drivers=MOST_DRIVERS,
         **_series(results),
+        **laboratory(results),
     )
 
 
@@ -69,9 +74,15 @@ def _accuracy(results: Results, scored: pd.DataFrame) -> dict[str, Any]:
         "columns": {"model": Column("Model"), **metric_columns(unit)},
         "by_horizon": error_by_horizon(overall, lines, unit) if overall.horizon.max() > 1 else None,
         "window": window,
-        "over_time": error_over_time(mae[compared], lines, unit),
+        "over_time": _over_time(results, mae[compared]),
         "adjustments": [_adjustment(results, name, mae) for name in results.models if name in NETWORKS],
     }
+
+
+def _over_time(results: Results, mae: pd.DataFrame) -> Figure:
+    figure = error_over_time(mae, model_lines(results.models), results.scenario.settings.data.unit)
+    scored = results.forecasts.date[results.forecasts.actual.notna()]
+    return marked(figure, changes(results.scenario), scored)
 
 
 def _window(dates: pd.Series) -> int:
@@ -97,7 +108,7 @@ def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> Adjustment
     rows = results.metrics.query("branch != '' and horizon == 1 and days > 0")
     by_series = rows.pivot(index=["branch", "product"], columns="model", values="mae")
     helped = int((by_series[network] < by_series[unadjusted(network)]).sum())
-    figure = error_over_time(mae[pair], model_lines(results.models), results.scenario.settings.data.unit)
+    figure = _over_time(results, mae[pair])
     overall = results.metrics.query("branch == '' and horizon == 1").set_index("model").mae
     alone, adjusted = amount(overall[unadjusted(network)]), amount(overall[network])
     return Adjustment(network, helped, len(by_series), alone, adjusted, figure)

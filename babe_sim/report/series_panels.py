@@ -8,15 +8,19 @@ from markupsafe import Markup
 
 from babe_sim.agents.analyst import TARGETS
 from babe_sim.data.history import Series
+from babe_sim.data.table import column_name
 from babe_sim.report.columns import Column
 from babe_sim.report.figures.drivers import ranks_over_time
 from babe_sim.report.figures.effects import learnt_effects
 from babe_sim.report.figures.forecast import forecast_against_actual
+from babe_sim.report.figures.marks import marked
 from babe_sim.report.figures.network import SALES, network_graph
 from babe_sim.report.figures.theme import MODEL_COLOURS, model_lines
 from babe_sim.report.page import render
 from babe_sim.report.receipts import receipt_book
 from babe_sim.simulation.results import Results
+from babe_sim.simulation.scenario import Scenario
+from babe_sim.studies.recovery import changes
 
 MOST_SERIES = 40
 MOST_BYTES = 8_000_000
@@ -82,18 +86,20 @@ def _panel(
     unit = results.scenario.settings.data.unit
     ranked = {target: rankings[rankings.target == target] for target in TARGETS}
     links = edges[(edges.parent == SALES) | (edges.child == SALES)].sort_values("strength", ascending=False)
+    own_changes = [change for change in changes(results.scenario) if series in change.series]
     html = render(
         "series.html",
         series=series,
         lead=lead,
         unit=unit,
-        synthetic=results.scenario.truth is not None,
-        forecast=forecast_against_actual(ledger, lead, lines, unit),
+        synthetic=results.scenario.truth is not None or bool(own_changes),
+        has_truth=results.scenario.truth is not None,
+        forecast=marked(forecast_against_actual(ledger, lead, lines, unit), own_changes, ledger.date),
         has_interval=ledger.q10[ledger.open & (ledger.model == lead)].notna().any(),
         has_closed=not ledger.open.all(),
         has_fallback=(ledger.fallback & ledger.open).any(),
         receipts=receipt_book(receipts, ledger),
-        effects=learnt_effects(effects, _true_slopes(results, series), MODEL_COLOURS["dynamic"]),
+        effects=learnt_effects(effects, true_slopes(results.scenario, series), MODEL_COLOURS["dynamic"]),
         effect_count=len(effects.drop_duplicates(["driver", "level"])),
         has_levels=(effects.level != "").any(),
         ranks={target: ranks_over_time(rows) for target, rows in ranked.items() if len(rows)},
@@ -105,8 +111,16 @@ def _panel(
     return Markup(html)
 
 
-def _true_slopes(results: Results, series: Series) -> dict[str, float]:
-    if not (truth := results.scenario.truth):
-        return {}
+def true_slopes(scenario: Scenario, series: Series) -> pd.DataFrame:
+    """The true change in log sales per unit, by date and driver. Real sales have no known one."""
+    history = scenario.history
+    if not (truth := scenario.truth):
+        return pd.DataFrame()
     rows = truth.effects[truth.effects["product"] == series.product]
-    return dict(zip(rows.driver, rows.effect, strict=True))
+    usual = dict(zip(rows.driver, rows.effect, strict=True))
+    slopes = pd.DataFrame(usual, index=pd.DatetimeIndex(history.dates))
+    for each in scenario.settings.interventions:
+        if each.kind == "effect" and each.rows(history)[history.series.index(series)]:
+            driver = column_name(each.driver or "")
+            slopes.loc[slopes.index[each.days(history)], driver] += each.effect - usual[driver]
+    return slopes

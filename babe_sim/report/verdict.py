@@ -7,6 +7,7 @@ from babe_sim.models.catalogue import NETWORKS, unadjusted
 from babe_sim.scoring.metrics import metrics, terms
 from babe_sim.scoring.significance import SIGNIFICANCE, long_run_diebold_mariano, loss_differences
 from babe_sim.simulation.results import Results
+from babe_sim.studies.hindsight import flattery
 
 KEYS = ["date", "branch", "product"]
 NOISE_FLOOR = "noise floor"
@@ -32,7 +33,7 @@ def verdict(results: Results) -> list[str]:
     lead = results.models[0]
     days = _scored(results, lead)
     if days.empty:
-        return ["No scored day has known sales, so there is nothing to judge."]
+        return ["No scored day has known sales, so there is nothing to judge.", *_unfinished(results)]
     mae = summary(results).set_index("model").mae
     unit = results.scenario.settings.data.unit
     comparison = _compare(days, days.forecast, _last_week(results, days), RULE, wins="That rule wins.")
@@ -48,7 +49,9 @@ def verdict(results: Results) -> list[str]:
             f"This market is synthetic. Its noise alone makes a miss of {amount(mae[NOISE_FLOOR])} {unit}, "
             "which no forecaster can expect to beat."
         )
-    return sentences
+    elif results.scenario.settings.interventions:
+        sentences.append("The interventions are synthetic, so these are not the sales that were recorded.")
+    return [*sentences, *_hindsight(results), *_unfinished(results)]
 
 
 def amount(value: float) -> str:
@@ -61,6 +64,34 @@ def amount(value: float) -> str:
         return "–"
     value = round(value, 9)
     return f"{value:,.{max(2 - int(np.floor(np.log10(abs(value)))), 0)}f}" if value else "0"
+
+
+def _hindsight(results: Results) -> list[str]:
+    shares = flattery(results).set_index("model").flattery.dropna()
+    if shares.empty:
+        return []
+    gaps = (
+        f"{model} {abs(share):.1%} {'lower' if share > 0 else 'higher'}"
+        if round(share, 3)
+        else f"{model} the same"
+        for model, share in shares.items()
+    )
+    return [
+        "These scores use only what was known each morning. "
+        f"With hindsight, the errors on the same days would be: {', '.join(gaps)}."
+    ]
+
+
+def _unfinished(results: Results) -> list[str]:
+    scenario, reported = results.scenario, results.days_reported
+    dates = scenario.history.dates
+    if reported + scenario.settings.knowledge.late_days >= len(dates):
+        return []
+    known = f"sales known up to {dates[reported - 1]}" if reported else "no sales known"
+    return [
+        f"The replay stopped early, with {known}. "
+        f"Its scored days run from {dates[scenario.first_scored]} to {dates[-1]}."
+    ]
 
 
 def _scored(results: Results, model: str) -> pd.DataFrame:

@@ -23,10 +23,10 @@ class Effect(NamedTuple):
     figure: Figure
 
 
-def learnt_effects(effects: pd.DataFrame, true_slopes: dict[str, float], colour: str) -> list[Effect]:
+def learnt_effects(effects: pd.DataFrame, true_slopes: pd.DataFrame, colour: str) -> list[Effect]:
     """One series' effects, from the one that ends farthest from zero for the width of its interval.
 
-    `true_slopes` is the change in log sales per unit of each driver for which that is known.
+    `true_slopes` is the change in log sales per unit, by date, of each driver for which that is known.
     """
     if effects.empty:
         return []
@@ -68,12 +68,12 @@ def _percent(value: float) -> str:
     return f"{value:+z,.{0 if abs(value) >= 10 else 1}f}%".replace("-", "−")
 
 
-def _truth(contrast: dict[Any, Any], true_slopes: dict[str, float]) -> float:
-    slope = true_slopes.get(contrast["driver"], np.nan)
-    return float(100 * np.expm1(slope * (contrast["after"] - contrast["before"])))
+def _truth(contrast: dict[Any, Any], true_slopes: pd.DataFrame) -> pd.Series:
+    slope = true_slopes.get(contrast["driver"], pd.Series(dtype=float))
+    return 100 * (np.e ** (slope * (contrast["after"] - contrast["before"])) - 1)
 
 
-def _over_time(rows: pd.DataFrame, truth: float, colour: str) -> Figure:
+def _over_time(rows: pd.DataFrame, truth: pd.Series, colour: str) -> Figure:
     step = -(-len(rows) // MOST_DATES)
     days = rows.set_index("date").iloc[::-step].iloc[::-1]
     if len(days) == 1:
@@ -89,10 +89,9 @@ def _over_time(rows: pd.DataFrame, truth: float, colour: str) -> Figure:
         line("high", days.high, width=0, color=colour) | {"fill": "tonexty", "fillcolor": f"{colour}33"},
         line("effect", days.effect, width=2, color=colour),
     ]
-    if not np.isnan(truth):
-        traces.append(
-            line("true effect", pd.Series(truth, days.index), width=1.5, color=theme.INK, dash="dash")
-        )
+    truth = truth.reindex(days.index).ffill()
+    if truth.notna().any():
+        traces.append(line("true effect", truth, width=1.5, color=theme.INK, dash="dash", shape="hv"))
     short = days.index[-1] - days.index[0] < pd.Timedelta(days=180)
     x = theme.date_axis(days.index) | {
         "nticks": 4,
@@ -112,8 +111,8 @@ def _over_time(rows: pd.DataFrame, truth: float, colour: str) -> Figure:
     return theme.figure(traces, x, y, 130, margin=margin, showlegend=False, hovermode="x unified")
 
 
-def _range(days: pd.DataFrame, truth: float) -> list[float | None]:
+def _range(days: pd.DataFrame, truth: pd.Series) -> list[float | None]:
     """With room on both sides of zero, so that its line is never the figure's edge."""
-    low, high = np.nanmin([days.low.min(), truth, 0]), np.nanmax([days.high.max(), truth, 0])
+    low, high = np.nanmin([days.low.min(), truth.min(), 0]), np.nanmax([days.high.max(), truth.max(), 0])
     room = 0.08 * (high - low)
     return theme.numbers([low - room, high + room])
