@@ -28,7 +28,7 @@ class Dynamic:
         self.shard.report(self.row, observation)
 
     def to_pgmpy(self, day: date | str | None = None) -> "LinearGaussianBayesianNetwork":
-        """The network of a coming day, by default the first. The estimate is its last node's mean, squared."""
+        """A coming day's network, by default the first's. Its last node's mean is the estimate's root."""
         self.shard.settle()
         if (today := self.shard.today) is None or not self.shard.networks.days[self.row]:
             raise InputError("The agent has seen no sales yet. Step the simulation first.")
