@@ -50,7 +50,8 @@ class StoredRun:
     def settings(self) -> dict[str, Any]:
         """All that may set it apart from another run, under names such as `data.file`."""
         settings = dict(_flattened(self.record["scenario"]))
-        return settings | {name: self.record.get(name) for name in ("input_hash", "package_version")}
+        fingerprint = str(self.record.get("input_hash"))[:12]
+        return settings | {"input_hash": fingerprint, "package_version": self.record.get("package_version")}
 
     def scored(self, *columns: str) -> Iterator[pd.DataFrame]:
         """The ledger's rows that have an actual: the keys, `actual` and these columns."""

@@ -1,6 +1,5 @@
 """Two finished runs, side by side."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,13 +76,23 @@ def _leading(extent: Extent) -> str:
 
 
 def _differences(a: StoredRun, b: StoredRun) -> pd.DataFrame:
-    def written(value: object) -> str:
-        return "not set" if value is None else json.dumps(value, ensure_ascii=False)
-
     first, second = a.settings, b.settings
     names = [name for name in first | second if first.get(name) != second.get(name)]
-    rows = [(name, written(first.get(name)), written(second.get(name))) for name in names]
+    rows = [(name, _written(first.get(name)), _written(second.get(name))) for name in names]
     return pd.DataFrame(rows, columns=["setting", "a", "b"])
+
+
+def _written(value: object) -> str:
+    """
+    >>> _written(["sky", "heat"]), _written([{"kind": "closure", "days": 3}]), _written(None)
+    ('sky, heat', '(kind closure, days 3)', 'not set')
+    """
+    if isinstance(value, dict):
+        given = (f"{name} {_written(each)}" for name, each in value.items() if each is not None)
+        return f"({', '.join(given)})"
+    if isinstance(value, list):
+        return ", ".join(map(_written, value)) or "none"
+    return "not set" if value is None else str(value)
 
 
 def _metrics(days: pd.DataFrame, models: list[str]) -> pd.DataFrame:
