@@ -76,7 +76,7 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
         if "checkpoint" in own and Path(given["source"]).expanduser().is_dir():
             if typed := [*chosen, *data, *(["resume"] if given["checkpoint"] else [])]:
                 raise InputError(
-                    f"A run folder brings its own data and settings. Leave out --{typed[0].replace('_', '-')}."
+                    f"A run folder has its own data and settings. Leave out --{typed[0].replace('_', '-')}."
                 )
             scenario, given["checkpoint"] = _from_run(given["source"])
         else:
