@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from babe_sim.report.replications_page import write_replications as write_replications
     from babe_sim.report.run_folder import write_run as write_run
     from babe_sim.report.study_page import write_study as write_study
+    from babe_sim.simulation.explain import explain as explain
+    from babe_sim.simulation.forecast import forecast as forecast
     from babe_sim.simulation.scenario import Scenario as Scenario
     from babe_sim.simulation.simulation import Simulation as Simulation
     from babe_sim.studies.hindsight import flattery as flattery
@@ -34,6 +36,8 @@ _HOMES = {
     "Observation": "models.protocol",
     "Scenario": "simulation.scenario",
     "Simulation": "simulation.simulation",
+    "explain": "simulation.explain",
+    "forecast": "simulation.forecast",
     "growth": "mining.growth",
     "tree": "mining.tree",
     "rules": "mining.rules",

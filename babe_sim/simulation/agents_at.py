@@ -33,12 +33,19 @@ def shard_of(history: History, row: int) -> slice:
 
 
 def simulation_at(
-    scenario: Scenario, elapsed: int, shard_rows: slice, checkpoint: Checkpoint | None = None
+    scenario: Scenario,
+    elapsed: int,
+    shard_rows: slice,
+    checkpoint: Checkpoint | None = None,
+    original: Scenario | None = None,
 ) -> Simulation:
-    """One shard after that many days. A checkpoint saves the replay, unless it is from a later day."""
+    """One shard after that many days. A checkpoint saves the replay, unless it is from a later day.
+
+    If the scenario was carried on beyond its last sales, the checkpoint has to fit the `original`.
+    """
     simulation = Simulation(scenario.part(shard_rows), detail="series")
     shard = shards(len(scenario.history.series)).index(shard_rows)
-    state = checkpoint.state(scenario, shard) if checkpoint else None
+    state = checkpoint.state(original or scenario, shard) if checkpoint else None
     if state and state["elapsed"] <= elapsed:
         simulation.load(state)
     simulation.advance_to(elapsed)

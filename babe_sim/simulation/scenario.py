@@ -41,6 +41,8 @@ class Scenario:
     """The history with the drivers that give the sales away. Which those are depends on the training days."""
     pinned: int | None = None
     """The first scored day, where a checkpoint has fixed it."""
+    folder: Path = Path()
+    """Where the paths in the settings start from."""
 
     @classmethod
     def load(cls, source: str | Path, **settings: Any) -> Self:
@@ -164,7 +166,7 @@ class Scenario:
         keys = settings.data.model_dump(exclude={"file", "market", "unit"})
         keys["driver_files"] = [folder / Path(file).expanduser() for file in settings.data.driver_files]
         history = read_history(table, **keys)
-        scenario = cls(name, settings, history, truth, as_read=history)._prepared(place)
+        scenario = cls(name, settings, history, truth, as_read=history, folder=folder)._prepared(place)
         check_attributes(history, settings, place)
         check_interventions(settings, scenario.history, truth, place)
         return scenario

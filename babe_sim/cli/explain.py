@@ -1,0 +1,57 @@
+"""`babe-sim explain`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from babe_sim.cli.forecast import Coming
+from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.terminal import print_table, say
+from babe_sim.errors import InputError
+
+if TYPE_CHECKING:
+    from babe_sim.simulation.checkpoint import Checkpoint
+    from babe_sim.simulation.scenario import Scenario
+
+
+@takes_scenario(omit=["date"])
+def explain(
+    scenario: "Scenario",
+    checkpoint: "Checkpoint | None",
+    series: Annotated[
+        str | None, Option(metavar="NAME", help='A product, a branch, or "product at branch".')
+    ] = None,
+    date: Annotated[
+        str | None,
+        Option("--date", metavar="DATE", help="By default, the first day without sales, or else the last."),
+    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="dynamic (the default) or classic.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        Option("--set", metavar="DRIVER=VALUE", help="Also forecast with this value. Repeatable."),
+    ] = None,
+    coming: Coming = None,
+    out: Annotated[Path | None, Option(metavar="DIR", file_okay=False, help="Also write a report.")] = None,
+) -> None:
+    """Show the receipt for one forecast. SOURCE may also be a run folder."""
+    from babe_sim.report.explain_page import heading, receipt_lines, sentences, write_explanation
+    from babe_sim.simulation.explain import explain as explain_forecast
+
+    found = explain_forecast(
+        scenario, series, date, model, dict(map(_pair, changes or [])), coming, checkpoint
+    )
+    lines = receipt_lines(found)
+    say(f"{heading(found)}, by the {found.model} model:")
+    print_table({"receipt": lines.line, scenario.settings.data.unit: lines.text})
+    say(*sentences(found))
+    if out:
+        write_explanation(found, out)
+        say("", f"Report: {out / 'report.html'}")
+
+
+def _pair(change: str) -> tuple[str, str]:
+    name, equals, value = change.partition("=")
+    if not equals:
+        raise InputError(f"--set {change} gives no value. Write it as --set {change}=0.")
+    return name.strip(), value.strip()

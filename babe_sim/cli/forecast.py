@@ -1,0 +1,61 @@
+"""`babe-sim forecast`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from babe_sim.cli import options
+from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.terminal import print_table, progress, say
+
+if TYPE_CHECKING:
+    from babe_sim.simulation.checkpoint import Checkpoint
+    from babe_sim.simulation.scenario import Scenario
+
+MOST_ROWS = 28
+"""A longer forecast is printed as daily totals."""
+
+Coming = Annotated[
+    Path | None, Option(metavar="FILE", help="The coming days' drivers and `open`, joined by date.")
+]
+
+
+@takes_scenario
+def forecast(
+    scenario: "Scenario",
+    checkpoint: "Checkpoint | None",
+    days: Annotated[int, Option(metavar="N", help="How many days to forecast.")] = 7,
+    coming: Coming = None,
+    excel: Annotated[bool, Option("--excel", help="Write forecast.xlsx in place of CSV files.")] = False,
+    out: options.Out = None,
+) -> None:
+    """Forecast the days after the last known sales. SOURCE may also be a run folder."""
+    from babe_sim.report.folder import new_folder
+    from babe_sim.report.forecast_page import headline, named, refuse_run_folder, write_forecast
+    from babe_sim.report.verdict import amount
+    from babe_sim.simulation.forecast import forecast as forecast_days
+
+    refuse_run_folder(out)
+    with progress("Forecasting") as show:
+        prospect = forecast_days(scenario, days, coming, checkpoint, show)
+    folder = out or new_folder(f"{scenario.name}-forecast")
+    write_forecast(prospect, folder, excel)
+
+    say(headline(prospect))
+    if len(table := named(prospect)) <= MOST_ROWS:
+        interval = table.q10.map(amount) + " to " + table.q90.map(amount)
+        print_table(
+            {
+                "series": table.series.mask(table.series.duplicated(), ""),
+                "day": table.date.dt.strftime("%a %d %b"),
+                "forecast": table.forecast.map(amount),
+                "mean": table["mean"].map(amount),
+                "80% interval": interval.where(table.open, "closed"),
+            }
+        )
+    else:
+        totals = table.groupby("date", as_index=False)[["mean"]].sum()
+        print_table({"day": totals.date.dt.strftime("%a %d %b"), "all series": totals["mean"].map(amount)})
+    file = folder / ("forecast.xlsx" if excel else "forecast.csv")
+    say(*prospect.notes, f"Forecasts: {file}", f"Report: {folder / 'report.html'}")

@@ -1,0 +1,119 @@
+"""What files and calendars say about the coming days, in terms of the drivers that a history has."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Floats
+from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.dates import DateOrder
+from babe_sim.data.driver_file import DriverFile
+from babe_sim.data.history import Driver, History, Reading
+from babe_sim.data.joined import add_drivers
+from babe_sim.data.numbers import NumberReader, is_unknown
+from babe_sim.data.public_holidays import add_holidays
+from babe_sim.errors import InputError, suggest
+
+
+def with_driver_file(
+    history: History, first: int, path: Path, date_order: DateOrder | None, decimal: str | None
+) -> History:
+    """Read one of the history's driver files again, for the days from `first` on."""
+    if not path.is_file():
+        return _noted(history, f"{path} is no longer there, so it says nothing about the coming days.")
+    named = Reading(named=frozenset(driver.name for driver in history.drivers))
+    bare = replace(_calendar_only(history), reading=named)
+    read = add_drivers(bare, [path], date_order=date_order, decimal=decimal)
+    for at, driver in enumerate(read.drivers[: -len(CALENDAR)]):
+        history = _filled(history, first, driver, read.values[:, first:, at])
+    return history
+
+
+def with_holidays(history: History, first: int, country: str) -> History:
+    """The public holidays from day `first` on."""
+    read = add_holidays(history, country)
+    for at, driver in enumerate(read.drivers):
+        if driver not in history.drivers:
+            # The holidays made way for their own earlier selves by taking a longer name.
+            earlier = replace(driver, name=driver.name.removeprefix("official_"))
+            history = _filled(history, first, earlier, read.values[:, first:, at])
+    return history
+
+
+def with_coming_file(
+    history: History,
+    first: int,
+    path: Path,
+    headings: Mapping[str, str],
+    date_order: DateOrder | None,
+    decimal: str | None,
+) -> History:
+    """A file's drivers and `open` from day `first` on. `headings` says what other columns stand for."""
+    try:
+        file = DriverFile.open(path, replace(history, dates=history.dates[first:]), date_order)
+    except InputError as error:
+        raise InputError(str(error).replace("those of the sales", "the coming days")) from None
+    file.refuse_conflicts()
+    table, keys = file.table, file.columns
+    numbers = NumberReader(table, decimal, (keys.date, keys.branch, keys.product))
+    drivers = {driver.name: driver for driver in history.drivers if driver not in CALENDAR}
+
+    def spread(values: Floats) -> Floats:
+        return file.spread(file.grid.gather(values, "min"), np.nan)
+
+    for heading in [each for each in table.names if each not in (*keys.names, "sales")]:
+        column, name = table.column(heading), headings.get(heading, heading)
+        if name == "open":
+            said = np.where(is_unknown(column)[column.codes], np.nan, numbers.is_open(column))
+            is_open, cells = history.open.copy(), spread(said)
+            np.copyto(is_open[:, first:], cells == 1, where=~np.isnan(cells))
+            history = replace(history, open=is_open)
+        elif name not in drivers:
+            note = f"{path}: column {heading!r} is no driver, and is ignored. {suggest(name, drivers)}"
+            history = _noted(history, note)
+        elif drivers[name].is_category:
+            codes, levels = pd.factorize(column.folded().mask(is_unknown(column)))
+            cells = spread(np.where(codes < 0, np.nan, codes)[column.codes])
+            history = _filled(history, first, Driver(name, tuple(levels)), cells)
+        else:
+            if (values := numbers.numbers_unless_text(column)) is None:
+                values = numbers.numbers(column)  # Names the cell that is no number.
+            history = _filled(history, first, drivers[name], spread(values))
+    return history
+
+
+def _filled(history: History, first: int, given: Driver, cells: Floats) -> History:
+    """The known cells take the place of that driver's, if the history has it. A category may grow."""
+    names, known = [driver.name for driver in history.drivers], ~np.isnan(cells)
+    if given.name not in names or not known.any():
+        return history
+    at, drivers = names.index(given.name), list(history.drivers)
+    if (levels := drivers[at].levels) is not None:
+        codes, used = pd.factorize(cells[known])
+        words = [given.levels[int(each)] if given.levels else f"{each:g}" for each in used]
+        if new := [word for word in words if word not in levels]:
+            history = _noted(history, f"The agents have not yet met {given.name} = {', '.join(new)}.")
+        levels = (*levels, *new)
+        drivers[at], cells = Driver(given.name, levels), cells.copy()
+        cells[known] = np.array([levels.index(word) for word in words])[codes]
+    elif given.is_category:
+        raise InputError(f"{given.name!r} has been a number so far, and is now text. Give numbers.")
+
+    def filled(values: Floats) -> Floats:
+        values = values.copy()
+        np.copyto(values[:, first:, at], cells, where=known)
+        return values
+
+    ahead = None if history.ahead is None else filled(history.ahead)
+    return replace(history, drivers=tuple(drivers), values=filled(history.values), ahead=ahead)
+
+
+def _calendar_only(history: History) -> History:
+    return history.with_drivers([at for at, driver in enumerate(history.drivers) if driver in CALENDAR])
+
+
+def _noted(history: History, note: str) -> History:
+    return replace(history, notes=(*history.notes, note))

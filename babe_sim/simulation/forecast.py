@@ -1,0 +1,105 @@
+"""Forecasts of the days after the last known sales."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.data.calendar import WEEKDAYS, weekday
+from babe_sim.data.coming import RECENT_DAYS, first_coming_day
+from babe_sim.data.history import History
+from babe_sim.models.protocol import QUANTILES
+from babe_sim.simulation.agents_at import simulation_at
+from babe_sim.simulation.business import model_names
+from babe_sim.simulation.checkpoint import Checkpoint
+from babe_sim.simulation.coming import able_to_forecast, resumed, with_coming_days
+from babe_sim.simulation.scenario import Scenario
+from babe_sim.simulation.shards import shards
+from babe_sim.simulation.simulation import Progress
+
+AMOUNTS = ["forecast", "mean", *QUANTILES]
+DECIMALS = 4
+"""Amounts are rounded before they are added, so that the totals add up as they are written."""
+
+MOST_NAMED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Prospect:
+    """What the leading model expects of the coming days."""
+
+    scenario: Scenario
+    model: str
+    table: pd.DataFrame
+    """A row for each series and day. `inferred` names the drivers that were not given."""
+    ended: tuple[str, ...]
+    """The series that are left out."""
+    notes: tuple[str, ...]
+
+    def totals(self, by: str) -> pd.DataFrame:
+        """The means by date and `branch` or `product`. Medians and quantiles do not add up."""
+        return self.table.groupby([by, "date"], as_index=False)[["mean"]].sum().round({"mean": DECIMALS})
+
+
+def forecast(
+    scenario: Scenario,
+    days: int = 7,
+    coming: str | Path | None = None,
+    checkpoint: Checkpoint | str | Path | None = None,
+    progress: Progress = lambda share: None,
+) -> Prospect:
+    """Forecast the days after the last known sales.
+
+    `coming` is a file of those days' drivers. `checkpoint` is a run folder, which saves the replay.
+    """
+    scenario, checkpoint = resumed(scenario, checkpoint)
+    model, start = model_names(scenario.settings.models, {})[0], first_coming_day(scenario.history)
+    longer = with_coming_days(able_to_forecast(scenario, model, days, checkpoint), days, coming)
+    history, tables = longer.history, []
+    parts = shards(len(history.series))
+    for done, rows in enumerate(parts, start=1):
+        issued = simulation_at(longer, start, rows, checkpoint, scenario).coming(days).forecasts
+        tables.append(issued[issued.model == model])
+        progress(done / len(parts))
+    table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
+    table = table[["date", "branch", "product", "horizon", *AMOUNTS, "open", "fallback"]]
+    table = table.round(dict.fromkeys(AMOUNTS, DECIMALS)).assign(inferred=_inferred(history, table, start))
+    ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start]))
+    notes = (*history.notes, *_notes(table, ended, scenario.settings.knowledge.late_days))
+    return Prospect(scenario, model, table, ended, notes)
+
+
+def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:
+    rows = pd.MultiIndex.from_tuples(history.series).get_indexer(table.set_index(["branch", "product"]).index)
+    values = history.values if history.ahead is None else history.ahead
+    # A driver that a series never had, such as another branch's weather, is not missed.
+    used = ~np.isnan(history.values[:, :start]).all(axis=1)
+    unknown = np.isnan(values[rows, start + table.horizon.to_numpy() - 1]) & used[rows]
+    names = np.array([driver.name for driver in history.drivers])
+    return [", ".join(names[flags]) for flags in unknown & table.open.to_numpy()[:, None]]
+
+
+def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int) -> list[str]:
+    notes, days = [], table.date.nunique()
+    unknown = table.assign(driver=table.inferred.str.split(", ")).explode("driver")
+    counts = unknown[unknown.driver != ""].groupby("driver").date.nunique()
+    if len(counts):
+        drivers = (name if n == days else f"{name} ({n} of {days} days)" for name, n in counts.items())
+        notes.append(f"Not given, so inferred: {', '.join(map(str, drivers))}. Give them with --coming FILE.")
+    if len(closed := table[~table.open]):
+        names = [WEEKDAYS[day] for day in np.unique(weekday(closed.date.to_numpy().astype("datetime64[D]")))]
+        notes.append(
+            f"Forecasts are 0 where a branch is closed ({', '.join(names)}). "
+            "Weekly closing days are carried forward, unless a column `open` says otherwise."
+        )
+    if table.fallback.any():
+        notes.append("Series with under a week of sales have rough forecasts, marked `fallback`.")
+    if ended:
+        more = f" and {len(ended) - MOST_NAMED:,} more (see run.json)" if len(ended) > MOST_NAMED else ""
+        notes.append(
+            f"Left out, with no row in the last {RECENT_DAYS} days: {', '.join(ended[:MOST_NAMED])}{more}."
+        )
+    if late_days:
+        notes.append(f"Sales count as reported late, so the agents have not seen the last {late_days} days.")
+    return notes

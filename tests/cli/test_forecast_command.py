@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import load_workbook
+
+from babe_sim import InputError, Scenario, Simulation, forecast
+from babe_sim.environment.replay import Replay
+
+DAYS = 42
+FIRST = pd.Timestamp("2024-02-12")
+
+
+def scenario_of(frame, **settings):
+    return Scenario.from_frame(frame, **{"models": "dynamic", "test_days": 5} | settings)
+
+
+def test_drivers_from_trailing_rows_or_a_file_give_the_forecasts_of_a_replay(shop, tmp_path):
+    frame = shop(DAYS + 3)
+    past = frame.date < FIRST
+    ledger = Simulation(scenario_of(frame, test_days=8, horizon=3)).run().forecasts
+    expected = ledger[(ledger.date - FIRST).dt.days + 1 == ledger.horizon].sort_values(["product", "date"])
+    frame[~past].drop(columns="sales").to_csv(tmp_path / "coming.csv", index=False)
+    trailing = forecast(scenario_of(frame.assign(sales=frame.sales.where(past)), test_days=8), 3)
+    filed = forecast(scenario_of(frame[past]), 3, tmp_path / "coming.csv")
+    for found in (trailing, filed):
+        np.testing.assert_allclose(found.table[["mean", "q90"]], expected[["mean", "q90"]], atol=1e-4)
+        assert not found.notes
+
+
+def test_event_lists_and_holidays_that_reach_the_coming_days_are_not_inferred(shop, tmp_path):
+    frame = shop(DAYS)
+    frame.loc[frame.date.dt.day % 5 == 0, "sales"] += 80
+    fairs = [day for day in pd.date_range("2024-01-01", "2024-02-29") if day.day % 5 == 0]
+    pd.DataFrame({"date": fairs, "event": "fair"}).to_csv(tmp_path / "events.csv", index=False)
+    table = forecast(
+        scenario_of(frame, data={"driver_files": tmp_path / "events.csv", "country": "DE"})
+    ).table
+    assert set(table.inferred) == {"heat, promotion, sky"}
+    assert table.date[table["mean"].idxmax()].day == 15
+
+
+def test_weekly_closing_days_carry_forward_and_ended_series_are_named(shop, tmp_path):
+    frame = shop(DAYS)
+    frame = frame.assign(open=frame.date.dt.day_of_week < 5)
+    frame = frame[(frame["product"] == "pies") | (frame.date < "2024-01-10")]
+    (tmp_path / "coming.csv").write_text("date,open\n2024-02-12,0\n2024-02-17,1\n")
+    found = forecast(scenario_of(frame), coming=tmp_path / "coming.csv")
+    assert (found.table["mean"] > 0).tolist() == [False, True, True, True, True, True, False]
+    assert found.ended == ("wors at Harbour",)
+
+
+@pytest.mark.parametrize("model", ["classic", "regression", "seasonal-naive", "naive"])
+def test_any_model_can_lead(shop, model):
+    assert (forecast(scenario_of(shop(DAYS, ["pies"]), models=model)).table["mean"] > 0).all()
+
+
+def test_a_word_for_a_number_in_the_coming_file_is_refused(shop, tmp_path):
+    (tmp_path / "coming.csv").write_text("date,heat\n2024-02-12,warm\n")
+    with pytest.raises(InputError, match="warm"):
+        forecast(scenario_of(shop(DAYS)), coming=tmp_path / "coming.csv")
+
+
+def test_a_checkpoint_forecasts_without_a_replay_and_within_its_reach(command, shop, monkeypatch):
+    frame = shop(DAYS + 1)
+    frame[frame.date < FIRST].to_csv("sales.csv", index=False)
+    command("run", "sales.csv", "--models", "dynamic", "--test-days", 12, "--out", "run")
+    assert "--horizon 30" in command("forecast", "run", "--days", 30)[2]
+    assert "would be lost" in command("forecast", "run", "--out", "run")[2]
+    frame.to_csv("sales.csv", index=False)
+    command("forecast", "sales.csv", "--test-days", 13, "--out", "afresh")
+    lived, advance = [], Replay.advance
+    monkeypatch.setattr(Replay, "advance", lambda replay: lived.append(advance(replay)))
+    command(
+        "forecast", "sales.csv", "--models", "dynamic", "--test-days", 12, "--resume", "run", "--out", "on"
+    )
+    assert len(lived) == 10
+    assert Path("on/forecast.csv").read_text() == Path("afresh/forecast.csv").read_text()
+    assert json.loads(Path("on/run.json").read_text())["first_date"] == "2024-02-13"
+
+
+def test_a_workbooks_totals_add_up_and_a_formula_stays_text(command, shop):
+    shop(DAYS, ["=SUM(A1)", "wors"]).to_csv("sales.csv", index=False)
+    assert "inferred: heat, promotion, sky" in command("forecast", "sales.csv", "--excel", "--out", "week")[1]
+    cell = load_workbook("week/forecast.xlsx")["forecast"]["C2"]
+    assert (cell.value, cell.data_type) == ("=SUM(A1)", "s")
+    sums = [sheet["mean"].sum() for sheet in pd.read_excel("week/forecast.xlsx", sheet_name=None).values()]
+    assert sums == pytest.approx([sums[0]] * 3, abs=1e-9)
