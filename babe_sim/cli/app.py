@@ -8,8 +8,8 @@ import typer
 from babe_sim.cli.check import check
 from babe_sim.cli.clusters import clusters
 from babe_sim.cli.compare import compare
-from babe_sim.cli.export import export
 from babe_sim.cli.explain import explain
+from babe_sim.cli.export import export
 from babe_sim.cli.forecast import forecast
 from babe_sim.cli.growth import growth
 from babe_sim.cli.replicate import replicate
@@ -20,7 +20,20 @@ from babe_sim.cli.tree import tree
 from babe_sim.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (run, forecast, explain, check, study, replicate, compare, growth, tree, rules, clusters, export):
+for command in (
+    run,
+    forecast,
+    explain,
+    check,
+    study,
+    replicate,
+    compare,
+    growth,
+    tree,
+    rules,
+    clusters,
+    export,
+):
     app.command()(command)
 
 
