@@ -21,7 +21,12 @@ def replicate(
 ) -> None:
     """Replay a synthetic scenario with several seeds, and summarise the scores with intervals."""
     from babe_sim.report.folder import new_folder
-    from babe_sim.report.replications_page import accuracy_table, recovery_tables, write_replications
+    from babe_sim.report.replications_page import (
+        RECOVERY_COLUMNS,
+        accuracy_table,
+        recovery_tables,
+        write_replications,
+    )
     from babe_sim.studies import replications
 
     with progress("Replaying markets") as show:
@@ -34,6 +39,5 @@ def replicate(
     print_table({"one day ahead": scores.model, "MAE": scores.mae, "× noise floor": scores.ratio})
     for label, table in recovery_tables(found):
         say(label)
-        recovered = table["count"].map(f"{{}} of {count}".format)
-        print_table({"model": table.model, "disturbed and recovered": recovered, "in days": table.days})
+        print_table({column.heading: table[name].map(str) for name, column in RECOVERY_COLUMNS.items()})
     say(f"Report: {folder / 'report.html'}")

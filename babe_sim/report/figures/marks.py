@@ -24,7 +24,18 @@ def marked(figure: Figure, changes: Iterable[Change], dates: pd.Index | pd.Serie
     for position, change in enumerate(shown):
         x = f"{change.date:%Y-%m-%d}"
         line = {"color": theme.INK, "width": 1, "dash": "dot"}
-        shapes.append({"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line})
+        shapes.append(
+            {
+                "type": "line",
+                "name": "intervention",
+                "x0": x,
+                "x1": x,
+                "yref": "paper",
+                "y0": 0,
+                "y1": 1,
+                "line": line,
+            }
+        )
         labels.append(
             {
                 "text": theme.literal(shorten(change.label, LONGEST_LABEL, placeholder="…")),

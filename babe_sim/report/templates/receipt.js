@@ -33,7 +33,8 @@ function openReceipt(receipt, chart) {
     receipt.querySelector("table").hidden = !(date in days);
     fill(amounts);
     const mark = { type: "line", x0: date, x1: date, yref: "paper", y0: 0, y1: 1, layer: "below", line: { color: "#52606d", width: 1 } };
-    Plotly.relayout(chart, { shapes: date in days ? [mark] : [] });
+    const interventions = (chart.layout.shapes ?? []).filter((shape) => shape.name === "intervention");
+    Plotly.relayout(chart, { shapes: date in days ? [...interventions, mark] : interventions });
   }
 
   function choose(date) {
