@@ -57,5 +57,5 @@ def _days_off(history: History, start: int) -> Flags:
     weeks = recent[np.argsort(recent % 7)].reshape(7, -1)
     blank = np.isnan(history.sales[:, weeks])
     # A series that has only just begun, or sells now and then, has blanks that say nothing about the week.
-    regular = (~blank).any(axis=1).all(axis=1, keepdims=True)
-    return (~history.open[:, weeks]).all(axis=2) | (blank.all(axis=2) & regular)
+    regular = np.all(np.any(~blank, axis=1), axis=1, keepdims=True)
+    return np.asarray(np.all(~history.open[:, weeks], axis=2) | (np.all(blank, axis=2) & regular))

@@ -73,7 +73,7 @@ def write_explanation(found: Explanation, folder: str | Path) -> None:
         title=heading(found),
         synthetic=found.scenario.truth is not None,
         model=found.model,
-        receipt=", ".join(lines.line[:-1] + " " + lines.text[:-1]),
+        receipt=", ".join(lines.line[:-1] + "\N{NO-BREAK SPACE}" + lines.text[:-1]),
         forecast=lines.text.iloc[-1],
         sentences=sentences(found),
         lines=lines,

@@ -103,7 +103,8 @@ def _chart(prospect: Prospect, rows: pd.DataFrame) -> theme.Figure:
         "name": "80% interval",
         "base": theme.numbers(days.q10),
         "customdata": theme.numbers(days.q90),
-        "marker": {"color": colour, "opacity": 0.2},
+        "opacity": 0.2,
+        "marker": {"color": colour},
         "hovertemplate": "80% interval: %{base:,.2~f} to %{customdata:,.2~f}<extra></extra>",
     }
     lines = [

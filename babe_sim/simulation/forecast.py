@@ -74,7 +74,7 @@ def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:
     rows = pd.MultiIndex.from_tuples(history.series).get_indexer(table.set_index(["branch", "product"]).index)
     values = history.values if history.ahead is None else history.ahead
     # A driver that a series never had, such as another branch's weather, is not missed.
-    used = ~np.isnan(history.values[:, :start]).all(axis=1)
+    used = np.count_nonzero(~np.isnan(history.values[:, :start]), axis=1) > 0
     unknown = np.isnan(values[rows, start + table.horizon.to_numpy() - 1]) & used[rows]
     names = np.array([driver.name for driver in history.drivers])
     return [", ".join(names[flags]) for flags in unknown & table.open.to_numpy()[:, None]]

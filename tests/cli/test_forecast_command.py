@@ -47,8 +47,8 @@ def test_weekly_closing_days_carry_forward_and_ended_series_are_named(shop, tmp_
     frame = frame.assign(open=frame.date.dt.day_of_week < 5)
     frame = frame[(frame["product"] == "pies") | (frame.date < "2024-01-10")]
     (tmp_path / "coming.csv").write_text("date,open\n2024-02-12,0\n2024-02-17,1\n")
-    found = forecast(scenario_of(frame), coming=tmp_path / "coming.csv")
-    assert (found.table["mean"] > 0).tolist() == [False, True, True, True, True, True, False]
+    found = forecast(scenario_of(frame), 9, coming=tmp_path / "coming.csv")
+    assert found.table.date[found.table["mean"] == 0].dt.day.tolist() == [10, 11, 12, 18]
     assert found.ended == ("wors at Harbour",)
 
 
@@ -86,5 +86,8 @@ def test_a_workbooks_totals_add_up_and_a_formula_stays_text(command, shop):
     assert "inferred: heat, promotion, sky" in command("forecast", "sales.csv", "--excel", "--out", "week")[1]
     cell = load_workbook("week/forecast.xlsx")["forecast"]["C2"]
     assert (cell.value, cell.data_type) == ("=SUM(A1)", "s")
-    sums = [sheet["mean"].sum() for sheet in pd.read_excel("week/forecast.xlsx", sheet_name=None).values()]
+    sums = [
+        sheet["mean"].sum()
+        for sheet in pd.read_excel("week/forecast.xlsx", sheet_name=None, engine="calamine").values()
+    ]
     assert sums == pytest.approx([sums[0]] * 3, abs=1e-9)
