@@ -88,6 +88,6 @@ def test_a_workbooks_totals_add_up_and_a_formula_stays_text(command, shop):
     assert (cell.value, cell.data_type) == ("=SUM(A1)", "s")
     sums = [
         sheet["mean"].sum()
-        for sheet in pd.read_excel("week/forecast.xlsx", sheet_name=None, engine="calamine").values()
+        for sheet in pd.read_excel("week/forecast.xlsx", sheet_name=None, engine="openpyxl").values()
     ]
     assert sums == pytest.approx([sums[0]] * 3, abs=1e-9)
