@@ -25,6 +25,7 @@ class World:
         if interventions:
             own = {name: grid.copy() for name in GRIDS if (grid := getattr(history, name)) is not None}
             self.history = replace(history, **own)
+            self._changed_effects: dict[int, Floats] = {}
             self._factors = np.ones_like(history.sales)
         for each in interventions:
             if each.is_announced:
@@ -74,7 +75,10 @@ class World:
                 values = history.values[rows, :, column]
                 # A flag's effect counts from off, and a number's from its mean, so the level stays as it was.
                 usual = 0 if np.isin(values, (0, 1)).all() else values.mean(axis=1, keepdims=True)
-                gain = (change.effect or 0) - self._effects(column)[rows, None]
+                effects = self._changed_effects.setdefault(
+                    column, self._effects(column)[:, None] + np.zeros(values.shape[1])
+                )
+                gain, effects[rows, days] = (change.effect or 0) - effects[rows, days], change.effect
                 self._scale(rows, days, np.exp(gain * (values[:, days] - usual)))
 
     def _effects(self, column: int) -> Floats:

@@ -34,7 +34,7 @@ def scenario_record(scenario: Scenario) -> dict[str, Any]:
         },
         "seed": scenario.settings.seed,
         "input_hash": scenario.input_hash(),
-        "synthetic": scenario.truth is not None,
+        "synthetic": scenario.is_synthetic,
         "first_scored_date": str(dates[scenario.first_scored]),
         "notes": list(scenario.history.notes),
     }

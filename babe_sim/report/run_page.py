@@ -42,7 +42,7 @@ def run_page(results: Results) -> str:
     return render(
         "run.html",
         title=scenario.title,
-        synthetic=scenario.truth is not None or bool(scenario.settings.interventions),
+        synthetic=scenario.is_synthetic,
         has_truth=scenario.truth is not None,
         settings=scenario.settings,
         history=scenario.history,

@@ -119,8 +119,8 @@ def true_slopes(scenario: Scenario, series: Series) -> pd.DataFrame:
     rows = truth.effects[truth.effects["product"] == series.product]
     usual = dict(zip(rows.driver, rows.effect, strict=True))
     slopes = pd.DataFrame(usual, index=pd.DatetimeIndex(history.dates))
-    for each in scenario.settings.interventions:
+    for each in sorted(scenario.settings.interventions, key=lambda each: each.start):
         if each.kind == "effect" and each.rows(history)[history.series.index(series)]:
             driver = column_name(each.driver or "")
-            slopes.loc[slopes.index[each.days(history)], driver] += each.effect - usual[driver]
+            slopes.loc[slopes.index[each.days(history)], driver] = each.effect
     return slopes

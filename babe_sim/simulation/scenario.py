@@ -77,6 +77,11 @@ class Scenario:
         return self.settings.title or self.name
 
     @property
+    def is_synthetic(self) -> bool:
+        """Whether any sales are made up: a whole market's, or real ones changed by interventions."""
+        return self.truth is not None or bool(self.settings.interventions)
+
+    @property
     def first_scored(self) -> int:
         """The position in the history of the first scored day."""
         return len(self.history.dates) - self.test_days if self.pinned is None else self.pinned

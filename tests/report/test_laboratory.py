@@ -44,3 +44,4 @@ def test_the_true_effect_drawn_is_the_one_that_the_market_applies():
     promotion = plain.history.values[0, :, [each.name for each in plain.history.drivers].index("promotion")]
     drawn = true_slopes(changed, series).promotion - true_slopes(plain, series).promotion
     assert np.log(after / before).to_numpy() == pytest.approx(drawn.to_numpy() * promotion)
+    assert true_slopes(changed, series).promotion.iloc[-1] == 0.1
