@@ -9,7 +9,7 @@ from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats
 from babe_sim.environment.replay import Evening
-from babe_sim.mining.ranking import LEVEL_DAYS, Ranking, driver_codes, rank_drivers, relative
+from babe_sim.mining.ranking import LEVEL_DAYS, Ranking, measure_drivers, ranking, relative
 from babe_sim.models.protocol import Conditions, State
 from babe_sim.scoring.metrics import ratio
 
@@ -80,8 +80,8 @@ class Analyst(mesa.Agent):
     @property
     def rankings(self) -> pd.DataFrame:
         """Every ranking so far, with the best driver of each first."""
-        names = np.array([driver.name for driver in self._conditions[0].drivers], dtype=object)
-        branches, products = np.array([each.series for each in self._conditions], dtype=object).T
+        names = pd.Index([driver.name for driver in self._conditions[0].drivers])
+        branches, products = map(pd.Index, zip(*(each.series for each in self._conditions), strict=True))
         day, row, target = np.array(self._keys, dtype=np.int64).reshape(-1, 3).repeat(len(names), axis=0).T
         figures = np.array(self._rankings).reshape(-1, len(Ranking._fields), len(names))
         order = figures[:, -1].argsort(axis=1)
@@ -90,7 +90,7 @@ class Analyst(mesa.Agent):
             "date": self._conditions[0].dates[day].astype("datetime64[ns]"),
             "branch": branches[row],
             "product": products[row],
-            "target": np.array(list(TARGETS), dtype=object)[target],
+            "target": pd.Index(list(TARGETS))[target],
             "attribute": names[order.ravel()],
             **{field: figures[:, i].ravel() for i, field in enumerate(Ranking._fields)},
         }
@@ -116,11 +116,16 @@ class Analyst(mesa.Agent):
     def rank(self, today: int) -> None:
         self.growth.review(today)
         days = np.arange(max(today + 1 - self._settings.window, 0), today + 1)
-        for row, conditions in enumerate(self._conditions):
-            targets = self._targets[row][:, days % self._settings.window]
+        windows, measured = self._targets[:, :, days % self._settings.window], []
+        for row, (conditions, targets) in enumerate(zip(self._conditions, windows, strict=True)):
+            drivers = conditions.values[days[0] : today + 1].T
             for target, (values, classes) in enumerate(zip(targets, TARGETS.values(), strict=True)):
-                known = ~np.isnan(values)
-                if known.sum() >= FEWEST_DAYS:
-                    codes = driver_codes(conditions.values[days[known]], self._is_category)
+                if len(known := np.flatnonzero(values == values)) >= FEWEST_DAYS:
                     self._keys.append((today, row, target))
-                    self._rankings.append(np.array(rank_drivers(codes, values[known], classes, self._seed)))
+                    measured.append(
+                        measure_drivers(
+                            drivers.take(known, axis=1), self._is_category, values[known], classes, self._seed
+                        )
+                    )
+        if measured:
+            self._rankings.extend(np.stack(ranking(np.array(measured)), axis=1))

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.mining.kernel import equal_frequency_cuts
 
 Discretiser = Literal["equal-width", "equal-frequency", "pkid", "non-disjoint", "root-range"]
 
@@ -60,22 +61,5 @@ def _equal_width(values: Floats, bins: int) -> Floats:
 
 
 def _equal_frequency(values: Floats, bins: int) -> Floats:
-    """Fill bins from the left, each with its share of the values that remain.
-
-    Equal values are never split. With no more distinct values than bins, each gets its own, so a rare
-    promotion is not swallowed by the ordinary days.
-    """
-    distinct, counts = np.unique(values, return_counts=True)
-    between = (distinct[:-1] + distinct[1:]) / 2
-    if len(distinct) <= max(bins, 2):
-        return between
-    below = np.cumsum(counts)[:-1]
-    cuts: list[int] = []
-    first, taken = 0, 0
-    while len(cuts) < bins - 1 and first < len(below):
-        wanted = taken + (len(values) - taken) / (bins - len(cuts))
-        # Of two boundaries that are equally near, Weka takes the upper.
-        nearest = len(below) - 1 - int(np.abs(below[first:] - wanted)[::-1].argmin())
-        cuts.append(nearest)
-        first, taken = nearest + 1, below[nearest]
-    return between[cuts]
+    cuts = np.empty(max(bins, 2))
+    return cuts[: equal_frequency_cuts(np.sort(values.astype(np.float64)), bins, cuts)]

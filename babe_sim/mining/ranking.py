@@ -4,10 +4,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr
 
 from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.mining.discretise import UNKNOWN, cut_points, to_bins
-from babe_sim.mining.entropy import attribute_entropies, entropy
+from babe_sim.mining.kernel import attribute_codes, attribute_entropies
 
 LEVEL_DAYS = 28
 """A day's sales are classed against the mean of this many days before, so that growth is no driver."""
@@ -37,44 +38,45 @@ def relative(sales: Floats, reference: Floats) -> Floats:
     return ((sales - reference) / np.maximum(size, 1e-300)).round(9)
 
 
-def driver_codes(values: Floats, is_category: Flags) -> Ints:
-    """Drivers as ID3 attributes: numbers are binned, and unknown is a value of its own.
+def measure_drivers(values: Floats, is_category: Flags, target: Floats, classes: int, seed: int) -> Floats:
+    """The entropy that each driver leaves in a target's classes: as the days were, and after each shuffle.
 
-    A number that rises on every day is a counter. It would only measure time, so it gets a single code.
+    `values` is by driver and day, in order. Numbers are binned, and unknown is a value of its own. The result
+    has a last row for knowing nothing. A number that rises every day only measures time, so it gets one bin.
+
+    A shuffle lets blocks of consecutive days change places. That keeps the target's slow swings, so a
+    slow-moving driver is not flattered. Plain circular shifts would do that too, but a shifted weekly
+    pattern still fits the weekday perfectly, hiding its effect.
     """
-    codes = np.where(np.isnan(values), UNKNOWN, np.where(is_category, values, 0)).astype(np.int64)
-    for column in np.flatnonzero(~is_category):
-        numbers = values[:, column]
-        if not (np.diff(numbers) > 0).all():
-            codes[:, column] = to_bins(numbers, cut_points(numbers, "equal-frequency", DRIVER_BINS))
-    return codes - UNKNOWN
+    columns, named = np.concatenate((values, target[None])), np.concatenate((is_category, [False]))
+    bins, codes = np.array([DRIVER_BINS] * len(values) + [classes]), np.empty(columns.shape, dtype=np.int64)
+    attribute_codes(columns, np.sort(columns[~named]), named, bins, codes)
+    labels, codes[-1] = codes[-1] - 1, 0
+    codes[:-1][~is_category & (values[:, 1:] > values[:, :-1]).all(axis=1)] = 0
+    entropies = np.empty((len(codes), SHUFFLES + 1))
+    attribute_entropies(codes, labels, *_block_shuffles(len(target), seed), entropies)
+    return entropies
 
 
-def rank_drivers(codes: Ints, target: Floats, classes: int, seed: int) -> Ranking:
-    """Rank drivers by how much more they tell about a target than they would by chance.
+def ranking(entropies: Floats) -> Ranking:
+    """Rank drivers by how much more they tell than by chance, from any stack of `measure_drivers`.
 
-    Rows are days, in order. Chance is the mean gain when blocks of consecutive days change places, which
-    keeps the target's slow swings, so a slow-moving driver is not flattered. Plain circular shifts would
-    do that too, but a shifted weekly pattern still fits the weekday perfectly, hiding its effect.
-
-    A driver with one value, or with a new value on every day, cannot be assessed and comes last.
+    One that no shuffle affects, because it has one value or a new one every day, is ranked last.
     """
-    labels = to_bins(target, cut_points(target, "equal-frequency", classes))
-    entropies = attribute_entropies(codes, labels[_block_shuffles(len(labels), seed)]).round(12)
-    own, by_chance = entropies[0], entropies[1:].mean(axis=0)
-    gain = np.maximum(entropy(np.bincount(labels)).round(12) - own, 0)
-    above_chance = (by_chance - own).round(12)
-    changes = (np.diff(np.sort(codes, axis=0), axis=0) > 0).sum(axis=0)
-    unassessable = (changes == 0) | (changes == len(codes) - 1)
+    entropies = np.maximum(entropies, 0).round(12)
+    own, by_chance, nothing = entropies[..., :-1, 0], entropies[..., :-1, 1:], entropies[..., -1:, 0]
+    above_chance = (by_chance.mean(axis=-1) - own).round(12)
+    unassessable = (by_chance == own[..., None]).all(axis=-1)
     order = np.lexsort((-above_chance, unassessable))
-    return Ranking(own, gain, above_chance, order.argsort() + 1)
+    return Ranking(own, np.maximum(nothing - own, 0), above_chance, order.argsort(axis=-1) + 1)
 
 
-@lru_cache(maxsize=128)
-def _block_shuffles(days: int, seed: int) -> Ints:
-    """The days in their own order, and then `SHUFFLES` times in shuffled blocks of uneven length."""
+@lru_cache(maxsize=512)
+def _block_shuffles(days: int, seed: int) -> tuple[NDArray[np.int16], Floats]:
+    """A column of the days in their own order, and `SHUFFLES` in shuffled blocks; and a table of n log₂ n."""
     rng = np.random.default_rng(seed)
     mean_length = np.clip(days / 8, 1, BLOCK_DAYS)
     blocks = (rng.random((SHUFFLES, days)) < 1 / mean_length).cumsum(axis=1)
     places = np.take_along_axis(rng.random((SHUFFLES, days + 1)), blocks, axis=1)
-    return np.vstack([np.arange(days), places.argsort(axis=1, kind="stable")])
+    orders = np.vstack([np.arange(days), places.argsort(axis=1, kind="stable")])
+    return np.ascontiguousarray(orders.T, dtype=np.int16), -entr(np.arange(days + 1)) / np.log(2)

@@ -1,7 +1,6 @@
 """Run folders: what is in one, and how it is written without harm to what was there."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from itertools import count
@@ -12,6 +11,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from babe_sim.errors import InputError
+from babe_sim.report.spreadsheet import write_csv
 from babe_sim.simulation.checkpoint import FINISHED
 from babe_sim.simulation.scenario import Scenario
 
@@ -74,11 +74,6 @@ def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
             raise InputError(f"{folder / name} is not from an earlier run. Move it, or choose another --out.")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Add rows to a CSV file, after a header if the file is new."""
-    as_text(table).to_csv(path, index=False, mode="a", header=not path.exists())
-
-
 def _files_of_earlier_run(folder: Path) -> set[str]:
     """Only names that are really in the folder count, whatever its record says."""
     try:
@@ -99,17 +94,3 @@ def _written(path: Path, content: Content) -> Path:
     else:
         write_csv(content, path)
     return path
-
-
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Put an apostrophe before any text that a spreadsheet would run as a formula.
-
-    >>> as_text(pd.DataFrame({"product": ["=SUM(A1)", "-5", "wors"]}))["product"].tolist()
-    ["'=SUM(A1)", '-5', 'wors']
-    """
-    formula = re.compile(r"(?![+-]?[\d.]+$)\s*[=+\-@]")
-    table = table.copy(deep=False)
-    for name in table.select_dtypes(exclude=["number", "bool", "datetime"]):
-        if risky := [text for text in table[name].dropna().unique() if formula.match(str(text))]:
-            table[name] = table[name].astype(object).replace({text: f"'{text}" for text in risky})
-    return table

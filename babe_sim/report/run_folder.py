@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
-from babe_sim.report.folder import Content, refuse_to_overwrite, scenario_record, write_csv, write_folder
+from babe_sim.report.folder import Content, refuse_to_overwrite, scenario_record, write_folder
 from babe_sim.report.run_page import run_page
+from babe_sim.report.spreadsheet import write_csv
 from babe_sim.simulation.checkpoint import FINISHED, UNFINISHED, file_name
 from babe_sim.simulation.results import Results, merged
 from babe_sim.simulation.scenario import Scenario

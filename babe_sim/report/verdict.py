@@ -22,7 +22,9 @@ def summary(results: Results) -> pd.DataFrame:
         days = _scored(results, results.models[0]).merge(truth.expected, on=KEYS)
         unknown = np.full(len(days), np.nan)
         previous = days.groupby(KEYS[1:]).actual.shift().to_numpy()
-        sums = terms(days.actual.to_numpy(), days["median"].to_numpy(), unknown[:, None], previous, unknown)
+        sums = terms(
+            days.actual.to_numpy(), days["median"].to_numpy(), np.tile(unknown[:, None], 4), previous, unknown
+        )
         floor = pd.DataFrame([{"model": NOISE_FLOOR, **metrics(sums.sum(axis=1))}])
         table = pd.concat([table, floor.astype(table.dtypes)], ignore_index=True)
     return table

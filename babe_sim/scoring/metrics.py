@@ -9,7 +9,7 @@ import numpy as np
 
 from babe_sim.arrays import Floats
 
-PINBALL_LEVELS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+PINBALL_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 class Terms(NamedTuple):
@@ -39,9 +39,14 @@ def terms(actual: Floats, forecast: Floats, quantiles: Floats, previous: Floats,
     error = forecast - actual
     scored = ~np.isnan(error)
     percentage, scaled = ratio(np.abs(error), np.abs(actual)), ratio(np.abs(error), scale)
-    quantiles = np.broadcast_to(quantiles, (*forecast.shape, 4))
-    shortfall = actual[..., None] - np.insert(quantiles, 2, forecast, axis=-1)
-    pinball = np.maximum(PINBALL_LEVELS * shortfall, (PINBALL_LEVELS - 1) * shortfall).mean(axis=-1)
+    shortfalls = [
+        actual - each
+        for each in (quantiles[..., 0], quantiles[..., 1], forecast, quantiles[..., 2], quantiles[..., 3])
+    ]
+    losses = (
+        level * each - np.minimum(each, 0) for level, each in zip(PINBALL_LEVELS, shortfalls, strict=True)
+    )
+    pinball = sum(losses, start=np.zeros(())) / len(PINBALL_LEVELS)
     parts = Terms(
         days=scored,
         error=error,
@@ -56,11 +61,13 @@ def terms(actual: Floats, forecast: Floats, quantiles: Floats, previous: Floats,
         scaled=scaled,
         scaled_days=~np.isnan(scaled),
         pinball=pinball,
-        covered=np.logical_and(shortfall[..., 0] >= 0, shortfall[..., -1] <= 0),
+        covered=np.logical_and(shortfalls[0] >= 0, shortfalls[-1] <= 0),
         interval_days=~np.isnan(pinball),
     )
-    stacked = np.stack(np.broadcast_arrays(*parts))
-    return np.where(scored & ~np.isnan(stacked), stacked, 0)
+    stacked = np.zeros((len(parts), *error.shape))
+    for row, part in zip(stacked, parts, strict=True):
+        np.copyto(row, part, where=scored & (part == part))
+    return stacked
 
 
 def metrics(sums: Floats) -> dict[str, Floats]:

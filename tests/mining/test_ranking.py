@@ -5,15 +5,19 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 from sklearn.metrics import mutual_info_score
 
-from babe_sim.mining.entropy import attribute_entropies, entropy
-from babe_sim.mining.ranking import driver_codes, rank_drivers
+from babe_sim.mining.ranking import measure_drivers, ranking
+
+
+def rank_drivers(values, target, classes, seed, is_category=None):
+    is_category = np.ones(values.shape[1], dtype=bool) if is_category is None else is_category
+    return ranking(measure_drivers(values.T.astype(float), is_category, target.astype(float), classes, seed))
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 2), st.integers(0, 3)), min_size=1))
 def test_gain_equals_scikit_learns_mutual_information(rows):
     table = np.array(rows)
     labels = table[:, 2]
-    gains = entropy(np.bincount(labels)) - attribute_entropies(table[:, :2], labels[None])[0]
+    gains = rank_drivers(table[:, :2], labels, classes=4, seed=0).gain
     expected = [mutual_info_score(column, labels) / np.log(2) for column in table[:, :2].T]
     assert gains == pytest.approx(expected, abs=1e-9)
 
@@ -21,8 +25,8 @@ def test_gain_equals_scikit_learns_mutual_information(rows):
 def test_a_weekly_pattern_keeps_most_of_its_gain_above_chance():
     weekday = np.arange(364) % 7
     target = (weekday == 5) + np.random.default_rng(0).normal(0, 0.3, 364)
-    ranking = rank_drivers(weekday[:, None], target, classes=3, seed=0)
-    assert ranking.gain_above_chance[0] > 0.8 * ranking.gain[0] > 0.1
+    found = rank_drivers(weekday[:, None], target, classes=3, seed=0)
+    assert found.gain_above_chance[0] > 0.8 * found.gain[0] > 0.1
 
 
 def test_an_unrelated_slow_driver_keeps_little_of_its_gain():
@@ -41,5 +45,5 @@ def test_counters_identifiers_and_constants_rank_below_even_a_useless_driver():
     rng = np.random.default_rng(1)
     days = np.arange(60.0)
     values = np.column_stack([1000 + days, rng.permutation(days), 0 * days, rng.integers(0, 2, 60)])
-    codes = driver_codes(values, is_category=np.array([False, True, False, False]))
-    assert rank_drivers(codes, target=days, classes=3, seed=0).rank[-1] == 1
+    kinds = np.array([False, True, False, False])
+    assert rank_drivers(values, days, classes=3, seed=0, is_category=kinds).rank[-1] == 1
