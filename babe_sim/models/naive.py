@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from babe_sim.arrays import Floats
 from babe_sim.data.calendar import WEEKDAYS, weekday
 from babe_sim.models.protocol import Days, Forecast, Observation, State
 from babe_sim.models.spread import error_quantiles
@@ -20,7 +19,10 @@ class Naive:
 
     def forecast(self, days: Days) -> Forecast:
         latest = self._sales[-1] if len(self._sales) else 0.0
-        errors = [error_quantiles(self._errors(ahead + 1), latest) for ahead in range(len(days))]
+        # For each horizon, each day's sales minus the latest that were known that many days before it.
+        known = self._days.searchsorted(self._days - np.arange(1, len(days) + 1)[:, None], side="right")
+        misses, unforeseen = self._sales - self._sales[known - 1], (known == 0).sum(axis=1).tolist()
+        errors = [error_quantiles(row[first:], latest) for row, first in zip(misses, unforeseen, strict=True)]
         return Forecast.around(np.full(len(days), latest), errors)
 
     def learn(self, observation: Observation) -> None:
@@ -36,11 +38,6 @@ class Naive:
 
     def load(self, state: State) -> None:
         self._days, self._sales = state["days"].copy(), state["sales"].copy()
-
-    def _errors(self, horizon: int) -> Floats:
-        """Each day's sales minus the latest that were known `horizon` calendar days before it."""
-        known = self._days.searchsorted(self._days - horizon, side="right")
-        return (self._sales - self._sales[known - 1])[known > 0]
 
 
 class SeasonalNaive:

@@ -100,7 +100,9 @@ class Forecast(NamedTuple):
 
     def row(self, position: int) -> "Forecast":
         """One series' forecast, out of those for a whole shard."""
-        return Forecast(*[None if field is None else field[position] for field in self])  # type: ignore[arg-type]
+        estimate, forecast, mean, quantiles, receipt = self
+        receipt = None if receipt is None else receipt[position]
+        return Forecast(estimate[position], forecast[position], mean[position], quantiles[position], receipt)
 
     @classmethod
     def around(cls, forecast: ArrayLike, errors: ArrayLike = NO_INTERVAL) -> Self:

@@ -1,5 +1,7 @@
 """How far sales may fall from a baseline's forecast, judged by its past errors."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from babe_sim.arrays import Floats
@@ -19,5 +21,10 @@ def error_quantiles(errors: Floats, typical_sales: float) -> Floats:
     """
     if len(errors) < FEWEST_ERRORS:
         return abs(typical_sales) * (2 * LEVELS - 1)
-    # The same as np.quantile, whose overhead alone would be most of a forecast's cost.
-    return np.interp(LEVELS * (len(errors) - 1), np.arange(len(errors)), np.sort(errors))
+    return _interpolation(len(errors)).dot(np.sort(errors))
+
+
+@lru_cache(maxsize=256)
+def _interpolation(count: int) -> Floats:
+    """Weights on ordered values that give what np.quantile does, whose overhead would be most of the cost."""
+    return np.maximum(1 - np.abs(LEVELS[:, None] * (count - 1) - np.arange(count)), 0)

@@ -8,7 +8,8 @@ from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from babe_sim import Days, Observation, Scenario, Simulation
 from babe_sim.models import catalogue
-from babe_sim.models.dynamic.kernel import kalman_step
+from babe_sim.models.dynamic.covariance import Covariance
+from babe_sim.models.dynamic.kernel import kalman_step, settle
 from babe_sim.models.dynamic.receipt import share_out
 from babe_sim.models.dynamic.units import Units
 from babe_sim.models.protocol import Conditions
@@ -17,13 +18,11 @@ DECAY, DRIFT, PRIOR = np.array([1, 0.6, 1, 1]), np.array([0.01, 0.3, 0, 1e-4]), 
 
 
 def filtered(inputs, observed, freedom):
-    means, covariances = np.zeros((1, 1, 4)), np.diag(PRIOR).astype(np.float32)[None, None]
-    awake = np.zeros((1, 4), dtype=bool)
+    means, covariance = np.zeros((1, 1, 4)), Covariance.of(PRIOR[None], series=1)
     for x, y in zip(inputs, observed, strict=True):
         kalman_step(
             means,
-            covariances,
-            awake,
+            covariance,
             DECAY,
             DRIFT[None],
             x[None],
@@ -32,7 +31,8 @@ def filtered(inputs, observed, freedom):
             freedom,
             np.empty((1, 1)),
         )
-    return means[0, 0], covariances[0, 0]
+        settle(covariance)
+    return means[0, 0], covariance.of_sums(np.eye(4)[None])[0, 0]
 
 
 def sales(values, **drivers):

@@ -45,7 +45,7 @@ class Classic:
         if not self._learnt:
             return Forecast.around(np.zeros(len(days)), errors=np.zeros(len(LEVELS)))
         states = self.binning.states(np.nan, days.values)
-        posterior = self.network.posterior(states)
+        posterior = self.network.posterior(states, wanted=days.conditions.open[days.start : days.stop])
         estimate = self._estimate(posterior)
         forecast = np.maximum(estimate + self.adjustment.amount(states[:, 1:]), 0)
         quantiles = self._sales.quantiles(posterior, LEVELS) + (forecast - estimate)[:, None]

@@ -55,22 +55,37 @@ class Network:
                     )
                 self._strides[node, kind, axes] = [prod(shape[i + 1 :]) for i in range(len(axes))]
         self.counts = np.zeros(cells)
+        self._summed: dict[bytes, Floats] = {}
+        """Posteriors that needed marginalising, since the last day counted. In a gap, the same ones recur."""
         self._imagined = PRIOR_DAYS * sizes.astype(np.float64)
+        self._irrelevant = (
+            self._strides[:, JOINT].astype(bool).sum(axis=0) + [len(above) for above in parents] == 1
+        )
+        """The nodes that no edge touches."""
         with_sales = self._strides[:, JOINT, SALES] > 0
         self._always_sum = (self._strides[with_sales, JOINT] @ self._overlapping).any()
 
     def learn(self, states: Ints) -> None:
         """Count days, given as rows of states. A table skips a day on which one of its nodes is unknown."""
+        self._summed.clear()
         count_days(states, self._offsets, self._strides, self.counts)
 
-    def posterior(self, states: Ints) -> Floats:
-        """P(sales bin | drivers) for each day. Unknown and never-seen states are marginalised."""
+    def posterior(self, states: Ints, wanted: Flags | None = None) -> Floats:
+        """P(sales bin | drivers) for each day. Unknown and never-seen states are marginalised.
+
+        That is slow, so on a day that is not `wanted` the drivers are then ignored.
+        """
         posterior = np.empty((len(states), self.sizes[SALES]))
         sales_posterior(states, self._offsets, self._strides, self.counts, self._imagined, posterior)
         for day, first in enumerate(posterior[:, 0].tolist()):
             if self._always_sum or isnan(first):
-                unseen = self.counts[self._offsets[:, OWN] + states[day]] == 0
-                odds = self._marginalised(np.where(unseen, UNKNOWN, states[day]))
+                if wanted is None or wanted[day]:
+                    unseen = self.counts[self._offsets[:, OWN] + states[day]] == 0
+                    evidence = np.where(unseen | self._irrelevant, UNKNOWN, states[day])
+                    if (odds := self._summed.get(evidence.tobytes())) is None:
+                        odds = self._summed[evidence.tobytes()] = self._marginalised(evidence)
+                else:
+                    odds = self.counts[self._offsets[SALES, OWN] :][: posterior.shape[1]]
                 posterior[day] = odds / odds.sum()
         return posterior
 
@@ -106,8 +121,8 @@ class Network:
         return model
 
     def _counts(self, node: int, kind: int) -> Floats:
-        shape = self.sizes[list(self._axes[node][kind])]
-        return self.counts[self._offsets[node, kind] :][: shape.prod()].reshape(shape)
+        shape = [self.sizes[axis] for axis in self._axes[node][kind]]
+        return self.counts[self._offsets[node, kind] :][: prod(shape)].reshape(shape)
 
     def _marginalised(self, states: Ints) -> Floats:
         """Sum over every state that the evidence leaves open."""

@@ -13,7 +13,7 @@ from babe_sim.models.protocol import Days, Forecast, Observation, State
 if TYPE_CHECKING:
     from pgmpy.models import LinearGaussianBayesianNetwork
 
-NODE_AXES = {"means": 1, "awake": 1, "covariances": 2}
+NODE_AXES = {"means": 1, "settled": 2, "faded": 1, "added": 1, "taken": 1}
 """The arrays whose last axes are nodes."""
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
-from babe_sim.arrays import Floats, Ints
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.models.dynamic.analogues import PAST, WEEKS, Analogues
 from babe_sim.models.dynamic.design import Design, read
 from babe_sim.models.dynamic.driver_nodes import Flag, Number
@@ -33,13 +34,15 @@ class Foresight:
         }
         known_from = self._known_from(np.array([each.ahead for each in shard]))[..., self._columns]
         self._unknown_until = np.where([each.open for each in shard], known_from.max(axis=2, initial=-1), -1)
-        self._any_unknown_until = self._unknown_until.max(axis=0)
+        # A series that has had no rows for a week offers nothing recent to infer from.
+        has_row = np.isfinite(known_from).any(axis=2) | ~np.array([each.open for each in shard])
+        self._is_reporting = maximum_filter1d(has_row, size=7, axis=1, origin=3, mode="nearest")
 
     def is_needed(self, today: int, leads: Ints) -> bool:
         """False if the design's own inputs are right for these days."""
         if self.is_limited:
             return bool(self._columns)
-        return self._any_unknown_until.take(today + leads, mode="clip").max() > today
+        return bool(self._unknown(today, today + leads).any())
 
     def inputs(self, today: int, leads: Ints, effects: Floats) -> tuple[Floats, Floats]:
         """The expected inputs by series, day and node, and the doubt that unknown drivers add to the root.
@@ -49,7 +52,7 @@ class Foresight:
         design, days = self._design, today + leads
         block, positions = design.inputs(days)
         inputs = block[:, positions]
-        unknown = self._unknown_until.take(days, axis=1, mode="clip") > today
+        unknown = self._unknown(today, days)
         weeks = min(max((today + 1) // 7, 1), WEEKS) if unknown.any() else 1
         replaced = self.is_limited | unknown
 
@@ -60,6 +63,11 @@ class Foresight:
             np.copyto(inputs[..., position], possible.mean(axis=1), where=replaced)
             outcomes += possible * effects[:, position, None, None]
         return inputs, outcomes.std(axis=1) * replaced
+
+    def _unknown(self, today: int, days: Ints) -> Flags:
+        """By series and coming day, whether there is a driver to infer."""
+        reporting = self.is_limited | self._is_reporting[:, max(today, 0), None]
+        return reporting & (self._unknown_until.take(days, axis=1, mode="clip") > today)
 
     def _stretch(self, today: int, leads: Ints, weeks: int) -> Stretch:
         """The coming days, once over for each past week."""

@@ -2,16 +2,15 @@
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.arrays import Floats, Ints
+from babe_sim.models.dynamic.covariance import WAITING_DAYS, Covariance
 
 
 @njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy")
 def kalman_step(
     means: Floats,
-    covariances: NDArray[np.float32],
-    awake: Flags,
+    covariance: Covariance,
     decay: Floats,
     drift: Floats,
     inputs: Floats,
@@ -31,54 +30,80 @@ def kalman_step(
         m ← m + u e / f         P ← P − u uᵀ / f,   where f = x·u + 1 / w
 
     The weight w damps a surprise as a Student-t with ν degrees of `freedom` would. `surprises` receives r.
-    A series whose observation is NaN takes the first line only.
-
-    The time goes into moving P through memory. So it is in single precision, and the row of a node that is
-    not yet `awake`, because its input has always been zero, is skipped: off the diagonal it is all zeros.
+    A series whose observation is NaN takes the first line only. `settle` must follow.
     """
+    settled, faded, added, taken, waiting = covariance
     series, hypotheses, nodes = means.shape
-    fading, u = np.flatnonzero(decay != 1), np.empty(nodes, dtype=np.float32)
+    a, x, u = np.empty(nodes, np.float32), np.empty(nodes, np.float32), np.empty(nodes, np.float32)
     for s in range(series):
-        x = inputs[s]
         for i in range(nodes):
-            awake[s, i] |= x[i] != 0 and not np.isnan(observed[s])
+            a[i], x[i] = decay[i], inputs[s, i]
+            faded[s, i] *= a[i]
         for k in range(hypotheses):
-            m, p, q = means[s, k], covariances[s, k], drift[k]
+            m, p, w = means[s, k], settled[s, k], taken[s, k]
             for i in range(nodes):
                 m[i] *= decay[i]
+                added[s, k, i] = a[i] * a[i] * added[s, k, i] + drift[k, i]
                 u[i] = 0
+            for day in range(waiting[s]):
+                for i in range(nodes):
+                    w[day, i] *= a[i]
+            if np.isnan(observed[s]):
+                continue
 
-            if not np.isnan(observed[s]):
-                # Most inputs are zero, so u comes from a few rows of P, which then needs only one pass.
-                error, variance = observed[s], 0.0
-                for i in range(nodes):
-                    if x[i] != 0:
-                        weight = np.float32(x[i] * decay[i])
-                        for j in range(nodes):
-                            u[j] += weight * p[i, j]
-                for i in range(nodes):
-                    u[i] = decay[i] * u[i] + q[i] * x[i]
-                    error -= x[i] * m[i]
-                    variance += x[i] * u[i]
-                surprise = surprises[s, k] = error / np.sqrt(noise[s, k] * (variance + 1))
-                root_f = np.sqrt(variance + max(1.0, (freedom + surprise**2) / (freedom + 1)))
-                for i in range(nodes):
-                    u[i] /= root_f  # Half of the division on each side keeps P symmetric.
-                    m[i] += u[i] * (error / root_f)
-
+            # Most inputs are zero, so only a few rows of the matrix are read.
             for i in range(nodes):
-                if awake[s, i]:
-                    if decay[i] != 1:
-                        for j in range(nodes):
-                            p[i, j] *= decay[i]
-                    for column in fading:
-                        p[i, column] *= decay[column]
-                    u_i = u[i]
+                if x[i] != 0:
+                    weight = x[i] * faded[s, i]
                     for j in range(nodes):
-                        p[i, j] -= u_i * u[j]
-                else:
-                    p[i, i] *= decay[i] ** 2
-                p[i, i] += q[i]
+                        u[j] += weight * p[i, j]
+            for i in range(nodes):
+                u[i] = faded[s, i] * u[i] + added[s, k, i] * x[i]
+            for day in range(waiting[s]):
+                weight = np.float32(0)
+                for i in range(nodes):
+                    weight += w[day, i] * x[i]
+                for i in range(nodes):
+                    u[i] -= weight * w[day, i]
+
+            error, variance = observed[s], 0.0
+            for i in range(nodes):
+                error -= inputs[s, i] * m[i]
+                variance += inputs[s, i] * u[i]
+            surprise = surprises[s, k] = error / np.sqrt(noise[s, k] * (variance + 1))
+            share = 1 / (variance + max(1.0, (freedom + surprise**2) / (freedom + 1)))
+            root, day = np.float32(np.sqrt(share)), waiting[s]
+            for i in range(nodes):
+                m[i] += u[i] * (error * share)
+                w[day, i] = u[i] * root
+        if not np.isnan(observed[s]):
+            waiting[s] += 1
+
+
+@njit(cache=True, fastmath={"contract"})
+def settle(covariance: Covariance) -> None:
+    """For each series with a full set of waiting days, S ← F S F + D − Σ w wᵀ, and nothing waits."""
+    settled, faded, added, taken, waiting = covariance
+    series, hypotheses, nodes = added.shape
+    for s in range(series):
+        if waiting[s] < WAITING_DAYS:
+            continue
+        for k in range(hypotheses):
+            p, w, f = settled[s, k], taken[s, k], faded[s]
+            for i in range(nodes):
+                for j in range(nodes):
+                    cell = f[i] * f[j] * p[i, j]
+                    for day in range(WAITING_DAYS):
+                        cell -= w[day, i] * w[day, j]
+                    p[i, j] = cell
+                p[i, i] += added[s, k, i]
+                added[s, k, i] = 0
+            for day in range(WAITING_DAYS):
+                for i in range(nodes):
+                    w[day, i] = 0
+        for i in range(nodes):
+            faded[s, i] = 1
+        waiting[s] = 0
 
 
 @njit(cache=True, fastmath={"contract", "reassoc"})

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.models.dynamic.covariance import Covariance
 from babe_sim.models.dynamic.design import Design
 from babe_sim.models.dynamic.foresight import Foresight
-from babe_sim.models.dynamic.kernel import kalman_step, project
+from babe_sim.models.dynamic.kernel import kalman_step, project, settle
 from babe_sim.models.dynamic.priors import HYPOTHESES
 from babe_sim.models.dynamic.running import follow, warming
 from babe_sim.models.protocol import State
@@ -53,11 +54,10 @@ class Networks:
         self._drift = np.array([[each.drift_of(prior) for prior in design.priors] for each in HYPOTHESES])
         self._decay = np.array([prior.decay for prior in design.priors], dtype=np.float64)
         self._is_effect = design.usual != 1
-        self._prior = (variances[:, :, None] * np.eye(len(design.priors))).astype(np.float32)
+        self._prior = Covariance.of(variances, series=1)
 
         self.means = np.zeros((series, *variances.shape))
-        self.covariances = np.tile(self._prior, (series, 1, 1, 1))
-        self.awake = np.zeros((series, len(design.priors)), dtype=bool)
+        self.covariance = Covariance.of(variances, series)
         self.noise = np.full(self.means.shape[:2], 0.2**2)
         self.losses = np.zeros_like(self.noise)
         self.streaks = np.zeros_like(self.noise)
@@ -66,8 +66,8 @@ class Networks:
         """Means of the root of sales: over the last few weeks, and over all days."""
 
     def arrays(self) -> State:
-        names = ("means", "covariances", "awake", "noise", "losses", "streaks", "days", "recent", "typical")
-        return {name: getattr(self, name) for name in names}
+        names = ("means", "noise", "losses", "streaks", "days", "recent", "typical")
+        return {name: getattr(self, name) for name in names} | self.covariance._asdict()
 
     def weights(self) -> Floats:
         """The trust in each hypothesis, by how far its recent absolute error is above the best one's."""
@@ -90,13 +90,16 @@ class Networks:
         """Move on to `day`, and take in the root of its sales where that is not NaN."""
         known = ~np.isnan(roots)
         if (starting := known & (self.days == 0)).any():
-            self.means[starting, :, LEVEL], self.covariances[starting] = roots[starting, None], self._prior
+            self.means[starting, :, LEVEL] = roots[starting, None]
+            for array, prior in zip(self.covariance, self._prior, strict=True):
+                array[starting] = prior
         block, (today,) = self._design.inputs(np.array([day]))
         inputs = block[:, today] * self._scaling()
         expected = np.maximum(self.means @ (inputs * self._decay)[:, :, None], 0)[..., 0]
         surprises = np.full_like(self.noise, np.nan)
-        beliefs = self.means, self.covariances, self.awake
+        beliefs = self.means, self.covariance
         kalman_step(*beliefs, self._decay, self._drift, inputs, roots, self.noise, FREEDOM, surprises)
+        settle(self.covariance)
 
         self.days += known
         self._doubt_the_level(surprises)
@@ -112,11 +115,8 @@ class Networks:
 
         `changes` is by series, change and node. The hypotheses' disagreement adds to the deviation.
         """
-        columns = changes.swapaxes(1, 2)[:, None]
-        means = (self.means[:, :, None] @ columns)[:, :, 0]
-        variances = self.noise[..., None] * (columns * (self.covariances @ columns.astype(np.float32))).sum(
-            axis=2
-        )
+        means = self.means @ changes.mT
+        variances = self.noise[..., None] * self.covariance.of_sums(changes).diagonal(axis1=2, axis2=3)
         weights = self.weights()[..., None]
         mean = (weights * means).sum(axis=1)
         variance = (weights * (variances + (means - mean[:, None]) ** 2)).sum(axis=1)
@@ -135,7 +135,10 @@ class Networks:
         loadings *= self._scaling()[row]
         faded = loadings * self._decay**lead
         drifted = self._drift * (self._decay ** (2 * np.arange(lead)[:, None])).sum(axis=0)
-        within = faded @ self.covariances[row] @ faded.T + (loadings * drifted[:, None]) @ loadings.T
+        within = (
+            self.covariance.of_sums(faded[None], slice(row, row + 1))[0]
+            + (loadings * drifted[:, None]) @ loadings.T
+        )
         means = self.means[row] @ faded.T
         apart = means - weights @ means
         covariance = np.tensordot(weights * noise, within, axes=1) + (weights * apart.T) @ apart
@@ -162,4 +165,4 @@ class Networks:
         sign = np.sign(surprises) * (np.abs(surprises) > SURPRISE)
         follow(self.streaks, np.where(sign * self.streaks > 0, self.streaks + sign, sign), 1)
         rows, hypotheses = np.nonzero((np.abs(self.streaks) >= SHIFT_DAYS) & ~np.isnan(surprises))
-        self.covariances[rows, hypotheses, LEVEL, LEVEL] += np.minimum(surprises[rows, hypotheses] ** 2, 1e4)
+        self.covariance.added[rows, hypotheses, LEVEL] += np.minimum(surprises[rows, hypotheses] ** 2, 1e4)
