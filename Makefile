@@ -8,7 +8,7 @@ run: $(INSTALLED)
 	$(BIN)/babe-sim run yaz
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2
 
 check: $(INSTALLED)
 	$(BIN)/ruff check .

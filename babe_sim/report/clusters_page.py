@@ -37,7 +37,7 @@ def clusters_section(results: Results) -> Markup:
     panels = [
         _panel(clusters(table, seed=seed, most=MOST_IN_A_REPLAY), noun) for noun, table in cases.items()
     ]
-    synthetic = results.scenario.truth is not None
+    synthetic = results.scenario.is_synthetic
     span = days.date.min(), days.date.max()
     return Markup(render("clusters_section.html", panels=panels, span=span, synthetic=synthetic))
 

@@ -71,7 +71,7 @@ def write_explanation(found: Explanation, folder: str | Path) -> None:
     page = render(
         "explain.html",
         title=heading(found),
-        synthetic=found.scenario.truth is not None,
+        synthetic=found.scenario.is_synthetic,
         model=found.model,
         receipt=", ".join(lines.line[:-1] + "\N{NO-BREAK SPACE}" + lines.text[:-1]),
         forecast=lines.text.iloc[-1],

@@ -20,7 +20,7 @@ def write_export(classic: Classic, scenario: Scenario, series: Series, folder: P
     page = render(
         "export.html",
         title=f"The classic network of {series}",
-        synthetic=scenario.truth is not None,
+        synthetic=scenario.is_synthetic,
         last=scenario.history.dates[-1].item(),
         edges=sorted(classic.edges(), key=lambda edge: -edge[2]),
         nodes=bins.groupby(["variable", "node"], sort=False).state.agg(list),

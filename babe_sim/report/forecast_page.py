@@ -71,7 +71,7 @@ def _page(prospect: Prospect) -> str:
     return render(
         "forecast.html",
         title=f"The coming days: {prospect.scenario.title}",
-        synthetic=prospect.scenario.truth is not None,
+        synthetic=prospect.scenario.is_synthetic,
         headline=headline(prospect),
         notes=prospect.notes,
         charts={name: _chart(prospect, table[table.series == name]) for name in largest[:MOST_CHARTS]},

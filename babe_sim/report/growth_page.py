@@ -69,7 +69,7 @@ def growth_section(results: Results) -> Markup:
     per_day = f"{results.scenario.settings.data.unit} a day"
     section = render(
         "growth_section.html",
-        synthetic=results.scenario.truth is not None,
+        synthetic=results.scenario.is_synthetic,
         date=rankings.date.max(),
         advice=advise(latest, grid),
         reviews=rankings.date.nunique(),

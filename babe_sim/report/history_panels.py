@@ -34,6 +34,6 @@ def history_panels(study: Study) -> list[Panel]:
 
 
 def _panel(study: Study, series: str, ledger: pd.DataFrame, sales: pd.Series) -> Markup:
-    unit, synthetic = study.scenario.settings.data.unit, study.scenario.truth is not None
+    unit, synthetic = study.scenario.settings.data.unit, study.scenario.is_synthetic
     figures = {name: historical_models(ledger[ledger.model == name], sales, unit) for name in study.models}
     return Markup(render("cut_offs.html", series=series, figures=figures, synthetic=synthetic))

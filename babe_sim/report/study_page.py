@@ -52,7 +52,7 @@ def study_page(study: Study) -> str:
     return render(
         "study.html",
         title=scenario.title,
-        synthetic=scenario.truth is not None,
+        synthetic=scenario.is_synthetic,
         settings=scenario.settings,
         history=scenario.history,
         study=study,

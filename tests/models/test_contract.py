@@ -33,7 +33,7 @@ def series(shop, model):
 
 
 def plain(state):
-    return json.dumps(state, default=np.ndarray.tolist)
+    return json.dumps(state, default=lambda array: array.tolist())
 
 
 def assert_sane(ledger):

@@ -8,7 +8,9 @@ from babe_sim.models.protocol import Conditions, Days, Observation
 DAYS = 600
 SERIES = Series("Claremont", "wors")
 DATES = np.datetime64("2024-01-01") + np.arange(DAYS)
-CONDITIONS = Conditions(SERIES, (), DATES, np.empty((DAYS, 0)), np.ones(DAYS, dtype=bool))
+CONDITIONS = Conditions(
+    SERIES, (), DATES, np.empty((DAYS, 0)), np.ones(DAYS, dtype=bool), np.empty((DAYS, 0))
+)
 
 
 def taught(model, sales, start=0):

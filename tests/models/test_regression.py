@@ -19,7 +19,9 @@ FROZEN = frozenset({"network"})
 def conditions_of(drivers, *columns):
     values = np.column_stack(columns).astype(float)
     dates = np.datetime64("2024-01-01") + np.arange(len(values))
-    return Conditions(Series("Claremont", "wors"), drivers, dates, values, np.ones(len(values), dtype=bool))
+    return Conditions(
+        Series("Claremont", "wors"), drivers, dates, values, np.ones(len(values), dtype=bool), values
+    )
 
 
 def teach(model, conditions, sales, days, frozen=frozenset()):

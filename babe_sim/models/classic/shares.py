@@ -21,7 +21,8 @@ def driver_shares(classic: Forecaster, conditions: Conditions, day: int) -> Floa
     def estimates(subsets: Flags) -> Floats:
         told = np.full((len(subsets), len(values)), np.nan)
         told[:, known] = np.where(subsets, values[known], np.nan)
-        return classic.forecast(Days(replace(conditions, values=told), 0, len(told))).estimate
+        imagined = replace(conditions, values=told, open=np.ones(len(told), dtype=bool))
+        return classic.forecast(Days(imagined, 0, len(told))).estimate
 
     shares = np.zeros(len(values))
     shares[known] = (_shapley if len(known) <= MOST_EXACT else _first_and_last)(estimates, len(known))

@@ -91,8 +91,8 @@ class Networks:
         known = ~np.isnan(roots)
         if (starting := known & (self.days == 0)).any():
             self.means[starting, :, LEVEL] = roots[starting, None]
-            for array, prior in zip(self.covariance, self._prior, strict=True):
-                array[starting] = prior
+            for name, array in self.covariance._asdict().items():
+                array[starting] = getattr(self._prior, name)
         block, (today,) = self._design.inputs(np.array([day]))
         inputs = block[:, today] * self._scaling()
         expected = np.maximum(self.means @ (inputs * self._decay)[:, :, None], 0)[..., 0]
