@@ -62,15 +62,16 @@ def attribute_entropies(
     """
     cases, shuffles = orders.shape
     classes = labels.max() + 1
-    has_class = np.zeros((cases, classes * shuffles), dtype=np.int16)
+    width = -(-classes * shuffles // 32) * 32  # Whole vector instructions.
+    has_class = np.zeros((cases, width), dtype=np.int16)
     for case in range(cases):
         for order in range(shuffles):
             has_class[case, labels[orders[case, order]] * shuffles + order] = 1
     for row in range(len(attributes)):
-        counts = np.zeros((attributes[row].max() + 1, classes * shuffles), dtype=np.int16)
+        counts = np.zeros((attributes[row].max() + 1, width), dtype=np.int16)
         for case in range(cases):
             value = attributes[row, case]
-            for cell in range(classes * shuffles):
+            for cell in range(width):
                 counts[value, cell] += has_class[case, cell]
         for order in range(shuffles):
             total = 0.0

@@ -126,7 +126,9 @@ def project(
     part 0, and the rest in halves to the node's two `owners`.
     """
     series, hypotheses, nodes = means.shape
-    mean, x = np.empty(nodes), np.empty(nodes)
+    mean, x, halves, ends_run = np.empty(nodes), np.empty(nodes), np.empty(nodes), np.empty(nodes, np.bool_)
+    for i in range(nodes):
+        ends_run[i] = i == nodes - 1 or owners[i, 0] != owners[i + 1, 0] or owners[i, 1] != owners[i + 1, 1]
     for s in range(series):
         for i in range(nodes):
             mean[i] = 0
@@ -139,12 +141,16 @@ def project(
                 factor = scaling[s, i] * fading[ahead, i]
                 x[i] = today[i] * factor
                 level += usual[i] * factor * mean[i]
+                halves[i] = 0.5 * (today[i] - usual[i]) * factor * mean[i]
             parts[s, ahead, 0] += level
+            # Nodes with the same owners lie together, so each run of them is summed first.
+            half = 0.0
             for i in range(nodes):
-                if today[i] != usual[i]:
-                    half = 0.5 * (today[i] - usual[i]) * scaling[s, i] * fading[ahead, i] * mean[i]
+                half += halves[i]
+                if ends_run[i]:
                     parts[s, ahead, owners[i, 0]] += half
                     parts[s, ahead, owners[i, 1]] += half
+                    half = 0.0
             for k in range(hypotheses):
                 total = 0.0
                 for i in range(nodes):

@@ -53,7 +53,7 @@ class Networks:
         variances = np.array([[each.variance_of(prior) for prior in design.priors] for each in HYPOTHESES])
         self._drift = np.array([[each.drift_of(prior) for prior in design.priors] for each in HYPOTHESES])
         self._decay = np.array([prior.decay for prior in design.priors], dtype=np.float64)
-        self._is_effect = design.usual != 1
+        self._unscaled = np.flatnonzero(design.usual == 1)
         self._prior = Covariance.of(variances, series=1)
 
         self.means = np.zeros((series, *variances.shape))
@@ -157,8 +157,9 @@ class Networks:
 
     def _scaling(self) -> Floats:
         """Effects grow with the recent level, half way between adding to sales and multiplying them."""
-        growth = np.sqrt((self.recent / self.typical + 0.1) / 1.1)
-        return np.where(self._is_effect, growth[:, None], 1)
+        scaling = np.sqrt((self.recent / self.typical + 0.1) / 1.1)[:, None].repeat(len(self._decay), axis=1)
+        scaling[:, self._unscaled] = 1
+        return scaling
 
     def _doubt_the_level(self, surprises: Floats) -> None:
         """Damping would hide a lasting shift for weeks, so a run of surprises widens the level's variance."""

@@ -24,7 +24,7 @@ class OnlineRidge:
 
     def predict(self, signals: Floats, regressions: Ints) -> Floats:
         """`signals` is by series, day and signal, and `regressions` says which one serves each day."""
-        return (signals * self.coefficients[regressions]).sum(axis=2)
+        return np.vecdot(signals, self.coefficients[regressions])
 
     def learn(self, day: int, signals: Floats, targets: Floats, weights: Floats) -> None:
         """Targets and weights are by series and lead. Where a target is NaN, nothing is learnt."""
