@@ -33,6 +33,9 @@ Seed = Annotated[int | None, Option(metavar="N", help="Seeds a synthetic market 
 Workers = Annotated[
     int, Option(min=1, metavar="N", help="Processes to use. Results are the same for any number.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Use this Dask cluster's workers, as in tcp://HOST:8786.")
+]
 Resume = Annotated[
     Path | None, Option(metavar="DIR", help="Carry on from the checkpoint in this run folder.")
 ]

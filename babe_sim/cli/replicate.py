@@ -18,6 +18,7 @@ def replicate(
     count: Annotated[int, Option(min=2, metavar="N", help="How many markets, each with its own seed.")] = 10,
     out: options.Out = None,
     workers: options.Workers = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Replay a synthetic scenario with several seeds, and summarise the scores with intervals."""
     from babe_sim.report.folder import new_folder
@@ -30,7 +31,7 @@ def replicate(
     from babe_sim.studies import replications
 
     with progress("Replaying markets") as show:
-        found = replications.replicate(scenario, count, workers, show)
+        found = replications.replicate(scenario, count, workers, show, scheduler=scheduler)
     folder = out or new_folder(f"{scenario.name}-replications")
     write_replications(found, folder)
 

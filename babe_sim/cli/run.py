@@ -21,6 +21,7 @@ def run(
     ] = None,
     resume: options.Resume = None,
     workers: options.Workers = 1,
+    scheduler: options.Scheduler = None,
     csv: options.Csv = False,
 ) -> None:
     """Replay sales day by day, score the forecasts, and write a report."""
@@ -28,7 +29,8 @@ def run(
     from babe_sim.report.run_folder import write_shards
     from babe_sim.report.verdict import amount, summary, verdict
     from babe_sim.simulation.batch import replay_shards
-    from babe_sim.simulation.checkpoint import Checkpoint
+    from babe_sim.simulation.checkpoint import UNFINISHED, Checkpoint
+    from babe_sim.simulation.cluster import WorkersLost
 
     checkpoint = Checkpoint(resume) if resume else None
     scenario = checkpoint.adopt(scenario) if checkpoint else scenario
@@ -38,12 +40,22 @@ def run(
     try:
         with progress("Replaying") as show:
             parts = replay_shards(
-                scenario, folder, stop=stop, resume=checkpoint, workers=workers, progress=show
+                scenario,
+                folder,
+                stop=stop,
+                resume=checkpoint,
+                workers=workers,
+                scheduler=scheduler,
+                progress=show,
             )
             results = write_shards(scenario, parts, folder, csv)
     except KeyboardInterrupt:
         say(f"Stopped. To carry on, give the same command with --resume {folder}")
         raise Exit(130) from None
+    except WorkersLost as error:
+        if (folder / UNFINISHED).exists():
+            raise WorkersLost(f"{error} To carry on, add --resume {folder}") from None
+        raise
 
     table = summary(results)
     print_table(

@@ -25,6 +25,7 @@ def study(
         bool, Option("--frozen", help="Let only the adjustments learn from test days.")
     ] = False,
     workers: options.Workers = 1,
+    scheduler: options.Scheduler = None,
     csv: options.Csv = False,
 ) -> None:
     """Compare the models on a holdout, on folds, by length of training, or from past cut-offs."""
@@ -44,6 +45,7 @@ def study(
             gap=gap,
             frozen=frozen,
             workers=workers,
+            scheduler=scheduler,
             progress=show,
         )
     folder = out or new_folder(f"{scenario.name}-{kind}")

@@ -1,5 +1,6 @@
 """A whole replay, shard by shard, so that memory holds one at a time and workers can share them."""
 
+import gc
 import signal
 import threading
 import time
@@ -29,6 +30,7 @@ def replay_shards(
     stop: int,
     resume: Checkpoint | None = None,
     workers: int = 1,
+    scheduler: str | None = None,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Iterator[Results]:
     """Yield each shard's results after `stop` days, once its checkpoint is in the run folder.
@@ -37,7 +39,8 @@ def replay_shards(
     """
     series = len(scenario.history.series)
     parts = [scenario.part(rows) for rows in shards(series)]
-    alone = workers == 1 or len(parts) == 1
+    workers = min(workers, len(parts))
+    alone = workers == 1 and scheduler is None
 
     def watcher(shard: int, interrupted: threading.Event) -> AfterDay:
         saved_at = time.monotonic()
@@ -64,7 +67,7 @@ def replay_shards(
             )
             for shard, part in enumerate(parts)
         )
-        for shard, (results, content) in enumerate(run_jobs(_replay, jobs, 1 if alone else workers)):
+        for shard, (results, content) in enumerate(run_jobs(_replay, jobs, workers, scheduler)):
             checkpoint.keep(folder, shard, content)
             progress((shard + 1) / len(parts))
             yield results
@@ -78,6 +81,7 @@ def _replay(
     Agents look ahead at the drivers, so their last days would have gone otherwise had the data been longer.
     Living those again is what makes a resume on appended days equal one long run.
     """
+    gc.collect()  # Agents and their model refer to each other, so the shard before would linger.
     simulation = Simulation(part, detail="series")
     if state:
         simulation.load(state)

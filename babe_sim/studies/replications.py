@@ -1,7 +1,6 @@
 """One synthetic scenario, replayed in the markets of several seeds."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +30,12 @@ class Replications:
 
 
 def replicate(
-    scenario: Scenario, count: int, workers: int = 1, progress: Progress | None = None
+    scenario: Scenario,
+    count: int,
+    workers: int = 1,
+    progress: Progress | None = None,
+    *,
+    scheduler: str | None = None,
 ) -> Replications:
     """Replay a synthetic scenario with its own seed and those that follow it, `count` in all."""
     if scenario.truth is None:
@@ -42,9 +46,11 @@ def replicate(
     if count < 2 or workers < 1:
         raise InputError("An interval needs a count of 2 or more, and at least 1 worker. Ask for more.")
     keys = scenario.settings.model_dump() | {"test_days": scenario.test_days}
-    jobs = [(keys | {"seed": keys["seed"] + step},) for step in range(count)]
+    # Only loading makes a new market. It may read driver files, which a worker may not have.
+    markets = (keys | {"seed": keys["seed"] + step} for step in range(count))
+    jobs = ((Scenario.load(keys["data"]["market"], **market),) for market in markets)
     parts = []
-    for part in run_jobs(_measured, jobs, workers):
+    for part in run_jobs(_measured, jobs, workers, scheduler):
         parts.append(part)
         if progress:
             progress(len(parts) / count)
@@ -62,9 +68,8 @@ def summarised(seeds: pd.DataFrame) -> pd.DataFrame:
     return table.join(groups[list(reasons)].sum()).reset_index()
 
 
-def _measured(keys: dict[str, Any]) -> pd.DataFrame:
-    # Only loading makes a new market: a changed scenario keeps its history.
-    results = Simulation(Scenario.load(keys["data"]["market"], **keys), detail="scores").run()
+def _measured(scenario: Scenario) -> pd.DataFrame:
+    results = Simulation(scenario, detail="scores").run()
     assert results.scenario.truth
     days = results.forecasts.query("horizon == 1").dropna(subset="actual")
     days = days.merge(results.scenario.truth.expected, on=["date", "branch", "product"])
@@ -81,5 +86,5 @@ def _measured(keys: dict[str, Any]) -> pd.DataFrame:
         for row in recovery(results).to_dict("records")
     ]
     table = pd.DataFrame(rows, columns=[*KEYS, "value", "outcome"])
-    table.insert(0, "seed", keys["seed"])
+    table.insert(0, "seed", scenario.settings.seed)
     return table

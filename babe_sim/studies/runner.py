@@ -36,13 +36,14 @@ def study(
     gap: int = 10,
     frozen: bool = False,
     workers: int = 1,
+    scheduler: str | None = None,
     forecasters: Makers | None = None,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Study:
     """Run a study. With `frozen`, only the adjustments learn from the test days.
 
     `random` is for `holdout`, `folds` for `folds`, and `count` and `gap` for `history`. `progress` is told
-    the share of the work that is done.
+    the share of the work that is done. `scheduler` is the address of a Dask cluster to run the splits on.
     """
     planned = {
         "holdout": (plans.random_holdout if random else plans.holdout)(scenario),
@@ -71,7 +72,7 @@ def study(
     jobs = [(plan, job) for plan in fitting for job in _jobs(plan.split(), scenario, own)]
     ledgers, metrics = [], []
     for (plan, _), (ledger, table) in zip(
-        jobs, run_jobs(_replay, [job for _, job in jobs], min(workers, len(jobs))), strict=True
+        jobs, run_jobs(_replay, [job for _, job in jobs], min(workers, len(jobs)), scheduler), strict=True
     ):
         marks = {"split": plan.name, "trained_on_later_days": not plan.split().is_forward}
         ledgers.append(ledger.assign(**marks))
