@@ -1,6 +1,7 @@
 """One synthetic scenario, replayed in the markets of several seeds."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def replicate(
         )
     if count < 2 or workers < 1:
         raise InputError("An interval needs a count of 2 or more, and at least 1 worker. Ask for more.")
-    keys = scenario.settings.model_dump() | {"test_days": scenario.test_days}
+    keys: dict[str, Any] = scenario.settings.model_dump() | {"test_days": scenario.test_days}
     # Only loading makes a new market. It may read driver files, which a worker may not have.
     markets = (keys | {"seed": keys["seed"] + step} for step in range(count))
     jobs = ((Scenario.load(keys["data"]["market"], **market),) for market in markets)
