@@ -23,6 +23,8 @@ from babe_sim.simulation.scenario import Scenario
 from babe_sim.studies.recovery import changes
 
 MOST_SERIES = 40
+EXTREMES = 20
+"""With more series than `MOST_SERIES`, this many of the best and the worst are shown."""
 MOST_BYTES = 8_000_000
 """For all the panels together. With plotly's own 5 MB, a report stays under 15 MB."""
 
@@ -45,7 +47,7 @@ def series_accuracy(results: Results) -> pd.DataFrame:
 
 def series_panels(results: Results, accuracy: pd.DataFrame) -> list[Panel]:
     """A panel for each series of `series_accuracy` or, if not all fit, for the best and the worst."""
-    chosen = _from_both_ends(accuracy)[:MOST_SERIES]
+    chosen = _from_both_ends(accuracy)[: None if len(accuracy) <= MOST_SERIES else EXTREMES]
     ledger, receipts = (table[table.horizon == 1] for table in (results.forecasts, results.receipts))
     whole = (ledger, receipts, results.effects, results.rankings, results.edges)
     tables = [_by_series(table, chosen) for table in whole]

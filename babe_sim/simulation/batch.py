@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from babe_sim.models.protocol import State
@@ -64,22 +65,31 @@ def replay_shards(
                 stop,
                 resume and resume.state(scenario, shard),
                 watcher(shard, interrupted) if alone else None,
+                None if scheduler else partial(checkpoint.keep, folder.absolute(), shard),
             )
             for shard, part in enumerate(parts)
         )
         for shard, (results, content) in enumerate(run_jobs(_replay, jobs, workers, scheduler)):
-            checkpoint.keep(folder, shard, content)
+            if content:
+                checkpoint.keep(folder, shard, content)
             progress((shard + 1) / len(parts))
             yield results
 
 
 def _replay(
-    part: Scenario, all_series: int, stop: int, state: State | None, after_day: AfterDay | None
-) -> tuple[Results, bytes]:
+    part: Scenario,
+    all_series: int,
+    stop: int,
+    state: State | None,
+    after_day: AfterDay | None,
+    keep: Callable[[bytes], None] | None,
+) -> tuple[Results, bytes | None]:
     """The checkpoint is taken a few days before the data ends, if the replay gets that far.
 
     Agents look ahead at the drivers, so their last days would have gone otherwise had the data been longer.
     Living those again is what makes a resume on appended days equal one long run.
+
+    A worker with no way to `keep` the checkpoint, because it has not our disk, sends it back.
     """
     gc.collect()  # Agents and their model refer to each other, so the shard before would linger.
     simulation = Simulation(part, detail="series")
@@ -98,7 +108,9 @@ def _replay(
     simulation.advance_to(max(settled, min(simulation.elapsed, stop)), report)
     saved = content()
     simulation.advance_to(stop, report)
-    return simulation.results(), saved
+    if keep:
+        keep(saved)
+    return simulation.results(), None if keep else saved
 
 
 @contextmanager

@@ -17,6 +17,13 @@ Job = tuple[Any, ...]
 ATTEMPTS = 3
 """A job that loses its worker this often is probably the cause."""
 
+WORKER_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    # With glibc, memory that one shard frees then serves the next, and is not fetched from the system again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+}
+
 
 def run_jobs(
     work: Callable[..., Result], jobs: Iterable[Job], workers: int, scheduler: str | None = None
@@ -37,7 +44,7 @@ def _in_processes(work: Callable[..., Result], jobs: Iterator[Job], workers: int
     unanswered: deque[Job] = deque()
     losses = 0
     while losses < ATTEMPTS:
-        pool = ProcessPoolExecutor(workers)
+        pool = ProcessPoolExecutor(workers, env=WORKER_ENVIRONMENT)
         futures: deque[Future[Result]] = deque()
         try:
             while True:

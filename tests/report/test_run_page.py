@@ -195,6 +195,7 @@ def test_many_events_leave_room_for_other_drivers_and_the_clearest_come_first():
 
 def test_too_many_series_leave_the_best_and_the_worst_and_say_where_the_rest_are(monkeypatch):
     monkeypatch.setattr(series_panels, "MOST_SERIES", 2)
+    monkeypatch.setattr(series_panels, "EXTREMES", 2)
     page = without_scripts(replay(shop(["steady", "middling", "unsteady", "wild"]), test_days=28))
     assert re.findall("<option>(.*?)</option>", page) == ["steady", "wild"]
     assert "2 of 4 series" in page
