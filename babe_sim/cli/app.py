@@ -15,6 +15,7 @@ from babe_sim.cli.growth import growth
 from babe_sim.cli.replicate import replicate
 from babe_sim.cli.rules import rules
 from babe_sim.cli.run import run
+from babe_sim.cli.serve import serve
 from babe_sim.cli.study import study
 from babe_sim.cli.tree import tree
 from babe_sim.errors import InputError
@@ -24,6 +25,7 @@ for command in (
     run,
     forecast,
     explain,
+    serve,
     check,
     study,
     replicate,

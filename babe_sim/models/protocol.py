@@ -44,6 +44,13 @@ class Conditions:
         ahead = values if history.ahead is None else history.ahead[row]
         return cls(history.series[row], history.drivers, history.dates, values, history.open[row], ahead)
 
+    def known_on(self, day: int) -> dict[str, float | str | None]:
+        """Each driver's value as it is known on that day's morning, or None."""
+        return {
+            driver.name: None if np.isnan(value) else driver.levels[int(value)] if driver.levels else value
+            for driver, value in zip(self.drivers, self.ahead[day].tolist(), strict=True)
+        }
+
     def foreseen(self) -> Self:
         """The conditions that forecasts are made from."""
         return self if self.ahead is self.values else replace(self, values=self.ahead)

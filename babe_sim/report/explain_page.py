@@ -78,7 +78,7 @@ def write_explanation(found: Explanation, folder: str | Path) -> None:
         sentences=sentences(found),
         lines=lines,
         columns={"line": Column("Line"), "text": Column("Amount", str, found.scenario.settings.data.unit)},
-        steps=_waterfall(found, lines),
+        steps=waterfall(found),
     )
     record = scenario_record(found.scenario) | {
         "command": "explain",
@@ -111,8 +111,8 @@ def _figure(found: Explanation, value: float, sign: str = "") -> str:
     return f"{value:{sign}z,.{_decimals(found)}f}".replace("-", "−")
 
 
-def _waterfall(found: Explanation, lines: pd.DataFrame) -> theme.Figure:
-    colours = theme.MODEL_COLOURS
+def waterfall(found: Explanation) -> theme.Figure:
+    colours, lines = theme.MODEL_COLOURS, receipt_lines(found)
     bars = {
         "type": "waterfall",
         "orientation": "h",
@@ -129,4 +129,4 @@ def _waterfall(found: Explanation, lines: pd.DataFrame) -> theme.Figure:
         "totals": {"marker": {"color": theme.GREY}},
     }
     axes = theme.amount_axis(found.scenario.settings.data.unit), theme.name_axis(lines.line.tolist())
-    return theme.figure([bars], *axes, height=70 + 34 * len(lines))
+    return theme.figure([bars], *axes, height=70 + 34 * len(lines), margin={"l": 8, "r": 48, "t": 8, "b": 8})

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from babe_sim.data.coming import first_coming_day
@@ -19,7 +18,7 @@ from babe_sim.simulation.agents_at import find_series, shard_of, simulation_at
 from babe_sim.simulation.checkpoint import Checkpoint
 from babe_sim.simulation.coming import able_to_forecast, resumed, with_coming_days
 from babe_sim.simulation.scenario import Scenario
-from babe_sim.simulation.simulation import Simulation
+from babe_sim.simulation.simulation import Coming, Simulation
 
 Changes = Mapping[str, float | str]
 
@@ -71,14 +70,28 @@ def explain(
     if coming or day >= len(scenario.history.dates):
         ready = with_coming_days(ready, horizon, coming)
     history = ready.history
-    name, when = history.series[row], history.dates[day].item()
-    settings = _settings(history, changes or {})
+    _settings(history, changes or {})  # A mistake should be named before the replay.
+    simulation = simulation_at(ready, elapsed, shard_of(history, row), checkpoint, scenario)
+    found = explanation(
+        scenario, simulation, simulation.coming(horizon), history.series[row], day, model, changes or {}
+    )
+    found.issued["actual"] = ready.as_it_went().history.sales[row, day]
+    return found
 
-    rows = shard_of(history, row)
-    simulation = simulation_at(ready, elapsed, rows, checkpoint, scenario)
-    forecasts, receipts = simulation.coming(horizon)
+
+def explanation(
+    scenario: Scenario,
+    simulation: Simulation,
+    coming: Coming,
+    name: Series,
+    day: int,
+    model: str,
+    changes: Changes,
+) -> Explanation:
+    """Explain one of the forecasts that a simulation now has for its `coming` days."""
+    history, (forecasts, receipts) = simulation.scenario.history, coming
+    when, settings = history.dates[day].item(), _settings(history, changes)
     issued = _row(forecasts[forecasts.model == model], name, when)
-    issued["actual"] = ready.as_it_went().history.sales[row, day]
     agent = simulation.agent(*name)
     if model == "dynamic":
         receipt = _row(receipts, name, when).loc[USUAL_LEVEL:"adjustment"].astype(float)
@@ -90,13 +103,12 @@ def explain(
         )
     otherwise = None
     if settings:
-        other = _with_settings(simulation, row - rows.start, day, settings).coming(horizon).forecasts
+        told = _with_settings(simulation, history.series.index(name), day, settings)
+        other = told.coming(day - simulation.elapsed + 1).forecasts
         otherwise = _row(other[other.model == model], name, when)
-    drivers = {
-        driver.name: None if np.isnan(value) else driver.levels[int(value)] if driver.levels else value
-        for driver, value in zip(history.drivers, agent.conditions.ahead[day].tolist(), strict=True)
-    }
-    return Explanation(scenario, name, when, model, receipt, drivers, issued, changes or {}, otherwise)
+    return Explanation(
+        scenario, name, when, model, receipt, agent.conditions.known_on(day), issued, changes, otherwise
+    )
 
 
 def _network(scenario: Scenario, model: str | None) -> str:
@@ -121,7 +133,7 @@ def _settings(history: History, changes: Changes) -> dict[int, float]:
     try:
         return dict(driver_setting(history, name, value) for name, value in changes.items())
     except InputError as error:
-        raise InputError(f"--set: {error}") from None
+        raise InputError(f"That cannot be set: {error}") from None
 
 
 def _row(table: pd.DataFrame, series: Series, date: datetime.date) -> pd.Series:

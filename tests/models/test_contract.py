@@ -11,8 +11,12 @@ from babe_sim import Days, Observation, Scenario
 from babe_sim.models import catalogue
 from babe_sim.models.protocol import FIELDS, Conditions
 
-pytestmark = pytest.mark.parametrize("model", catalogue.MODELS)
 FIELDS = list(FIELDS)
+
+
+@pytest.fixture(params=catalogue.MODELS)
+def model(request):
+    return request.param
 
 
 @pytest.fixture
@@ -105,9 +109,8 @@ def test_a_new_driver_value_is_unknown_at_first(shop, replay, model):
     assert_frame_equal(*(replay(f, models=model).forecasts for f in (hail, gap)))
 
 
+@pytest.mark.parametrize("model", [name for name in catalogue.MODELS if "naive" not in name])
 def test_a_new_driver_value_is_learnt(shop, replay, model):
-    if "naive" in model:
-        pytest.skip("It uses no drivers.")
     frame = shop(days=120, products=["wors"])
     hail = (frame.index >= 60) & (frame.index % 5 == 0)
     frame.loc[hail, ["sky", "sales"]] = "hail", 120
@@ -177,9 +180,8 @@ def test_series_that_start_or_end_mid_replay_get_a_wide_labelled_fallback(shop, 
 
 
 @pytest.mark.parametrize("freeze", [[], ["network"], ["adjustment"], ["network", "adjustment"]])
+@pytest.mark.parametrize("model", catalogue.NETWORKS)
 def test_a_frozen_part_learns_nothing_from_scored_days(shop, replay, model, freeze):
-    if model not in catalogue.NETWORKS:
-        pytest.skip("It has no such parts.")
     frame = shop(products=["wors"])
     doubled = frame.assign(sales=frame.sales.mask(frame.index >= 50, 2 * frame.sales))
     usual, changed = (

@@ -1,0 +1,29 @@
+"""`babe-sim serve`."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.terminal import say
+from babe_sim.errors import InputError
+
+if TYPE_CHECKING:
+    from babe_sim.simulation.scenario import Scenario
+
+
+@takes_scenario(omit=["horizon"], horizon=1)
+def serve(
+    scenario: "Scenario",
+    port: Annotated[int, Option(min=0, max=65535, metavar="P", help="0 takes any free port.")] = 8050,
+) -> None:
+    """Watch the agents learn, in a browser on this machine."""
+    if not find_spec("dash"):
+        raise InputError("serve needs the dashboard extra. In a clone, run: pip install '.[dashboard]'")
+    from babe_sim.dashboard.server import HOST, server
+
+    say("Training the agents…")
+    running = server(scenario, port)
+    say(f"Open http://{HOST}:{running.port}/ in a browser. Ctrl-C stops.")
+    running.serve_forever()

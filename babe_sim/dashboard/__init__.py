@@ -1,0 +1,1 @@
+"""A live view of a replay, which reuses the report's figures."""

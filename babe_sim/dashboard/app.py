@@ -1,0 +1,117 @@
+"""The dashboard's behaviour: controls move the wanted day, and the page then shows that morning."""
+
+from importlib.resources import files
+from math import ceil
+from typing import Any
+
+from dash import Dash, Input, Output, State, ctx, no_update
+
+from babe_sim.dashboard.layout import layout
+from babe_sim.dashboard.panels import GRAPHS, panels
+from babe_sim.dashboard.tabs import Tabs
+from babe_sim.errors import InputError
+from babe_sim.models.catalogue import NETWORKS
+from babe_sim.simulation.explain import Changes, explanation
+from babe_sim.simulation.scenario import Scenario
+
+FRAMES_A_SECOND = 4
+"""Faster play takes several days in a frame."""
+
+TEXTS = ("date", "headline", "sentences", "drivers", "scores", "ranked")
+
+
+def dashboard(scenario: Scenario) -> Dash:
+    """The app, with its agents trained up to the first scored day."""
+    tabs = Tabs(scenario)
+    app = Dash(__name__, title="babe-sim", update_title="")
+    style = files("babe_sim.report").joinpath("templates/page.css").read_text(encoding="utf-8")
+    app.index_string = app.index_string.replace("{%css%}", f"<style>{style}</style>{{%css%}}")
+    # Another site could otherwise read the sales, by pointing a name of its own at this machine.
+    app.server.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
+    app.layout = lambda: layout(scenario)
+    first, end = scenario.first_scored, len(scenario.history.dates)
+
+    @app.callback(
+        Output("wanted", "data"),
+        Output("problem", "children"),
+        [Input(name, "n_clicks") for name in ("step", "reset")],
+        Input("clock", "n_intervals"),
+        Input("jump", "n_submit"),
+        [State("jump", "value"), State("speed", "value"), State("wanted", "data"), State("shown", "data")],
+        prevent_initial_call=True,
+    )
+    def move(*given: Any) -> tuple[Any, Any]:
+        date, speed, wanted, shown = given[-4:]
+        if ctx.triggered_id == "clock":
+            # Play waits for the last frame, so a slow machine plays slower and requests never pile up.
+            return min(wanted + _stride(speed), end) if shown == wanted < end else no_update, no_update
+        if ctx.triggered_id == "jump":
+            try:
+                return max(scenario.days_until((date or "").strip()) - 1, first), ""
+            except InputError as error:
+                return no_update, str(error)
+        return first if ctx.triggered_id == "reset" else min(wanted + 1, end), ""
+
+    @app.callback(
+        Output("clock", "disabled"),
+        Output("play", "children"),
+        Input("play", "n_clicks"),
+        Input("reset", "n_clicks"),
+        State("clock", "disabled"),
+        prevent_initial_call=True,
+    )
+    def play_or_pause(_play: int, _reset: int, paused: bool) -> tuple[bool, str]:
+        return (False, "Pause") if paused and ctx.triggered_id == "play" else (True, "Play")
+
+    @app.callback(Output("clock", "interval"), Input("speed", "value"))
+    def pace(speed: int) -> float:
+        return 1000 * _stride(speed) / speed
+
+    @app.callback(
+        {name: Output(name, "figure") for name in GRAPHS}
+        | {name: Output(name, "children") for name in TEXTS}
+        | {"shown": Output("shown", "data")},
+        [
+            Input("wanted", "data"),
+            Input("series", "value"),
+            Input("driver", "value"),
+            Input("value", "value"),
+            State("tab", "data"),
+        ],
+    )
+    def show(day: int, row: int, driver: str | None, value: str | None, tab: str) -> dict[str, Any]:
+        return morning(tabs, tab, row, day, {driver: value} if driver and value else {}) | {"shown": day}
+
+    return app
+
+
+def morning(tabs: Tabs, tab: str, row: int, day: int, changes: Changes) -> dict[str, Any]:
+    """All that a tab shows of a series, before that day's sales are in."""
+    history = tabs.scenario.history
+    series = history.series[row]
+    with tabs.at(tab, row, day) as simulation:
+        coming = simulation.coming()
+        today = coming.forecasts[
+            (coming.forecasts.branch == series.branch) & (coming.forecasts["product"] == series.product)
+        ]
+        network = next((name for name in simulation.models if name in NETWORKS), None)
+        found, problems = None, []
+        if network and len(today):
+            try:
+                found = explanation(tabs.scenario, simulation, coming, series, day, network, changes)
+            except InputError as error:
+                found, problems = (
+                    explanation(tabs.scenario, simulation, coming, series, day, network, {}),
+                    [str(error)],
+                )
+        shown = panels(simulation, series, today, found)
+    shown["headline"] = ". ".join([shown["headline"], *problems])
+    date = history.dates[min(day, len(history.dates) - 1)].item()
+    heading = f"{date:%A} {date.day} {date:%B %Y}"
+    return shown | {
+        "date": f"{series}: {heading}" if day < len(history.dates) else f"The replay ended on {heading}"
+    }
+
+
+def _stride(speed: int) -> int:
+    return ceil(speed / FRAMES_A_SECOND)

@@ -1,0 +1,117 @@
+"""What the dashboard shows of one series on one morning."""
+
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from babe_sim.data.history import Series
+from babe_sim.models.classic.forecaster import Classic
+from babe_sim.report.explain_page import sentences, waterfall
+from babe_sim.report.figures import theme
+from babe_sim.report.figures.accuracy import error_over_time
+from babe_sim.report.figures.drivers import driver_gains, latest_gains
+from babe_sim.report.figures.forecast import forecast_against_actual
+from babe_sim.report.figures.network import network_graph
+from babe_sim.report.verdict import amount
+from babe_sim.simulation.explain import Explanation
+from babe_sim.simulation.simulation import Simulation
+
+SHOWN_DAYS = 70
+
+GRAPHS = ("sales", "receipt", "accuracy", "ranking", "network")
+
+
+def panels(
+    simulation: Simulation, series: Series, today: pd.DataFrame, found: Explanation | None
+) -> dict[str, Any]:
+    """The content of each of `GRAPHS` and of the texts beside them. `today` is the day's forecasts."""
+    unit, lines = simulation.scenario.settings.data.unit, theme.model_lines(simulation.models)
+    past = _of(series, simulation.forecasts).query("horizon == 1")
+    ledger = pd.concat([past, today]) if len(past) else today
+    rankings = _of(series, simulation.analyst.rankings).query("target == 'sales'")
+    misses = (past.forecast - past.actual).abs().groupby([past.date, past.model], sort=False).mean().unstack()
+    running = misses.expanding().mean().asfreq("D").ffill() if len(past) else misses
+    classic = simulation.agent(*series).forecasters.get("classic")
+    edges = classic.edges() if isinstance(classic, Classic) else []
+
+    shown: dict[str, Any] = {
+        "sales": _note("This series is not on sale."),
+        "receipt": _steady(waterfall(found))
+        if found
+        else _note("Only a network gives receipts, on days of sale."),
+        "accuracy": _note("No day has been scored yet."),
+        "ranking": _note("The drivers are ranked after the first scored day."),
+        "network": _note("No edges." if classic else "The classic model is not running."),
+        "headline": _headline(today, simulation.models[0], unit) + _otherwise(found),
+        "sentences": [html.P(sentence) for sentence in (sentences(found) if found else [])],
+        "drivers": _drivers(simulation, series),
+        "scores": "",
+        "ranked": "",
+    }
+    if len(ledger):
+        recent = ledger[ledger.date > ledger.date.max() - pd.Timedelta(days=SHOWN_DAYS)]
+        shown["sales"] = forecast_against_actual(recent, simulation.models[0], lines, unit)
+    if running.notna().any(axis=None):
+        shown["accuracy"] = error_over_time(running[list(simulation.models)], lines, unit)
+        shown["scores"] = " · ".join(
+            f"{model} {amount(running[model].iloc[-1])}" for model in simulation.models
+        )
+    if len(rankings):
+        gains = latest_gains(rankings)
+        shown["ranking"] = driver_gains(gains, rankings.gain_above_chance.max())
+        shown["ranked"] = f"Ranked on {rankings.date.max():%d %B %Y}: {gains.index[0]} comes first."
+    if edges:
+        table = pd.DataFrame(edges, columns=["parent", "child", "strength"])
+        shown["network"] = network_graph(table, lines["classic"]["color"])
+    return shown
+
+
+def _of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
+    return table[(table.branch == series.branch) & (table["product"] == series.product)]
+
+
+def _headline(today: pd.DataFrame, lead: str, unit: str) -> str:
+    for row in today[today.model == lead].itertuples():
+        forecast, low, high = (_plain(each) for each in (row.forecast, row.q10, row.q90))
+        return (
+            f"{lead} forecasts {forecast} {unit} (80% interval: {low} to {high})"
+            if row.open
+            else "Closed today"
+        )
+    return "No forecast today"
+
+
+def _otherwise(found: Explanation | None) -> str:
+    if found is None or found.otherwise is None:
+        return ""
+    changes = " and ".join(f"{name} = {value}" for name, value in found.changes.items())
+    return f". With {changes}, {found.model} would forecast {_plain(found.otherwise.forecast)}."
+
+
+def _plain(sales: float) -> str:
+    return f"{sales:,.0f}" if sales == round(sales) else amount(sales)
+
+
+def _steady(figure: theme.Figure) -> theme.Figure:
+    """One height whatever the day's lines, so that the page does not jump during play."""
+    return figure | {"layout": figure["layout"] | {"height": 340}}
+
+
+def _drivers(simulation: Simulation, series: Series) -> list[html.Div]:
+    conditions = simulation.agent(*series).conditions
+    known = conditions.known_on(min(simulation.elapsed, len(conditions.dates) - 1))
+    return [
+        html.Div(
+            [
+                html.Dt(name),
+                html.Dd("unknown" if value is None else f"{value:g}" if isinstance(value, float) else value),
+            ]
+        )
+        for name, value in known.items()
+    ]
+
+
+def _note(text: str) -> theme.Figure:
+    hidden = {"visible": False}
+    return theme.figure([], hidden, hidden, height=120, annotations=[{"text": text, "showarrow": False}])

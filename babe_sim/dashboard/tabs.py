@@ -1,0 +1,44 @@
+"""A simulation for each browser tab, kept at the day that the tab asks for."""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from threading import Lock
+
+from babe_sim.simulation.agents_at import shard_of, simulation_at
+from babe_sim.simulation.scenario import Scenario
+from babe_sim.simulation.simulation import Simulation
+
+MOST_TABS = 8
+"""A tab that is dropped loses nothing but time, since its simulation follows from its series and day."""
+
+
+class Tabs:
+    """Only the chosen series' shard is replayed, as no other affects it."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self._open: OrderedDict[str, tuple[int, Simulation]] = OrderedDict()
+        self._lock = Lock()
+        self._trained = lru_cache(maxsize=4)(self._train)
+        self._trained(0)
+
+    @contextmanager
+    def at(self, tab: str, row: int, day: int) -> Iterator[Simulation]:
+        """The tab's own simulation on the morning of a day. Going back starts from the trained agents."""
+        first = shard_of(self.scenario.history, row).start
+        with self._lock:
+            shard, simulation = self._open.pop(tab, (first, None))
+            if simulation is None or shard != first or simulation.elapsed > day:
+                simulation = self._trained(first).fork()
+            simulation.advance_to(day)
+            self._open[tab] = first, simulation
+            if len(self._open) > MOST_TABS:
+                self._open.popitem(last=False)
+            yield simulation
+
+    def _train(self, first_row: int) -> Simulation:
+        self.scenario.split()  # It refuses a history that is too short.
+        rows = shard_of(self.scenario.history, first_row)
+        return simulation_at(self.scenario, self.scenario.first_scored, rows)

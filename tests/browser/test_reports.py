@@ -1,0 +1,40 @@
+import pytest
+
+from babe_sim.cli.app import app
+
+SCRIPT = "<script>alert(1)</script>"
+COMMANDS = {
+    "run": "run sales.csv --horizon 2",
+    "check": "check sales.csv",
+    "holdout": "study holdout sales.csv --models regression,classic",
+    "folds": "study folds sales.csv --models regression --folds 2",
+    "length": "study length sales.csv --models regression,naive",
+    "history": "study history sales.csv --models regression,naive",
+    "growth": "growth sales.csv --before 2024-01 --after 2024-02 --attributes product,sky",
+    "tree": "tree sales.csv --target product",
+    "rules": "rules sales.csv --basket date --item product",
+    "clusters": "clusters sales.csv --of rows",
+    "forecast": "forecast sales.csv",
+    "explain": "explain sales.csv --series wors",
+    "export": "export sales.csv --series wors",
+    "replicate": "replicate competitor --count 2 --models naive",
+    "compare": "compare first first",
+}
+NAMES_THE_PRODUCT = {"run", "history", "growth", "tree", "rules", "forecast"}
+
+
+@pytest.mark.parametrize("kind", COMMANDS)
+def test_a_report_opens_offline_without_errors_and_fits_a_narrow_window(
+    visit, shop, tmp_path, monkeypatch, kind
+):
+    monkeypatch.chdir(tmp_path)
+    shop(days=70, products=[SCRIPT, "wors"]).to_csv("sales.csv", index=False)
+    if kind == "compare":
+        app(["run", "sales.csv", "--models", "naive", "--out", "first"], standalone_mode=False)
+    assert not app([*COMMANDS[kind].split(), "--out", "out"], standalone_mode=False)
+    page = visit((tmp_path / "out/report.html").as_uri())
+    assert page.locator("h1").inner_text()
+    assert page.locator(".chart").count() == page.locator(".chart.js-plotly-plot").count()
+    assert SCRIPT in page.locator("main").text_content() or kind not in NAMES_THE_PRODUCT
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function("document.documentElement.scrollWidth <= 390", timeout=5000)
