@@ -12,6 +12,7 @@ from pathlib import Path
 from babe_sim.models.protocol import State
 from babe_sim.simulation import checkpoint
 from babe_sim.simulation.checkpoint import Checkpoint
+from babe_sim.simulation.differences import days_with_sales
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.scenario import Scenario
 from babe_sim.simulation.shards import shards
@@ -84,7 +85,7 @@ def _replay(
     after_day: AfterDay | None,
     keep: Callable[[bytes], None] | None,
 ) -> tuple[Results, bytes | None]:
-    """The checkpoint is taken a few days before the data ends, if the replay gets that far.
+    """The checkpoint is taken a few days before the sales end, if the replay gets that far.
 
     Agents look ahead at the drivers, so their last days would have gone otherwise had the data been longer.
     Living those again is what makes a resume on appended days equal one long run.
@@ -95,7 +96,7 @@ def _replay(
     simulation = Simulation(part, detail="series")
     if state:
         simulation.load(state)
-    settled = min(stop, len(part.history.dates) - part.lookahead)
+    settled = min(stop, days_with_sales(part.history) - part.lookahead)
     saved = None
 
     def content() -> bytes:

@@ -36,6 +36,9 @@ from babe_sim.simulation.ledger import Ledger
 from babe_sim.simulation.settings import Settings
 from babe_sim.simulation.shards import shards
 
+MOST_SERIES = 20_000
+"""In one simulation. Each takes about half a megabyte."""
+
 Detail = Literal["all", "series", "scores"]
 """`series` leaves out the comparison of growth between series. `scores` keeps only forecasts and accuracy."""
 
@@ -47,6 +50,11 @@ class Business(mesa.Model):
         self, history: History, settings: Settings, own: Makers, split: Split, detail: Detail
     ) -> None:
         super().__init__(rng=settings.seed)
+        if len(history.series) > MOST_SERIES:
+            raise InputError(
+                f"{len(history.series):,} series cannot be replayed in step; the limit is {MOST_SERIES:,}. "
+                "Split the data by branch, or use `babe-sim run`, which holds one shard at a time."
+            )
         self.names = model_names(settings.models, own)
         self._history, self._explain = history, detail != "scores"
         self._fallback = Fallback(history.series)

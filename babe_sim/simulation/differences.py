@@ -21,15 +21,18 @@ def settings_difference(saved: Settings, given: Settings) -> str:
 
 
 def history_difference(saved: History, all_series: int, elapsed: int, part: History, whole: History) -> str:
-    """Days may be added to the end. Blanks may be filled in on days that the agents have not yet lived."""
-    days = len(saved.dates)
+    """Days may be added to the end, and those after the last sales may change, as plans and weather do.
+
+    Blanks may be filled in on days that the agents have not yet lived.
+    """
+    days = days_with_sales(saved)
     if saved.series != part.series or all_series != len(whole.series):
         for series in sorted(set(saved.series) - set(whole.series)):
             return f"{series} is missing."
         for series in sorted(set(part.series) - set(saved.series)):
             return f"{series} is new."
         return f"there were {all_series} series, and there are now {len(whole.series)}."
-    if saved.dates[0] != part.dates[0] or days > len(part.dates):
+    if saved.dates[0] != part.dates[0] or len(saved.dates) > len(part.dates):
         was, now = (f"{each.dates[0]} to {each.dates[-1]}" for each in (saved, part))
         return f"the data ran from {was}, and now runs from {now}."
     drivers = {driver.name: driver for driver in part.drivers}
@@ -47,6 +50,11 @@ def history_difference(saved: History, all_series: int, elapsed: int, part: Hist
                 (day, f"{name} for {saved.series[row]} on {saved.dates[day]} was {was}, and is now {now}.")
             )
     return min(found, key=lambda entry: entry[0], default=(0, ""))[1]
+
+
+def days_with_sales(history: History) -> int:
+    """How many days there are up to the last known sales."""
+    return int(np.flatnonzero(~np.isnan(history.sales).all(axis=0)).max(initial=-1)) + 1
 
 
 def _columns(history: History, days: int) -> list[tuple[str, Any]]:

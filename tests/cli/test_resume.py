@@ -150,3 +150,14 @@ def test_shard_by_shard_and_in_workers_equals_all_series_in_step(command, shop, 
     )
     assert_frame_equal(ledger, together.forecasts, check_exact=True)
     np.testing.assert_allclose(pd.read_csv("1/metrics.csv").mae, together.metrics.mae, rtol=1e-14)
+
+
+def test_planned_days_may_be_revised_and_get_their_sales(command, sales):
+    planned = sales.date > "2024-03-20"
+    sales.assign(sales=sales.sales.mask(planned), heat=sales.heat + 3 * planned).to_csv(
+        "plan.csv", index=False
+    )
+    command("run", "plan.csv", "--out", "plan")
+    assert command("run", "shop.csv", "--resume", "plan", "--out", "resumed")[0] == 0
+    command("run", "shop.csv", "--out", "whole")
+    assert_same_results("whole", "resumed")
