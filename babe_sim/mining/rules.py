@@ -33,6 +33,9 @@ class Associations:
     advice: str
     """Which threshold to loosen, when there are no rules."""
 
+    def __repr__(self) -> str:
+        return f"<Associations: {len(self.rules):,} rules from {len(self.itemsets):,} frequent itemsets>"
+
 
 def rules(
     baskets: pd.DataFrame | Iterable[Iterable[object]] | Baskets,

@@ -39,6 +39,9 @@ class Explanation:
     otherwise: pd.Series | None
     """The same row with the changes. It is the model's estimate, and no measured effect."""
 
+    def __repr__(self) -> str:
+        return f"<Explanation of {self.series} on {self.date}: {self.model} forecasts {self.forecast:,.6g}>"
+
     @property
     def forecast(self) -> float:
         return float(self.issued.forecast)

@@ -37,6 +37,9 @@ class Prospect:
     """The series that are left out."""
     notes: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        return f"<Prospect of {self.scenario.name}: {len(self.table):,} forecasts by {self.model}>"
+
     def totals(self, by: str) -> pd.DataFrame:
         """The means by date and `branch` or `product`. Medians and quantiles do not add up."""
         return self.table.groupby([by, "date"], as_index=False)[["mean"]].sum().round({"mean": DECIMALS})
