@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from babe_sim.models.protocol import Forecaster as Forecaster
     from babe_sim.models.protocol import Observation as Observation
     from babe_sim.report.compare_page import write_comparison as write_comparison
+    from babe_sim.report.notebook import plot_accuracy as plot_accuracy
+    from babe_sim.report.notebook import plot_drivers as plot_drivers
+    from babe_sim.report.notebook import plot_forecast as plot_forecast
+    from babe_sim.report.notebook import plot_learning_curve as plot_learning_curve
+    from babe_sim.report.notebook import plot_receipt as plot_receipt
     from babe_sim.report.replications_page import write_replications as write_replications
     from babe_sim.report.run_folder import write_run as write_run
     from babe_sim.report.study_page import write_study as write_study
@@ -52,6 +57,11 @@ _HOMES = {
     "write_replications": "report.replications_page",
     "write_study": "report.study_page",
     "write_run": "report.run_folder",
+    "plot_accuracy": "report.notebook",
+    "plot_drivers": "report.notebook",
+    "plot_forecast": "report.notebook",
+    "plot_learning_curve": "report.notebook",
+    "plot_receipt": "report.notebook",
 }
 __all__ = list(_HOMES)
 

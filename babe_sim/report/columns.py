@@ -1,6 +1,7 @@
 """How a table's columns are headed, written and explained."""
 
 from collections.abc import Callable
+from datetime import date
 from math import isnan
 from typing import Any, NamedTuple
 
@@ -33,7 +34,7 @@ def metric_columns(unit: str) -> dict[str, Column]:
         "theil_u": Column(
             "Theil’s U", _fixed(",.2f"), "", "Below 1 beats repeating the last day’s sales; above 1 does not."
         ),
-        "bias": Column("Bias", _signed, unit, "Forecast minus sales, on average. Above 0 means too high."),
+        "bias": Column("Bias", signed, unit, "Forecast minus sales, on average. Above 0 means too high."),
         "coverage": Column(
             "In interval",
             _fixed(".0%"),
@@ -43,13 +44,21 @@ def metric_columns(unit: str) -> dict[str, Column]:
     }
 
 
+def short_date(day: date) -> str:
+    """
+    >>> short_date(date(2024, 3, 1))
+    'Fri 1 Mar 2024'
+    """
+    return f"{day:%a} {day.day} {day:%b %Y}"
+
+
 def _fixed(pattern: str) -> Callable[[float], str]:
     return lambda value: "–" if isnan(value) else format(value, pattern)
 
 
-def _signed(value: float) -> str:
+def signed(value: float) -> str:
     """
-    >>> _signed(-0.104), _signed(31.26), _signed(-0.0001)
+    >>> signed(-0.104), signed(31.26), signed(-0.0001)
     ('−0.10', '+31.3', '0.00')
     """
     size = f"{abs(value):.2f}" if abs(value) < 1 else amount(abs(value))

@@ -9,9 +9,8 @@ from babe_sim.models.dynamic.nodes import driver_part
 from babe_sim.report.columns import Column
 from babe_sim.report.figures import theme
 from babe_sim.report.folder import scenario_record, write_folder
-from babe_sim.report.forecast_page import refuse_run_folder
 from babe_sim.report.page import render
-from babe_sim.report.receipts import shorten
+from babe_sim.report.receipts import receipt_decimals, shorten
 from babe_sim.simulation.explain import Explanation
 
 
@@ -31,9 +30,9 @@ def receipt_lines(found: Explanation) -> pd.DataFrame:
     effects = sorted(zip(names[1:-2], amounts[1:-2], strict=True), key=lambda line: -abs(line[1]))
     steps = [*(line for line in (*effects, ("other", amounts[-2])) if line[1]), ("adjustment", amounts[-1])]
     lines = [
-        (names[0], amounts[0], _figure(found, amounts[0])),
-        *((name, size, _figure(found, size, "+")) for name, size in steps),
-        ("forecast", amounts.sum(), _figure(found, amounts.sum())),
+        (names[0], amounts[0], _written(found, amounts[0])),
+        *((name, size, _written(found, size, "+")) for name, size in steps),
+        ("forecast", amounts.sum(), _written(found, amounts.sum())),
     ]
     return pd.DataFrame(lines, columns=["line", "amount", "text"])
 
@@ -43,7 +42,7 @@ def sentences(found: Explanation) -> list[str]:
     issued = found.issued
     if not issued.open:
         return ["The branch is closed that day, so the forecast is 0."]
-    said = [f"The 80% interval is {_figure(found, issued.q10)} to {_figure(found, issued.q90)}."]
+    said = [f"The 80% interval is {_written(found, issued.q10)} to {_written(found, issued.q90)}."]
     if not np.isnan(issued.actual):
         said[0] += f" Sales were {issued.actual:,.10g}."
     if issued.fallback:
@@ -56,8 +55,8 @@ def sentences(found: Explanation) -> list[str]:
         changes = " and ".join(f"{name} = {value}" for name, value in found.changes.items())
         other, usual = (round(each, _decimals(found)) for each in (found.otherwise.forecast, found.forecast))
         said += [
-            f"Model's estimate: with {changes}, the agent would have expected {_figure(found, other)} "
-            f"({_figure(found, other - usual, '+')}).",
+            f"Model's estimate: with {changes}, the agent would have expected {_written(found, other)} "
+            f"({_written(found, other - usual, '+')}).",
             "That is no measured effect, and it need not equal the receipt's line: drivers interact, a line "
             "counts from the driver's usual value, and the adjustment moves too.",
         ]
@@ -66,7 +65,6 @@ def sentences(found: Explanation) -> list[str]:
 
 def write_explanation(found: Explanation, folder: str | Path) -> None:
     """Write `report.html`, and `run.json` with the amounts unrounded."""
-    refuse_run_folder(folder := Path(folder))
     lines = receipt_lines(found)
     page = render(
         "explain.html",
@@ -90,7 +88,7 @@ def write_explanation(found: Explanation, folder: str | Path) -> None:
         "set": dict(found.changes),
         "model_estimate_otherwise": None if found.otherwise is None else float(found.otherwise.forecast),
     }
-    write_folder(folder, {"report.html": page}, record)
+    write_folder(Path(folder), {"report.html": page}, record)
 
 
 def _label(found: Explanation, part: str) -> str:
@@ -102,17 +100,15 @@ def _label(found: Explanation, part: str) -> str:
 
 
 def _decimals(found: Explanation) -> int:
-    """Enough for three figures."""
-    size = found.receipt.abs().sum()
-    return int(np.clip(2 - np.floor(np.log10(size)), 0, 4)) if size > 0 else 0
+    return receipt_decimals(found.receipt.abs().sum())
 
 
-def _figure(found: Explanation, value: float, sign: str = "") -> str:
+def _written(found: Explanation, value: float, sign: str = "") -> str:
     return f"{value:{sign}z,.{_decimals(found)}f}".replace("-", "−")
 
 
 def waterfall(found: Explanation) -> theme.Figure:
-    colours, lines = theme.MODEL_COLOURS, receipt_lines(found)
+    lines = receipt_lines(found)
     bars = {
         "type": "waterfall",
         "orientation": "h",
@@ -124,8 +120,8 @@ def waterfall(found: Explanation) -> theme.Figure:
         "cliponaxis": False,
         "hoverinfo": "y+text",
         "connector": {"line": {"color": theme.GREY, "width": 1}},
-        "increasing": {"marker": {"color": colours["dynamic"]}},
-        "decreasing": {"marker": {"color": colours["classic"]}},
+        "increasing": {"marker": {"color": theme.UP}},
+        "decreasing": {"marker": {"color": theme.DOWN}},
         "totals": {"marker": {"color": theme.GREY}},
     }
     axes = theme.amount_axis(found.scenario.settings.data.unit), theme.name_axis(lines.line.tolist())

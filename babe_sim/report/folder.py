@@ -1,7 +1,8 @@
 """Run folders: what is in one, and how it is written without harm to what was there."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -50,20 +51,44 @@ def write_folder(folder: Path, files: Mapping[str, Content], record: Mapping[str
     """Write files and their `run.json`, in place of any earlier run's. Other files are left alone.
 
     Everything is written aside first, so a failure on the way leaves an earlier run as it was.
+    Only another run may replace a run that has a checkpoint.
     """
+    if record.get("command") != "run":
+        refuse_run_folder(folder)
     refuse_to_overwrite(folder, files)
     earlier = _files_of_earlier_run(folder)
     head = {"format_version": FORMAT_VERSION, "package_version": version("babe-sim")}
     described = json.dumps({**head, **record, "files": sorted(files)}, indent=2, ensure_ascii=False)
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".writing-", dir=folder) as aside:
+    with writing_aside(folder) as aside:
         contents = {**files, RECORD: described + "\n"}
-        ready = {name: _written(Path(aside, name), content) for name, content in contents.items()}
+        ready = {name: _written(aside / name, content) for name, content in contents.items()}
         for name, path in ready.items():
             (folder / name).parent.mkdir(exist_ok=True)
             path.replace(folder / name)
     for name in earlier - {*files, RECORD}:
         (folder / name).unlink()
+
+
+@contextmanager
+def writing_aside(folder: Path) -> Iterator[Path]:
+    """A passing folder inside `folder`. A failure removes the folders made for it, if they are empty."""
+    made = [each for each in (folder, *folder.parents) if not each.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(prefix=".writing-", dir=folder) as aside:
+            yield Path(aside)
+    except BaseException:
+        # One that is not empty stays: it may hold the checkpoint of a stopped run.
+        with suppress(OSError):
+            for each in made:
+                each.rmdir()
+        raise
+
+
+def refuse_run_folder(folder: Path | None) -> None:
+    """New results replace a folder's earlier ones, and a checkpoint is too dear to lose that way."""
+    if folder and any(folder.glob(f"{FINISHED}/*")):
+        raise InputError(f"{folder} holds a run's checkpoint, which would be lost. Choose another --out.")
 
 
 def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:

@@ -1,33 +1,25 @@
 """The coming days as files and as a page."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from babe_sim.data.history import Series
-from babe_sim.errors import InputError
-from babe_sim.report.columns import Column
+from babe_sim.report.columns import Column, short_date
 from babe_sim.report.figures import theme
-from babe_sim.report.folder import Content, scenario_record, write_folder
+from babe_sim.report.folder import Content, scenario_record, write_folder, writing_aside
+from babe_sim.report.folder import refuse_run_folder as refuse_run_folder
 from babe_sim.report.page import render
 from babe_sim.report.verdict import amount
-from babe_sim.simulation.checkpoint import FINISHED
 from babe_sim.simulation.forecast import Prospect
 
 MOST_CHARTS, MOST_ROWS, PAST_DAYS = 6, 200, 28
 
 
-def refuse_run_folder(folder: Path | None) -> None:
-    """New results replace a folder's earlier ones, and a checkpoint is too dear to lose that way."""
-    if folder and (folder / FINISHED).is_dir():
-        raise InputError(f"{folder} holds a run's checkpoint, which would be lost. Choose another --out.")
-
-
 def write_forecast(prospect: Prospect, folder: str | Path, excel: bool = False) -> None:
     """Write the forecasts, their totals, `report.html` and `run.json`."""
-    refuse_run_folder(folder := Path(folder))
+    folder = Path(folder)
     tables = {"forecast": prospect.table} | {f"by_{by}": prospect.totals(by) for by in ("branch", "product")}
     record = scenario_record(prospect.scenario) | {
         "command": "forecast",
@@ -43,15 +35,14 @@ def write_forecast(prospect: Prospect, folder: str | Path, excel: bool = False) 
         return
     from babe_sim.report.workbook import write_workbook
 
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".writing-", dir=folder) as aside:
-        write_workbook(tables, book := Path(aside, "forecast.xlsx"))
+    with writing_aside(folder) as aside:
+        write_workbook(tables, book := aside / "forecast.xlsx")
         write_folder(folder, files | {book.name: book}, record)
 
 
 def headline(prospect: Prospect) -> str:
     table, unit = prospect.table, prospect.scenario.settings.data.unit
-    first, last = (f"{day:%a} {day.day} {day:%b %Y}" for day in (table.date.min(), table.date.max()))
+    first, last = short_date(table.date.min()), short_date(table.date.max())
     days = f"On {first}" if first == last else f"From {first} to {last}"
     return f"{days}, the {prospect.model} model expects {amount(table['mean'].sum())} {unit} in all."
 

@@ -9,7 +9,7 @@ from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic.nodes import USUAL_LEVEL, driver_part
 from babe_sim.report.figures.theme import numbers
 
-MOST_EFFECTS = 8
+MOST_LINES = 8
 SMALLEST_SHARE = 0.01
 """Of all that is on a receipt. An effect below this joins the line `other`."""
 
@@ -24,7 +24,7 @@ def receipt_book(receipts: pd.DataFrame, ledger: pd.DataFrame) -> dict[str, Any]
     if rows.empty:
         return None
     parts = rows.loc[:, USUAL_LEVEL:"adjustment"]
-    decimals = _decimals(parts.abs().sum(axis=1).mean())
+    decimals = receipt_decimals(parts.abs().sum(axis=1).mean())
     amounts = shorten(parts.to_numpy() * 10**decimals).tolist()
     entries = zip(rows.index.strftime("%Y-%m-%d"), numbers(days.actual[rows.index]), amounts, strict=True)
     return {
@@ -46,12 +46,12 @@ def shorten(parts: Floats) -> Ints:
     places = (-sizes).argsort(axis=1, kind="stable").argsort(axis=1)
     small = sizes < SMALLEST_SHARE * np.abs(parts).sum(axis=1, keepdims=True)
     shown = np.rint(parts)
-    shown[:, 1:-1][small | (places >= MOST_EFFECTS)] = 0
+    shown[:, 1:-1][small | (places >= MOST_LINES)] = 0
     other = np.rint(parts.sum(axis=1)) - shown.sum(axis=1)
     return np.insert(shown, -1, other, axis=1).astype(np.int64)
 
 
-def _decimals(typical: float) -> int:
+def receipt_decimals(typical: float) -> int:
     """Enough for three figures of a typical receipt."""
     return int(np.clip(2 - np.floor(np.log10(typical)), 0, 4)) if typical > 0 else 0
 

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from shutil import rmtree
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
-from babe_sim.report.folder import Content, refuse_to_overwrite, scenario_record, write_folder
+from babe_sim.report.folder import Content, refuse_to_overwrite, scenario_record, write_folder, writing_aside
 from babe_sim.report.run_page import run_page
 from babe_sim.report.spreadsheet import write_csv
 from babe_sim.simulation.checkpoint import FINISHED, UNFINISHED, file_name
@@ -36,10 +35,9 @@ def _write(
     scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool, checkpoints: dict[str, Content]
 ) -> Results:
     refuse_to_overwrite(folder, ["forecasts.parquet", "metrics.csv", "rankings.csv", "report.html"])
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".writing-", dir=folder) as aside:
-        results = merged(scenario, list(_streamed(parts, Path(aside), csv)))
-        files: dict[str, Content] = {path.name: path for path in Path(aside).iterdir()}
+    with writing_aside(folder) as aside:
+        results = merged(scenario, list(_streamed(parts, aside, csv)))
+        files: dict[str, Content] = {path.name: path for path in aside.iterdir()}
         files |= {
             "metrics.csv": results.metrics,
             "rankings.csv": results.rankings,

@@ -1,17 +1,14 @@
 """The report of a replay."""
 
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import Any
 
 from babe_sim.agents.analyst import TARGETS
 from babe_sim.data.check import data_check
-from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.report.accuracy_section import accuracy_section
 from babe_sim.report.clusters_page import clusters_section
 from babe_sim.report.columns import Column, metric_columns
-from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, rolling_mae
+from babe_sim.report.exceptions_section import exceptions_section
 from babe_sim.report.figures.drivers import MOST_DRIVERS, driver_gains, latest_gains
-from babe_sim.report.figures.marks import marked
 from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.growth_page import growth_section
 from babe_sim.report.laboratory import laboratory
@@ -19,26 +16,14 @@ from babe_sim.report.page import render
 from babe_sim.report.rules_section import rules_section
 from babe_sim.report.series_panels import series_accuracy, series_panels
 from babe_sim.report.tree_section import tree_section
-from babe_sim.report.verdict import KEYS, NOISE_FLOOR, amount, summary, verdict
+from babe_sim.report.verdict import scored_rows, verdict
 from babe_sim.simulation.results import Results
-from babe_sim.studies.recovery import changes
-
-
-class Adjustment(NamedTuple):
-    """What a network gained from its adjustment."""
-
-    network: str
-    series_helped: int
-    series_scored: int
-    alone: str
-    adjusted: str
-    figure: Figure
 
 
 def run_page(results: Results) -> str:
     """The whole of `report.html`."""
-    scenario, ledger = results.scenario, results.forecasts
-    scored = ledger[(ledger.horizon == 1) & ledger.actual.notna()]
+    scenario, scored = results.scenario, scored_rows(results, results.models[0])
+    check = data_check(scenario.history)
     return render(
         "run.html",
         title=scenario.title,
@@ -46,14 +31,15 @@ def run_page(results: Results) -> str:
         has_truth=scenario.truth is not None,
         settings=scenario.settings,
         history=scenario.history,
-        check=data_check(scenario.history),
+        check=check,
+        exceptions=exceptions_section(results, check),
         learning_days=scenario.first_scored,
         models=results.models,
         lines=model_lines(results.models),
         verdict=verdict(results),
         scored_dates=scored.date.drop_duplicates().sort_values().tolist(),
-        accuracy=_accuracy(results, scored) if len(scored) else None,
-        gains=_gains(results),
+        accuracy=accuracy_section(results),
+        gains=gain_figures(results),
         toolkit=[
             section(results) for section in (tree_section, rules_section, clusters_section, growth_section)
         ],
@@ -63,58 +49,7 @@ def run_page(results: Results) -> str:
     )
 
 
-def _accuracy(results: Results, scored: pd.DataFrame) -> dict[str, Any]:
-    lines, unit = model_lines(results.models), results.scenario.settings.data.unit
-    window = _window(scored.date)
-    mae = rolling_mae(_with_references(results, scored), window)
-    compared = [name for name in (*results.models, NOISE_FLOOR) if name in mae]
-    overall = results.metrics[(results.metrics.branch == "") & results.metrics.model.isin(results.models)]
-    return {
-        "table": summary(results),
-        "columns": {"model": Column("Model"), **metric_columns(unit)},
-        "by_horizon": error_by_horizon(overall, lines, unit) if overall.horizon.max() > 1 else None,
-        "window": window,
-        "over_time": _over_time(results, mae[compared]),
-        "adjustments": [_adjustment(results, name, mae) for name in results.models if name in NETWORKS],
-    }
-
-
-def _over_time(results: Results, mae: pd.DataFrame) -> Figure:
-    figure = error_over_time(mae, model_lines(results.models), results.scenario.settings.data.unit)
-    scored = results.forecasts.date[results.forecasts.actual.notna()]
-    return marked(figure, changes(results.scenario), scored)
-
-
-def _window(dates: pd.Series) -> int:
-    """Whole weeks, so that weekdays cancel out, and short enough to leave a line worth drawing."""
-    days = (dates.max() - dates.min()).days + 1
-    return next((window for window in (28, 7) if days >= 3 * window), 1)
-
-
-def _with_references(results: Results, scored: pd.DataFrame) -> pd.DataFrame:
-    """The scored forecasts, with each network alone and any noise floor as further models."""
-    parts = [scored]
-    for name in NETWORKS:
-        rows = scored[scored.model == name]
-        parts.append(rows.assign(model=unadjusted(name), forecast=rows.estimate))
-    if truth := results.scenario.truth:
-        rows = scored[scored.model == results.models[0]].merge(truth.expected, on=KEYS)
-        parts.append(rows.assign(model=NOISE_FLOOR, forecast=rows["median"]))
-    return pd.concat([part[["date", "model", "forecast", "actual"]] for part in parts], ignore_index=True)
-
-
-def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> Adjustment:
-    pair = [network, unadjusted(network)]
-    rows = results.metrics.query("branch != '' and horizon == 1 and days > 0")
-    by_series = rows.pivot(index=["branch", "product"], columns="model", values="mae")
-    helped = int((by_series[network] < by_series[unadjusted(network)]).sum())
-    figure = _over_time(results, mae[pair])
-    overall = results.metrics.query("branch == '' and horizon == 1").set_index("model").mae
-    alone, adjusted = amount(overall[unadjusted(network)]), amount(overall[network])
-    return Adjustment(network, helped, len(by_series), alone, adjusted, figure)
-
-
-def _gains(results: Results) -> dict[str, Figure]:
+def gain_figures(results: Results) -> dict[str, Figure]:
     """A figure for each target that was ranked, all on one scale."""
     rankings, truth = results.rankings, results.scenario.truth
     ranked = {target: rankings[rankings.target == target] for target in TARGETS}

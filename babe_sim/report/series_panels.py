@@ -15,12 +15,12 @@ from babe_sim.report.figures.effects import learnt_effects
 from babe_sim.report.figures.forecast import forecast_against_actual
 from babe_sim.report.figures.marks import marked
 from babe_sim.report.figures.network import SALES, network_graph
-from babe_sim.report.figures.theme import MODEL_COLOURS, model_lines
+from babe_sim.report.figures.theme import MODEL_COLOURS, Figure, model_lines
 from babe_sim.report.page import render
 from babe_sim.report.receipts import receipt_book
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.scenario import Scenario
-from babe_sim.studies.recovery import changes
+from babe_sim.studies.recovery import Change, changes
 
 MOST_SERIES = 40
 EXTREMES = 20
@@ -62,6 +62,17 @@ def series_panels(results: Results, accuracy: pd.DataFrame) -> list[Panel]:
     return sorted(panels)
 
 
+def forecast_figure(results: Results, series: Series, ledger: pd.DataFrame) -> Figure:
+    """From the ledger's rows for one series and horizon, with that series' interventions marked."""
+    lines, unit = model_lines(results.models), results.scenario.settings.data.unit
+    figure = forecast_against_actual(ledger, results.models[0], lines, unit)
+    return marked(figure, _own_changes(results, series), ledger.date)
+
+
+def _own_changes(results: Results, series: Series) -> list[Change]:
+    return [change for change in changes(results.scenario) if series in change.series]
+
+
 def _from_both_ends(accuracy: pd.DataFrame) -> list[Series]:
     """Worst, best, second worst and so on. Those that sold nothing have no WAPE, and come last."""
     judged = accuracy.wape.notna()
@@ -88,15 +99,14 @@ def _panel(
     unit = results.scenario.settings.data.unit
     ranked = {target: rankings[rankings.target == target] for target in TARGETS}
     links = edges[(edges.parent == SALES) | (edges.child == SALES)].sort_values("strength", ascending=False)
-    own_changes = [change for change in changes(results.scenario) if series in change.series]
     html = render(
         "series.html",
         series=series,
         lead=lead,
         unit=unit,
-        synthetic=results.scenario.truth is not None or bool(own_changes),
+        synthetic=results.scenario.truth is not None or bool(_own_changes(results, series)),
         has_truth=results.scenario.truth is not None,
-        forecast=marked(forecast_against_actual(ledger, lead, lines, unit), own_changes, ledger.date),
+        forecast=forecast_figure(results, series, ledger),
         has_interval=ledger.q10[ledger.open & (ledger.model == lead)].notna().any(),
         has_closed=not ledger.open.all(),
         has_fallback=(ledger.fallback & ledger.open).any(),

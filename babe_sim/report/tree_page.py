@@ -7,20 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from babe_sim.mining.tree import Tree
+from babe_sim.report.figures.theme import DOWN, UP
+from babe_sim.report.folder import Content, write_folder
 from babe_sim.report.page import render
 
 MOST_DRAWN = 60
 """Nodes in the picture. Deeper levels are left to the text."""
 
 _COLOURS = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933")
-_THIRDS = {"low": "#e69f00", "middle": "#c3cad2", "high": "#0072b2"}
+_THIRDS = {"low": DOWN, "middle": "#c3cad2", "high": UP}
 
 
 def write_tree(tree: Tree, folder: Path, source: str, record: Mapping[str, Any]) -> None:
-    # The folder's module imports the replay's page, which draws its tree with this one.
-    from babe_sim.report.folder import write_folder
-
-    files = {"ranking.csv": tree.ranking, "report.html": tree_page(tree, source)}
+    files: dict[str, Content] = {"ranking.csv": tree.ranking, "report.html": tree_page(tree, source)}
     held_out = tree.held_out._asdict() if tree.held_out else None
     write_folder(folder, files, {"command": "tree", **record, "held_out": held_out, "notes": tree.notes})
 

@@ -19,7 +19,7 @@ def summary(results: Results) -> pd.DataFrame:
     overall = results.metrics.query("branch == '' and horizon == 1")
     table = overall.drop(columns=["branch", "product", "horizon"]).reset_index(drop=True)
     if truth := results.scenario.truth:
-        days = _scored(results, results.models[0]).merge(truth.expected, on=KEYS)
+        days = scored_rows(results, results.models[0]).merge(truth.expected, on=KEYS)
         unknown = np.full(len(days), np.nan)
         previous = days.groupby(KEYS[1:]).actual.shift().to_numpy()
         sums = terms(
@@ -33,7 +33,7 @@ def summary(results: Results) -> pd.DataFrame:
 def verdict(results: Results) -> list[str]:
     """The first sentence sets the leading model against "same weekday last week", one day ahead."""
     lead = results.models[0]
-    days = _scored(results, lead)
+    days = scored_rows(results, lead)
     if days.empty:
         return ["No scored day has known sales, so there is nothing to judge.", *_unfinished(results)]
     mae = summary(results).set_index("model").mae
@@ -96,7 +96,8 @@ def _unfinished(results: Results) -> list[str]:
     ]
 
 
-def _scored(results: Results, model: str) -> pd.DataFrame:
+def scored_rows(results: Results, model: str) -> pd.DataFrame:
+    """A model's forecasts one day ahead, on the days whose sales are known."""
     ledger = results.forecasts
     return ledger[(ledger.model == model) & (ledger.horizon == 1) & ledger.actual.notna()]
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from babe_sim import InputError, write_run
-from babe_sim.report.folder import new_folder
+from babe_sim.report.folder import new_folder, write_folder
 
 
 def contents(folder):
@@ -54,3 +54,26 @@ def test_the_default_folder_is_a_new_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     new_folder("yaz").mkdir(parents=True)
     assert new_folder("yaz").as_posix() == "results/yaz-2"
+
+
+def test_a_failed_run_leaves_no_empty_folder(shop, replay, tmp_path, monkeypatch):
+    results = replay(shop(), models="naive")
+
+    def full_disk(*_, **__):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(pd.DataFrame, "to_csv", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        write_run(results, tmp_path / "results/mine")
+    assert not list(tmp_path.iterdir())
+
+
+def test_only_another_run_may_replace_a_run_with_a_checkpoint(tmp_path):
+    (shard := tmp_path / "shard").write_text("saved")
+    folder = tmp_path / "run"
+    write_folder(folder, {"checkpoint/shard-0001.npz": shard}, {"command": "run"})
+    with pytest.raises(InputError, match="checkpoint, which would be lost"):
+        write_folder(folder, {"report.html": ""}, {"command": "study"})
+    assert (folder / "checkpoint/shard-0001.npz").read_text() == "saved"
+    write_folder(folder, {"report.html": ""}, {"command": "run"})
+    write_folder(folder, {"report.html": ""}, {"command": "study"})

@@ -72,12 +72,22 @@ def sections(page):
 
 def test_a_report_holds_plotly_once_and_links_to_nothing_outside():
     assert run_page(plain()).count("* plotly.js v") == 1
-    assert re.findall(r'(?:src|href)="(.*?)"', without_scripts(plain())) == ["data:,"]
+    page = without_scripts(plain())
+    contents = [f"#{section}" for section in sections(page)]
+    assert re.findall(r'(?:src|href)="(.*?)"', page) == ["data:,", *contents]
 
 
 def test_a_report_opens_with_the_verdict_and_ends_with_the_data():
     page = without_scripts(plain())
-    assert sections(page)[:6] == ["check", "accuracy", "over-time", "adjustment", "drivers", "series"]
+    assert sections(page)[:7] == [
+        "exceptions",
+        "check",
+        "accuracy",
+        "over-time",
+        "adjustment",
+        "drivers",
+        "series",
+    ]
     assert sections(page)[-1] == "about"
     assert page.index("dynamic misses by") < page.index("<section")
     assert page.count("assumed known ahead: heat.") == 1

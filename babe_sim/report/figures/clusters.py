@@ -3,10 +3,20 @@
 import pandas as pd
 
 from babe_sim.mining.clustering import SLIGHT, TRAITS_TOLD, Clustering, rounded
-from babe_sim.report.figures.theme import ROW_PIXELS, Figure, date_axis, figure, literal, name_axis, numbers
+from babe_sim.report.figures.theme import (
+    DOWN,
+    ROW_PIXELS,
+    UP,
+    Figure,
+    date_axis,
+    figure,
+    literal,
+    name_axis,
+    numbers,
+)
 
 MOST_FEATURES = 14
-LOW_TO_HIGH = [[0, "#e69f00"], [0.5, "#f7f7f7"], [1, "#56a4dc"]]
+LOW_TO_HIGH = [[0, DOWN], [0.5, "#f7f7f7"], [1, "#9e8fca"]]
 
 
 def contrasts(found: Clustering) -> Figure:
@@ -53,7 +63,7 @@ def timeline(found: Clustering) -> Figure:
         "x": members.index.strftime("%Y-%m-%d").tolist(),
         "y": (members.cluster - 1).tolist(),
         "mode": "markers",
-        "marker": {"symbol": "line-ns-open", "size": 12, "color": "#0072b2"},
+        "marker": {"symbol": "line-ns-open", "size": 12, "color": UP},
         "hoverinfo": "x",
     }
     rows = name_axis([f"Kind {cluster}" for cluster in found.clusters.cluster]) | {"type": "linear"}

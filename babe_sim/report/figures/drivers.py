@@ -13,7 +13,7 @@ MOST_DATES = 60
 
 LAST_SHADED_RANK = 8
 """Lower ranks mostly trade places by chance, so they share the palest shade."""
-SHADES = [[0, "#12344d"], [0.3, "#4a7fa5"], [0.65, "#b3cde0"], [1, "#f1f4f7"]]
+SHADES = [[0, "#2a2145"], [0.3, "#7666a6"], [0.65, "#c9c1e0"], [1, "#f4f2f8"]]
 
 
 def latest_gains(rankings: pd.DataFrame) -> pd.Series:
@@ -30,7 +30,7 @@ def driver_gains(gains: pd.Series, reach: float, inert: Collection[str] = ()) ->
         "orientation": "h",
         "x": theme.numbers(gains),
         "y": [theme.literal(name) for name in gains.index],
-        "marker": {"color": [SHADES[1][1] if gain > 0 else theme.GREY for gain in gains]},
+        "marker": {"color": [theme.UP if gain > 0 else theme.GREY for gain in gains]},
         "hovertemplate": "%{y}: %{x:.3f} bits<extra></extra>",
     }
     labels = [

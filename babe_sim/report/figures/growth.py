@@ -3,10 +3,9 @@
 import pandas as pd
 
 from babe_sim.report.figures import theme
-from babe_sim.report.figures.theme import Figure
+from babe_sim.report.figures.theme import DOWN, UP, Figure
 
 MOST_BARS = 20
-UP, DOWN = "#0072b2", "#e69f00"
 
 
 def changes(grid: pd.DataFrame, unit: list[str]) -> Figure:

@@ -22,7 +22,7 @@ def rule_scatter(rules: pd.DataFrame, numbered: int) -> Figure:
         "cliponaxis": False,
         "marker": {
             "size": theme.numbers((LARGEST_DOT * (rules.support / rules.support.max()) ** 0.5).clip(lower=5)),
-            "color": ["#0072b2" if lift > 1 else theme.GREY for lift in rules.lift],
+            "color": [theme.UP if lift > 1 else theme.GREY for lift in rules.lift],
             "opacity": 0.55,
         },
         "hovertemplate": "%{hovertext}<br>%{x:.0%} probable, in %{customdata:,} baskets<extra></extra>",

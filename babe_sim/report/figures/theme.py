@@ -29,7 +29,10 @@ MODEL_COLOURS = {
     "seasonal-naive": "#cc79a7",
     "naive": "#8c8c8c",
 }
-SPARE_COLOURS = ("#332288", "#e69f00", "#56b4e9", "#882255", "#999933")
+SPARE_COLOURS = ("#882255", "#56b4e9", "#999933", "#332288", "#e69f00")
+
+UP, DOWN = "#54457f", "#ddaa33"
+"""More and less, in colours that no built-in model has. Dark against light survives a grey print."""
 
 DAY_MILLISECONDS = 86_400_000
 LONGEST_LABEL = 26
