@@ -20,14 +20,15 @@ FEWEST_DAYS = 7
 class GrowthWatch:
     """Compares each series' sales per open day in the last four weeks with the four before.
 
-    Each of `attributes` gives values to the names of branches, or else to those of products.
+    Each of `attributes` gives values to the names of branches, or else to those of products. It is judged
+    among those owners, since the series of one product or branch move together.
     """
 
     def __init__(
         self, series: Sequence[Series], dates: Dates, attributes: Mapping[str, Mapping[str, str]], seed: int
     ) -> None:
         self._dates, self._seed = dates, seed
-        self._units = _describe(series, attributes)
+        self._units, self._owners = _describe(series, attributes)
         self._sales = np.full((2 * PERIOD_DAYS, len(series)), np.nan)  # A ring, by day modulo its length.
         self._rows: list[tuple[object, ...]] = []
         self._grid = growth_grid(self._units, np.zeros(len(series)), np.zeros(len(series)))
@@ -46,7 +47,7 @@ class GrowthWatch:
         grid = growth_grid(self._units, *per_day)
         if len(grid) > 1:
             self._grid = grid
-            ranking = rank_growth(grid, list(self._units), self._seed)
+            ranking = rank_growth(grid, list(self._units), self._seed, self._owners)
             self._rows += [(self._dates[day], *row) for row in ranking.to_numpy().tolist()]
 
     def catch_up(self, sales: Floats, first_scored: int, every: int) -> None:
@@ -66,10 +67,14 @@ class GrowthWatch:
         return self._grid.copy()
 
 
-def _describe(series: Sequence[Series], attributes: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
+def _describe(
+    series: Sequence[Series], attributes: Mapping[str, Mapping[str, str]]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Each series' attributes, and for each of the scenario's whether the branch or the product owns it."""
     names = pd.DataFrame(series, columns=["branch", "product"])
-    units = names.copy()
+    units, owners = names.copy(), {}
     for attribute, values in attributes.items():
-        role = max(names, key=lambda role: len(values.keys() & set(names[role])))
-        units[grid_name(attribute)] = [values.get(name, NO_VALUE) for name in names[role]]
-    return units
+        owner = max(names, key=lambda role: len(values.keys() & set(names[role])))
+        units[grid_name(attribute)] = [values.get(name, NO_VALUE) for name in names[owner]]
+        owners[grid_name(attribute)] = str(owner)
+    return units, owners

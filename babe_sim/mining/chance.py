@@ -9,6 +9,8 @@ FEW_ROWS = 200
 """Up to here a p-value comes from shuffles, because the chi-squared curve fits few rows badly."""
 
 SHUFFLES = 1999
+BATCH_CELLS = 1_000_000
+"""Shuffled at a time. More is a little faster, and takes more memory."""
 
 
 def gain(counts: Ints) -> Floats:
@@ -47,7 +49,25 @@ def shuffled_p_value(counts: Ints, seed: int) -> float:
     from scipy.stats import random_table
 
     tables = random_table(counts.sum(axis=1), counts.sum(axis=0), seed=seed).rvs(SHUFFLES, method="boyett")
-    return float((1 + (gain(tables) >= gain(counts) - 1e-12).sum()) / (1 + SHUFFLES))
+    return _p_value(gain(tables), gain(counts))
+
+
+def among_owners(values: Ints, counts: Ints, seed: int) -> tuple[float, float]:
+    """The mean gain and the p-value when owners exchange their values, and each keeps its rows together.
+
+    An owner, such as a product, has one of `values` and a line of `counts`: its rows in each class.
+    """
+    rng, width = np.random.default_rng(seed), values.max() + 1
+
+    def gains(assigned: Ints) -> Floats:
+        cells = (assigned + width * np.arange(len(assigned))[:, None]).ravel()
+        by_class = [np.bincount(cells, np.tile(each, len(assigned))) for each in counts.T]
+        return gain(np.stack(by_class, axis=-1).reshape(len(assigned), width, -1))
+
+    batch = max(BATCH_CELLS // len(values), 1)
+    sizes = (min(batch, SHUFFLES - done) for done in range(0, SHUFFLES, batch))
+    by_luck = np.concatenate([gains(rng.permuted(np.tile(values, (size, 1)), axis=1)) for size in sizes])
+    return float(by_luck.mean()), _p_value(by_luck, gains(values[None]))
 
 
 def fitted_p_value(counts: Ints, expected: float, rows_per_case: float = 1) -> float:
@@ -61,6 +81,10 @@ def fitted_p_value(counts: Ints, expected: float, rows_per_case: float = 1) -> f
         return 1.0
     stretch = max(to_g * expected / freedom, 1)
     return float(chdtrc(to_g * expected / stretch, to_g * gain(counts) / stretch / rows_per_case))
+
+
+def _p_value(by_luck: Floats, observed: Floats) -> float:
+    return float((1 + (by_luck >= observed - 1e-12).sum()) / (1 + len(by_luck)))
 
 
 def _log_choose(among: Ints, chosen: Ints) -> Floats:

@@ -1,5 +1,7 @@
 """The grid of units that grew or shrank, the ranking of their attributes, and the advice that follows."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -32,8 +34,12 @@ def growth_grid(units: pd.DataFrame, previous: Floats, recent: Floats) -> pd.Dat
     return pd.concat([units, figures], axis=1).take(order[~np.isnan(factor[order])]).reset_index(drop=True)
 
 
-def rank_growth(grid: pd.DataFrame, attributes: list[str], seed: int) -> pd.DataFrame:
-    return rank_attributes(grid[attributes], grid.growth_factor > 1, seed)
+def rank_growth(
+    grid: pd.DataFrame, attributes: list[str], seed: int, owners: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """`owners` names, for an attribute that is a property of products or of branches, that column."""
+    columns = {attribute: grid[owner] for attribute, owner in (owners or {}).items()}
+    return rank_attributes(grid[attributes], grid.growth_factor > 1, seed, columns)
 
 
 def beats_chance(ranking: pd.DataFrame) -> pd.Series:

@@ -6,15 +6,16 @@ import pytest
 from babe_sim import Scenario
 from babe_sim.agents.growth import GrowthWatch
 from babe_sim.data.history import Series
+from babe_sim.mining.growth_grid import recommended
 from babe_sim.report.growth_page import growth_section
 
-SERIES = [Series(branch, product) for branch in "abcdef" for product in "wxyz"]
-REGIONS = {"region": dict.fromkeys("abc", "north") | dict.fromkeys("def", "south")}
+SERIES = [Series(branch, product) for branch in "abcdefghijkl" for product in "wxyz"]
+REGIONS = {"region": dict.fromkeys("abcdef", "north") | dict.fromkeys("ghijkl", "south")}
 
 
-def watched(sales):
+def watched(sales, attributes=REGIONS):
     dates = np.datetime64("2024-01-01") + np.arange(len(sales))
-    watch = GrowthWatch(SERIES[: sales.shape[1]], dates, REGIONS, seed=0)
+    watch = GrowthWatch(SERIES[: sales.shape[1]], dates, attributes, seed=0)
     for day, today in enumerate(sales):
         watch.watch(day, today)
         if day % 7 == 6:
@@ -23,17 +24,36 @@ def watched(sales):
 
 
 def test_growth_in_one_region_is_ranked_first_and_reported(shop):
-    sales = np.full((70, 24), 10.0)
-    sales[42:, :12] = 15
+    sales = np.full((70, 48), 10.0)
+    sales[42:, :24] = 15
     watch = watched(sales)
     assert watch.table().groupby("date").attribute.first().tolist() == ["region"] * 3
-    assert watch.grid().growth_factor.tolist() == [1.5] * 12 + [1] * 12
+    assert watch.grid().growth_factor.tolist() == [1.5] * 24 + [1] * 24
     scenario = Scenario.from_frame(shop())
     section = growth_section(
         SimpleNamespace(scenario=scenario, growth=watch.table(), growth_grid=watch.grid())
     )
     assert "Review region" in section
     assert "region in 3." in section
+
+
+def test_an_attribute_of_four_products_is_no_surer_for_being_seen_at_twelve_branches():
+    sales = np.full((56, 12, 4), 10.0)
+    sales[28:, :, :2] = 15
+    meats = {"meat": {"w": "steak", "x": "steak", "y": "mince", "z": "mince"}}
+    ranking = watched(sales.reshape(56, 48), meats).table()
+    meat = ranking.set_index("attribute").loc["meat"]
+    # Of the six ways to call two products steak, two gain the whole bit and the others nothing.
+    assert (meat.gain, meat.gain_above_chance, meat.p_value) == pytest.approx((1, 2 / 3, 1 / 3), abs=0.03)
+    assert recommended(ranking) == "product"
+
+
+def test_an_attribute_of_six_branches_is_judged_among_six():
+    sales = np.full((56, 24), 10.0)
+    sales[28:, :12] = 15
+    regions = {"region": dict.fromkeys("abc", "north") | dict.fromkeys("def", "south")}
+    ranking = watched(sales, regions).table().set_index("attribute")
+    assert ranking.p_value["region"] == pytest.approx(2 / 20, abs=0.02)
 
 
 def test_closed_days_are_no_decline_and_a_series_with_too_few_days_is_left_out():
