@@ -1,6 +1,7 @@
 """One synthetic scenario, replayed in the markets of several seeds."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,11 @@ def replicate(
     if count < 2 or workers < 1:
         raise InputError("An interval needs a count of 2 or more, and at least 1 worker. Ask for more.")
     keys: dict[str, Any] = scenario.settings.model_dump() | {"test_days": scenario.test_days}
+    # A market is loaded by its built-in name, so relative paths would start from the wrong folder.
+    keys["data"]["driver_files"] = [
+        str((scenario.folder / Path(file).expanduser()).absolute())
+        for file in scenario.settings.data.driver_files
+    ]
     # Only loading makes a new market. It may read driver files, which a worker may not have.
     markets = (keys | {"seed": keys["seed"] + step} for step in range(count))
     jobs = ((Scenario.load(keys["data"]["market"], **market),) for market in markets)

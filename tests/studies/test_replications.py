@@ -29,3 +29,13 @@ def test_an_interval_is_students_and_other_outcomes_are_counted():
 def test_real_data_is_refused_with_the_reason(shop):
     with pytest.raises(InputError, match="every seed would replay the same sales"):
         replicate(Scenario.from_frame(shop()), 3)
+
+
+def test_a_relative_driver_file_is_found_beside_the_scenario_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / "plans"
+    folder.mkdir()
+    (folder / "fair.csv").write_text(f"date\n{Scenario.load('meatpackers').history.dates[30]}\n")
+    (folder / "mine.toml").write_text('[data]\nmarket = "meatpackers"\ndriver_files = ["fair.csv"]\n')
+    found = replicate(Scenario.load("plans/mine.toml", models="naive", test_days=7), 2)
+    assert found.seeds.seed.unique().tolist() == [0, 1]
