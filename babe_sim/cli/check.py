@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from babe_sim.cli import options
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import say
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 @takes_scenario
 def check(
     scenario: "Scenario",
-    source: options.Source,
     write_scenario: Annotated[
         Path | None, Option(metavar="FILE.toml", help="Write a commented scenario file to start from.")
     ] = None,
@@ -28,7 +26,6 @@ def check(
     from babe_sim.data.check import data_check
     from babe_sim.report.check_page import write_check
     from babe_sim.simulation import scenario_file
-    from babe_sim.simulation.scenario import BUILT_IN
 
     found = data_check(scenario.history)
     say("", f"{scenario.title}: {found.span}", found.verdict)
@@ -42,8 +39,7 @@ def check(
             )
     say("")
     if write_scenario:
-        path = Path(source).expanduser()
-        scenario_file.write_scenario(scenario, path.parent if path.is_file() else BUILT_IN, write_scenario)
+        scenario_file.write_scenario(scenario, scenario.folder, write_scenario)
         say(f"Scenario: {write_scenario}")
     if out:
         write_check(found, scenario, out)

@@ -56,8 +56,8 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
 
     The command is called with the loaded scenario. `omit` names options that mean nothing to it, and
     `overrides` are settings that beat the scenario's own, though not an option that the user gives.
-    A command that declares `source` or a shared option itself gets that value too, under its own help
-    and default. If that option is in `omit`, it is the command's alone.
+    An option in `omit` leaves its name free for one of the command's own.
+
     A command that declares `checkpoint` also takes a run folder as SOURCE, or --resume beside its data.
     It gets that `Checkpoint` or None, and a scenario that fits it.
     """
@@ -72,7 +72,7 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
         data = {name: chosen.pop(name) for name in _DATA if name in chosen}
         if "driver_files" in data:  # Typed paths start from here, and not from the scenario file.
             data["driver_files"] = [str(path.expanduser().absolute()) for path in data["driver_files"]]
-        settings = overrides | chosen | {"data": overrides.get("data", {}) | data}
+        settings = overrides | chosen | {"data": data}
         if "checkpoint" in own and Path(given["source"]).expanduser().is_dir():
             if typed := [*chosen, *data, *(["resume"] if given["checkpoint"] else [])]:
                 raise InputError(
@@ -90,12 +90,8 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
         "checkpoint": Parameter("checkpoint", keyword, default=None, annotation=_Resume),
     }
     parameters = [
-        *(stand_ins.get(name, own[name].replace(kind=keyword)) for name in own if name != "source"),
-        *(
-            Parameter(name, keyword, default=None, annotation=shared[name])
-            for name in shared
-            if name not in own
-        ),
+        *(stand_ins.get(name, own[name].replace(kind=keyword)) for name in own),
+        *(Parameter(name, keyword, default=None, annotation=shared[name]) for name in shared),
     ]
     # Typer reads a command's options from these two.
     load_and_call.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
@@ -126,14 +122,15 @@ def _from_data(
 
 
 def _reading(history: "History") -> list[str]:
+    from babe_sim.data.calendar import CALENDAR
     from babe_sim.data.check import unforeseen
 
     hidden = unforeseen(history)
     kinds = (
         f"{driver.name} ({f'category of {len(driver.levels)}' if driver.levels else 'number'})"
         for driver in history.drivers
-        if driver.name not in hidden
+        if driver not in CALENDAR and driver.name not in hidden
     )
-    drivers = f"Drivers, assumed known ahead: {', '.join(kinds)}."
+    drivers = f"Drivers, assumed known ahead: {', '.join(kinds) or 'only the calendar'}."
     drivers += f" Known only afterwards: {', '.join(hidden)}." if hidden else ""
     return [f"Read {history.reading.source}.", *history.reading.lines, drivers, *history.notes, ""]

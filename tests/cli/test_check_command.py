@@ -75,3 +75,15 @@ def test_only_a_till_line_repeated_in_every_cell_is_a_duplicate(command):
     assert status == 0
     assert "row 58 repeats row 5" in output
     assert pd.read_csv("out/check.csv").query("finding == 'duplicate'").row.tolist() == [58]
+
+
+@pytest.mark.parametrize(
+    ("dropped", "listed"),
+    [
+        (["promotion"], "heat (number), sky (category of 2)"),
+        (["promotion", "heat", "sky"], "only the calendar"),
+    ],
+)
+def test_the_reading_lists_only_the_users_drivers_as_known_ahead(command, shop, dropped, listed):
+    shop().drop(columns=dropped).to_csv("sales.csv", index=False)
+    assert f"Drivers, assumed known ahead: {listed}." in command("check", "sales.csv")[1].splitlines()
