@@ -107,10 +107,9 @@ def _of_sales(source: str, of: Of, count: int | None, seed: int | None, data: di
 def _of_table(
     path: Path, roles: dict[str, str], columns: str | None, count: int | None, seed: int, data: dict[str, Any]
 ) -> _Outcome:
-    from hashlib import sha256
-
     from babe_sim.data.frames import read_frame
     from babe_sim.data.order import sortable
+    from babe_sim.data.sources import file_hash
     from babe_sim.data.table import column_name
     from babe_sim.mining import clusters as rows
     from babe_sim.mining.sequences import sequence_clusters
@@ -130,14 +129,13 @@ def _of_table(
     else:
         chosen = [column(name) for name in columns.split(",")] if columns else None
         found = rows.clusters(frame.rename_axis("row"), count, columns=chosen, seed=seed)
-    digest = sha256(path.read_bytes()).hexdigest()
     record = {
         "file": str(path),
         "sheet": data["sheet"],
         **roles,
         "columns": columns,
         "seed": seed,
-        "input_hash": digest,
+        "input_hash": file_hash(path),
     }
     noun = f"{roles['sequence']} sequences" if roles else "rows"
     return _Outcome(found, noun, path.name, record | {"synthetic": False, "notes": []})

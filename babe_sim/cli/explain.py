@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from babe_sim.cli.forecast import Coming
+from babe_sim.cli import options
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, say
 from babe_sim.errors import InputError
@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 def explain(
     scenario: "Scenario",
     checkpoint: "Checkpoint | None",
-    series: Annotated[
-        str | None, Option(metavar="NAME", help='A product, a branch, or "product at branch".')
-    ] = None,
+    series: options.Series = None,
     date: Annotated[
         str | None,
         Option("--date", metavar="DATE", help="By default, the first day without sales, or else the last."),
@@ -31,7 +29,7 @@ def explain(
         list[str] | None,
         Option("--set", metavar="DRIVER=VALUE", help="Also forecast with this value. Repeatable."),
     ] = None,
-    coming: Coming = None,
+    coming: options.Coming = None,
     out: Annotated[Path | None, Option(metavar="DIR", file_okay=False, help="Also write a report.")] = None,
 ) -> None:
     """Show the receipt for one forecast. SOURCE may also be a run folder."""

@@ -1,8 +1,6 @@
 """`babe-sim export`."""
 
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Option
+from typing import TYPE_CHECKING
 
 from babe_sim.cli import options
 from babe_sim.cli.scenario import takes_scenario
@@ -18,9 +16,7 @@ if TYPE_CHECKING:
 def export(
     scenario: "Scenario",
     checkpoint: "Checkpoint | None",
-    series: Annotated[
-        str | None, Option(metavar="NAME", help='A product, a branch, or "product at branch".')
-    ] = None,
+    series: options.Series = None,
     out: options.Out = None,
 ) -> None:
     """Write one classic agent's Bayesian network as XMLBIF, for other tools to open."""

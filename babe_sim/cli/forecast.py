@@ -1,6 +1,5 @@
 """`babe-sim forecast`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -16,17 +15,13 @@ if TYPE_CHECKING:
 MOST_ROWS = 28
 """A longer forecast is printed as daily totals."""
 
-Coming = Annotated[
-    Path | None, Option(metavar="FILE", help="The coming days' drivers and `open`, joined by date.")
-]
-
 
 @takes_scenario
 def forecast(
     scenario: "Scenario",
     checkpoint: "Checkpoint | None",
     days: Annotated[int, Option(metavar="N", help="How many days to forecast.")] = 7,
-    coming: Coming = None,
+    coming: options.Coming = None,
     excel: Annotated[bool, Option("--excel", help="Write forecast.xlsx in place of CSV files.")] = False,
     out: options.Out = None,
 ) -> None:

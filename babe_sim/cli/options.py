@@ -39,6 +39,10 @@ Scheduler = Annotated[
 Resume = Annotated[
     Path | None, Option(metavar="DIR", help="Carry on from the checkpoint in this run folder.")
 ]
+Series = Annotated[str | None, Option(metavar="NAME", help='A product, a branch, or "product at branch".')]
+Coming = Annotated[
+    Path | None, Option(metavar="FILE", help="The coming days' drivers and `open`, joined by date.")
+]
 Csv = Annotated[bool, Option("--csv", help="Also write the ledger as forecasts.csv.")]
 Drivers = Annotated[
     str | None, Option(metavar="A,B", help="Use just these columns as drivers.", rich_help_panel=READING)

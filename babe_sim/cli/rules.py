@@ -1,6 +1,5 @@
 """`babe-sim rules`."""
 
-from hashlib import file_digest
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +30,7 @@ def rules(
 ) -> None:
     """Find what is bought together: frequent itemsets and association rules."""
     from babe_sim.data.basket_files import read_baskets
+    from babe_sim.data.sources import file_hash
     from babe_sim.mining import rules as mining
     from babe_sim.report.folder import new_folder
     from babe_sim.report.rules_page import findings, write_rules
@@ -41,12 +41,10 @@ def rules(
         baskets, min_support=min_support, min_probability=min_probability, max_items=max_items
     )
 
-    with file.open("rb") as stream:
-        input_hash = file_digest(stream, "sha256").hexdigest()
     reading = {"file": str(file), "sheet": sheet, "basket": basket, "item": item, "lines": lines}
     thresholds = {"min_support": min_support, "min_probability": min_probability, "max_items": max_items}
     folder = out or new_folder(f"{file.stem}-rules")
-    write_rules(found, file.stem, folder, {"settings": reading | thresholds, "input_hash": input_hash})
+    write_rules(found, file.stem, folder, {"settings": reading | thresholds, "input_hash": file_hash(file)})
 
     say(f"Itemsets: {len(found.itemsets):,}. Rules: {len(found.rules):,}.", "")
     for left, right, support, probability, _, lift in found.rules.head(PRINTED).to_numpy():

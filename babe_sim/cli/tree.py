@@ -1,6 +1,5 @@
 """`babe-sim tree`."""
 
-from hashlib import file_digest
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +28,7 @@ def tree(
     decimal: options.Decimal = None,
 ) -> None:
     """Explain one column by the others, with a gain table and an ID3 tree."""
+    from babe_sim.data.sources import file_hash
     from babe_sim.mining.tree import tree as grow
     from babe_sim.report.folder import new_folder
     from babe_sim.report.tree_page import findings, write_tree
@@ -37,8 +37,6 @@ def tree(
     grown = grow(
         file, target, names, max_depth=max_depth, together=together, seed=seed, decimal=decimal, sheet=sheet
     )
-    with file.open("rb") as stream:
-        digest = file_digest(stream, "sha256").hexdigest()
     settings = {"target": grown.target, "attributes": names, "max_depth": max_depth, "together": together}
     record = {
         "source": file.name,
@@ -46,7 +44,7 @@ def tree(
         **settings,
         "decimal": decimal,
         "seed": seed,
-        "input_hash": digest,
+        "input_hash": file_hash(file),
     }
     folder = out or new_folder(f"{file.stem}-tree")
     write_tree(grown, folder, file.name, record)

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data import limits
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.history import Driver, History
+from babe_sim.data.levels import as_category
 
 
-def with_drivers(
+def with_more_drivers(
     history: History, added: dict[Driver, Floats], source: str, line: str, notes: Iterable[str] = ()
 ) -> History:
     """The history with more drivers, given by series and day, and a line that says how they were read."""
@@ -20,7 +20,10 @@ def with_drivers(
     limits.DRIVERS.check(count - len(CALENDAR), source)
     limits.GRID_CELLS.check(history.sales.size * count, source)
     columns = {driver: history.values[..., at] for at, driver in enumerate(history.drivers)}
-    columns.update(_by_appearance(driver, values) for driver, values in added.items())
+    columns.update(
+        as_category(driver, values) if driver.is_category else (driver, values)
+        for driver, values in added.items()
+    )
     drivers = (*sorted(columns.keys() - CALENDAR, key=lambda driver: driver.name), *CALENDAR)
     return replace(
         history,
@@ -29,12 +32,3 @@ def with_drivers(
         notes=(*history.notes, *notes),
         reading=replace(history.reading, lines=(*history.reading.lines, line)),
     )
-
-
-def _by_appearance(driver: Driver, values: Floats) -> tuple[Driver, Floats]:
-    """A category with only the levels that occur, in the order that they do."""
-    if driver.levels is None:
-        return driver, values
-    codes, used = pd.factorize(values.T.ravel())
-    levels = tuple(driver.levels[int(code)] for code in used)
-    return Driver(driver.name, levels), np.where(codes < 0, np.nan, codes).reshape(values.T.shape).T

@@ -1,12 +1,12 @@
 """The data check's findings about days: missing, closed, zero, out of stock or negative."""
 
-from calendar import day_name
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Flags
+from babe_sim.data.calendar import WEEKDAYS, weekday
 from babe_sim.data.finding import MOST_EXAMPLES, Finding, counted, extent, first_places, place
 from babe_sim.data.history import History, Series
 from babe_sim.data.zeros import Zeros
@@ -86,5 +86,4 @@ def _stock_outs(history: History, zeros: Zeros) -> Finding:
 
 
 def _weekdays(history: History, cells: Flags) -> str:
-    weekdays = pd.DatetimeIndex(history.dates[cells.any(axis=0)]).day_of_week
-    return ", ".join(f"{day_name[weekday]}s" for weekday in sorted(set(weekdays)))
+    return ", ".join(f"{WEEKDAYS[day]}s" for day in np.unique(weekday(history.dates[cells.any(axis=0)])))

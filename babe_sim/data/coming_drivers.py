@@ -13,6 +13,7 @@ from babe_sim.data.dates import DateOrder
 from babe_sim.data.driver_file import DriverFile
 from babe_sim.data.history import Driver, History, Reading
 from babe_sim.data.joined import add_drivers
+from babe_sim.data.levels import read_levels
 from babe_sim.data.numbers import NumberReader, is_unknown
 from babe_sim.data.public_holidays import add_holidays
 from babe_sim.errors import InputError, suggest
@@ -75,9 +76,8 @@ def with_coming_file(
             note = f"{path}: column {heading!r} is no driver, and is ignored. {suggest(name, drivers)}"
             history = _noted(history, note)
         elif drivers[name].is_category:
-            codes, levels = pd.factorize(column.folded().mask(is_unknown(column)))
-            cells = spread(np.where(codes < 0, np.nan, codes)[column.codes])
-            history = _filled(history, first, Driver(name, tuple(levels)), cells)
+            levels, codes = read_levels(column)
+            history = _filled(history, first, Driver(name, levels), spread(codes))
         else:
             if (values := numbers.numbers_unless_text(column)) is None:
                 values = numbers.numbers(column)  # Names the cell that is no number.

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from babe_sim.arrays import Floats
 from babe_sim.data import limits
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.events import list_name
-from babe_sim.data.history import Driver, History
+from babe_sim.data.history import History
+from babe_sim.data.levels import as_category
 from babe_sim.data.table import option
 from babe_sim.errors import InputError, suggest
 
@@ -49,15 +48,11 @@ class DriverChoice:
         for at, driver in enumerate(history.drivers):
             cells = history.values[..., at]
             if driver.name in self.categories and not driver.is_category:
-                driver, cells = _as_category(driver.name, cells, history.reading.source)
+                driver, cells = as_category(driver, cells)
+                limits.LEVELS.check(
+                    len(driver.levels or ()), f"{history.reading.source}, driver {driver.name!r}"
+                )
             if driver in CALENDAR or self.wants(driver.name) or self.wants(list_name(driver)):
                 drivers.append(driver)
                 values.append(cells)
         return replace(history, drivers=tuple(drivers), values=np.stack(values, axis=-1))
-
-
-def _as_category(name: str, values: Floats, source: str) -> tuple[Driver, Floats]:
-    codes, levels = pd.factorize(values.T.ravel())
-    limits.LEVELS.check(len(levels), f"{source}, driver {name!r}")
-    positions = np.where(codes < 0, np.nan, codes).reshape(values.T.shape).T
-    return Driver(name, tuple(f"{level:.15g}" for level in levels)), positions

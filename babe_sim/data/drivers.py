@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data import limits
@@ -13,7 +12,8 @@ from babe_sim.data.driver_choice import DriverChoice
 from babe_sim.data.grid import Grid
 from babe_sim.data.headings import names_a_driver
 from babe_sim.data.history import Driver
-from babe_sim.data.numbers import FLAGS, NumberReader, is_unknown
+from babe_sim.data.levels import as_category, read_levels
+from babe_sim.data.numbers import FLAG_WORDS, NumberReader
 from babe_sim.data.screening import objection_to_name, objection_to_values
 from babe_sim.data.table import ROLES, Column, Table, option
 from babe_sim.errors import InputError
@@ -77,36 +77,22 @@ def _candidates(table: Table, columns: Columns, choice: DriverChoice) -> list[st
 
 def _objection(column: Column, driver: Driver, values: Floats, grid: Grid, per_product: bool) -> str | None:
     if driver.is_category and grid.has_repeats:
-        _, codes = _levels(column)
+        _, codes = read_levels(column)
         if (grid.gather(codes, "min") < grid.gather(codes, "max")).any():
             return "it differs between the till lines of one day"
     if per_product and not driver.is_category and not names_a_driver(column.name):
-        is_yes_or_no = column.folded().isin(FLAGS.keys() - {"0", "1"}).any()
+        is_yes_or_no = column.folded().isin(FLAG_WORDS).any()
         if not is_yes_or_no:
             return "it may be the sales of another product"
     return objection_to_values(driver, values)
 
 
-def _read(
-    column: Column, grid: Grid, numbers: NumberReader, is_category: bool = False
-) -> tuple[Driver, Floats]:
+def _read(column: Column, grid: Grid, numbers: NumberReader, is_category: bool) -> tuple[Driver, Floats]:
     if not is_category and (values := numbers.numbers_unless_text(column)) is not None:
         if not grid.has_repeats:
             return Driver(column.name), grid.gather(values, "mean")
         low, high = grid.gather(values, "min"), grid.gather(values, "max")
         # Rounding in a mean of equal values would betray how many lines there were.
         return Driver(column.name), np.clip(grid.gather(values, "mean"), low, high)
-    levels, codes = _levels(column)
-    values = grid.gather(codes, "min")
-    known = ~np.isnan(values)
-    by_appearance = pd.unique(values.T[known.T]).astype(np.int64)
-    position = np.full(len(levels), np.nan)
-    position[by_appearance] = np.arange(len(by_appearance))
-    values[known] = position[values[known].astype(np.int64)]
-    return Driver(column.name, tuple(levels[by_appearance])), values
-
-
-def _levels(column: Column) -> tuple[pd.Index, Floats]:
-    """A category's levels in alphabetical order, and each row's position among them."""
-    codes, levels = pd.factorize(column.folded().mask(is_unknown(column)), sort=True)
-    return levels, np.where(codes < 0, np.nan, codes)[column.codes]
+    levels, codes = read_levels(column)
+    return as_category(Driver(column.name, levels), grid.gather(codes, "min"))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from babe_sim.arrays import Floats
-from babe_sim.data.numbers import FLAGS, NumberReader, is_unknown
+from babe_sim.data.numbers import FLAG_WORDS, NumberReader, is_unknown
 from babe_sim.data.sources import open_table
 from babe_sim.data.table import Column
 from babe_sim.errors import InputError
@@ -45,7 +45,7 @@ def _numbers(column: Column, reader: NumberReader) -> Floats | None:
     if kind in "iuf":
         return reader.numbers(column)
     text = column.text()[~is_unknown(column)].str.lower()
-    if text.str.fullmatch("0[0-9]+").any() or text.isin(FLAGS.keys() - {"0", "1"}).any():
+    if text.str.fullmatch("0[0-9]+").any() or text.isin(FLAG_WORDS).any():
         return None
     try:
         return reader.numbers_unless_text(column) if len(text) else None

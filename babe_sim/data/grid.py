@@ -9,7 +9,7 @@ import pandas as pd
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data import limits
-from babe_sim.data.history import UNNAMED, Series
+from babe_sim.data.history import UNNAMED, Series, branch_runs
 from babe_sim.data.table import Table, option
 from babe_sim.errors import InputError
 
@@ -62,8 +62,7 @@ class Grid:
 
     def across_branch(self, combine: np.ufunc, cells: Cells) -> Cells:
         """For each series and day, the cells of all its branch's series combined."""
-        branches, _ = pd.factorize(pd.Series([series.branch for series in self.series]))
-        starts = np.flatnonzero(np.diff(branches, prepend=-1))
+        branches, starts = branch_runs(self.series)
         return combine.reduceat(cells, starts)[branches]
 
     def first_rows(self, rows: Ints) -> Ints:
@@ -87,9 +86,7 @@ class Grid:
         )
 
 
-def lay_out(
-    table: Table, days: Dates, branch_column: str | None = "branch", product_column: str | None = "product"
-) -> Grid:
+def lay_out(table: Table, days: Dates, branch_column: str | None, product_column: str | None) -> Grid:
     """The grid for a table whose rows fall on these days."""
     dates = np.arange(days.min(), days.max() + np.timedelta64(1, "D"))
     day = (days - dates[0]).astype(np.int64)

@@ -1,5 +1,6 @@
 """The validated sales history that every replay starts from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -23,6 +24,12 @@ class Series(NamedTuple):
 
     def __str__(self) -> str:
         return " at ".join(name for name in (self.product, self.branch) if name != UNNAMED) or "all sales"
+
+
+def branch_runs(series: Sequence[Series]) -> tuple[Ints, Ints]:
+    """For sorted series, the number of each one's branch, and the position at which each branch starts."""
+    branches, _ = pd.factorize(pd.Series([each.branch for each in series]))
+    return branches, np.flatnonzero(np.diff(branches, prepend=-1))
 
 
 @dataclass(frozen=True)

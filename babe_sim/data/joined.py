@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from babe_sim.arrays import Floats
-from babe_sim.data.added import with_drivers
+from babe_sim.data.added import with_more_drivers
 from babe_sim.data.dates import DateOrder
 from babe_sim.data.driver_choice import DriverChoice
 from babe_sim.data.driver_file import DriverFile
@@ -57,7 +57,7 @@ def _add(history: History, file: DriverFile, stem: str, decimal: str | None) -> 
     if clash := [driver.name for driver in history.drivers if driver.name in names]:
         what = "file" if clash[0] not in table.names else "column"
         raise InputError(f"{table.source}: there is already a driver called {clash[0]!r}. Rename the {what}.")
-    return with_drivers(
+    return with_more_drivers(
         history,
         {driver: file.spread(values, absent) for driver, values in drivers.items()},
         table.source,

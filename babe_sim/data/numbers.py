@@ -28,6 +28,8 @@ UNKNOWN = (
     "?",
 )
 FLAGS = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
+FLAG_WORDS = FLAGS.keys() - {"0", "1"}
+"""The flags that cannot be taken for amounts."""
 _OPEN = FLAGS | {"open": 1, "closed": 0}
 LARGEST = 1e100
 """Beyond this, squared errors and their sums come near to overflowing."""

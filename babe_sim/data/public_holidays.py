@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from babe_sim.data.added import with_drivers
+from babe_sim.data.added import with_more_drivers
 from babe_sim.data.events import event_drivers
 from babe_sim.data.history import History
 from babe_sim.data.table import option
@@ -42,7 +42,7 @@ def add_holidays(history: History, country: str) -> History:
         if drivers
         else f"No public holiday of {code} falls within the dates."
     )
-    return with_drivers(history, drivers, f"The public holidays of {code}", line)
+    return with_more_drivers(history, drivers, f"The public holidays of {code}", line)
 
 
 def _calendar(code: str) -> "HolidayBase":

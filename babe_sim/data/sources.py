@@ -1,5 +1,6 @@
 """A file or a DataFrame, opened as a table."""
 
+from hashlib import file_digest
 from pathlib import Path
 
 import pandas as pd
@@ -33,6 +34,12 @@ def open_table(source: Path | pd.DataFrame, sheet: str | None = None) -> Table:
 def is_text(path: Path) -> bool:
     """Whether there is such a file, of a kind that is read as lines of text."""
     return path.is_file() and path.suffix.lower() not in _PARQUET + _WORKBOOKS + _OTHER_FORMATS
+
+
+def file_hash(path: Path) -> str:
+    """The SHA-256 by which `run.json` records an input file."""
+    with path.open("rb") as stream:
+        return file_digest(stream, "sha256").hexdigest()
 
 
 def _from_file(path: Path, sheet: str | None) -> Table:

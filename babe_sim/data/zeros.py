@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import betaln
 
 from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.data.history import History
+from babe_sim.data.history import History, branch_runs
 
 NEARBY_DAYS = 28
 """On each side of a run. Fewer would follow the seasons more closely, and measure the usual rate worse."""
@@ -60,8 +60,7 @@ def _days_off(zero: Flags, on_offer: Flags) -> Flags:
 
 def _idle(history: History, zero: Flags, trading: Flags) -> Flags:
     """The days on which a branch sold nothing at all, though several of its products usually sell."""
-    branches, _ = pd.factorize(pd.Series([series.branch for series in history.series]))
-    starts = np.flatnonzero(np.diff(branches, prepend=-1))
+    branches, starts = branch_runs(history.series)
     zero_rate = ((zero & trading).sum(axis=1) + 0.5) / (trading.sum(axis=1) + 1)
     log_chance = np.add.reduceat(trading * np.log(zero_rate)[:, None], starts)
     several = np.add.reduceat(trading, starts, dtype=np.int32) >= FEWEST_TOGETHER

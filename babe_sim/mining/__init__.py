@@ -1,1 +1,1 @@
-"""Discretisation, entropy and the ranking of drivers."""
+"""Bins, entropy, rankings, growth, trees, rules and clusters."""

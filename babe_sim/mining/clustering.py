@@ -1,5 +1,6 @@
 """What clustering finds, and how each cluster is put into words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
+from babe_sim.errors import InputError, suggest
 
 NOTABLE, SLIGHT = 0.3, 0.05
 """A description mentions notable contrasts, or else the slight ones."""
@@ -38,6 +40,12 @@ class Clustering:
     score: float
     """From 0 to 1, where 0.5 is no better than not clustering."""
     notes: tuple[str, ...] = ()
+
+
+def require_columns(frame: pd.DataFrame, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in frame:
+            raise InputError(f"There is no column {name!r}. {suggest(name, map(str, frame.columns))}")
 
 
 def assign(weights: Floats, labels: pd.Index) -> pd.DataFrame:

@@ -7,8 +7,16 @@ import pandas as pd
 from scipy import sparse
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.errors import InputError, suggest
-from babe_sim.mining.clustering import Clustering, Trait, assign, describe, rounded, share_contrast
+from babe_sim.errors import InputError
+from babe_sim.mining.clustering import (
+    Clustering,
+    Trait,
+    assign,
+    describe,
+    require_columns,
+    rounded,
+    share_contrast,
+)
 from babe_sim.mining.discretise import cut_points, to_bins
 from babe_sim.mining.mixture import MOST_CHOSEN, Cases, fit_mixture
 
@@ -48,9 +56,7 @@ def _usable(frame: pd.DataFrame, columns: Sequence[str] | None) -> tuple[pd.Data
         raise InputError("There is nothing to cluster. Give a table with some rows.")
     if not frame.columns.is_unique:
         raise InputError("Two columns have the same name. Rename or remove one.")
-    for name in columns or ():
-        if name not in frame:
-            raise InputError(f"There is no column {name!r}. {suggest(name, map(str, frame.columns))}")
+    require_columns(frame, columns or ())
     kept, left_out = {}, []
     for name in columns or frame.columns:
         column = frame[name].reset_index(drop=True)

@@ -11,6 +11,7 @@ from babe_sim.data.frames import as_text
 from babe_sim.data.numbers import NumberReader
 from babe_sim.data.table import Table
 from babe_sim.errors import InputError
+from babe_sim.mining.days import LEVELS
 from babe_sim.mining.discretise import cut_points, to_bins
 
 MOST_VALUES = 2000
@@ -82,8 +83,8 @@ def classes_of(table: Table, target: str) -> tuple[tuple[str, ...], Ints]:
             f"{table.source}: column {target!r} has {len(names):,} different values, and a target may have "
             f"{MOST_CLASSES}. Choose another column, or group its values."
         )
-    if set(names) <= {"low", "middle", "high"}:
-        names.sort(key=["low", "middle", "high"].index)
+    if set(names) <= set(LEVELS):
+        names.sort(key=LEVELS.index)
     return tuple(names), pd.Index(names).get_indexer(text).astype(np.int64)
 
 

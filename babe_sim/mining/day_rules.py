@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from babe_sim.arrays import Flags
+from babe_sim.mining.days import NOT_DRIVERS
 
-NOT_DRIVERS = ["date", "branch", "product", "sales", "level"]
 OUTCOMES = ("high", "low")
 LEAST_DAYS = 8
 LEAST_PROBABILITY = 0.5

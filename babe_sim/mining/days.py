@@ -8,6 +8,8 @@ from babe_sim.mining.discretise import cut_points, to_bins
 from babe_sim.mining.ranking import LEVEL_DAYS, relative
 
 LEVELS = ("low", "middle", "high")
+NOT_DRIVERS = ["date", "branch", "product", "sales", "level"]
+"""The other columns of `trailing_days`."""
 
 
 def trailing_days(history: History, stop: int, window: int) -> pd.DataFrame:

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.data.history import Series
-
-_NOT_DRIVERS = ["date", "branch", "product", "sales", "level"]
+from babe_sim.mining.days import NOT_DRIVERS
 
 
 def day_profiles(days: pd.DataFrame) -> pd.DataFrame:
@@ -16,7 +15,7 @@ def day_profiles(days: pd.DataFrame) -> pd.DataFrame:
     usual = days.groupby(["branch", "product"]).sales.transform("mean")
     date, dates = pd.factorize(days.date, sort=True)
     table = {"sales in % of usual": 100 * days.sales.groupby(date).sum() / usual.groupby(date).sum()}
-    for name, column in days.drop(columns=_NOT_DRIVERS).items():
+    for name, column in days.drop(columns=NOT_DRIVERS).items():
         if column.dtype.kind == "f":
             table[name] = column.groupby(date).mean()
         elif column.notna().any():

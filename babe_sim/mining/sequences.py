@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from babe_sim.errors import InputError, suggest
-from babe_sim.mining.clustering import Clustering, Trait, assign, describe, share_contrast
+from babe_sim.errors import InputError
+from babe_sim.mining.clustering import Clustering, Trait, assign, describe, require_columns, share_contrast
 from babe_sim.mining.mixture import Cases, fit_mixture
 
 MOST_ITEMS = 100
@@ -58,9 +58,7 @@ def _lines(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The complete rows in order, and a note on the others."""
     names = [sequence, item] if order is None else [sequence, item, order]
-    for name in names:
-        if name not in frame:
-            raise InputError(f"There is no column {name!r}. {suggest(name, map(str, frame.columns))}")
+    require_columns(frame, names)
     lines = frame.dropna(subset=names).reset_index(drop=True)
     if lines.empty:
         raise InputError(f"There is nothing to cluster. Give rows with a value for {' and '.join(names)}.")

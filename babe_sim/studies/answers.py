@@ -8,6 +8,7 @@ import pandas as pd
 
 from babe_sim.models.catalogue import NETWORKS, unadjusted
 from babe_sim.scoring.significance import FEWEST_DAYS
+from babe_sim.studies.comparisons import NAIVE_MODELS
 from babe_sim.studies.effect import Effect, corrected
 from babe_sim.studies.enough import enough_history
 from babe_sim.studies.losses import by_model, nearest
@@ -99,8 +100,7 @@ def _verdict(effect: Effect, network: str, subject: str, rival: str) -> str:
         return f"Too little to tell for {network}: {size}."
     if not effect.change:
         return f"No, for {network}: {size}."
-    narrowly = ", which could be chance among several comparisons" if effect.low * effect.high > 0 else ""
-    return f"The data cannot tell for {network}: {size}{narrowly}."
+    return f"The data cannot tell for {network}: {size}{effect.caveat}."
 
 
 def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str], frozen: bool) -> Answer:
@@ -108,7 +108,7 @@ def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str],
         return Answer(HISTORY, ("This study cannot say. The length study can.",))
     lengths = forward[forward.family == "learning curve"]
     days = losses.merge(lengths[["split", "training_days"]])
-    learners = [name for name in models if name not in ("seasonal-naive", "naive")]
+    learners = [name for name in models if name not in NAIVE_MODELS]
     if not learners:
         return Answer(HISTORY, ("These models only repeat recent days. Add one that learns to --models.",))
     if len(lengths) < 2 or days.date.nunique() < FEWEST_DAYS:

@@ -11,7 +11,9 @@ from babe_sim.scoring.significance import SIGNIFICANCE, Outcome
 from babe_sim.studies.effect import Effect
 from babe_sim.studies.losses import LOSSES, by_model
 
-BASELINES = ("regression", "seasonal-naive", "naive")
+NAIVE_MODELS = ("seasonal-naive", "naive")
+"""They only repeat recent days."""
+BASELINES = ("regression", *NAIVE_MODELS)
 
 F_TEST, POOLED, WELCH = "f-test", "pooled-t", "welch-t"
 PLAIN, LONG_RUN = "diebold-mariano", "diebold-mariano-long-run"

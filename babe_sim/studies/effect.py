@@ -37,6 +37,11 @@ class Effect(NamedTuple):
     def is_clear(self) -> bool:
         return self.p_value < SIGNIFICANCE
 
+    @property
+    def caveat(self) -> str:
+        """Why an effect is not clear although its own interval leaves out zero, if it does."""
+        return ", which could be chance among several comparisons" if self.low * self.high > 0 else ""
+
     def against(self, rival: str) -> str:
         """
         >>> Effect(-12.34, -20, 0.52, 0.06).against("regression")

@@ -15,13 +15,12 @@ from babe_sim.simulation.scenario import Scenario
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.simulation.workers import run_jobs
 from babe_sim.studies import plans
+from babe_sim.studies.comparisons import NAIVE_MODELS
 from babe_sim.studies.plans import Plan
 from babe_sim.studies.results import Kind, Study
 
 FEWEST_TRAINING_DAYS = 14
 
-RULES = ("seasonal-naive", "naive")
-"""They are defined by the days just before, so they run forward even where the others train on later days."""
 
 Job = tuple[Scenario, Makers, Split]
 
@@ -108,10 +107,11 @@ def _jobs(split: Split, scenario: Scenario, own: Makers) -> Iterator[Job]:
         yield scenario, own, split
         return
     models = scenario.settings.models
-    if (learners := [name for name in models if name not in ("dynamic", *RULES)]) or own:
+    if (learners := [name for name in models if name not in ("dynamic", *NAIVE_MODELS)]) or own:
         yield scenario.changed(models=learners), own, split
-    if rules := [name for name in models if name in RULES]:
-        yield scenario.changed(models=rules), {}, split.in_order()
+    # Defined by the days just before, these run forward even where the others train on later days.
+    if naive := [name for name in models if name in NAIVE_MODELS]:
+        yield scenario.changed(models=naive), {}, split.in_order()
 
 
 def _replay(scenario: Scenario, own: Makers, split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -140,5 +140,4 @@ def _sentence(effect: Effect, model_a: str, model_b: str) -> str:
         return f"No difference: {size}."
     if np.isnan(effect.p_value):
         return f"Too little to tell, since a test needs {FEWEST_DAYS} days: {size}."
-    narrowly = ", which could be chance among several comparisons" if effect.low * effect.high > 0 else ""
-    return f"The data cannot tell: {size}{narrowly}."
+    return f"The data cannot tell: {size}{effect.caveat}."
