@@ -41,6 +41,9 @@ class Clustering:
     """From 0 to 1, where 0.5 is no better than not clustering."""
     notes: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Clustering of {len(self.members):,} cases into {len(self.clusters)}, score {self.score:.2f}>"
+
 
 def require_columns(frame: pd.DataFrame, names: Iterable[str]) -> None:
     for name in names:
