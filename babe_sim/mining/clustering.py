@@ -42,7 +42,7 @@ class Clustering:
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        return f"<Clustering of {len(self.members):,} cases into {len(self.clusters)}, score {self.score:.2f}>"
+        return f"<Clustering of {len(self.members):,} cases into {len(self.clusters)} clusters>"
 
 
 def require_columns(frame: pd.DataFrame, names: Iterable[str]) -> None:
