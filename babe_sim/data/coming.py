@@ -12,6 +12,9 @@ from babe_sim.errors import InputError
 RECENT_DAYS = 28
 """These show a series' weekly closing days. One that has no row in them has ended."""
 
+QUIET_DAYS = 7
+"""A steady seller has ended sooner: when its branch has traded on this many days since its last row."""
+
 
 def first_coming_day(history: History) -> int:
     """The position of the day after the last known sales, which may lie just beyond the history."""
@@ -36,7 +39,7 @@ def carried_on(history: History, stop: int) -> History:
     assumed = ~np.pad(has_row, days) & (np.arange(len(dates)) >= start)
     day_off = _days_off(history, start)[:, np.arange(len(dates)) % 7]
     listed = np.pad(history.listed, days)
-    listed[:, start:] = history.listed[:, max(start - RECENT_DAYS, 0) :].any(axis=1, keepdims=True)
+    listed[:, start:] = ~_ended(history, start)[:, None]
     return replace(
         history,
         dates=dates,
@@ -49,13 +52,38 @@ def carried_on(history: History, stop: int) -> History:
     )
 
 
+def _ended(history: History, start: int) -> Flags:
+    """The series that are no longer on sale. Till lines end a slow seller's rows at its latest sale too."""
+    days = np.arange(len(history.dates))
+    last = np.where(history.listed, days, -1).max(axis=1, keepdims=True)
+    traded = _in_branch(history, ~np.isnan(history.sales))
+    final_weeks = traded & history.listed & (days > last - RECENT_DAYS)
+    selling = ((history.sales > 0) & final_weeks).sum(axis=1) / (final_weeks.sum(axis=1) + 1)
+    quiet = (traded & (days > last)).sum(axis=1)
+    return (last[:, 0] < start - RECENT_DAYS) | ((quiet >= QUIET_DAYS) & ((1 - selling) ** quiet < 0.001))
+
+
 def _days_off(history: History, start: int) -> Flags:
-    """By series and position modulo 7: closed every recent week, or blank while other days had sales."""
-    if start < RECENT_DAYS:
-        return np.zeros((len(history.series), 7), bool)
+    """By series and position modulo 7: its branch's weekly closing days, and any of its own."""
     recent = np.arange(start - RECENT_DAYS, start)
-    weeks = recent[np.argsort(recent % 7)].reshape(7, -1)
-    blank = np.isnan(history.sales[:, weeks])
-    # A series that has only just begun, or sells now and then, has blanks that say nothing about the week.
-    regular = np.all(np.any(~blank, axis=1), axis=1, keepdims=True)
-    return np.asarray(np.all(~history.open[:, weeks], axis=2) | (np.all(blank, axis=2) & regular))
+    weeks = recent[np.argsort(recent % 7, kind="stable")].reshape(7, -1)
+    cells = weeks.clip(0)
+    listed, known = history.listed[:, cells] & (weeks >= 0), ~np.isnan(history.sales[:, cells]) & (weeks >= 0)
+
+    def never(listed: Flags, known: Flags, fewest_weeks: int) -> Flags:
+        # The blanks of a series that is recorded only now and then say nothing about the week.
+        regular = np.all(np.any(known, axis=1) | ~np.all(listed, axis=1), axis=1, keepdims=True)
+        return (listed.sum(axis=2) >= fewest_weeks) & ~np.any(known, axis=2) & regular
+
+    closed = np.all(listed & ~history.open[:, cells], axis=2)
+    return (
+        closed | never(listed, known, 4) | never(_in_branch(history, listed), _in_branch(history, known), 2)
+    )
+
+
+def _in_branch(history: History, flags: Flags) -> Flags:
+    """For each series, whether any series of its branch has the flag."""
+    _, firsts, branch = np.unique(
+        [each.branch for each in history.series], return_index=True, return_inverse=True
+    )
+    return np.logical_or.reduceat(flags, firsts)[branch]

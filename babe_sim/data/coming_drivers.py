@@ -10,8 +10,8 @@ import pandas as pd
 from babe_sim.arrays import Floats
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.dates import DateOrder
-from babe_sim.data.driver_file import DriverFile
-from babe_sim.data.history import Driver, History, Reading
+from babe_sim.data.driver_file import DriverFile, folded_names
+from babe_sim.data.history import UNNAMED, Driver, History, Reading
 from babe_sim.data.joined import add_drivers
 from babe_sim.data.levels import read_levels
 from babe_sim.data.numbers import NumberReader, is_unknown
@@ -61,6 +61,16 @@ def with_coming_file(
     table, keys = file.table, file.columns
     numbers = NumberReader(table, decimal, (keys.date, keys.branch, keys.product))
     drivers = {driver.name: driver for driver in history.drivers if driver not in CALENDAR}
+
+    for role in ("branch", "product"):
+        ours, theirs = (
+            pd.DataFrame(each)[[role]].drop_duplicates() for each in (history.series, file.grid.series)
+        )
+        names = ours[role].tolist()
+        for name in theirs[role][~folded_names(theirs).isin(folded_names(ours))]:
+            if name != UNNAMED:
+                note = f"{path}: there is no {role} {name!r}, so its rows are ignored."
+                history = _noted(history, f"{note} {suggest(name, names)}")
 
     def spread(values: Floats) -> Floats:
         return file.spread(file.grid.gather(values, "min"), np.nan)

@@ -115,7 +115,7 @@ def _match(grid: Grid, history: History, table: Table) -> tuple[Ints, tuple[str,
                     f"Keep the rows of one {role} only, or add that column to the sales."
                 )
             ours[role] = theirs[role].iloc[0]
-    positions = _folded(theirs[keys]).get_indexer(_folded(ours[keys]))
+    positions = folded_names(theirs[keys]).get_indexer(folded_names(ours[keys]))
     if (positions < 0).all():
         given = " / ".join(theirs[keys].iloc[0])
         offer = suggest(given, (" / ".join(names) for names in ours[keys].to_numpy()))
@@ -128,7 +128,7 @@ def _match(grid: Grid, history: History, table: Table) -> tuple[Ints, tuple[str,
     return positions, (note,) if missed else ()
 
 
-def _folded(names: pd.DataFrame) -> pd.MultiIndex:
+def folded_names(names: pd.DataFrame) -> pd.MultiIndex:
     rows = np.arange(len(names))
     return pd.MultiIndex.from_arrays(
         [Column("", role, rows, rows, names[role].astype(TEXT)).folded() for role in names]

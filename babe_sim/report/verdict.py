@@ -92,7 +92,7 @@ def _unfinished(results: Results) -> list[str]:
     known = f"sales known up to {dates[reported - 1]}" if reported else "no sales known"
     return [
         f"The replay stopped early, with {known}. "
-        f"Its scored days run from {dates[scenario.first_scored]} to {dates[-1]}."
+        f"Run to its end, it would score {dates[scenario.first_scored]} to {dates[-1]}."
     ]
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from babe_sim.data.calendar import WEEKDAYS, weekday
-from babe_sim.data.coming import RECENT_DAYS, first_coming_day
+from babe_sim.data.coming import first_coming_day
 from babe_sim.data.history import History
 from babe_sim.models.protocol import QUANTILES
 from babe_sim.simulation.agents_at import simulation_at
@@ -91,18 +90,17 @@ def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int) -> list[
         drivers = (name if n == days else f"{name} ({n} of {days} days)" for name, n in counts.items())
         notes.append(f"Not given, so inferred: {', '.join(map(str, drivers))}. Give them with --coming FILE.")
     if len(closed := table[~table.open]):
-        names = [WEEKDAYS[day] for day in np.unique(weekday(closed.date.to_numpy().astype("datetime64[D]")))]
+        dates = closed.date.drop_duplicates().sort_values().dt.strftime("%a %d %b").tolist()
+        shown = ", ".join(dates[:MOST_NAMED] + ["…"] * (len(dates) > MOST_NAMED))
         notes.append(
-            f"Forecasts are 0 where a branch is closed ({', '.join(names)}). "
-            "Weekly closing days are carried forward, unless a column `open` says otherwise."
+            f"Forecasts are 0 where a series is closed: {shown}. "
+            "Days off come from a column `open`, or else from the recent weeks."
         )
     if table.fallback.any():
         notes.append("Series with under a week of sales have rough forecasts, marked `fallback`.")
     if ended:
         more = f" and {len(ended) - MOST_NAMED:,} more (see run.json)" if len(ended) > MOST_NAMED else ""
-        notes.append(
-            f"Left out, with no row in the last {RECENT_DAYS} days: {', '.join(ended[:MOST_NAMED])}{more}."
-        )
+        notes.append(f"Left out, as their rows have stopped: {', '.join(ended[:MOST_NAMED])}{more}.")
     if late_days:
         notes.append(f"Sales count as reported late, so the agents have not seen the last {late_days} days.")
     return notes

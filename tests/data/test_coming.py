@@ -1,0 +1,37 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from babe_sim.data.coming import carried_on
+from babe_sim.data.coming_drivers import with_coming_file
+from babe_sim.data.read import read_history
+
+
+def next_week(frame):
+    """The history of a shop without Sunday rows, carried on from Saturday 9 March for seven days."""
+    history = read_history(frame[frame.date.dt.day_of_week != 6])
+    return carried_on(history, len(history.dates) + 7)
+
+
+@pytest.mark.parametrize("launch", ["2024-02-20", "2024-03-05", "2024-03-08"])
+def test_a_new_product_has_its_branchs_days_off(shop, launch):
+    frame = shop()
+    history = next_week(frame[(frame["product"] == "pies") | (frame.date >= launch)])
+    assert history.open[:, -7:].tolist() == [[False] + [True] * 6] * 2
+
+
+@pytest.mark.parametrize(("sells_every", "on_sale"), [(1, False), (9, True)])
+def test_after_two_quiet_weeks_only_a_steady_seller_has_ended(shop, sells_every, on_sale):
+    frame = shop()
+    frame["sales"] *= (frame["product"] == "pies") | (np.arange(len(frame)) % sells_every == 0)
+    history = next_week(frame[(frame["product"] == "pies") | (frame.date < "2024-02-25")])
+    assert history.listed[:, -1].tolist() == [True, on_sale]
+
+
+def test_a_mistyped_product_among_the_coming_days_is_named(shop, tmp_path):
+    rows = {"date": "2024-03-11", "product": ["Pies", "wros"], "promotion": 1}
+    pd.DataFrame(rows).to_csv(tmp_path / "coming.csv", index=False)
+    history = with_coming_file(next_week(shop()), 69, tmp_path / "coming.csv", {}, None, None)
+    assert [note.split(": ")[1] for note in history.notes] == [
+        "there is no product 'wros', so its rows are ignored. Did you mean 'wors'?"
+    ]
