@@ -34,8 +34,10 @@ def explain(
 ) -> None:
     """Show the receipt for one forecast. SOURCE may also be a run folder."""
     from babe_sim.report.explain_page import heading, receipt_lines, sentences, write_explanation
+    from babe_sim.report.folder import refuse_run_folder
     from babe_sim.simulation.explain import explain as explain_forecast
 
+    refuse_run_folder(out)
     found = explain_forecast(
         scenario, series, date, model, dict(map(_pair, changes or [])), coming, checkpoint
     )

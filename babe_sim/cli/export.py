@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from babe_sim.cli import options
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import say
-from babe_sim.errors import InputError
 
 if TYPE_CHECKING:
     from babe_sim.simulation.checkpoint import Checkpoint
@@ -22,13 +21,12 @@ def export(
     """Write one classic agent's Bayesian network as XMLBIF, for other tools to open."""
     from babe_sim.models.classic.forecaster import Classic
     from babe_sim.report.export_page import NETWORK, write_export
-    from babe_sim.report.folder import new_folder
+    from babe_sim.report.folder import new_folder, refuse_run_folder
     from babe_sim.simulation.agents_at import find_series, shard_of, simulation_at
 
     history = scenario.history
     row = find_series(history, series)
-    if checkpoint and out and out.resolve() == checkpoint.folder.resolve():
-        raise InputError(f"An export to {out} would replace the run that is there. Choose another --out.")
+    refuse_run_folder(out)
     if checkpoint is None or "classic" not in scenario.settings.models:
         scenario, checkpoint = scenario.changed(models="classic"), None
     simulation = simulation_at(scenario, len(history.dates), shard_of(history, row), checkpoint)

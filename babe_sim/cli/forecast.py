@@ -26,8 +26,8 @@ def forecast(
     out: options.Out = None,
 ) -> None:
     """Forecast the days after the last known sales. SOURCE may also be a run folder."""
-    from babe_sim.report.folder import new_folder
-    from babe_sim.report.forecast_page import headline, named, refuse_run_folder, write_forecast
+    from babe_sim.report.folder import new_folder, refuse_run_folder
+    from babe_sim.report.forecast_page import headline, named, write_forecast
     from babe_sim.report.verdict import amount
     from babe_sim.simulation.forecast import forecast as forecast_days
 

@@ -44,7 +44,8 @@ def panels(
         "ranking": _note("The drivers are ranked after the first scored day."),
         "network": _note("No edges." if classic else "The classic model is not running."),
         "headline": _headline(today, simulation.models[0], unit) + _otherwise(found),
-        "sentences": [html.P(sentence) for sentence in (sentences(found) if found else [])],
+        # The first only gives the interval, as the headline does.
+        "sentences": [html.P(sentence) for sentence in (sentences(found)[1:] if found else [])],
         "drivers": _drivers(simulation, series),
         "scores": "",
         "ranked": "",

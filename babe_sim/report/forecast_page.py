@@ -9,7 +9,6 @@ from babe_sim.data.history import Series
 from babe_sim.report.columns import Column, short_date
 from babe_sim.report.figures import theme
 from babe_sim.report.folder import Content, scenario_record, write_folder, writing_aside
-from babe_sim.report.folder import refuse_run_folder as refuse_run_folder
 from babe_sim.report.page import render
 from babe_sim.report.verdict import amount
 from babe_sim.simulation.forecast import Prospect
