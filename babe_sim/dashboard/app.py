@@ -4,7 +4,7 @@ from importlib.resources import files
 from math import ceil
 from typing import Any
 
-from dash import Dash, Input, Output, State, ctx, no_update
+from dash import ClientsideFunction, Dash, Input, Output, State, no_update
 
 from babe_sim.dashboard.layout import layout
 from babe_sim.dashboard.panels import GRAPHS, panels
@@ -29,43 +29,39 @@ def dashboard(scenario: Scenario) -> Dash:
     # Another site could otherwise read the sales, by pointing a name of its own at this machine.
     app.server.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
     app.layout = lambda: layout(scenario)
-    first, end = scenario.first_scored, len(scenario.history.dates)
 
-    @app.callback(
+    app.clientside_callback(
+        ClientsideFunction("controls", "move"),
         Output("wanted", "data"),
-        Output("problem", "children"),
-        [Input(name, "n_clicks") for name in ("step", "reset")],
-        Input("clock", "n_intervals"),
-        Input("jump", "n_submit"),
-        [State("jump", "value"), State("speed", "value"), State("wanted", "data"), State("shown", "data")],
+        [Input("step", "n_clicks"), Input("reset", "n_clicks"), Input("clock", "n_intervals")],
+        [State(name, "data") for name in ("wanted", "shown", "span", "stride")],
         prevent_initial_call=True,
     )
-    def move(*given: Any) -> tuple[Any, Any]:
-        date, speed, wanted, shown = given[-4:]
-        if ctx.triggered_id == "clock":
-            # Play waits for the last frame, so a slow machine plays slower and requests never pile up.
-            return min(wanted + _stride(speed), end) if shown == wanted < end else no_update, no_update
-        if ctx.triggered_id == "jump":
-            try:
-                return max(scenario.days_until((date or "").strip()) - 1, first), ""
-            except InputError as error:
-                return no_update, str(error)
-        return first if ctx.triggered_id == "reset" else min(wanted + 1, end), ""
-
-    @app.callback(
-        Output("clock", "disabled"),
-        Output("play", "children"),
-        Input("play", "n_clicks"),
-        Input("reset", "n_clicks"),
+    app.clientside_callback(
+        ClientsideFunction("controls", "playOrPause"),
+        [Output("clock", "disabled"), Output("play", "children")],
+        [Input("play", "n_clicks"), Input("reset", "n_clicks")],
         State("clock", "disabled"),
         prevent_initial_call=True,
     )
-    def play_or_pause(_play: int, _reset: int, paused: bool) -> tuple[bool, str]:
-        return (False, "Pause") if paused and ctx.triggered_id == "play" else (True, "Play")
 
-    @app.callback(Output("clock", "interval"), Input("speed", "value"))
-    def pace(speed: int) -> float:
-        return 1000 * _stride(speed) / speed
+    @app.callback(
+        Output("wanted", "data", allow_duplicate=True),
+        Output("problem", "children"),
+        Input("jump", "n_submit"),
+        State("jump", "value"),
+        prevent_initial_call=True,
+    )
+    def jump(_submits: int, date: str | None) -> tuple[Any, str]:
+        try:
+            return max(scenario.days_until((date or "").strip()) - 1, scenario.first_scored), ""
+        except InputError as error:
+            return no_update, str(error)
+
+    @app.callback(Output("clock", "interval"), Output("stride", "data"), Input("speed", "value"))
+    def pace(speed: int) -> tuple[float, int]:
+        stride = ceil(speed / FRAMES_A_SECOND)
+        return 1000 * stride / speed, stride
 
     @app.callback(
         {name: Output(name, "figure") for name in GRAPHS}
@@ -111,7 +107,3 @@ def morning(tabs: Tabs, tab: str, row: int, day: int, changes: Changes) -> dict[
     return shown | {
         "date": f"{series}: {heading}" if day < len(history.dates) else f"The replay ended on {heading}"
     }
-
-
-def _stride(speed: int) -> int:
-    return ceil(speed / FRAMES_A_SECOND)

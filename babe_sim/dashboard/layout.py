@@ -55,6 +55,8 @@ def layout(scenario: Scenario) -> html.Main:
             dcc.Store(id="tab", data=uuid4().hex),
             dcc.Store(id="wanted", data=first),
             dcc.Store(id="shown"),
+            dcc.Store(id="span", data={"first": first, "end": len(history.dates)}),
+            dcc.Store(id="stride", data=1),
             dcc.Interval(id="clock", disabled=True),
         ]
     )
