@@ -39,7 +39,7 @@ def check(
             )
     say("")
     if write_scenario:
-        scenario_file.write_scenario(scenario, scenario.folder, write_scenario)
+        scenario_file.write_scenario(scenario, write_scenario)
         say(f"Scenario: {write_scenario}")
     if out:
         write_check(found, scenario, out)

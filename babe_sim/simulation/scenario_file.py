@@ -34,11 +34,11 @@ MEANINGS = {
 }
 
 
-def write_scenario(scenario: Scenario, origin: Path, path: Path) -> None:
-    """Write a new file that reads the data as `scenario` did. Its paths start from the folder `origin`."""
+def write_scenario(scenario: Scenario, path: Path) -> None:
+    """Write a new file that reads the data as `scenario` did."""
     if path.suffix.lower() != ".toml":
         raise InputError(f"{path}: a scenario file's name ends in .toml. Choose such a name.")
-    text = _text(scenario, origin, path.parent)
+    text = _text(scenario, path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("x", encoding="utf-8") as file:
@@ -47,15 +47,15 @@ def write_scenario(scenario: Scenario, origin: Path, path: Path) -> None:
         raise InputError(f"{path} exists, and is never overwritten. Choose another name.") from None
 
 
-def _text(scenario: Scenario, origin: Path, folder: Path) -> str:
+def _text(scenario: Scenario, folder: Path) -> str:
     settings = scenario.settings
     stated = settings.model_dump(mode="json", exclude_defaults=True)
     data = stated.pop("data")
     if "file" in data:
-        data["file"] = _relative(origin / data["file"], folder)
+        data["file"] = _relative(scenario.folder / data["file"], folder)
     if "driver_files" in data:
         data["driver_files"] = [
-            _relative(origin / Path(file).expanduser(), folder) for file in data["driver_files"]
+            _relative(scenario.folder / Path(file).expanduser(), folder) for file in data["driver_files"]
         ]
     tables = {key: stated.pop(key) for key in list(stated) if isinstance(stated[key], dict)}
     drivers = [driver.name for driver in scenario.history.drivers if driver not in CALENDAR]
