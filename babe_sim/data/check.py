@@ -129,7 +129,7 @@ def _drivers(history: History) -> Finding:
     gaps = (
         f"{name} is unknown on {counted(days, 'day')}"
         for name, cells in unknown.items()
-        if (days := cells.any(axis=0).sum())
+        if (days := int(cells.any(axis=0).sum()))
     )
     hidden = unforeseen(history)
     known = ", ".join(name for name in drivers if name not in hidden) or "only the calendar"

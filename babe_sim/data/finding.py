@@ -46,7 +46,7 @@ def some(names: Sequence[str]) -> str:
 
 def extent(history: History, cells: Flags) -> str:
     """Calendar days, and how many series they touch: a total over both would mean little in a shop."""
-    days, series = counted(cells.any(axis=0).sum(), "day"), cells.any(axis=1).sum()
+    days, series = counted(int(cells.any(axis=0).sum()), "day"), int(cells.any(axis=1).sum())
     if len(history.series) == 1:
         return days
     share = cells.sum() / history.listed.sum()

@@ -13,7 +13,7 @@ BATCH_CELLS = 1_000_000
 """Shuffled at a time. More is a little faster, and takes more memory."""
 
 
-def gain(counts: Ints) -> Floats:
+def gain(counts: Ints | Floats) -> Floats:
     """The information gain in bits, of tables whose last two axes are values and classes."""
     rows = counts.sum(axis=(-2, -1))
     values, classes = counts.sum(axis=-1), counts.sum(axis=-2)
@@ -27,7 +27,7 @@ def expected_gain(counts: Ints) -> float:
 
     See Vinh, Epps and Bailey's expected mutual information. Cells with equal margins are summed once.
     """
-    rows = counts.sum()
+    rows = int(counts.sum())
     sizes, repeats = np.unique(counts.sum(axis=1), return_counts=True)
     nats = 0.0
     for size, repeat in zip(*np.unique(counts.sum(axis=0), return_counts=True), strict=True):
@@ -39,7 +39,7 @@ def expected_gain(counts: Ints) -> float:
         at = np.repeat(np.arange(len(sizes)), lengths)
         cell = np.arange(len(at)) + (least - lengths.cumsum() + lengths)[at]
         ways = _log_choose(size, cell) + _log_choose(rows - size, sizes[at] - cell)
-        chance = np.exp(ways - _log_choose(rows, sizes[at]))
+        chance = np.exp(np.subtract(ways, _log_choose(rows, sizes[at])))
         nats += repeat * (repeats[at] * chance * cell * np.log(cell / means[at])).sum()
     return float(nats / rows / np.log(2))
 
@@ -87,5 +87,5 @@ def _p_value(by_luck: Floats, observed: Floats) -> float:
     return float((1 + (by_luck >= observed - 1e-12).sum()) / (1 + len(by_luck)))
 
 
-def _log_choose(among: Ints, chosen: Ints) -> Floats:
+def _log_choose(among: Ints | int, chosen: Ints) -> Floats:
     return gammaln(among + 1) - gammaln(chosen + 1) - gammaln(among - chosen + 1)

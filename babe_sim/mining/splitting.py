@@ -138,5 +138,5 @@ def _groups(counts: Ints, merge: bool) -> list[Ints]:
     if not np.ptp(leaning):
         shares = counts / counts.sum(axis=1, keepdims=True)
         telling = shares[:, shares.std(axis=0).argmax()]
-        leaning = telling > telling.mean()
+        leaning = (telling > telling.mean()).astype(np.int64)
     return [np.flatnonzero(leaning == each) for each in np.unique(leaning)]

@@ -20,7 +20,7 @@ class Encoding:
         self._gap = max((len(driver.levels or ()) for driver in drivers), default=0)
         self._ranks = np.full((len(drivers), self._gap + 1), np.nan)
 
-        inputs = []
+        inputs: list[tuple[float, ...]] = []
         for column, driver in enumerate(drivers):
             known = ~np.isnan(values[:, column])
             seen = values[:, column][known]

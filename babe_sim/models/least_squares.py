@@ -88,7 +88,7 @@ def _select(among: Floats, with_sales: Floats, days: int) -> Floats:
     while np.abs(coefficients).max() > COLLINEAR:
         drop(int(np.abs(coefficients).argmax()))
 
-    variance = max(1 - coefficients @ with_sales, NEGLIGIBLE) / (days - kept.sum() - 1)
+    variance = np.maximum(1 - coefficients @ with_sales, NEGLIGIBLE) / (days - kept.sum() - 1)
     while kept.any():
         smallest = int(np.where(kept, np.abs(coefficients), np.inf).argmin())
         if coefficients[smallest] ** 2 / inverse[smallest, smallest] >= 2 * variance:

@@ -55,7 +55,7 @@ def diebold_mariano(differences: Floats, horizon: int = 1) -> Outcome:
     if variance < 0:
         return UNTESTED
     correction = (days + 1 - 2 * horizon + horizon * (horizon - 1) / days) / days
-    return _t_test(differences.mean(), np.sqrt(variance / days / correction), days - 1)
+    return _t_test(differences.mean(), float(np.sqrt(variance / days / correction)), days - 1)
 
 
 def f_test(first: Floats, second: Floats) -> Outcome:
@@ -100,7 +100,7 @@ def block_bootstrap(days: int, seed: int) -> Ints:
     return (starts + np.arange(block)).reshape(RESAMPLES, -1)[:, :days] % days
 
 
-def loss_differences(first: Floats, second: Floats) -> Floats:
+def loss_differences(first: Floats | float, second: Floats | float) -> Floats:
     """`first` minus `second`, with differences that are only rounding taken as none."""
     return np.where(np.isclose(first, second, rtol=1e-9, atol=0), 0, first - second)
 

@@ -54,7 +54,7 @@ class Flag:
     @classmethod
     def fit(cls, driver: Driver, column: int, values: Floats) -> Self:
         counts = np.bincount(values[~np.isnan(values)].astype(np.int64), minlength=len(driver.levels or "01"))
-        shares = counts / max(counts.sum(), 1)
+        shares = counts / np.maximum(counts.sum(), 1)
         if not driver.is_category:
             return cls(driver, column, 0, shares[1], {}, ())
         off, *others = np.argsort(-counts, kind="stable").tolist()
