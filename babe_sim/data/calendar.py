@@ -5,6 +5,7 @@ import numpy as np
 from babe_sim.arrays import Dates, Floats, Ints
 from babe_sim.data.history import Driver
 
+DAY = np.timedelta64(1, "D")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 CALENDAR = (

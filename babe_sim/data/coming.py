@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats
-from babe_sim.data.calendar import CALENDAR, calendar_values
+from babe_sim.data.calendar import CALENDAR, DAY, calendar_values
 from babe_sim.data.history import History, Reading
 from babe_sim.errors import InputError
 
@@ -27,7 +27,7 @@ def first_coming_day(history: History) -> int:
 def carried_on(history: History, stop: int) -> History:
     """At least `stop` days long. New days have only the calendar, and the weekly closing days."""
     start, added = first_coming_day(history), max(stop - len(history.dates), 0)
-    dates = history.dates[0] + np.arange(len(history.dates) + added)
+    dates = history.dates[0] + np.arange(len(history.dates) + added) * DAY
     days = ((0, 0), (0, added))
 
     def longer(values: Floats) -> Floats:

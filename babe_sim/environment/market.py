@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from babe_sim.arrays import Dates, Floats
-from babe_sim.data.calendar import day_of_month, weekday
+from babe_sim.data.calendar import DAY, day_of_month, weekday
 
 FIRST_DAY, LAST_DAY = np.datetime64("2023-01-01"), np.datetime64("2025-01-31")
 
@@ -89,7 +89,7 @@ def log_sales(baseline: Floats, departures: Floats, effects: Floats) -> Floats:
 def meatpackers(seed: int) -> Market:
     """Generate 25 months of synthetic sales. The branches share their weather, prices and promotions."""
     rng = np.random.default_rng(seed)
-    dates = np.arange(FIRST_DAY, LAST_DAY + 1)
+    dates = np.arange(FIRST_DAY, LAST_DAY + DAY)
     shared = _weather(rng, dates) | _matches(rng, dates) | _advertisements(rng, len(dates))
     calendar = _calendar_effects(dates)
     effects = pd.DataFrame(EFFECTS, index=PRODUCTS, dtype=float)

@@ -6,6 +6,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from babe_sim.data.calendar import DAY
 from babe_sim.data.history import GRIDS, Driver, History, Series
 from babe_sim.environment.market import meatpackers
 from babe_sim.errors import InputError
@@ -142,7 +143,7 @@ def _read(path: Path) -> State:
 
 def _scenario(saved: State) -> Scenario:
     history = History(
-        dates=np.datetime64(saved["first_date"]) + np.arange(saved["grids"]["sales"].shape[1]),
+        dates=np.datetime64(saved["first_date"]) + np.arange(saved["grids"]["sales"].shape[1]) * DAY,
         series=tuple(Series(*names) for names in saved["series"]),
         drivers=tuple(
             Driver(name, levels if levels is None else tuple(levels)) for name, levels in saved["drivers"]

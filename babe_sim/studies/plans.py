@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Ints
+from babe_sim.data.calendar import DAY
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
 from babe_sim.mining.discretise import cut_points, to_bins
@@ -68,7 +69,7 @@ def folds(scenario: Scenario, count: int) -> Iterator[Plan]:
 
 
 def length(scenario: Scenario) -> Iterator[Plan]:
-    end = pd.Timestamp(scenario.history.dates[-1] + 1)
+    end = pd.Timestamp(scenario.history.dates[-1] + DAY)
     for months in TEST_MONTHS:
         test_days = (end - (end - pd.DateOffset(months=months))).days
         yield _last(scenario, f"last {months} months", "test length", test_days)
@@ -91,7 +92,7 @@ def history(scenario: Scenario, count: int, gap: int) -> Iterator[Plan]:
             f"{MOST_SPLITS}, and their product, the longest horizon, at most {LONGEST_HORIZON}."
         )
     for days in range(gap, gap * count + 1, gap):
-        plan = _last(scenario, f"cut off {scenario.history.dates[-1] - days}", "history", days)
+        plan = _last(scenario, f"cut off {scenario.history.dates[-1] - days * DAY}", "history", days)
         yield plan._replace(horizon=days, one_origin=True)
 
 

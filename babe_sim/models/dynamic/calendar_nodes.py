@@ -64,7 +64,7 @@ def _season(dates: Dates) -> Nodes:
 
 def _time_of_month(dates: Dates) -> Nodes:
     day, on = day_of_month(dates), weekday(dates)
-    left = ((dates.astype("datetime64[M]") + 1) - dates).astype(np.int64) - 1
+    left = (dates.astype("datetime64[M]") + np.timedelta64(1, "M") - dates).astype(np.int64) - 1
     angle = 2 * np.pi * (day - 1) / (day + left)
     for wave in (np.sin, np.cos):
         for k in range(1, MONTHLY_WAVES + 1):

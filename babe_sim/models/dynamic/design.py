@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.calendar import CALENDAR, DAY
 from babe_sim.models.dynamic.calendar_nodes import calendar_nodes
 from babe_sim.models.dynamic.driver_nodes import Contrast, closure_nodes, form_of, pair_nodes
 from babe_sim.models.dynamic.nodes import (
@@ -99,7 +99,7 @@ class Design:
         """The mean inputs of a week with one driver held at a value, and the others unknown."""
         values = np.full((len(self._shard), 7, len(self._shard[0].drivers)), np.nan)
         values[..., column] = np.reshape(value, (-1, 1))
-        dates = self._shard[0].dates[0] + np.arange(7)
+        dates = self._shard[0].dates[0] + np.arange(7) * DAY
         return self._inputs(Stretch(dates, lambda _: values, lambda _: np.zeros(7))).mean(axis=1)
 
     def _nodes(self, stretch: Stretch) -> list[Node]:
@@ -122,7 +122,7 @@ class Design:
         values, ahead = [each.values for each in self._shard], [each.ahead for each in self._shard]
         opening = [each.open for each in self._shard]
         return Stretch(
-            self._shard[0].dates[0] + days,
+            self._shard[0].dates[0] + days * DAY,
             cache(lambda later: read(ahead if later > 0 else values, days + later, np.nan)),
             cache(lambda later: 1 - read(opening, days + later, 1)),
         )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from babe_sim.data.calendar import DAY
 from babe_sim.errors import InputError
 from babe_sim.models.dynamic.export import day_network
 from babe_sim.models.dynamic.shard import DynamicShard
@@ -32,7 +33,7 @@ class Dynamic:
         self.shard.settle()
         if (today := self.shard.today) is None or not self.shard.networks.days[self.row]:
             raise InputError("The agent has seen no sales yet. Step the simulation first.")
-        learnt = self.shard.first_date + today
+        learnt = self.shard.first_date + today * DAY
         lead = 1 if day is None else int((np.datetime64(day, "D") - learnt).astype(np.int64))
         if lead < 1:
             raise InputError(f"The agent has learnt the days up to {learnt}. Choose a later one.")

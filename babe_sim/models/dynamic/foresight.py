@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.data.calendar import DAY
 from babe_sim.models.dynamic.analogues import PAST, WEEKS, Analogues
 from babe_sim.models.dynamic.design import Design, read
 from babe_sim.models.dynamic.driver_nodes import Flag, Number
@@ -86,7 +87,7 @@ class Foresight:
                 cells[..., self._columns] = analogues.on(days)
             return cells.reshape(len(known), weeks * len(leads), -1)
 
-        dates = np.tile(self._shard[0].dates[0] + today + leads, weeks)
+        dates = np.tile(self._shard[0].dates[0] + (today + leads) * DAY, weeks)
         return Stretch(dates, possible, lambda _: np.zeros(len(dates)))
 
     def _known_from(self, values: Floats) -> Floats:
