@@ -9,7 +9,7 @@ from babe_sim.models.dynamic.effects import contrasts, effects
 from babe_sim.models.dynamic.shard import DynamicShard
 from babe_sim.models.protocol import State
 
-KEY = ["row", "driver", "level"]
+KEY = ["row", "driver", "level", "after"]
 COLUMNS = ["date", "branch", "product", "driver", "level", "before", "after", "effect", "low", "high"]
 
 
@@ -24,13 +24,13 @@ class EffectLog:
 
     def save(self) -> State:
         entries = [[day, figures.copy()] for day, figures in self._entries.items()]
-        return {"entries": entries, "compared": self._compared()[KEY].to_numpy().tolist() if entries else []}
+        return {"entries": entries, "compared": self._keys() if entries else []}
 
     def load(self, state: State) -> None:
-        """Appended days may have brought a category new values, which have no earlier entries."""
+        """Appended days may have brought a driver new values or a new range, with no earlier entries."""
         if state["entries"]:
             saved = {tuple(key): position for position, key in enumerate(state["compared"])}
-            rows = [saved.get(key, -1) for key in self._compared()[KEY].itertuples(index=False)]
+            rows = [saved.get(key, -1) for key in map(tuple, self._keys())]
             self._entries = {
                 day: np.vstack([figures, [np.nan] * 3])[rows] for day, figures in state["entries"]
             }
@@ -46,6 +46,9 @@ class EffectLog:
         )
         table[["effect", "low", "high"]] = np.vstack(list(self._entries.values()))
         return table.dropna(subset="effect", ignore_index=True)[COLUMNS]
+
+    def _keys(self) -> list[list[object]]:
+        return self._compared()[KEY].fillna({"after": 0}).to_numpy().tolist()
 
     def _compared(self) -> pd.DataFrame:
         first_rows = np.cumsum([0, *(len(shard.units.first) for shard in self._shards)])

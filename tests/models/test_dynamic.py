@@ -209,3 +209,20 @@ def test_two_hundred_drivers_run_on_a_coarser_network(shop, replay):
     many = pd.DataFrame(rng.normal(size=(70, 195))).add_prefix("noise_")
     ledger = replay(shop(products=["wors"]).join(many), models="dynamic").forecasts
     assert (ledger.forecast - ledger.actual).abs().mean() < 12
+
+
+@pytest.mark.parametrize(
+    "early",
+    [lambda v: v * np.nan, np.zeros_like, lambda v: v / 50, lambda v: v * (np.arange(len(v)) % 50 == 0)],
+    ids=["empty", "zero", "narrow", "rare"],
+)
+def test_the_size_of_a_number_counts_however_little_the_training_days_showed_of_it(replay, early):
+    rng = np.random.default_rng(0)
+    snow = rng.uniform(1, 30, 240)
+    snow[:120] = early(snow[:120])
+    expected = 200 - 5 * np.nan_to_num(snow)
+    frame = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=240), "snow": snow})
+    frame["sales"] = rng.poisson(expected)
+    ledger = replay(frame, models="dynamic", test_days=120, data={"known_ahead": "snow"}).forecasts
+    # A forecast that only knew that there is snow would miss by 36.
+    assert np.abs(ledger.forecast - expected[120:])[-60:].mean() < 8

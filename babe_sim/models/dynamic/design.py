@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR, DAY
 from babe_sim.models.dynamic.calendar_nodes import calendar_nodes
 from babe_sim.models.dynamic.driver_nodes import Contrast, closure_nodes, form_of, pair_nodes
+from babe_sim.models.dynamic.new_ranges import MOST_RANGES, NewRange, new_ranges
 from babe_sim.models.dynamic.nodes import (
     CLOSURES,
     SEASON,
@@ -48,15 +49,22 @@ class Design:
     def __init__(self, shard: Sequence[Conditions], training: Ints) -> None:
         self._shard = shard
         self.forms = []
+        ranges: list[NewRange] = []
         for column, driver in enumerate(shard[0].drivers):
             if driver not in CALENDAR:
                 values = np.array([each.values[:, column] for each in shard])
                 first_known = values[np.arange(len(shard)), np.isnan(values).argmin(axis=1)]
-                self.forms.append(form_of(driver, column, values[:, training], first_known))
+                self.forms.append(form := form_of(driver, column, values[:, training], first_known))
+                lived = np.concatenate([training, np.arange(training[-1] + 1, values.shape[1])])
+                found = new_ranges(form, shard[0].dates[lived], values[:, lived], len(training))
+                ranges += islice(found, MOST_RANGES)
 
-        self._detail = 2
-        while len(nodes := self._nodes(self._stretch(np.arange(1)))) > MOST_NODES and self._detail:
+        # New ranges come from later days, so they must not decide the detail of earlier ones.
+        self._detail, self._ranges, one_day = 2, ranges[:0], self._stretch(np.arange(1))
+        while len(self._nodes(one_day)) > MOST_NODES and self._detail:
             self._detail -= 1
+        self._ranges = sorted(ranges, key=lambda each: each.start)[:MOST_RANGES]
+        nodes = self._nodes(one_day)
         self.priors = [node.prior for node in nodes]
         owned = ["+".join(node.parts) for node in nodes]
         self.labels = [f"{parts} {owned[:i].count(parts)}" for i, parts in enumerate(owned)]
@@ -79,19 +87,21 @@ class Design:
 
     def driver_nodes(self, stretch: Stretch) -> Iterator[tuple[int, Node]]:
         """The nodes that read the drivers, each with its position among all nodes."""
-        nodes = self._kept(pair_nodes(self.forms, stretch), *(form.nodes(stretch) for form in self.forms))
+        own = [form.nodes(stretch) for form in self.forms] + [each.nodes(stretch) for each in self._ranges]
+        nodes = self._kept(pair_nodes(self.forms, stretch), *own)
         return enumerate(nodes, self._first_of_drivers)
 
     @cached_property
     def contrasts(self) -> list[tuple[str, Contrast, Floats]]:
         """Each driver's contrasts, with the change that they make to an average day's inputs."""
+        latest = {form.column: form for form in (*self.forms, *(each.number for each in self._ranges))}
         return [
             (
                 form.driver.name,
                 contrast,
                 self._held(form.column, contrast.after) - self._held(form.column, contrast.before),
             )
-            for form in self.forms
+            for form in latest.values()
             for contrast in form.contrasts()
         ]
 
@@ -99,7 +109,7 @@ class Design:
         """The mean inputs of a week with one driver held at a value, and the others unknown."""
         values = np.full((len(self._shard), 7, len(self._shard[0].drivers)), np.nan)
         values[..., column] = np.reshape(value, (-1, 1))
-        dates = self._shard[0].dates[0] + np.arange(7) * DAY
+        dates = self._shard[0].dates[-1] + np.arange(7) * DAY
         return self._inputs(Stretch(dates, lambda _: values, lambda _: np.zeros(7))).mean(axis=1)
 
     def _nodes(self, stretch: Stretch) -> list[Node]:

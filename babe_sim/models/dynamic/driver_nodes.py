@@ -90,6 +90,10 @@ class Flag:
             return [Contrast(levels[code], self.off, code, share) for code, share in self.names.items()]
         return [Contrast("", 0, 1, self.share)]
 
+    def is_outside(self, values: Floats) -> Flags:
+        """Where a value is more than the flag can tell."""
+        return ~(self.driver.is_category | np.isnan(values) | np.isin(values, (0, 1)))
+
     def _on(self, stretch: Stretch, later: int) -> Floats:
         """An unknown day counts as an average one, which marginalises a linear effect."""
         values = stretch.values(later)[..., self.column]
@@ -124,6 +128,9 @@ class Number:
         days = (~np.isnan(values)).sum(axis=1)
         centre = ratio(np.nansum(values, axis=1), days)
         scale = np.sqrt(ratio(np.nansum((values - centre[:, None]) ** 2, axis=1), days))
+        # A number that is mostly zero, such as snow, would otherwise be too far out whenever it is not.
+        if rooted:
+            scale = np.fmax(scale, ratio(np.nansum(values, axis=1), (values > 0).sum(axis=1)) / 2)
         if like_a_price:
             # It may have stood still so far, but it moves in proportion to itself.
             centre = np.where(days > 0, centre, np.nan_to_num(first_known))
@@ -137,8 +144,7 @@ class Number:
     def nodes(self, stretch: Stretch) -> Nodes:
         parts, today = (driver_part(self.driver.name),), self.standardised(stretch)
         yield Node(priors.SLOPE, today, parts)
-        for centre in BUMP_CENTRES:
-            yield Node(priors.BUMP, _bump(today - centre) - _bump(np.array(centre)), parts)
+        yield from bumps(today, parts)
         yield Node(priors.INTERACTION, self.standardised(stretch, -1), parts)
         yield Node(priors.INTERACTION, today * weekend(stretch.dates), parts)
 
@@ -151,12 +157,18 @@ class Number:
 
     def standardised(self, stretch: Stretch, later: int = 0) -> Floats:
         """An unknown value counts as the mean."""
-        values = stretch.values(later)[..., self.column]
+        distances = self.distances(stretch.values(later)[..., self.column])
+        return np.nan_to_num(np.clip(distances, -FARTHEST, FARTHEST))
+
+    def distances(self, values: Floats) -> Floats:
+        """From the mean, in standard deviations. `values` is by series and day."""
         if self.rooted:
             values = np.sqrt(np.maximum(values, 0))
-        return np.nan_to_num(
-            np.clip((values - self.centre[:, None]) / self.scale[:, None], -FARTHEST, FARTHEST)
-        )
+        return (values - self.centre[:, None]) / self.scale[:, None]
+
+    def is_outside(self, values: Floats) -> Flags:
+        """Where a value is too far out to be told from its neighbours."""
+        return (np.abs(self.distances(values)) > FARTHEST) | (self.rooted & (values < 0))
 
 
 def form_of(driver: Driver, column: int, training: Floats, first_known: Floats) -> Flag | Number:
@@ -185,6 +197,12 @@ def closure_nodes(stretch: Stretch) -> Nodes:
         return stretch.closed(later) * (habit < 2)
 
     return _around(unusual, (CLOSURES,))
+
+
+def bumps(standardised: Floats, parts: tuple[str, ...]) -> Nodes:
+    """They bend a number's line, and are all zero at its mean."""
+    for centre in BUMP_CENTRES:
+        yield Node(priors.BUMP, _bump(standardised - centre) - _bump(np.array(centre)), parts)
 
 
 def _around(event: Callable[[int], Floats], parts: tuple[str, ...]) -> Nodes:

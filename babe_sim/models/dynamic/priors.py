@@ -51,6 +51,7 @@ FLAG_BY_NAME = Prior("event", 10, detail=1)
 FIRST_DAY_OF_FLAG = Prior("event", 0.1, detail=2)
 
 SLOPE = Prior("number", 0.03, drift=3e-6)
+NEW_SLOPE = Prior("number", 3)
 BUMP = Prior("number", 1, detail=1)
 INTERACTION = Prior("number", 0.013, detail=2)
 
