@@ -1,17 +1,17 @@
-"""Files of baskets: one basket a line, or a long table, and telling the two apart."""
+"""Files of baskets: one basket a line, a long table or a grid, and telling them apart."""
 
 import re
 from itertools import islice
 from pathlib import Path
 
-from babe_sim.data.baskets import Baskets
+from babe_sim.data.baskets import SEPARATORS, Baskets
+from babe_sim.data.blanks import MARKS
 from babe_sim.data.delimited import open_text, split_rows
+from babe_sim.data.numbers import FLAGS
 from babe_sim.data.sources import is_text, open_table
 from babe_sim.data.table import column_name
 from babe_sim.errors import InputError
 
-SEPARATORS = "\t|;,"
-"""The first wins a tie: a comma is the likeliest to be part of an item's name."""
 SAMPLE = 1_000
 """How many lines decide a file's separator and layout."""
 
@@ -29,17 +29,22 @@ def read_baskets(
     lines: bool = False,
     sheet: str | None = None,
 ) -> Baskets:
-    """A long table if its columns are named, and else a basket a line. `lines` vouches for the latter."""
+    """A long table if its columns are named. Else a grid, or a basket a line, for which `lines` vouches."""
     if basket and item and not lines:
         return Baskets.from_table(open_table(path, sheet), basket, item)
     if basket or item:
         raise InputError(f"{path}: a long table needs both --basket and --item, and no --lines.")
     if sheet or not is_text(path):
-        raise _needs_columns(path, open_table(path, sheet).names)
+        table = open_table(path, sheet)
+        if grid := Baskets.from_grid(table):
+            return grid
+        raise _needs_columns(path, table.names)
     with open_text(path) as text:
         separator = _separator(list(islice(text, SAMPLE)))
         text.seek(0)
         rows = [cells for _, cells in split_rows(text, separator, 0, path)]
+    if not lines and _may_be_grid(rows[:SAMPLE]) and (grid := Baskets.from_grid(open_table(path))):
+        return grid
     slots = [at for at, cell in enumerate(rows[0] if rows else []) if _SLOT.fullmatch(column_name(cell))]
     if not lines and _is_slot_header(slots, rows[:SAMPLE]):
         rows = [row[slots[0] : slots[-1] + 1] for row in rows[1:]]
@@ -61,6 +66,13 @@ def _separator(lines: list[str]) -> str:
     if all(re.fullmatch(r"[\d \n]*", line) for line in lines):
         return " "
     return max(SEPARATORS, key=lambda mark: sum(mark in line for line in unquoted))
+
+
+def _may_be_grid(rows: list[list[str]]) -> bool:
+    """Whether the rows are equally long, and hold mostly flags or marks."""
+    filled = [cell.strip().lower() for row in rows[1:] for cell in row[1:] if cell.strip()]
+    flags = sum(cell in (*FLAGS, *MARKS) for cell in filled)
+    return len(set(map(len, rows[1:]))) == 1 and 2 * flags > len(filled)
 
 
 def _is_slot_header(slots: list[int], rows: list[list[str]]) -> bool:

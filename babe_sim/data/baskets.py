@@ -1,4 +1,4 @@
-"""Baskets from a list or a long table, as one sparse matrix."""
+"""Baskets from a list, a long table or a grid, as one sparse matrix."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,8 +9,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from babe_sim.arrays import Ints
+from babe_sim.data.blanks import with_blanks_as_no
+from babe_sim.data.numbers import NumberReader
 from babe_sim.data.table import Column, Table, column_name
 from babe_sim.errors import InputError
+
+SEPARATORS = "\t|;,"
+"""The first wins a tie: a comma is the likeliest to be part of an item's name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +53,33 @@ class Baskets:
         owners = labels.groupby(keys).ngroup().to_numpy(np.int64)
         nameless = (labels < 0).any(axis="columns").to_numpy()
         notes = [f"Rows left out for naming no basket: {nameless.sum():,}."] if nameless.any() else []
-        return cls._from_column(np.where(nameless, -1, owners), table.column(item), notes)
+        column = table.column(item)
+        text = column.text().take(column.codes)[~nameless]
+        # With one row for each basket, the items can only be lists.
+        if len(np.unique(owners[~nameless])) == len(text) and text.str.contains(f"[{SEPARATORS}]").any():
+            separator = max(SEPARATORS, key=lambda mark: text.str.contains(mark, regex=False).sum())
+            return cls.from_lists(text.str.split(separator), table.source)
+        return cls._from_column(np.where(nameless, -1, owners), column, notes)
+
+    @classmethod
+    def from_grid(cls, table: Table) -> Self | None:
+        """A row for each basket and a column for each item, with flags or counts. Or else None."""
+        numbers, held = NumberReader(table), {}
+        for position, column in enumerate(map(table.column, table.names)):
+            if position == 0 and len(column.distinct) == len(column.codes) > 2:
+                continue  # It names the baskets.
+            try:
+                counts = numbers.numbers_unless_text(with_blanks_as_no(column))
+            except InputError:
+                return None
+            if counts is None or column.name.isdigit():
+                return None
+            held[table.heading(column.name)] = np.nan_to_num(counts)
+        names, cells = np.array(list(held), dtype=object), np.array(list(held.values())).T
+        # Item numbers could pass for counts, but are seldom 1.
+        if len(held) < 2 or 2 * (cells == 1).sum() <= (cells > 0).sum():
+            return None
+        return cls.from_lists(map(names.compress, cells > 0), table.source)
 
     @classmethod
     def _from_column(cls, owners: Ints, column: Column, notes: list[str]) -> Self:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -56,7 +57,8 @@ def _find_header(lines: list[str]) -> tuple[str, int]:
 
     def likeness(candidate: tuple[str, int]) -> tuple[bool, int, int]:
         separator, at = candidate
-        return header_likeness(lines[at].replace('"', "").split(separator))
+        unquoted = re.sub('"([^"]*)"', lambda cell: cell[1].replace(separator, " "), lines[at])
+        return header_likeness(unquoted.split(separator))
 
     candidates = ((separator, at) for at in range(len(lines)) for separator in SEPARATORS)
     return max(candidates, key=likeness, default=(",", 0))

@@ -45,6 +45,7 @@ _CONDITION = re.compile(
 _MEASURE = re.compile(
     r"mean|avg|average|min|max|total|is|flag|height|dur|duration|speed|cover|hours|school|public|mm|cm|[cfh]"
 )
+_EVENT_WORDS = {"event", "events", "holiday", "holidays", "occasion", "match", "campaign", "feiertag"}
 _OFFER = re.compile(r"price|discount|promo|promotion|preis|prix|precio|prijs")
 
 
@@ -63,7 +64,7 @@ def candidates(role: str, names: Iterable[str]) -> list[str]:
     (['qty'], ['qty', 'sales'])
     """
     plain = {name: "_".join(words(re.sub(r"(?<=.)\(.*\)$", "", name))) for name in sorted(names)}
-    for pattern in _USUAL[role]:
+    for pattern in _USUAL.get(role, ()):
         if found := [name for name in plain if re.fullmatch(pattern, plain[name])]:
             return found
     return []
@@ -77,6 +78,10 @@ def names_a_driver(name: str) -> bool:
     """
     rest = [word for word in words(name) if not _MEASURE.fullmatch(word)]
     return bool(rest) and (all(map(_CONDITION.fullmatch, rest)) or any(map(_OFFER.fullmatch, rest)))
+
+
+def names_events(name: str) -> bool:
+    return not _EVENT_WORDS.isdisjoint(words(name))
 
 
 def header_likeness(cells: Iterable[object]) -> tuple[bool, int, int]:

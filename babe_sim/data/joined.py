@@ -14,13 +14,12 @@ from babe_sim.data.driver_choice import DriverChoice
 from babe_sim.data.driver_file import DriverFile
 from babe_sim.data.drivers import read_drivers
 from babe_sim.data.events import NO_EVENT, event_drivers
-from babe_sim.data.headings import words
+from babe_sim.data.headings import names_events
 from babe_sim.data.history import Driver, History
 from babe_sim.data.numbers import NumberReader, is_unknown
 from babe_sim.data.table import Column, column_name
 from babe_sim.errors import InputError
 
-_EVENT_WORDS = {"event", "events", "holiday", "holidays", "occasion", "match", "campaign", "feiertag"}
 _PLAIN_NAMES = {"name", "title", "description"}
 """These head a list of events too, but say less about it than the file's name does."""
 
@@ -77,7 +76,7 @@ def _lists_events(file: DriverFile, numbers: NumberReader) -> bool:
 
 def _event_column(file: DriverFile, numbers: NumberReader) -> Column | None:
     for name in file.others:
-        headed = name in _PLAIN_NAMES or _EVENT_WORDS.intersection(words(name))
+        headed = name in _PLAIN_NAMES or names_events(name)
         alone = file.is_sparse and len(file.others) == 1 and "weather" not in name
         if (headed or alone) and numbers.numbers_unless_text(column := file.table.column(name)) is None:
             return column

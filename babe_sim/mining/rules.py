@@ -10,6 +10,7 @@ import pandas as pd
 
 from babe_sim.data.baskets import Baskets
 from babe_sim.data.sources import open_table
+from babe_sim.data.table import column_name
 from babe_sim.errors import InputError
 from babe_sim.mining.itemsets import Itemset, frequent_itemsets, likely_more_than
 
@@ -48,7 +49,8 @@ def rules(
 ) -> Associations:
     """The frequent itemsets, and the rules with one item on the right.
 
-    `baskets` is a list of baskets, or a long table with the columns that `basket` and `item` name.
+    `baskets` is a list of baskets, a long table with the columns that `basket` and `item` name, or a table
+    with a column of flags for each item.
     `min_support` is a share of the baskets, or above 1 a number of them.
 
     >>> found = rules([["wors", "rolls"], ["wors", "rolls"], ["rolls"], ["milk"]], min_probability=0.9)
@@ -57,7 +59,9 @@ def rules(
     """
     _check(min_support, min_probability, max_items)
     if isinstance(baskets, pd.DataFrame):
-        baskets = Baskets.from_table(open_table(baskets), basket, item)
+        table = open_table(baskets)
+        grid = None if column_name(item) in table.names else Baskets.from_grid(table)
+        baskets = grid or Baskets.from_table(table, basket, item)
     elif not isinstance(baskets, Baskets):
         baskets = Baskets.from_lists(baskets)
     # In floating point, 0.07 × 100 is a little over 7.

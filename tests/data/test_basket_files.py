@@ -11,6 +11,8 @@ from babe_sim.errors import InputError
         "rye bread; Milk ;\n\nmilk;;\nmilk;tea;rye  bread\n",
         "rye bread\tmilk\r\nmilk\r\nmilk\ttea\trye bread",
         "Count,Item 1,Item 2,Item 3\n2,rye bread,milk,\n1,milk,,\n3,milk,tea,rye bread\n",
+        "milk,rye bread,tea\n1,1,0\n1,0,0\n1,1,1\n",
+        "Receipt;milk;rye bread;tea\n7;2;x;\n8;1;;\n9;1;x;x\n",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -35,3 +37,8 @@ def test_an_empty_or_absent_file_is_refused(tmp_path):
     path.touch()
     with pytest.raises(InputError, match="no items"):
         read_baskets(path)
+
+
+def test_a_column_may_list_each_baskets_items(tmp_path):
+    (path := tmp_path / "till.csv").write_text('receipt,items\n1,"milk, tea"\n2,"milk,jam,tea,rye bread"\n')
+    assert read_baskets(path, ["receipt"], "items").holds.toarray().tolist() == [[0, 1, 0, 1], [1, 1, 1, 1]]
