@@ -41,7 +41,13 @@ def clusters(
         str | None, Option(metavar="COLUMN", help="sequences: what to sort by. By default, the rows' order.")
     ] = None,
     sheet: options.Sheet = None,
+    date: options.Date = None,
+    branch: options.Branch = None,
+    product: options.Product = None,
+    sales: options.Sales = None,
+    open: options.Open = None,
     drivers: options.Drivers = None,
+    known_ahead: options.KnownAhead = None,
     sum_lines: options.SumLines = None,
     date_order: options.DateOrder = None,
     decimal: options.Decimal = None,
@@ -59,7 +65,13 @@ def clusters(
         raise InputError("--columns goes with --of rows. For days, choose columns with --drivers.")
     data = {
         "sheet": sheet,
+        "date": date,
+        "branch": branch,
+        "product": product,
+        "sales": sales,
+        "open": open,
         "drivers": drivers,
+        "known_ahead": known_ahead,
         "sum_lines": sum_lines,
         "date_order": date_order,
         "decimal": decimal,

@@ -1,7 +1,7 @@
 """`babe-sim growth`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -23,14 +23,12 @@ def growth(
     out: options.Out = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the shuffles.")] = 0,
     sheet: options.Sheet = None,
-    date: Annotated[str, Option(metavar="COLUMN", help="The dates.", rich_help_panel=READING)] = "date",
+    date: options.Date = None,
     quantity: Annotated[
-        str, Option(metavar="COLUMN", help="The quantities.", rich_help_panel=READING)
-    ] = "sales",
-    date_order: Annotated[Literal["day-first", "month-first"] | None, Option(rich_help_panel=READING)] = None,
-    decimal: Annotated[
-        Literal[".", ","] | None, Option(help="The decimal mark.", rich_help_panel=READING)
+        str | None, Option(metavar="COLUMN", help="The quantities.", rich_help_panel=READING)
     ] = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
 ) -> None:
     """Compare two periods, and find the attribute that best explains where sales grew."""
     from babe_sim.mining import growth as analysis

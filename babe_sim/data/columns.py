@@ -80,7 +80,8 @@ def find_columns(
     return Columns(date[0], _only(branch), _only(product), tuple(sold), _only(is_open))
 
 
-def guess_role(table: Table, role: str, free: list[str]) -> list[str]:
+def guess_role(table: Table, role: str, free: list[str], remedy: str = "") -> list[str]:
+    """The free column, if any, that has a usual name for the role. A `remedy` is for when several do."""
     found = candidates(role, free)
     if role == "date" and not found:
         found = [name for name in free if _WHOLE_DATE.match(str(table.cells[name].iloc[0]))]
@@ -94,7 +95,7 @@ def guess_role(table: Table, role: str, free: list[str]) -> list[str]:
     if len(found) > 1:
         raise InputError(
             f"{table.source}: any of the columns {_quoted(table, found)} could be the {role}. "
-            f"Say which with {option(role, 'COLUMN')}."
+            + (remedy or f"Say which with {option(role, 'COLUMN')}.")
         )
     return found
 

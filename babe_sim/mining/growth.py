@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Dates
+from babe_sim.data.columns import guess_role
 from babe_sim.data.dates import DateOrder, read_dates
 from babe_sim.data.numbers import NumberReader
 from babe_sim.data.periods import Period, lengths, read_period
@@ -57,8 +58,8 @@ def growth(
     category: str | None = None,
     unit: str | Sequence[str] | None = None,
     sheet: str | None = None,
-    date: str = "date",
-    quantity: str = "sales",
+    date: str | None = None,
+    quantity: str | None = None,
     date_order: DateOrder | None = None,
     decimal: Literal[".", ","] | None = None,
     seed: int = 0,
@@ -66,12 +67,11 @@ def growth(
     """Compare two periods for each unit, and rank the attributes by how well they tell which units grew.
 
     With neither `product` nor `category`, all rows count. `unit` is by default the most detailed attribute.
-    `date` and `quantity` name columns.
+    `date` and `quantity` name columns that have no usual name.
     """
     table = open_table(frame if isinstance(frame, pd.DataFrame) else Path(frame), sheet)
-    date, quantity = column_name(date), column_name(quantity)
-    table.require([date], "Name the column of dates with --date.")
-    table.require([quantity], "Name the column of quantities with --quantity.")
+    date = _named(table, date, "date", "Name the column of dates with --date.")
+    quantity = _named(table, quantity, "sales", "Name the column of quantities with --quantity.")
     ranked = _columns(table, attributes, "--attributes")
     keys = _columns(table, unit, "--unit") if unit else []
     dates = read_dates(table.column(date), date_order, daily=False)
@@ -109,6 +109,13 @@ def growth(
     return Growth(subject, earlier, later, tuple(keys), ranking, grid, scrubbed, notes, digest.hexdigest())
 
 
+def _named(table: Table, typed: str | None, role: str, remedy: str) -> str:
+    """The column that the user named, or else the one with a usual name for the role."""
+    usual = [] if typed or role in table.names else guess_role(table, role, table.names, remedy)
+    table.require([name := column_name(typed or next(iter(usual), role))], remedy)
+    return name
+
+
 def _columns(table: Table, typed: str | Sequence[str], option: str) -> list[str]:
     names = [name for name in map(column_name, typed.split(",") if isinstance(typed, str) else typed) if name]
     if not names:
@@ -142,8 +149,8 @@ def _choose(table: Table, product: str | None, category: str | None) -> tuple[st
     role, name = (
         ("product", str(product).strip()) if category is None else ("category", str(category).strip())
     )
-    table.require([role], f"--{role} needs it.")
-    text = _text(table, role)
+    remedy = f"--{role} needs one column of that name, so rename one."
+    text = _text(table, _named(table, None, role, remedy))
     known = text.dropna().unique().tolist()
     alike = [each for each in known if each.casefold() == name.casefold()]
     if name not in known and len(alike) != 1:

@@ -87,3 +87,12 @@ def test_markup_in_a_name_stays_text_on_the_page():
     page = growth_page(growth(frame, **ASKED | {"attributes": "town,change"}))
     assert "&lt;img src=x&gt;" in page
     assert "<img src=x>" not in page
+
+
+def test_columns_are_found_by_their_usual_names():
+    days = ["2023-06-01", "2024-06-01"] * 2
+    orders = pd.DataFrame(
+        {"Order Date": days, "Product Name": "Chai", "Qty": [1, 2, 3, 1], "land": list("aabb")}
+    )
+    found = growth(orders, product="Chai", before=2023, after=2024, attributes="land")
+    assert found.grid.recent.tolist() == [2, 1]
