@@ -33,7 +33,9 @@ def run(
     from babe_sim.simulation.cluster import WorkersLost
 
     checkpoint = Checkpoint(resume) if resume else None
-    scenario = checkpoint.adopt(scenario) if checkpoint else scenario
+    if checkpoint:
+        as_read, scenario = scenario.history, checkpoint.adopt(scenario)
+        say(*(note for note in scenario.history.notes if note not in as_read.notes))
     scored, stop = scenario.history.dates[scenario.split().scored], scenario.days_until(until)
     say(f"{scenario.title}: {len(scenario.history.series)} series, scored {scored[0]} to {scored[-1]}.")
     folder = out or new_folder(scenario.name)

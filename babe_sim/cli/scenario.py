@@ -1,6 +1,7 @@
 """What every command that works on a scenario shares: SOURCE, the options, and loading it."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial, wraps
 from inspect import Parameter, signature
 from pathlib import Path
@@ -74,11 +75,14 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
             data["driver_files"] = [str(path.expanduser().absolute()) for path in data["driver_files"]]
         settings = overrides | chosen | {"data": data}
         if "checkpoint" in own and Path(given["source"]).expanduser().is_dir():
+            spelling: dict[str, str] = {
+                name: data.pop(name) for name in ("date_order", "decimal") if name in data
+            }
             if typed := [*chosen, *data, *(["resume"] if given["checkpoint"] else [])]:
                 raise InputError(
                     f"A run folder has its own data and settings. Leave out --{typed[0].replace('_', '-')}."
                 )
-            scenario, given["checkpoint"] = _from_run(given["source"])
+            scenario, given["checkpoint"] = _from_run(given["source"], spelling)
         else:
             scenario, given["checkpoint"] = _from_data(given["source"], settings, given.get("checkpoint"))
         command(scenario=scenario, **{name: value for name, value in given.items() if name in own})
@@ -99,11 +103,13 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
     return load_and_call
 
 
-def _from_run(folder: str) -> tuple["Scenario", "Checkpoint"]:
+def _from_run(folder: str, spelling: dict[str, str]) -> tuple["Scenario", "Checkpoint"]:
+    """`spelling` is for reading the coming days' drivers."""
     from babe_sim.simulation.checkpoint import Checkpoint
 
     checkpoint = Checkpoint(Path(folder).expanduser())
     scenario = checkpoint.scenario()
+    scenario = replace(scenario, settings=scenario.settings.changed({"data": spelling}, folder))
     say(f"Read the checkpoint in {folder}, whose data ends on {scenario.history.dates[-1]}.", "")
     return scenario, checkpoint
 

@@ -29,7 +29,7 @@ class DataCheck:
     def verdict(self) -> str:
         if doubts := sum(finding.doubtful for finding in self.findings):
             return f"{counted(doubts, 'thing')} to look at."
-        return "No missing days, returns, duplicates or suspected stock-outs."
+        return "No missing days, returns, spikes, duplicates or suspected stock-outs."
 
     def table(self) -> pd.DataFrame:
         """Every day, repeated till line and note behind the findings, as in `check.csv`."""

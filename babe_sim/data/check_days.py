@@ -1,15 +1,17 @@
-"""The data check's findings about days: missing, closed, zero, out of stock or negative."""
+"""The data check's findings about days: missing, closed, zero, out of stock, negative or far too high."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Flags
+from babe_sim.arrays import Flags, Floats
 from babe_sim.data.calendar import WEEKDAYS, weekday
 from babe_sim.data.finding import MOST_EXAMPLES, Finding, counted, extent, first_places, place
 from babe_sim.data.history import History, Series
 from babe_sim.data.zeros import Zeros
+
+SPIKE = 10
 
 
 def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
@@ -38,6 +40,13 @@ def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
         history.sales < 0,
         "Returns exceed sales",
         "These negative days are kept, though no forecast goes below zero.",
+        True,
+    )
+    yield from found(
+        "spike",
+        _spikes(history.sales),
+        f"Sales are over {SPIKE} times those of a busy day",
+        "They are kept. Correct any that were mistyped.",
         True,
     )
     yield from found(
@@ -83,6 +92,15 @@ def _stock_outs(history: History, zeros: Zeros) -> Finding:
         True,
         zeros.stocked_out,
     )
+
+
+def _spikes(sales: Floats) -> Flags:
+    """A busy day is the 90th percentile of a series' days with sales, if it has enough of them."""
+    days = (sales > 0).sum(axis=1, keepdims=True)
+    busy = np.take_along_axis(
+        np.sort(np.where(sales > 0, sales, np.inf)), np.maximum(days * 9 // 10 - 1, 0), axis=1
+    )
+    return (sales > SPIKE * busy) & (days >= 20)
 
 
 def _weekdays(history: History, cells: Flags) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from babe_sim.arrays import Flags, Floats
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR, DAY, calendar_values
 from babe_sim.data.history import History, Reading
 from babe_sim.errors import InputError
@@ -17,11 +17,10 @@ QUIET_DAYS = 7
 
 
 def first_coming_day(history: History) -> int:
-    """The position of the day after the last known sales, which may lie just beyond the history."""
-    known = np.flatnonzero(~np.isnan(history.sales).all(axis=0))
-    if not len(known):
+    """The position of the first day that is not over, which may lie just beyond the history."""
+    if np.isnan(history.sales).all():
         raise InputError("No sales are known, so there is nothing to learn from. Fill some in.")
-    return int(known[-1]) + 1
+    return history.past
 
 
 def carried_on(history: History, stop: int) -> History:
@@ -67,18 +66,28 @@ def _days_off(history: History, start: int) -> Flags:
     """By series and position modulo 7: its branch's weekly closing days, and any of its own."""
     recent = np.arange(start - RECENT_DAYS, start)
     weeks = recent[np.argsort(recent % 7, kind="stable")].reshape(7, -1)
-    cells = weeks.clip(0)
-    listed, known = history.listed[:, cells] & (weeks >= 0), ~np.isnan(history.sales[:, cells]) & (weeks >= 0)
+    cells = np.arange(len(history.series))[:, None, None], _usual_days(history, start)[:, weeks.clip(0)]
+    listed, known = history.listed[cells] & (weeks >= 0), ~np.isnan(history.sales[cells]) & (weeks >= 0)
 
     def never(listed: Flags, known: Flags, fewest_weeks: int) -> Flags:
         # The blanks of a series that is recorded only now and then say nothing about the week.
         regular = np.all(np.any(known, axis=1) | ~np.all(listed, axis=1), axis=1, keepdims=True)
         return (listed.sum(axis=2) >= fewest_weeks) & ~np.any(known, axis=2) & regular
 
-    closed = np.all(listed & ~history.open[:, cells], axis=2)
+    closed = np.all(listed & ~history.open[cells], axis=2)
     return (
         closed | never(listed, known, 4) | never(_in_branch(history, listed), _in_branch(history, known), 2)
     )
+
+
+def _usual_days(history: History, start: int) -> Ints:
+    """By series and day: that day or, in a break of a week or more that has ended, its weekday before."""
+    days = np.arange(start)
+    trading = _in_branch(history, ~np.isnan(history.sales))[:, :start] & history.open[:, :start]
+    latest = np.maximum.accumulate(np.where(trading, days, -1), axis=1)
+    following = np.minimum.accumulate(np.where(trading, days, start)[:, ::-1], axis=1)[:, ::-1]
+    in_break = (following - latest > 7) & (following < start) & (latest >= 6)
+    return np.where(in_break, latest - (latest - days) % 7, days)
 
 
 def _in_branch(history: History, flags: Flags) -> Flags:

@@ -1,13 +1,16 @@
 """What files and calendars say about the coming days, in terms of the drivers that a history has."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
+from babe_sim.data.blanks import with_blanks_as_no
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.dates import DateOrder
 from babe_sim.data.driver_file import DriverFile, folded_names
@@ -47,16 +50,13 @@ def with_holidays(history: History, first: int, country: str) -> History:
 def with_coming_file(
     history: History,
     first: int,
-    path: Path,
+    source: Path | pd.DataFrame,
     headings: Mapping[str, str],
     date_order: DateOrder | None,
     decimal: str | None,
 ) -> History:
     """A file's drivers and `open` from day `first` on. `headings` says what other columns stand for."""
-    try:
-        file = DriverFile.open(path, replace(history, dates=history.dates[first:]), date_order)
-    except InputError as error:
-        raise InputError(str(error).replace("those of the sales", "the coming days")) from None
+    file = _coming_file(source, replace(history, dates=history.dates[first:]), date_order)
     file.refuse_conflicts()
     table, keys = file.table, file.columns
     numbers = NumberReader(table, decimal, (keys.date, keys.branch, keys.product))
@@ -69,7 +69,7 @@ def with_coming_file(
         names = ours[role].tolist()
         for name in theirs[role][~folded_names(theirs).isin(folded_names(ours))]:
             if name != UNNAMED:
-                note = f"{path}: there is no {role} {name!r}, so its rows are ignored."
+                note = f"{table.source}: there is no {role} {name!r}, so its rows are ignored."
                 history = _noted(history, f"{note} {suggest(name, names)}")
 
     def spread(values: Floats) -> Floats:
@@ -77,13 +77,16 @@ def with_coming_file(
 
     for heading in [each for each in table.names if each not in (*keys.names, "sales")]:
         column, name = table.column(heading), headings.get(heading, heading)
+        column = column if name == "open" else with_blanks_as_no(column)
         if name == "open":
             said = np.where(is_unknown(column)[column.codes], np.nan, numbers.is_open(column))
             is_open, cells = history.open.copy(), spread(said)
             np.copyto(is_open[:, first:], cells == 1, where=~np.isnan(cells))
             history = replace(history, open=is_open)
         elif name not in drivers:
-            note = f"{path}: column {heading!r} is no driver, and is ignored. {suggest(name, drivers)}"
+            note = (
+                f"{table.source}: column {heading!r} is no driver, and is ignored. {suggest(name, drivers)}"
+            )
             history = _noted(history, note)
         elif drivers[name].is_category:
             levels, codes = read_levels(column)
@@ -93,6 +96,22 @@ def with_coming_file(
                 values = numbers.numbers(column)  # Names the cell that is no number.
             history = _filled(history, first, drivers[name], spread(values))
     return history
+
+
+def _coming_file(source: Path | pd.DataFrame, coming: History, order: DateOrder | None) -> DriverFile:
+    """A few dates seldom settle whether day or month comes first, but the coming days do."""
+    try:
+        return DriverFile.open(source, coming, order)
+    except InputError as error:
+        problem = str(error).replace("those of the sales", "the coming days")
+    readings: dict[int, list[DriverFile]] = {}
+    for other in () if order else get_args(DateOrder):
+        with suppress(InputError):
+            file = DriverFile.open(source, coming, other)
+            readings.setdefault(len(file.table.cells), []).append(file)
+    if readings and len(best := readings[max(readings)]) == 1:
+        return best[0]
+    raise InputError(problem)
 
 
 def _filled(history: History, first: int, given: Driver, cells: Floats) -> History:

@@ -31,8 +31,8 @@ class DriverFile:
     notes: tuple[str, ...]
 
     @classmethod
-    def open(cls, path: Path, history: History, date_order: DateOrder | None) -> Self:
-        table = open_table(path)
+    def open(cls, source: Path | pd.DataFrame, history: History, date_order: DateOrder | None) -> Self:
+        table = open_table(source)
         date, branch, product = (
             next(iter(guess_role(table, role, table.names)), None) for role in ("date", "branch", "product")
         )

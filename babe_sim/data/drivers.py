@@ -6,6 +6,7 @@ import numpy as np
 
 from babe_sim.arrays import Floats
 from babe_sim.data import limits
+from babe_sim.data.blanks import with_blanks_as_no
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.columns import Columns
 from babe_sim.data.driver_choice import DriverChoice
@@ -42,7 +43,7 @@ def read_drivers(
         for name in sorted(_CALENDAR_NAMES.intersection(table.names))
     ]
     for name in names:
-        column, screened = table.column(name), name not in choice.named
+        column, screened = with_blanks_as_no(table.column(name)), name not in choice.named
         objection = objection_to_name(name) if screened else None
         try:
             driver, values = _read(column, grid, numbers, name in choice.categories)

@@ -83,6 +83,8 @@ class History:
     """By series and day. True from a series' first row to its last."""
     ahead: Floats | None = None
     """The drivers' values as they are known beforehand, if that differs from `values`."""
+    past: int = 0
+    """How many of the days are over. Any later ones are plans."""
     notes: tuple[str, ...] = ()
     """What a user should know about how the data was read, such as the columns left out."""
     reading: Reading = field(default_factory=Reading)
@@ -96,10 +98,11 @@ class History:
         same_weekday = sales.groupby(np.arange(len(sales)) % 7).ffill().shift(7 + late_days // 7 * 7)
         return same_weekday.fillna(sales.ffill().shift(1 + late_days)).to_numpy().T
 
-    def part(self, rows: slice) -> "History":
+    def part(self, rows: slice | list[int]) -> "History":
         """Some of the series."""
+        series = self.series[rows] if isinstance(rows, slice) else tuple(self.series[row] for row in rows)
         grids = {name: grid[rows] for name in GRIDS if (grid := getattr(self, name)) is not None}
-        return History(self.dates, self.series[rows], self.drivers, **grids)
+        return History(self.dates, series, self.drivers, past=self.past, **grids)
 
     @classmethod
     def joined(cls, parts: "list[History]") -> "History":
@@ -109,7 +112,7 @@ class History:
             name: np.concatenate([getattr(part, name) for part in parts]) for name in names
         }
         series = tuple(series for part in parts for series in part.series)
-        return cls(parts[0].dates, series, parts[0].drivers, **grids)
+        return cls(parts[0].dates, series, parts[0].drivers, past=parts[0].past, **grids)
 
     def with_drivers(self, columns: list[int]) -> "History":
         """Only the drivers at these positions."""

@@ -22,6 +22,7 @@ from babe_sim.data.numbers import NumberReader
 from babe_sim.data.public_holidays import add_holidays
 from babe_sim.data.sources import open_table
 from babe_sim.data.table import Table, column_name
+from babe_sim.data.totals import total_rows
 
 
 def read_history(
@@ -86,6 +87,9 @@ def _from_table(
     product = columns.product
     if columns.per_product:
         table, days, product = _stack(table, columns.sales), np.tile(days, len(columns.sales)), "product"
+    totals, total_notes = total_rows(table, days, sold, columns.branch, product)
+    if totals.any():
+        table, days, sold = replace(table, cells=table.cells[~totals]), days[~totals], sold[~totals]
     grid = lay_out(table, days, columns.branch, product)
     if not sum_lines:
         grid.refuse_repeats(table)
@@ -109,7 +113,8 @@ def _from_table(
         values=np.stack([*values.values(), *calendar], axis=-1),
         open=is_open,
         listed=grid.listed(),
-        notes=(*grid.notes, *drivers.notes, *_closed_notes(sales, is_open)),
+        past=_past(sales, is_open, grid),
+        notes=(*total_notes, *grid.notes, *drivers.notes, *_closed_notes(sales, is_open)),
         reading=Reading(
             table.source, lines, grid.first_rows(table.rows), repeats, choice.named, drivers.set_aside
         ),
@@ -130,6 +135,16 @@ def _is_open(table: Table, name: str | None, grid: Grid, numbers: NumberReader) 
     said_open = grid.any(numbers.is_open(table.column(name)))
     branch_open = grid.across_branch(np.logical_or, said_open)
     return np.where(grid.present, said_open, branch_open | ~grid.across_branch(np.logical_or, grid.present))
+
+
+def _past(sales: Floats, is_open: Flags, grid: Grid) -> int:
+    """Closed days after the last sales are over if their sales are filled in, or if no plans follow."""
+    days, filled = np.arange(len(grid.dates)), ~np.isnan(sales)
+    last_sales = days[(filled & is_open).any(axis=0)].max(initial=-1)
+    planned = days[(grid.present & is_open).any(axis=0) & (days > last_sales)]
+    if not len(planned):
+        return len(days)
+    return int(days[filled.any(axis=0) & (days < planned[0])].max(initial=-1)) + 1
 
 
 def _closed_notes(sales: Floats, is_open: Flags) -> list[str]:

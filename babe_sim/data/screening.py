@@ -51,7 +51,7 @@ def objection_to_values(driver: Driver, values: Floats) -> str | None:
     if not known.any():
         return "it is empty"
     if np.nanmin(values) == np.nanmax(values):
-        if driver.is_category or values[known][0] == 1:
+        if not known.all() and (driver.is_category or values[known][0] == 1):
             return "it never changes (an empty cell is unknown, rather than 'no')"
         return "it never changes"
     if driver.levels is None:

@@ -35,7 +35,10 @@ def verdict(results: Results) -> list[str]:
     lead = results.models[0]
     days = scored_rows(results, lead)
     if days.empty:
-        return ["No scored day has known sales, so there is nothing to judge.", *_unfinished(results)]
+        return [
+            "No scored day has known sales, so there is nothing to judge. Raise --test-days.",
+            *_unfinished(results),
+        ]
     mae = summary(results).set_index("model").mae
     unit = results.scenario.settings.data.unit
     comparison = _compare(days, days.forecast, _last_week(results, days), RULE, wins="That rule wins.")

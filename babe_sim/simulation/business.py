@@ -26,6 +26,7 @@ from babe_sim.models.protocol import (
     MEAN,
     QUANTILE_FIELDS,
     Conditions,
+    Forecast,
     Makers,
     State,
 )
@@ -95,6 +96,10 @@ class Business(mesa.Model):
         receipts = None
         for model, answers in enumerate(zip(*self.adaptive.map("forecast", morning), strict=True)):
             own = forecasts[:, model]
+            if not isinstance(answers[0], Forecast):
+                raise InputError(
+                    f"The model {self.names[model]!r} must return a Forecast. Use Forecast.around(numbers)."
+                )
             own[..., ESTIMATE], own[..., FORECAST], own[..., MEAN], own[..., QUANTILE_FIELDS], parts = zip(
                 *answers, strict=True
             )
@@ -154,7 +159,9 @@ class Business(mesa.Model):
 
 
 def model_names(built_in: tuple[str, ...], own: Mapping[str, object]) -> tuple[str, ...]:
-    for name in own:
+    for name, make in own.items():
+        if not callable(make):
+            raise InputError(f"Each series needs a {name!r} of its own. Give the class, not an instance.")
         if name in (*catalogue.MODELS, *map(catalogue.unadjusted, catalogue.NETWORKS)):
             raise InputError(f"{name!r} is the name of a built-in model. Give your forecaster another.")
     if not built_in and not own:

@@ -1,7 +1,10 @@
 """Checkpoints: a file for each shard, which holds its settings, its history and its agents' state."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count, takewhile
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -12,7 +15,7 @@ from babe_sim.environment.market import meatpackers
 from babe_sim.errors import InputError
 from babe_sim.models.protocol import State
 from babe_sim.simulation.archive import pack, unpack
-from babe_sim.simulation.differences import history_difference, settings_difference
+from babe_sim.simulation.differences import additions, history_difference, settings_difference
 from babe_sim.simulation.scenario import Scenario
 from babe_sim.simulation.settings import Settings
 from babe_sim.simulation.shards import shards
@@ -39,6 +42,7 @@ def packed(part: Scenario, all_series: int, state: State) -> bytes:
             "first_scored": part.first_scored,
             "all_series": all_series,
             "first_date": str(history.dates[0]),
+            "past": history.past,
             "series": history.series,
             "drivers": [(driver.name, driver.levels) for driver in history.drivers],
             "grids": {name: getattr(history, name) for name in GRIDS},
@@ -78,50 +82,49 @@ class Checkpoint:
         )
 
     def adopt(self, scenario: Scenario) -> Scenario:
-        """The scenario with the checkpoint's first scored day and drivers, which new days must not change."""
+        """The scenario with the checkpoint's first scored day, which new days must not move.
+
+        A changed history or setting is refused here, before any work. Additions are noted.
+        """
         earlier = [_scenario(_read(path)) for path in self._paths(0)]
         saved = next(
             (each for each in earlier if not settings_difference(each.settings, scenario.settings)),
             earlier[0],
         )
         scenario = scenario.scored_from(saved.first_scored)
-        history, names = scenario.history, {driver.name for driver in saved.history.drivers}
-        notes = [
-            f"Column {driver.name!r} is left out: the checkpoint's agents do not know it."
-            for driver in history.drivers
-            if driver.name not in names
-        ]
-        history = history.with_drivers(
-            [i for i, driver in enumerate(history.drivers) if driver.name in names]
-        )
-        history = replace(history, notes=(*history.notes, *notes))
-        adopted = replace(scenario, history=history, as_read=None)
-        # A refusal should come before the work, not in the middle of it.
-        for shard in range(len(shards(len(history.series)))):
-            self.state(adopted, shard)
-        return adopted
+        fits = []
+        for paths in takewhile(bool, map(self._paths, count())):
+            tried = [_fit(_read(path), scenario) for path in paths]
+            fits.append(next((fit for fit in tried if not fit.change), tried[-1]))
+            if fits[-1].change:
+                raise self._refusal(fits[-1].change)
+        news = [*self._newcomers(fits, scenario.history), *(each for fit in fits for each in fit.news)]
+        notes = [f"The agents relearn from the first day, because {each}" for each in news[:1]]
+        history = replace(scenario.history, notes=(*scenario.history.notes, *notes))
+        return replace(scenario, history=history, as_read=None)
 
     def state(self, scenario: Scenario, shard: int) -> State | None:
-        """A shard's saved state, or None if a stopped run had not reached it. It must fit the scenario."""
-        part, problems = scenario.part(shards(len(scenario.history.series))[shard]), []
-        for path in self._paths(shard):
-            saved = _read(path)
-            earlier = _scenario(saved)
-            if problem := settings_difference(earlier.settings, part.settings) or history_difference(
-                earlier.history,
-                saved["all_series"],
-                saved["state"]["elapsed"],
-                part.history,
-                scenario.history,
-            ):
-                problems.append(problem)
-            elif earlier.first_scored == part.first_scored:
+        """A shard's saved state. None if a stopped run had not reached it, or if it has to learn afresh."""
+        series = scenario.history.series[shards(len(scenario.history.series))[shard]]
+        for saved in map(_read, self._paths(shard)):
+            fit, same_start = _fit(saved, scenario), saved["first_scored"] == scenario.first_scored
+            if fit.series == series and same_start and not fit.change and not fit.news:
                 return saved["state"]
-        if problems:
-            raise InputError(
-                f"Cannot resume {self.folder}: {problems[-1]} Undo that, or start afresh without --resume."
-            )
         return None
+
+    def _newcomers(self, fits: "list[_Fit]", history: History) -> Iterator[str]:
+        """A stopped run has not saved all its series, and then none can be told to be new."""
+        known = {series for fit in fits for series in fit.series}
+        for row, series in enumerate(history.series if len(known) == fits[0].all_series else ()):
+            if series not in known:
+                if (history.sales[row, : fits[0].elapsed] > 0).any():
+                    raise self._refusal(f"{series} is new, with sales on days that the agents have lived.")
+                yield f"{series} is new."
+
+    def _refusal(self, change: str) -> InputError:
+        return InputError(
+            f"Cannot resume {self.folder}: {change} Undo that, or start afresh without --resume."
+        )
 
     def _paths(self, shard: int) -> list[Path]:
         paths = (self.folder / stage / file_name(shard) for stage in (UNFINISHED, FINISHED))
@@ -141,6 +144,26 @@ def _read(path: Path) -> State:
     return saved
 
 
+class _Fit(NamedTuple):
+    """How a saved shard stands to a scenario."""
+
+    series: tuple[Series, ...]
+    all_series: int
+    elapsed: int
+    change: str
+    """The first thing that differs, though it may not."""
+    news: list[str]
+    """What has been added, which the saved agents have no place for."""
+
+
+def _fit(saved: State, scenario: Scenario) -> _Fit:
+    earlier, elapsed = _scenario(saved), saved["state"]["elapsed"]
+    histories = earlier.history, elapsed, scenario.history
+    change = settings_difference(earlier.settings, scenario.settings) or history_difference(*histories)
+    news = [] if change else additions(*histories)
+    return _Fit(earlier.history.series, saved["all_series"], elapsed, change, news)
+
+
 def _scenario(saved: State) -> Scenario:
     history = History(
         dates=np.datetime64(saved["first_date"]) + np.arange(saved["grids"]["sales"].shape[1]) * DAY,
@@ -148,6 +171,7 @@ def _scenario(saved: State) -> Scenario:
         drivers=tuple(
             Driver(name, levels if levels is None else tuple(levels)) for name, levels in saved["drivers"]
         ),
+        past=saved["past"],
         **saved["grids"],
     )
     settings = Settings.parse(saved["settings"], "The checkpoint")

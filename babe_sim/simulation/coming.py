@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
 
 from babe_sim.data.coming import carried_on, first_coming_day
 from babe_sim.data.coming_drivers import with_coming_file, with_driver_file, with_holidays
@@ -10,6 +13,9 @@ from babe_sim.errors import InputError
 from babe_sim.simulation.checkpoint import Checkpoint
 from babe_sim.simulation.scenario import Scenario
 from babe_sim.simulation.settings import LONGEST_HORIZON
+
+Plans: TypeAlias = str | Path | pd.DataFrame | None
+"""A file or table of the coming days' drivers."""
 
 ALWAYS_LEARNT = 7
 """Agents learn how wrong they are this many days ahead, whatever the scenario's horizon."""
@@ -41,7 +47,7 @@ def able_to_forecast(scenario: Scenario, model: str, days: int, checkpoint: Chec
     return scenario
 
 
-def with_coming_days(scenario: Scenario, days: int, coming: str | Path | None) -> Scenario:
+def with_coming_days(scenario: Scenario, days: int, coming: Plans) -> Scenario:
     """With that many days after the last sales, and all that is known about them."""
     data, start, end = scenario.settings.data, first_coming_day(scenario.history), len(scenario.history.dates)
     history = replace(carried_on(scenario.history, start + days), notes=())
@@ -51,9 +57,9 @@ def with_coming_days(scenario: Scenario, days: int, coming: str | Path | None) -
             history = with_driver_file(history, end, path, data.date_order, data.decimal)
         if data.country:
             history = with_holidays(history, end, data.country)
-    if coming:
+    if coming is not None:
         stand_ins = {**scenario.settings.knowledge.forecasts, "open": data.open or "open"}
         headings = {column_name(heading): column_name(name) for name, heading in stand_ins.items()}
-        path = Path(coming).expanduser()
-        history = with_coming_file(history, start, path, headings, data.date_order, data.decimal)
+        plans = coming if isinstance(coming, pd.DataFrame) else Path(coming).expanduser()
+        history = with_coming_file(history, start, plans, headings, data.date_order, data.decimal)
     return replace(scenario, history=history, as_read=None, pinned=scenario.first_scored)

@@ -16,7 +16,7 @@ from babe_sim.models.classic.shares import driver_shares
 from babe_sim.models.dynamic.nodes import USUAL_LEVEL
 from babe_sim.simulation.agents_at import find_series, shard_of, simulation_at
 from babe_sim.simulation.checkpoint import Checkpoint
-from babe_sim.simulation.coming import able_to_forecast, resumed, with_coming_days
+from babe_sim.simulation.coming import Plans, able_to_forecast, resumed, with_coming_days
 from babe_sim.simulation.scenario import Scenario
 from babe_sim.simulation.simulation import Coming, Simulation
 
@@ -53,7 +53,7 @@ def explain(
     date: datetime.date | str | None = None,
     model: str | None = None,
     changes: Changes | None = None,
-    coming: str | Path | None = None,
+    coming: Plans = None,
     checkpoint: Checkpoint | str | Path | None = None,
 ) -> Explanation:
     """Explain one forecast: by default that of the first day without sales, or else of the last day.
@@ -65,12 +65,12 @@ def explain(
     model = _network(scenario, model)
     checkpoint = checkpoint if model in scenario.settings.models else None
     row, start = find_series(scenario.history, series), first_coming_day(scenario.history)
-    last = start if coming else min(start, len(scenario.history.dates) - 1)
+    last = start if coming is not None else min(start, len(scenario.history.dates) - 1)
     day = last if date is None else _position(scenario.history, date)
     elapsed = min(day, start)
     horizon = day - elapsed + 1
     ready = able_to_forecast(scenario, model, horizon, checkpoint)
-    if coming or day >= len(scenario.history.dates):
+    if coming is not None or day >= len(scenario.history.dates):
         ready = with_coming_days(ready, horizon, coming)
     history = ready.history
     _settings(history, changes or {})  # A mistake should be named before the replay.

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.data.coming import first_coming_day
+from babe_sim.data.finding import some
 from babe_sim.data.history import History
+from babe_sim.data.zeros import explain_zeros
 from babe_sim.models.protocol import QUANTILES
 from babe_sim.simulation.agents_at import simulation_at
 from babe_sim.simulation.business import model_names
 from babe_sim.simulation.checkpoint import Checkpoint
-from babe_sim.simulation.coming import able_to_forecast, resumed, with_coming_days
+from babe_sim.simulation.coming import Plans, able_to_forecast, resumed, with_coming_days
 from babe_sim.simulation.scenario import Scenario
 from babe_sim.simulation.shards import shards
 from babe_sim.simulation.simulation import Progress
@@ -21,7 +23,7 @@ AMOUNTS = ["forecast", "mean", *QUANTILES]
 DECIMALS = 4
 """Amounts are rounded before they are added, so that the totals add up as they are written."""
 
-MOST_NAMED = 10
+MOST_DATES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +49,13 @@ class Prospect:
 def forecast(
     scenario: Scenario,
     days: int = 7,
-    coming: str | Path | None = None,
+    coming: Plans = None,
     checkpoint: Checkpoint | str | Path | None = None,
     progress: Progress = lambda share: None,
 ) -> Prospect:
     """Forecast the days after the last known sales.
 
-    `coming` is a file of those days' drivers. `checkpoint` is a run folder, which saves the replay.
+    `coming` is a file or table of those days' drivers. `checkpoint` is a run folder, which saves the replay.
     """
     scenario, checkpoint = resumed(scenario, checkpoint)
     model, start = model_names(scenario.settings.models, {})[0], first_coming_day(scenario.history)
@@ -68,7 +70,11 @@ def forecast(
     table = table[["date", "branch", "product", "horizon", *AMOUNTS, "open", "fallback"]]
     table = table.round(dict.fromkeys(AMOUNTS, DECIMALS)).assign(inferred=_inferred(history, table, start))
     ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start]))
-    notes = (*history.notes, *_notes(table, ended, scenario.settings.knowledge.late_days))
+    notes = (
+        *history.notes,
+        *_standstill(scenario.history, start),
+        *_notes(table, ended, scenario.settings.knowledge.late_days),
+    )
     return Prospect(scenario, model, table, ended, notes)
 
 
@@ -82,6 +88,20 @@ def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:
     return [", ".join(names[flags]) for flags in unknown & table.open.to_numpy()[:, None]]
 
 
+def _standstill(history: History, start: int) -> list[str]:
+    """Zeros that may be a holiday or a stock-out look to the agents like a collapse in demand."""
+    zeros, last_week = explain_zeros(history), slice(max(start - 7, 0), start)
+    rows = np.flatnonzero((zeros.idle | zeros.stocked_out)[:, last_week].any(axis=1))
+    if not len(rows):
+        return []
+    names = some([str(history.series[row]) for row in rows])
+    return [
+        f"Unusual zeros in the last week pull down the forecasts of {names}. "
+        "If the shop was shut, put 0 in a column called 'open'. If there was nothing to sell, empty those "
+        "sales cells."
+    ]
+
+
 def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int) -> list[str]:
     notes, days = [], table.date.nunique()
     unknown = table.assign(driver=table.inferred.str.split(", ")).explode("driver")
@@ -91,16 +111,15 @@ def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int) -> list[
         notes.append(f"Not given, so inferred: {', '.join(map(str, drivers))}. Give them with --coming FILE.")
     if len(closed := table[~table.open]):
         dates = closed.date.drop_duplicates().sort_values().dt.strftime("%a %d %b").tolist()
-        shown = ", ".join(dates[:MOST_NAMED] + ["…"] * (len(dates) > MOST_NAMED))
+        shown = ", ".join(dates[:MOST_DATES] + ["…"] * (len(dates) > MOST_DATES))
         notes.append(
             f"Forecasts are 0 where a series is closed: {shown}. "
-            "Days off come from a column `open`, or else from the recent weeks."
+            "Days off come from a column `open`, or else from the recent weeks. --coming FILE can open them."
         )
     if table.fallback.any():
         notes.append("Series with under a week of sales have rough forecasts, marked `fallback`.")
     if ended:
-        more = f" and {len(ended) - MOST_NAMED:,} more (see run.json)" if len(ended) > MOST_NAMED else ""
-        notes.append(f"Left out, as their rows have stopped: {', '.join(ended[:MOST_NAMED])}{more}.")
+        notes.append(f"Left out, as their rows have stopped: {some(ended)}.")
     if late_days:
         notes.append(f"Sales count as reported late, so the agents have not seen the last {late_days} days.")
     return notes

@@ -90,7 +90,10 @@ class Scenario:
     def test_days(self) -> int:
         if self.pinned is not None:
             return len(self.history.dates) - self.pinned
-        return self.settings.test_days or max(len(self.history.dates) // 3, 1)
+        days, past = len(self.history.dates), self.history.past
+        # Planned days have no sales. If they fill half of the last third, it is that of the past days.
+        third = days - past + past // 3 if 2 * (days - past) > days // 3 else days // 3
+        return self.settings.test_days or max(third, 1)
 
     @property
     def lookahead(self) -> int:
@@ -120,6 +123,15 @@ class Scenario:
     def changed(self, **settings: Any) -> Self:
         """The same history under other settings."""
         changed = replace(self, settings=self.settings.changed(settings, self.name))
+        for key, value in changed.settings.data.model_dump(exclude={"unit"}).items():
+            if value != getattr(self.settings.data, key):
+                raise InputError(
+                    f"data.{key} decides how the data is read. Give it when the scenario is loaded."
+                )
+        if self.truth and changed.settings.seed != self.settings.seed:
+            raise InputError(
+                "The seed makes a synthetic market's sales. Give it when the scenario is loaded."
+            )
         moved = (
             changed.first_scored != self.first_scored or changed.settings.knowledge != self.settings.knowledge
         )

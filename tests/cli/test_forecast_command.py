@@ -48,7 +48,7 @@ def test_weekly_closing_days_carry_forward_and_ended_series_are_named(shop, tmp_
     frame = frame[(frame["product"] == "pies") | (frame.date < "2024-01-10")]
     (tmp_path / "coming.csv").write_text("date,open\n2024-02-12,0\n2024-02-17,1\n")
     found = forecast(scenario_of(frame), 9, coming=tmp_path / "coming.csv")
-    assert found.table.date[found.table["mean"] == 0].dt.day.tolist() == [10, 11, 12, 18]
+    assert found.table.date[found.table["mean"] == 0].dt.day.tolist() == [12, 18]
     assert found.ended == ("wors at Harbour",)
 
 
@@ -91,3 +91,35 @@ def test_a_workbooks_totals_add_up_and_a_formula_stays_text(command, shop):
         for sheet in pd.read_excel("week/forecast.xlsx", sheet_name=None, engine="openpyxl").values()
     ]
     assert sums == pytest.approx([sums[0]] * 3, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("closed_sales", "planned_days", "first"),
+    [(0, 0, "2024-03-11"), (0, 3, "2024-03-08"), (None, 0, "2024-03-11"), (None, 3, "2024-02-28")],
+)
+def test_the_forecast_starts_after_closed_days_that_are_over(shop, closed_sales, planned_days, first):
+    frame = shop(70, products=["wors"]).assign(open=1)
+    frame.loc[58:, ["open", "sales"]] = 0, closed_sales
+    frame.loc[70 - planned_days :, ["open", "sales"]] = 1, None
+    table = forecast(Scenario.from_frame(frame, models="dynamic"), 1).table
+    assert table.date.tolist() == [pd.Timestamp(first)]
+
+
+def test_zeros_that_end_the_data_are_named_as_the_cause_of_a_low_forecast(shop):
+    frame = shop(70)
+    frame.loc[(frame["product"] == "wors") & (frame.date > "2024-03-04"), "sales"] = 0
+    notes = forecast(Scenario.from_frame(frame, models="naive")).notes
+    assert any("pull down the forecasts of wors at Harbour." in note for note in notes)
+
+
+def test_coming_days_may_be_a_table_whose_dates_only_they_settle(shop):
+    scenario = Scenario.from_frame(shop(62), models="dynamic")
+    plain, spelt = (
+        forecast(scenario, 2, pd.DataFrame({"date": dates, "promotion": promotion})).table
+        for dates, promotion in (
+            (["2024-03-03", "2024-03-04"], [0, 1]),
+            (["03/03/24", "04/03/24"], ["", "x"]),
+        )
+    )
+    assert plain.equals(spelt)
+    assert set(plain.inferred) == {"heat, sky"}

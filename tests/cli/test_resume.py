@@ -76,6 +76,7 @@ def test_appended_days_carry_on_from_the_same_first_scored_day(command, sales):
         ),
         (lambda f: f.assign(sky=f.sky.mask(f.index == 99, "fog")), [], "and is now 'fog'"),
         (lambda f: f.replace("pies", "tarts"), [], "pies at Harbour is missing"),
+        (lambda f: pd.concat([f, f[:100].replace("pies", "tarts")]), [], "tarts at Harbour is new"),
         (lambda f: f[f.date > "2024-01-01"], [], "ran from 2024-01-01"),
         (lambda f: f.drop(columns="heat"), [], "'heat' is missing"),
         (lambda f: f, ["--horizon", 2], "horizon was 1, and is now 2"),
@@ -157,7 +158,51 @@ def test_planned_days_may_be_revised_and_get_their_sales(command, sales):
     sales.assign(sales=sales.sales.mask(planned), heat=sales.heat + 3 * planned).to_csv(
         "plan.csv", index=False
     )
-    command("run", "plan.csv", "--out", "plan")
-    assert command("run", "shop.csv", "--resume", "plan", "--out", "resumed")[0] == 0
-    command("run", "shop.csv", "--out", "whole")
+    command("run", "plan.csv", "--test-days", 33, "--out", "plan")
+    assert command("run", "shop.csv", "--test-days", 33, "--resume", "plan", "--out", "resumed")[0] == 0
+    command("run", "shop.csv", "--test-days", 33, "--out", "whole")
     assert_same_results("whole", "resumed")
+
+
+@pytest.mark.parametrize(
+    ("grown", "options", "news"),
+    [
+        (lambda f: pd.concat([f, f[92:100].replace("pies", "buns")]), [], "buns at Harbour is new"),
+        (lambda f: f.assign(snow=(f.date > "2024-04-02") * f.heat), [], "the driver 'snow' is new"),
+        (lambda f: f.drop(range(70, 95)), ["--sum-lines"], "pies at Harbour is back after a gap"),
+    ],
+)
+def test_what_appended_days_bring_is_learnt_as_in_one_long_run(
+    command, sales, monkeypatch, grown, options, news
+):
+    monkeypatch.setattr(shards, "SHARD_SERIES", 2)
+    frame, options = grown(sales), ["--models", "dynamic", *options]
+    frame[frame.date < "2024-03-31"].to_csv("short.csv", index=False)
+    frame.to_csv("shop.csv", index=False)
+    command("run", "short.csv", *options, "--out", "run")
+    status, output, _ = command("run", "shop.csv", *options, "--resume", "run", "--out", "run")
+    assert (status, f"relearn from the first day, because {news}." in output) == (0, True)
+    command("run", "shop.csv", *options, "--test-days", 40, "--out", "whole")
+    assert_same_results("whole", "run")
+
+
+def test_a_new_range_in_appended_days_is_learnt_without_a_replay(command, sales):
+    sales.loc[sales.date > "2024-04-02", "heat"] += 60
+    sales[sales.date < "2024-03-31"].to_csv("short.csv", index=False)
+    sales.to_csv("shop.csv", index=False)
+    command("run", "short.csv", "--models", "dynamic", "--out", "short")
+    assert (
+        "relearn"
+        not in command("run", "shop.csv", "--models", "dynamic", "--resume", "short", "--out", "long")[1]
+    )
+    whole = Simulation(Scenario.load("shop.csv", models="dynamic", test_days=40)).run().forecasts
+    assert pd.read_parquet("long/forecasts.parquet").estimate.tolist() == pytest.approx(
+        whole.estimate.tolist(), rel=1e-4
+    )
+
+
+def test_numbers_saved_again_with_fewer_digits_are_the_same_history(command, sales):
+    sales.assign(heat=sales.heat / 7).to_csv("exact.csv", index=False)
+    sales.assign(heat=sales.heat / 7).to_csv("shop.csv", index=False, float_format="%.10g")
+    command("run", "exact.csv", "--models", "naive", "--out", "first")
+    assert command("run", "shop.csv", "--models", "naive", "--resume", "first")[0] == 0

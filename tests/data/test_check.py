@@ -82,3 +82,8 @@ def test_many_repeated_till_lines_show_three_and_are_all_in_the_table():
 def test_constant_and_identifier_columns_are_named_as_left_out(shop):
     found = findings(read_history(shop().assign(vat=15, invoice=range(140))))
     assert found["left out"].headline == "2 columns left out: invoice, vat."
+
+
+def test_a_day_of_over_ten_times_a_busy_one_is_a_spike():
+    found = findings(history(bread=[100, 120] * 15 + [9999, 1100]))
+    assert found["spike"].examples == ("31 Jan 2024 (row 30)",)

@@ -35,3 +35,10 @@ def test_a_mistyped_product_among_the_coming_days_is_named(shop, tmp_path):
     assert [note.split(": ")[1] for note in history.notes] == [
         "there is no product 'wros', so its rows are ignored. Did you mean 'wors'?"
     ]
+
+
+def test_a_months_break_that_has_ended_makes_no_days_off(shop):
+    frame = shop(days=71)
+    frame["open"] = (frame.date.dt.day_of_week != 6) & ~frame.date.between("2024-02-07", "2024-03-10")
+    history = carried_on(read_history(frame), 78)
+    assert history.open[:, -7:].tolist() == [[True] * 5 + [False, True]] * 2

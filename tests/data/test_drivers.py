@@ -83,3 +83,14 @@ def test_a_users_weekday_gives_way_to_the_calendars(daily):
     assert history.drivers == CALENDAR
     assert_array_equal(history.values[0, :, 0], [0, 1])
     assert "replaced by the calendar" in history.notes[0]
+
+
+@pytest.mark.parametrize("mark", [1, "x", "Yes", "✓"])
+def test_in_a_column_of_nothing_but_marks_an_empty_cell_means_no(daily, mark):
+    assert_array_equal(read_history(daily(promotion=[None, mark, None])).values[0, :, 0], [0, 1, 0])
+
+
+def test_among_names_of_events_an_empty_cell_is_an_ordinary_day_but_among_weathers_unknown(daily):
+    history = read_history(daily(holiday=["", "Easter", "May Day"], sky=["", "sun", "rain"]))
+    assert history.drivers[0].levels == ("none", "easter", "may day")
+    assert_array_equal(history.values[0, :, :2].T, [[0, 1, 2], [nan, 0, 1]])

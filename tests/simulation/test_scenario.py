@@ -61,3 +61,16 @@ def test_the_input_hash_follows_the_sales_and_not_the_row_order(shop):
         Scenario.from_frame(f).input_hash() for f in (frame, frame[::-1], frame.assign(sales=frame.sales + 1))
     )
     assert usual == backwards != other
+
+
+@pytest.mark.parametrize("change", [{"data": {"drivers": ["price"]}}, {"seed": 99}])
+def test_a_change_that_would_need_other_data_is_refused(change):
+    with pytest.raises(InputError, match="when the scenario is loaded"):
+        Scenario.load("meatpackers").changed(**change)
+
+
+@pytest.mark.parametrize(("planned", "first_scored"), [(7, 60), (30, 40)])
+def test_many_planned_days_do_not_crowd_out_the_scored_ones(shop, planned, first_scored):
+    frame = shop(days=90, products=["wors"])
+    frame.loc[90 - planned :, "sales"] = None
+    assert Scenario.from_frame(frame).first_scored == first_scored

@@ -114,3 +114,13 @@ def test_fifty_replays_leave_nothing_behind(shop):
     # The first pass only closes each replay's generator.
     gc.collect(), gc.collect()
     assert not any(analyst() for analyst in analysts)
+
+
+def test_an_instance_for_a_class_or_a_list_for_a_forecast_is_refused(shop):
+    class Plain(Diary):
+        def forecast(self, days):
+            return [1.0]
+
+    for maker, remedy in ((Diary(), "Give the class"), (Plain, "Forecast.around")):
+        with pytest.raises(InputError, match=remedy):
+            Simulation(Scenario.from_frame(shop(), models=[]), {"mine": maker}).step()
