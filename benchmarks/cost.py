@@ -9,6 +9,7 @@ from benchmarks.synthetic import shops
 from benchmarks.task import SERIES, TEST_DAYS, read_table
 
 SAMPLE = 20
+ROUNDS = 5
 PEER_JOBS = {
     "AutoETS, weekly forecasts": ("AutoETS", "weekly"),
     "SNARIMAX, daily forecasts": ("SNARIMAX", "replay"),
@@ -39,7 +40,11 @@ def beside_peers(file: Path, scratch: Path) -> pd.DataFrame:
 
 
 def by_workers(file: Path, scratch: Path) -> pd.DataFrame:
-    seconds = pd.Series({n: product.run(file, scratch / "run", workers=n).wall_seconds for n in (1, 2)})
+    """The medians of runs that take turns, as a shared machine's speed drifts."""
+    rounds = [
+        {n: product.run(file, scratch / "run", workers=n).wall_seconds for n in (1, 2)} for _ in range(ROUNDS)
+    ]
+    seconds = pd.DataFrame(rounds).median()
     return pd.DataFrame({"wall s": seconds, "speed-up": seconds[1] / seconds}).rename_axis("workers")
 
 

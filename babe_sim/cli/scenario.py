@@ -68,7 +68,13 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
     shared = {name: option for name, option in (_SETTINGS | _DATA).items() if name not in omit}
 
     @wraps(command)
-    def load_and_call(**given: Any) -> None:
+    def call(**given: Any) -> None:
+        from babe_sim.simulation.workers import workers_waking
+
+        with workers_waking(1 if given.get("scheduler") else given.get("workers", 1)):
+            load_and_call(given)
+
+    def load_and_call(given: dict[str, Any]) -> None:
         chosen = {name: given[name] for name in shared if given[name] not in (None, [])}
         data = {name: chosen.pop(name) for name in _DATA if name in chosen}
         if "driver_files" in data:  # Typed paths start from here, and not from the scenario file.
@@ -98,9 +104,9 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
         *(Parameter(name, keyword, default=None, annotation=shared[name]) for name in shared),
     ]
     # Typer reads a command's options from these two.
-    load_and_call.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-    load_and_call.__annotations__ = {each.name: each.annotation for each in parameters}
-    return load_and_call
+    call.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    call.__annotations__ = {each.name: each.annotation for each in parameters}
+    return call
 
 
 def _from_run(folder: str, spelling: dict[str, str]) -> tuple["Scenario", "Checkpoint"]:

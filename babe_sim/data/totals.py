@@ -24,7 +24,8 @@ def total_rows(
     for role, column in columns.items():
         within = [days, *(other.codes for other in columns.values() if other is not column)]
         for code in np.flatnonzero(column.folded().str.fullmatch(_TOTAL).to_numpy(bool)):
-            own = column.codes == code
+            if (own := column.codes == code).all():
+                continue
             sums = pd.DataFrame({"total": sold, "rest": sold}).where(np.column_stack([own, ~own]))
             sums = sums.groupby(within).sum(min_count=1).dropna().query("total != 0")
             if len(sums) and np.isclose(sums.total, sums.rest, rtol=0.002).mean() >= NEARLY_ALWAYS:

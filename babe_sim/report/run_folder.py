@@ -38,13 +38,7 @@ def _write(
     with writing_aside(folder) as aside:
         results = merged(scenario, list(_streamed(parts, aside, csv)))
         files: dict[str, Content] = {path.name: path for path in aside.iterdir()}
-        files |= {
-            "metrics.csv": results.metrics,
-            "rankings.csv": results.rankings,
-            "report.html": run_page(results),
-        }
-        if "dynamic" in results.models:
-            files["effects.csv"] = results.effects
+        files |= {"metrics.csv": results.metrics, "report.html": run_page(results)}
         write_folder(folder, files | checkpoints, {"command": "run", **scenario_record(scenario)})
     return results
 
@@ -65,6 +59,9 @@ def _streamed(parts: Iterable[Results], aside: Path, csv: bool) -> Iterator[Resu
                     writer = ParquetWriter(aside / f"{name}.parquet", table.schema, use_dictionary=labels)
                     writers[name] = stack.enter_context(writer)
                 writers[name].write_table(table)
+            write_csv(part.rankings, aside / "rankings.csv")
+            if "dynamic" in part.models:
+                write_csv(part.effects, aside / "effects.csv")
             if csv:
                 write_csv(part.forecasts, aside / "forecasts.csv")
             yield part.one_day_ahead()

@@ -4,8 +4,10 @@ import json
 from io import BytesIO
 from math import prod
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
+from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from numpy.typing import NDArray
 
 from babe_sim.models.protocol import State
@@ -31,11 +33,15 @@ def pack(state: State) -> bytes:
         return {ARRAY: [kind, start, value.shape]}
 
     text = np.frombuffer(json.dumps(state, default=place).encode(), dtype=np.uint8)
-    archive = BytesIO()
-    np.savez(
-        archive, allow_pickle=False, json=text, **{kind: np.concatenate(joined[kind]) for kind in joined}
-    )
-    return archive.getvalue()
+    content = BytesIO()
+    # This is `np.savez`, without the two copies that joining the arrays first would make.
+    with ZipFile(content, "w") as archive:
+        for name, arrays in {"json": [text], **joined}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                shape = {"shape": (sum(map(len, arrays)),)}
+                write_array_header_1_0(entry, header_data_from_array_1_0(arrays[0]) | shape)
+                entry.writelines(array.view(np.uint8).data for array in arrays)
+    return content.getvalue()
 
 
 def unpack(content: bytes) -> State:

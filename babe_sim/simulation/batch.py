@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from babe_sim.models.protocol import State
@@ -39,6 +39,7 @@ def replay_shards(
 
     In one process, Ctrl-C also saves the shard that is under way.
     """
+    _spare_the_libraries()
     series = len(scenario.history.series)
     parts = [scenario.part(rows) for rows in shards(series)]
     workers = min(workers, len(parts))
@@ -92,6 +93,7 @@ def _replay(
 
     A worker with no way to `keep` the checkpoint, because it has not our disk, sends it back.
     """
+    _spare_the_libraries()
     gc.collect()  # Agents and their model refer to each other, so the shard before would linger.
     simulation = Simulation(part, detail="series")
     if state:
@@ -112,6 +114,13 @@ def _replay(
     if keep:
         keep(saved)
     return simulation.results(), None if keep else saved
+
+
+@cache
+def _spare_the_libraries() -> None:
+    """Their objects stay for good, and walking them would take most of each garbage collection."""
+    gc.collect()
+    gc.freeze()
 
 
 @contextmanager

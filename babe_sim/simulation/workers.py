@@ -1,12 +1,18 @@
 """Independent jobs, run in this process, in several, or on a cluster."""
 
+import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import closing, contextmanager
+from importlib import import_module
 from itertools import chain, islice, starmap
+from math import inf
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, cpu_count, process_executor
 
 from babe_sim.errors import InputError
 from babe_sim.simulation.cluster import WorkersLost, run_on_cluster
@@ -25,6 +31,22 @@ WORKER_ENVIRONMENT = {
 }
 
 
+_awake: list[ProcessPoolExecutor] = []
+
+
+@contextmanager
+def workers_waking(workers: int) -> Iterator[None]:
+    """Start the processes for the next `run_jobs`, so that they load the libraries while we read the data."""
+    if 1 < workers <= cpu_count():
+        _awake.append(_new_pool(workers))
+        _awake[-1].submit(int)  # A pool starts its processes with its first job.
+    try:
+        yield
+    finally:
+        while _awake:
+            _awake.pop().shutdown(kill_workers=True)
+
+
 def run_jobs(
     work: Callable[..., Result], jobs: Iterable[Job], workers: int, scheduler: str | None = None
 ) -> Iterator[Result]:
@@ -36,15 +58,35 @@ def run_jobs(
         return run_on_cluster(work, jobs, scheduler)
     if workers < 1:
         raise InputError(f"{workers} workers cannot run anything. Ask for 1 or more.")
-    return starmap(work, jobs) if workers == 1 else _in_processes(work, iter(jobs), workers)
+    return starmap(work, jobs) if workers == 1 else _through_files(work, jobs, workers)
 
 
-def _in_processes(work: Callable[..., Result], jobs: Iterator[Job], workers: int) -> Iterator[Result]:
+def _through_files(work: Callable[..., Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
+    """A shard's results are tens of megabytes, and a worker would wait while a pipe takes them."""
+    with TemporaryDirectory() as folder:
+        addressed = ((Path(folder, str(number)), work, job) for number, job in enumerate(jobs))
+        with closing(_in_processes(_answer, addressed, workers)) as paths:
+            for path in paths:
+                with path.open("rb") as file:
+                    result = pickle.load(file)
+                path.unlink()
+                yield result
+
+
+def _answer(path: Path, work: Callable[..., object], job: Job) -> Path:
+    with path.open("wb") as file:
+        pickle.dump(work(*job), file, pickle.HIGHEST_PROTOCOL)
+    return path
+
+
+def _in_processes(
+    work: Callable[..., Result], jobs: Iterator[Job], workers: int
+) -> Generator[Result, None, None]:
     """`joblib.Parallel` runs ahead of a slow reader and hoards the results, so this feeds its pool itself."""
     unanswered: deque[Job] = deque()
     losses = 0
     while losses < ATTEMPTS:
-        pool = ProcessPoolExecutor(workers, env=WORKER_ENVIRONMENT)
+        pool = _awake.pop() if _awake else _new_pool(workers)
         futures: deque[Future[Result]] = deque()
         try:
             while True:
@@ -65,3 +107,13 @@ def _in_processes(work: Callable[..., Result], jobs: Iterator[Job], workers: int
     raise WorkersLost(
         f"A worker died {ATTEMPTS} times in a row, perhaps for lack of memory. Try fewer --workers."
     )
+
+
+def _new_pool(workers: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(workers, initializer=_prepare_worker, env=WORKER_ENVIRONMENT)
+
+
+def _prepare_worker() -> None:
+    # A worker keeps one shard's memory for the next. loky would take that for a leak, and restart it.
+    process_executor._MAX_MEMORY_LEAK_SIZE = inf
+    import_module("babe_sim.simulation.simulation")
