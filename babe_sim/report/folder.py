@@ -15,9 +15,7 @@ from babe_sim.errors import InputError
 from babe_sim.report.spreadsheet import write_csv
 from babe_sim.simulation.checkpoint import FINISHED
 from babe_sim.simulation.scenario import Scenario
-
-FORMAT_VERSION = 1
-"""Of run folders."""
+from babe_sim.studies.stored_run import FORMAT_VERSION
 
 RECORD = "run.json"
 

@@ -12,8 +12,8 @@ from pyarrow.parquet import ParquetFile
 
 from babe_sim.errors import InputError
 
-NEWEST_FORMAT = 1
-"""Of the run folders that can be read."""
+FORMAT_VERSION = 1
+"""Of run folders."""
 
 BATCH_ROWS = 100_000
 """Larger batches are a little faster, and take more memory."""
@@ -32,7 +32,7 @@ class StoredRun:
         folder, advice = Path(folder).expanduser(), "Give a folder that babe-sim run wrote."
         try:
             record = json.loads((folder / "run.json").read_bytes())
-            if record["format_version"] > NEWEST_FORMAT:
+            if record["format_version"] > FORMAT_VERSION:
                 problem = f"it has the newer format {record['format_version']}. Upgrade babe-sim."
             elif record["command"] != "run":
                 problem = f"it is from babe-sim {record['command']}, and is not a run. {advice}"

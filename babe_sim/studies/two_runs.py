@@ -58,9 +58,9 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
             "against its own, so less error may mean easier sales rather than a better model."
         )
     pairs = [(model, model) for model in both.models]
-    if not pairs:
-        pairs = [(_leading(of_a), _leading(of_b))]
-        notes.append("The runs have no model in common, so their leading models are compared.")
+    if (leading := (_leading(of_a), _leading(of_b))) not in pairs:
+        pairs.insert(0, leading)
+        notes.append("The runs are led by different models, so those are compared first.")
     days = pd.concat(
         [daily_terms(run, both, shared).assign(run=name) for name, run in (("A", a), ("B", b))],
         ignore_index=True,

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from babe_sim import compare
-from babe_sim.report.folder import FORMAT_VERSION
 from babe_sim.studies import stored_run
+from babe_sim.studies.stored_run import FORMAT_VERSION
 
 
 def store(name, misses, start="2024-01-01", sold=50.0, **record):
@@ -55,7 +55,7 @@ def test_other_models_and_other_sales_are_remarked_on_and_names_stay_text(comman
     store("b", {"regression": 1}, sold=60.0)
     output = command("compare", "a", "b", "--out", "out")[1]
     assert "B is better: =<i>mine in A" in output
-    assert "no model in common" in output
+    assert "led by different models" in output
     assert "actual sales differ on 60" in output
     assert "<i>mine" not in Path("out/report.html").read_text(encoding="utf-8")
     assert set(pd.read_csv("out/tests.csv").model_a) == {"'=<i>mine"}
