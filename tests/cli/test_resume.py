@@ -197,7 +197,7 @@ def test_a_new_range_in_appended_days_is_learnt_without_a_replay(command, sales)
     )
     whole = Simulation(Scenario.load("shop.csv", models="dynamic", test_days=40)).run().forecasts
     assert pd.read_parquet("long/forecasts.parquet").estimate.tolist() == pytest.approx(
-        whole.estimate.tolist(), rel=1e-4
+        whole.estimate.tolist(), rel=1e-9
     )
 
 

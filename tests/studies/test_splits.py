@@ -112,8 +112,8 @@ def test_no_bin_edge_scale_or_structure_is_learnt_from_a_test_day(shop, random):
             # Nodes for a driver's new range lie idle on the training days, and learn nothing when frozen.
             facts += [
                 inputs[:, inputs.any(axis=0)],
-                means[means != 0].round(4),
-                shard.networks.noise.round(7),
+                means[means != 0],
+                shard.networks.noise,
             ]
         return facts
 

@@ -18,7 +18,7 @@ from babe_sim.models.dynamic.nodes import (
 
 MONDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY = 0, 3, 4, 5, 6
 
-YEARLY_WAVES, MONTHLY_WAVES = 14, 3
+YEARLY_WAVES, MONTHLY_WAVES = 17, 2
 """More draw a finer pattern, at a cost in time. The k-th yearly wave has 1/k of the prior variance."""
 
 # These dates are Western ones. Where they mean nothing, their effects are learnt to be near zero.
@@ -35,6 +35,7 @@ def calendar_nodes(dates: Dates) -> Nodes:
     """The level comes first."""
     yield Node(priors.LEVEL, 1, (USUAL_LEVEL,), usual=1)
     yield Node(priors.DISTURBANCE, 1, (USUAL_LEVEL,), usual=1)
+    yield Node(priors.SPELL, 1, (USUAL_LEVEL,), usual=1)
     for on_weekday in weekdays(dates):
         yield Node(priors.WEEKDAY, on_weekday, (WEEKDAY,), usual=1 / 7)
     yield Node(priors.WEEKEND_SWING, weekend(dates), (WEEKDAY,))
@@ -60,6 +61,7 @@ def _season(dates: Dates) -> Nodes:
             yield Node(priors.YEARLY_WAVE, wave(k * angle) / np.sqrt(k), (SEASON,))
         for on_weekday in weekdays(dates)[SATURDAY:]:
             yield Node(priors.YEARLY_WAVE_AT_WEEKENDS, wave(angle) * on_weekday, (SEASON,))
+        yield Node(priors.YEARLY_WAVE_AT_WEEKENDS, wave(2 * angle) * weekend(dates), (SEASON,))
 
 
 def _time_of_month(dates: Dates) -> Nodes:
@@ -88,5 +90,6 @@ def _special_dates(dates: Dates) -> Nodes:
         *((first <= from_easter) & (from_easter <= last) for first, last in DAYS_FROM_EASTER),
         *((first <= date) & (date < first + 7) & (weekday(dates) == on) for first, on in MOVING_DAYS),
         *run_ups,
+        ((date >= 1224) | (date <= 102)) * weekend(dates),
     ):
         yield Node(priors.FESTIVE_DAYS, festive, (SPECIAL_DATES,))

@@ -10,7 +10,7 @@ import numpy as np
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic import priors
-from babe_sim.models.dynamic.calendar_nodes import weekdays, weekend
+from babe_sim.models.dynamic.calendar_nodes import SATURDAY, weekdays, weekend
 from babe_sim.models.dynamic.nodes import CLOSURES, Node, Nodes, Stretch, driver_part
 from babe_sim.scoring.metrics import ratio
 
@@ -69,21 +69,14 @@ class Flag:
 
     def nodes(self, stretch: Stretch) -> Nodes:
         parts, rare = (driver_part(self.driver.name),), self.share < RARE
-        today = stretch.values(0)[..., self.column]
-        on = self._on(stretch, 0)
-        yield Node(priors.RARE_EVENT if rare else priors.FLAG, on, parts)
-        for on_weekday in weekdays(stretch.dates):
-            yield Node(
-                priors.RARE_EVENT_BY_WEEKDAY if rare else priors.FLAG_BY_WEEKDAY, on * on_weekday, parts
-            )
-        if rare:
-            yield from _around(lambda later: self._on(stretch, later), parts)
-        else:
-            yield Node(priors.FIRST_DAY_OF_FLAG, on * (1 - self._on(stretch, -1)), parts)
+        yield from (self._event_nodes if rare else self._flag_nodes)(stretch, parts)
         # Names come last, so that one which appended days bring leaves every other node its label.
+        today, tomorrow = (stretch.values(later)[..., self.column] for later in (0, 1))
         for code, share in self.names.items():
             named = np.where(today == code, 1, share * self._unknown(today))
             yield Node(priors.RARE_EVENT_BY_NAME if rare else priors.FLAG_BY_NAME, named, parts)
+            if rare:
+                yield Node(priors.EVE_BY_NAME, tomorrow == code, parts)
 
     def contrasts(self) -> list[Contrast]:
         if levels := self.driver.levels:
@@ -93,6 +86,22 @@ class Flag:
     def is_outside(self, values: Floats) -> Flags:
         """Where a value is more than the flag can tell."""
         return ~(self.driver.is_category | np.isnan(values) | np.isin(values, (0, 1)))
+
+    def _flag_nodes(self, stretch: Stretch, parts: tuple[str, ...]) -> Nodes:
+        on = self._on(stretch, 0)
+        yield Node(priors.FLAG, on, parts)
+        for on_weekday in weekdays(stretch.dates):
+            yield Node(priors.FLAG_BY_WEEKDAY, on * on_weekday, parts)
+        yield Node(priors.FIRST_DAY_OF_FLAG, on * (1 - self._on(stretch, -1)), parts)
+
+    def _event_nodes(self, stretch: Stretch, parts: tuple[str, ...]) -> Nodes:
+        on = {later: self._on(stretch, later) for later in range(-2, 3)}
+        yield Node(priors.RARE_EVENT, on[0], parts)
+        yield Node(priors.RARE_EVENT_AT_WEEKENDS, on[0] * weekend(stretch.dates), parts)
+        yield from _around(on.__getitem__, parts)
+        saturday, sunday = weekdays(stretch.dates)[SATURDAY:]
+        friday_or_monday = saturday * (on[-1] + on[2]) + sunday * (on[-2] + on[1])
+        yield Node(priors.LONG_WEEKEND, friday_or_monday * (1 - on[0]), parts)
 
     def _on(self, stretch: Stretch, later: int) -> Floats:
         """An unknown day counts as an average one, which marginalises a linear effect."""

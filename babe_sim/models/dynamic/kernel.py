@@ -7,7 +7,7 @@ from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic.covariance import WAITING_DAYS, Covariance
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy")
+@njit(cache=True, fastmath={"contract"}, error_model="numpy")
 def kalman_step(
     means: Floats,
     covariance: Covariance,
@@ -31,14 +31,20 @@ def kalman_step(
 
     The weight w damps a surprise as a Student-t with ν degrees of `freedom` would. `surprises` receives r.
     A series whose observation is NaN takes the first line only. `settle` must follow.
+
+    Most inputs are zero, so sums run over the others, in order. Nodes that appended days bring then change
+    no rounding on earlier days.
     """
     settled, faded, added, taken, waiting = covariance
     series, hypotheses, nodes = means.shape
     a, x, u = np.empty(nodes, np.float32), np.empty(nodes, np.float32), np.empty(nodes, np.float32)
+    active, overlaps = np.empty(nodes, np.uint32), np.empty(WAITING_DAYS, np.float32)
     for s in range(series):
+        count = 0
         for i in range(nodes):
-            a[i], x[i] = decay[i], inputs[s, i]
+            a[i], x[i], active[count] = decay[i], inputs[s, i], i
             faded[s, i] *= a[i]
+            count += x[i] != 0
         for k in range(hypotheses):
             m, p, w = means[s, k], settled[s, k], taken[s, k]
             for i in range(nodes):
@@ -51,23 +57,23 @@ def kalman_step(
             if np.isnan(observed[s]):
                 continue
 
-            # Most inputs are zero, so only a few rows of the matrix are read.
-            for i in range(nodes):
-                if x[i] != 0:
-                    weight = x[i] * faded[s, i]
-                    for j in range(nodes):
-                        u[j] += weight * p[i, j]
+            for day in range(WAITING_DAYS):
+                overlaps[day] = 0
+            for i in active[:count]:
+                weight = x[i] * faded[s, i]
+                for j in range(nodes):
+                    u[j] += weight * p[i, j]
+                for day in range(WAITING_DAYS):
+                    overlaps[day] += w[day, i] * x[i]
             for i in range(nodes):
                 u[i] = faded[s, i] * u[i] + added[s, k, i] * x[i]
             for day in range(waiting[s]):
-                weight = np.float32(0)
+                overlap = overlaps[day]
                 for i in range(nodes):
-                    weight += w[day, i] * x[i]
-                for i in range(nodes):
-                    u[i] -= weight * w[day, i]
+                    u[i] -= overlap * w[day, i]
 
             error, variance = observed[s], 0.0
-            for i in range(nodes):
+            for i in active[:count]:
                 error -= inputs[s, i] * m[i]
                 variance += inputs[s, i] * u[i]
             surprise = surprises[s, k] = error / np.sqrt(noise[s, k] * (variance + 1))

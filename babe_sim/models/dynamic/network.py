@@ -23,7 +23,7 @@ RATE = 0.01
 """How fast the noise and each hypothesis' loss are forgotten."""
 
 LEVEL_RATE = 0.07
-SHARPNESS = 60
+SHARPNESS = 32
 """More puts the trust in the best hypothesis alone; less spreads it."""
 
 SURPRISE = 3.0

@@ -23,6 +23,8 @@ class Prior(NamedTuple):
 
 LEVEL = Prior("level", 1000, drift=1)
 DISTURBANCE = Prior("disturbance", 0.1, drift=1, decay=0.6)
+SPELL = Prior("level", 0.1, drift=1.5, decay=0.93)
+"""A rise or dip that lasts some weeks."""
 
 WEEKDAY = Prior("week", 16, drift=1e-4)
 WEEKEND_SWING = Prior("week", 0.1, drift=3e-3, decay=0.987)
@@ -35,9 +37,11 @@ TURN_OF_MONTH = Prior("season", 0.3)
 FIXED_DATE = Prior("event", 45)
 FESTIVE_DAYS = Prior("event", 2)
 
-RARE_EVENT = Prior("event", 7, drift=1e-4)
-RARE_EVENT_BY_WEEKDAY = Prior("event", 0.4, detail=2)
+RARE_EVENT = Prior("event", 7, drift=2e-4)
+RARE_EVENT_AT_WEEKENDS = Prior("event", 0.2, detail=2)
 RARE_EVENT_BY_NAME = Prior("event", 0.5, detail=1)
+EVE_BY_NAME = Prior("event", 0.5, detail=2)
+LONG_WEEKEND = Prior("event", 0.5, detail=2)
 AROUND_EVENT = {
     -1: Prior("event", 1.5, detail=2),
     -2: Prior("event", 0.2, detail=2),
@@ -46,9 +50,9 @@ AROUND_EVENT = {
 """By days after the event."""
 
 FLAG = Prior("event", 3, drift=3e-5)
-FLAG_BY_WEEKDAY = Prior("event", 0.07, detail=2)
+FLAG_BY_WEEKDAY = Prior("event", 0.028, detail=2)
 FLAG_BY_NAME = Prior("event", 10, detail=1)
-FIRST_DAY_OF_FLAG = Prior("event", 0.1, detail=2)
+FIRST_DAY_OF_FLAG = Prior("event", 0.05, detail=2)
 
 SLOPE = Prior("number", 0.03, drift=3e-6)
 NEW_SLOPE = Prior("number", 3)
@@ -81,11 +85,10 @@ class Hypothesis(NamedTuple):
 
 
 HYPOTHESES = (
-    Hypothesis(
-        level=0.001, disturbance=0.01, drift=0.02, season=0.05, event=0.017, number=0.0055
-    ),  # mostly noise
-    Hypothesis(level=0.002, disturbance=0.1, drift=1, season=0.33, event=1, number=0.037),  # ordinary
-    Hypothesis(level=0.004, disturbance=0.33, drift=0.67, season=2.7, event=8, number=8),  # strong effects
-    Hypothesis(level=0.05, disturbance=0.5, drift=1.7, season=0.15, event=0.44, number=4),  # a restless level
-    Hypothesis(level=0.0055, disturbance=0.3, drift=30, season=6.7, event=20, number=6.7),  # restless effects
+    # Mostly noise; ordinary; strong effects; a restless level; restless effects.
+    Hypothesis(level=0.001, disturbance=0.01, drift=0.02, season=0.05, event=0.017, number=0.0055),
+    Hypothesis(level=0.0008, disturbance=0.1, drift=1, season=0.7, event=1, number=0.037),
+    Hypothesis(level=0.004, disturbance=0.05, drift=0.67, season=2.7, event=20, number=8),
+    Hypothesis(level=0.07, disturbance=0.5, drift=1.7, season=0.15, event=0.44, number=10),
+    Hypothesis(level=0.0055, disturbance=0.14, drift=12, season=6.7, event=20, number=6.7),
 )
