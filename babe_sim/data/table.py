@@ -114,6 +114,7 @@ class Table:
     def column(self, name: str) -> Column:
         cells = self.cells[name]
         if cells.dtype == object:  # May mix types, or hold some that cannot be hashed.
-            cells = cells.map(str, na_action="ignore").astype(TEXT)
+            is_text = pd.api.types.infer_dtype(cells) == "string"
+            cells = (cells if is_text else cells.map(str, na_action="ignore")).astype(TEXT)
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
         return Column(self.source, name, self.rows, codes.astype(np.int64), pd.Series(distinct))

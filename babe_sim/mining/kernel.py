@@ -37,12 +37,19 @@ def equal_frequency_cuts(ordered: Floats, bins: int, cuts: Floats) -> int:
 
 @njit(cache=True)
 def attribute_codes(columns: Floats, ordered: Floats, is_category: Flags, bins: Ints, codes: Ints) -> None:
-    """Code each row of `columns` from 1, with 0 for NaN. Numbers, given also in order, are binned."""
+    """Code each row of `columns` from 1, with 0 for NaN. Numbers, given also in order, are binned.
+
+    A number that rises from each case to the next gets one bin, unless it is the last row, the target.
+    """
     cuts, number = np.empty(bins.max()), 0
     for row in range(len(columns)):
         made = 0
         if not is_category[row]:
-            made = equal_frequency_cuts(ordered[number], bins[row], cuts)
+            rising = 1
+            while rising < columns.shape[1] and columns[row, rising] > columns[row, rising - 1]:
+                rising += 1
+            if rising < columns.shape[1] or row == len(columns) - 1:
+                made = equal_frequency_cuts(ordered[number], bins[row], cuts)
             number += 1
         for case in range(columns.shape[1]):
             value = columns[row, case]

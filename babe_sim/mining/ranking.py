@@ -52,7 +52,6 @@ def measure_drivers(values: Floats, is_category: Flags, target: Floats, classes:
     bins, codes = np.array([DRIVER_BINS] * len(values) + [classes]), np.empty(columns.shape, dtype=np.int64)
     attribute_codes(columns, np.sort(columns[~named]), named, bins, codes)
     labels, codes[-1] = codes[-1] - 1, 0
-    codes[:-1][~is_category & (values[:, 1:] > values[:, :-1]).all(axis=1)] = 0
     entropies = np.empty((len(codes), SHUFFLES + 1))
     attribute_entropies(codes, labels, *_block_shuffles(len(target), seed), entropies)
     return entropies

@@ -24,8 +24,8 @@ class Fallback:
         self._totals = np.zeros(len(series))
 
     def watch(self, sales: Floats) -> None:
-        self._days += ~np.isnan(sales)
-        self._totals += np.nan_to_num(sales)
+        self._days += (known := ~np.isnan(sales))
+        self._totals += np.where(known, sales, 0)
 
     def save(self) -> State:
         return {"days": self._days.copy(), "totals": self._totals.copy()}

@@ -61,9 +61,9 @@ class Ledger:
 
     def table(self) -> pd.DataFrame:
         """The forecasts issued so far, for the days on which each series was listed."""
-        issued = self._issued()
-        day, series, model, ahead = np.nonzero(issued)
-        fields = self._forecasts[issued]
+        issued = np.flatnonzero(self._issued())
+        day, series, model, ahead = np.unravel_index(issued, self._forecasts.shape[:-1])
+        fields = self._forecasts.reshape(-1, len(FIELDS)).take(issued, axis=0)
         table = {
             **self._keys(day, series),
             "model": pd.Index(self._models).take(model),

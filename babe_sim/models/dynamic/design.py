@@ -72,6 +72,8 @@ class Design:
         self.parts = receipt_parts(shard[0])
         self.owners = np.array([[self.parts.index(node.parts[i]) for i in (0, -1)] for node in nodes])
         """Each node's two parts of a receipt. For most they are the same one."""
+        self.runs = np.flatnonzero(np.diff(self.owners, axis=0, prepend=-1, append=-1).any(axis=1))
+        """Where each run of nodes with the same owners starts, and where the last ends."""
         self._first, self._block = 0, np.empty((len(shard), 0, len(nodes)))
 
     def inputs(self, days: Ints) -> tuple[Floats, Ints]:
@@ -123,8 +125,14 @@ class Design:
 
     def _inputs(self, stretch: Stretch) -> Floats:
         inputs = np.empty((len(self._shard), len(stretch.dates), len(self.priors)))
-        for position, node in enumerate(self._nodes(stretch)):
-            inputs[..., position] = node.input
+        nodes = self._nodes(stretch)
+        # Writing a column at a time is slow, so those that all series share go in together.
+        for position, node in enumerate(nodes):
+            inputs[0, :, position] = node.input if np.ndim(node.input) < 2 else 0
+        inputs[1:] = inputs[0]
+        for position, node in enumerate(nodes):
+            if np.ndim(node.input) == 2:
+                inputs[..., position] = node.input
         return inputs
 
     def _stretch(self, days: Ints) -> Stretch:

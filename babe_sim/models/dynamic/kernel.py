@@ -38,13 +38,16 @@ def kalman_step(
     settled, faded, added, taken, waiting = covariance
     series, hypotheses, nodes = means.shape
     a, x, u = np.empty(nodes, np.float32), np.empty(nodes, np.float32), np.empty(nodes, np.float32)
-    active, overlaps = np.empty(nodes, np.uint32), np.empty(WAITING_DAYS, np.float32)
+    active, shares = np.zeros(nodes + 4, np.uint32), np.empty(nodes + 4, np.float32)
     for s in range(series):
         count = 0
         for i in range(nodes):
-            a[i], x[i], active[count] = decay[i], inputs[s, i], i
+            a[i], x[i] = decay[i], inputs[s, i]
             faded[s, i] *= a[i]
+            active[count], shares[count] = i, x[i] * faded[s, i]
             count += x[i] != 0
+        for spare in range(count, count + 4):
+            shares[spare] = 0
         for k in range(hypotheses):
             m, p, w = means[s, k], settled[s, k], taken[s, k]
             for i in range(nodes):
@@ -57,18 +60,18 @@ def kalman_step(
             if np.isnan(observed[s]):
                 continue
 
-            for day in range(WAITING_DAYS):
-                overlaps[day] = 0
-            for i in active[:count]:
-                weight = x[i] * faded[s, i]
+            # Four rows at a time keep more of them on their way from memory.
+            for at in range(0, count, 4):
+                i0, i1, i2, i3 = active[at], active[at + 1], active[at + 2], active[at + 3]
+                x0, x1, x2, x3 = shares[at], shares[at + 1], shares[at + 2], shares[at + 3]
                 for j in range(nodes):
-                    u[j] += weight * p[i, j]
-                for day in range(WAITING_DAYS):
-                    overlaps[day] += w[day, i] * x[i]
+                    u[j] = u[j] + x0 * p[i0, j] + x1 * p[i1, j] + x2 * p[i2, j] + x3 * p[i3, j]
             for i in range(nodes):
                 u[i] = faded[s, i] * u[i] + added[s, k, i] * x[i]
             for day in range(waiting[s]):
-                overlap = overlaps[day]
+                overlap = np.float32(0)
+                for i in active[:count]:
+                    overlap += w[day, i] * x[i]
                 for i in range(nodes):
                     u[i] -= overlap * w[day, i]
 
@@ -122,6 +125,7 @@ def project(
     days: Ints,
     usual: Floats,
     owners: Ints,
+    runs: Ints,
     parts: Floats,
     by_hypothesis: Floats,
 ) -> None:
@@ -129,12 +133,10 @@ def project(
 
     With g the `scaling` of a series' nodes, and Aˡ their `fading` by that day, hypothesis k expects
     Σᵢ xᵢ gᵢ Aˡᵢ mₖᵢ. The weighted mean of those is split into `parts`: each node's `usual` input goes to
-    part 0, and the rest in halves to the node's two `owners`.
+    part 0, and the rest in halves to the node's two `owners`. `runs` bounds the nodes that share both.
     """
     series, hypotheses, nodes = means.shape
-    mean, x, halves, ends_run = np.empty(nodes), np.empty(nodes), np.empty(nodes), np.empty(nodes, np.bool_)
-    for i in range(nodes):
-        ends_run[i] = i == nodes - 1 or owners[i, 0] != owners[i + 1, 0] or owners[i, 1] != owners[i + 1, 1]
+    mean, x, halves = np.empty(nodes), np.empty(nodes), np.empty(nodes)
     for s in range(series):
         for i in range(nodes):
             mean[i] = 0
@@ -149,14 +151,12 @@ def project(
                 level += usual[i] * factor * mean[i]
                 halves[i] = 0.5 * (today[i] - usual[i]) * factor * mean[i]
             parts[s, ahead, 0] += level
-            # Nodes with the same owners lie together, so each run of them is summed first.
-            half = 0.0
-            for i in range(nodes):
-                half += halves[i]
-                if ends_run[i]:
-                    parts[s, ahead, owners[i, 0]] += half
-                    parts[s, ahead, owners[i, 1]] += half
-                    half = 0.0
+            for run in range(len(runs) - 1):
+                half = 0.0
+                for i in range(np.uint64(runs[run]), np.uint64(runs[run + 1])):
+                    half += halves[i]
+                parts[s, ahead, owners[runs[run], 0]] += half
+                parts[s, ahead, owners[runs[run], 1]] += half
             for k in range(hypotheses):
                 total = 0.0
                 for i in range(nodes):

@@ -83,7 +83,8 @@ class Networks:
         fading = self._decay ** leads[:, None]
         inputs, days, doubt = self._inputs(today, leads, foresight)
         beliefs = self.means, self.weights(), self._scaling()
-        project(*beliefs, fading, inputs, days, design.usual, design.owners, parts, by_hypothesis)
+        sharing = design.usual, design.owners, design.runs
+        project(*beliefs, fading, inputs, days, *sharing, parts, by_hypothesis)
         return Outlook(parts, np.maximum(parts.sum(axis=2), 0), by_hypothesis, doubt)
 
     def learn(self, day: int, roots: Floats) -> None:
