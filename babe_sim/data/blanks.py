@@ -21,7 +21,7 @@ def with_blanks_as_no(column: Column) -> Column:
         return column
     if said.isin(MARKS).all():
         return replace(column, distinct=pd.Series(~blank, dtype=float))
-    are_names = said.str.contains("[a-z]").all() and not said.isin([*_ORDINARY, *FLAGS]).any()
-    if are_names and names_events(column.name):
+    are_names = (any(map(str.isalpha, each)) and each not in (*_ORDINARY, *FLAGS) for each in said)
+    if names_events(column.name) and all(are_names):
         return replace(column, distinct=column.text().mask(blank, NO_EVENT).astype(TEXT))
     return column

@@ -91,6 +91,6 @@ def test_in_a_column_of_nothing_but_marks_an_empty_cell_means_no(daily, mark):
 
 
 def test_among_names_of_events_an_empty_cell_is_an_ordinary_day_but_among_weathers_unknown(daily):
-    history = read_history(daily(holiday=["", "Easter", "May Day"], sky=["", "sun", "rain"]))
-    assert history.drivers[0].levels == ("none", "easter", "may day")
+    history = read_history(daily(holiday=["", "Easter", "春节"], sky=["", "sun", "rain"]))
+    assert history.drivers[0].levels == ("none", "easter", "春节")
     assert_array_equal(history.values[0, :, :2].T, [[0, 1, 2], [nan, 0, 1]])
