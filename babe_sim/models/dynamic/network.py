@@ -26,6 +26,9 @@ LEVEL_RATE = 0.07
 SHARPNESS = 32
 """More puts the trust in the best hypothesis alone; less spreads it."""
 
+EFFECT_SHARPNESS = 200
+"""A blend forecasts best, but its poorer hypotheses would make the effects' intervals too wide."""
+
 SURPRISE = 3.0
 """In standard deviations. A larger one counts as this when the noise is measured."""
 
@@ -69,10 +72,10 @@ class Networks:
         names = ("means", "noise", "losses", "streaks", "days", "recent", "typical")
         return {name: getattr(self, name) for name in names} | self.covariance._asdict()
 
-    def weights(self) -> Floats:
+    def weights(self, sharpness: float = SHARPNESS) -> Floats:
         """The trust in each hypothesis, by how far its recent absolute error is above the best one's."""
         excess = (self.losses + 1e-9) / (self.losses.min(axis=1, keepdims=True) + 1e-9) - 1
-        weights = np.exp(-SHARPNESS * excess)
+        weights = np.exp(-sharpness * excess)
         return weights / weights.sum(axis=1, keepdims=True)
 
     def outlook(self, today: int, leads: Ints, foresight: Foresight | None) -> Outlook:
@@ -118,7 +121,7 @@ class Networks:
         """
         means = self.means @ changes.mT
         variances = self.noise[..., None] * self.covariance.of_sums(changes).diagonal(axis1=2, axis2=3)
-        weights = self.weights()[..., None]
+        weights = self.weights(EFFECT_SHARPNESS)[..., None]
         mean = (weights * means).sum(axis=1)
         variance = (weights * (variances + (means - mean[:, None]) ** 2)).sum(axis=1)
         return mean, np.sqrt(np.maximum(variance, 0))
