@@ -8,6 +8,7 @@ from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from babe_sim import Days, Observation, Scenario, Simulation
 from babe_sim.models import catalogue
+from babe_sim.models.dynamic import design
 from babe_sim.models.dynamic.covariance import Covariance
 from babe_sim.models.dynamic.kernel import kalman_step, settle
 from babe_sim.models.dynamic.receipt import share_out
@@ -226,3 +227,13 @@ def test_the_size_of_a_number_counts_however_little_the_training_days_showed_of_
     ledger = replay(frame, models="dynamic", test_days=120, data={"known_ahead": "snow"}).forecasts
     # A forecast that only knew that there is snow would miss by 36.
     assert np.abs(ledger.forecast - expected[120:])[-60:].mean() < 8
+
+
+def test_a_node_keeps_its_label_when_finer_ones_are_left_out(shop, monkeypatch):
+    shard = [Conditions.of(Scenario.from_frame(shop()).history, 0)]
+    fine = design.Design(shard, np.arange(40))
+    monkeypatch.setattr(design, "MOST_NODES", len(fine.labels) - 1)
+    coarse = design.Design(shard, np.arange(40))
+    before, after = (dict(zip(each.labels, each.priors, strict=True)) for each in (fine, coarse))
+    assert len(after) < len(before)
+    assert all(before[label] == prior for label, prior in after.items() if prior.variance)

@@ -66,7 +66,8 @@ class Design:
         self._ranges = sorted(ranges, key=lambda each: each.start)[:MOST_RANGES]
         nodes = self._nodes(one_day)
         self.priors = [node.prior for node in nodes]
-        owned = ["+".join(node.parts) for node in nodes]
+        # A label outlives a change of detail, which the names in appended days can bring about.
+        owned = [f"{'+'.join(node.parts)} {node.prior.detail}" for node in nodes]
         self.labels = [f"{parts} {owned[:i].count(parts)}" for i, parts in enumerate(owned)]
         self.usual = np.array([node.usual for node in nodes])
         self.parts = receipt_parts(shard[0])
