@@ -139,7 +139,9 @@ class Number:
         scale = np.sqrt(ratio(np.nansum((values - centre[:, None]) ** 2, axis=1), days))
         # A number that is mostly zero, such as snow, would otherwise be too far out whenever it is not.
         if rooted:
-            scale = np.fmax(scale, ratio(np.nansum(values, axis=1), (values > 0).sum(axis=1)) / 2)
+            scale = np.fmax(
+                scale, ratio(np.nansum(values, axis=1), (values > 0).sum(axis=1, dtype=float)) / 2
+            )
         if like_a_price:
             # It may have stood still so far, but it moves in proportion to itself.
             centre = np.where(days > 0, centre, np.nan_to_num(first_known))
