@@ -69,10 +69,12 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
 
     @wraps(command)
     def call(**given: Any) -> None:
+        if given.get("workers", 1) == 1 or given.get("scheduler"):
+            return load_and_call(given)
         from babe_sim.simulation.workers import workers_waking
 
-        with workers_waking(1 if given.get("scheduler") else given.get("workers", 1)):
-            load_and_call(given)
+        with workers_waking(given["workers"]):
+            return load_and_call(given)
 
     def load_and_call(given: dict[str, Any]) -> None:
         chosen = {name: given[name] for name in shared if given[name] not in (None, [])}

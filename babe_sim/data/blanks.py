@@ -15,10 +15,10 @@ _ORDINARY = (NO_EVENT, "no event", "no holiday", "normal", "regular", "ordinary"
 
 def with_blanks_as_no(column: Column) -> Column:
     """The column with its ordinary days spelt out, if it holds only marks, or only the names of events."""
-    text, blank = column.folded(), is_unknown(column)
-    said = text[~blank]
-    if not blank.any() or said.empty:
+    blank = is_unknown(column)
+    if not blank.any() or blank.all():
         return column
+    said = column.folded()[~blank]
     if said.isin(MARKS).all():
         return replace(column, distinct=pd.Series(~blank, dtype=float))
     are_names = (any(map(str.isalpha, each)) and each not in (*_ORDINARY, *FLAGS) for each in said)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data import limits
+from babe_sim.data.calendar import DAY
 from babe_sim.data.history import UNNAMED, Series, branch_runs
 from babe_sim.data.table import Table, option
 from babe_sim.errors import InputError
@@ -88,7 +89,7 @@ class Grid:
 
 def lay_out(table: Table, days: Dates, branch_column: str | None, product_column: str | None) -> Grid:
     """The grid for a table whose rows fall on these days."""
-    dates = np.arange(days.min(), days.max() + np.timedelta64(1, "D"))
+    dates = np.arange(days.min(), days.max() + DAY)
     day = (days - dates[0]).astype(np.int64)
     branch, branches, branch_notes = _names(table, "branch", branch_column, day)
     product, products, product_notes = _names(table, "product", product_column, day)

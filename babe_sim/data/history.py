@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,6 +92,10 @@ class History:
 
     def __repr__(self) -> str:
         return f"<History of {len(self.series)} series, {self.dates[0]} to {self.dates[-1]}>"
+
+    @cached_property
+    def row_of(self) -> dict[Series, int]:
+        return {series: row for row, series in enumerate(self.series)}
 
     def same_weekday_last_week(self, late_days: int = 0) -> Floats:
         """For each series and day, the latest reported sales on that weekday, or else on any day."""

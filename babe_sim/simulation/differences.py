@@ -27,8 +27,9 @@ def history_difference(saved: History, elapsed: int, whole: History) -> str:
     may be filled in on days that the agents have not yet lived. Zeros may bridge the gap to a new till line.
     """
     days = days_with_sales(saved)
-    for series in sorted(set(saved.series) - set(whole.series)):
-        return f"{series} is missing."
+    for series in saved.series:
+        if series not in whole.row_of:
+            return f"{series} is missing."
     if saved.dates[0] != whole.dates[0] or len(saved.dates) > len(whole.dates):
         was, now = (f"{each.dates[0]} to {each.dates[-1]}" for each in (saved, whole))
         return f"the data ran from {was}, and now runs from {now}."
@@ -68,8 +69,7 @@ def days_with_sales(history: History) -> int:
 
 
 def _same_series(saved: History, whole: History) -> History:
-    rows = {series: row for row, series in enumerate(whole.series)}
-    return whole.part([rows[series] for series in saved.series])
+    return whole.part([whole.row_of[series] for series in saved.series])
 
 
 def _columns(history: History, days: int) -> dict[str, Any]:

@@ -50,17 +50,18 @@ class Design:
         self._shard = shard
         self.forms = []
         ranges: list[NewRange] = []
+        lived = np.concatenate([training, np.arange(training[-1] + 1, len(shard[0].dates))])
         for column, driver in enumerate(shard[0].drivers):
             if driver not in CALENDAR:
                 values = np.array([each.values[:, column] for each in shard])
                 first_known = values[np.arange(len(shard)), np.isnan(values).argmin(axis=1)]
                 self.forms.append(form := form_of(driver, column, values[:, training], first_known))
-                lived = np.concatenate([training, np.arange(training[-1] + 1, values.shape[1])])
                 found = new_ranges(form, shard[0].dates[lived], values[:, lived], len(training))
                 ranges += islice(found, MOST_RANGES)
 
         # New ranges come from later days, so they must not decide the detail of earlier ones.
-        self._detail, self._ranges, one_day = 2, ranges[:0], self._stretch(np.arange(1))
+        self._ranges: list[NewRange] = []
+        self._detail, one_day = 2, self._stretch(np.arange(1))
         while len(self._nodes(one_day)) > MOST_NODES and self._detail:
             self._detail -= 1
         self._ranges = sorted(ranges, key=lambda each: each.start)[:MOST_RANGES]
