@@ -7,12 +7,17 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+_FORMULA = re.compile(r"(?![+-]?[\d.]+$)\s*[=+\-@]")
+
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Add rows to a CSV file, after a header if the file is new. Arrow is ten times as fast as pandas."""
-    table = as_text(table)
     if not path.exists():
-        table.head(0).to_csv(path, index=False, lineterminator="\n")
+        header = [f"'{name}" if _FORMULA.match(name) else name for name in map(str, table.columns)]
+        # Without a byte-order mark, Excel on Windows takes UTF-8 for ANSI, and garbles accents.
+        table.head(0).to_csv(path, index=False, header=header, lineterminator="\n", encoding="utf-8-sig")
+    # Users' own column names may repeat ours, or be numbers.
+    table = as_text(table.set_axis([str(position) for position in range(table.shape[1])], axis="columns"))
     text = table.select_dtypes(exclude=["number", "datetime"]).astype("string")
     quoted = any(text[name].drop_duplicates().str.contains('[",\r\n]').any() for name in text)
     columns = pa.Table.from_pandas(table.assign(**text), preserve_index=False)
@@ -31,9 +36,8 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
     >>> as_text(pd.DataFrame({"product": ["=SUM(A1)", "-5", "wors"]}))["product"].tolist()
     ["'=SUM(A1)", '-5', 'wors']
     """
-    formula = re.compile(r"(?![+-]?[\d.]+$)\s*[=+\-@]")
     table = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool", "datetime"]):
-        if risky := [text for text in table[name].dropna().unique() if formula.match(str(text))]:
+        if risky := [text for text in table[name].dropna().unique() if _FORMULA.match(str(text))]:
             table[name] = table[name].astype(object).replace({text: f"'{text}" for text in risky})
     return table

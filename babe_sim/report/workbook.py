@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
@@ -24,13 +24,19 @@ def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
         sheet = book.create_sheet(title)
         sheet.freeze_panes = "A2"
         for column, name in enumerate(table, start=1):
-            sheet.cell(1, column, name).font = Font(bold=True)
+            _put(sheet.cell(1, column), name).font = Font(bold=True)
             values = table[name].dt.date if table[name].dtype.kind == "M" else table[name]
             width = max(len(str(value)) for value in [name, *values.unique()])
             sheet.column_dimensions[get_column_letter(column)].width = min(width + 2, 40)
             for row, value in enumerate(values.tolist(), start=2):
-                if isinstance(value, str):
-                    sheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", value)).data_type = "s"
-                else:
-                    sheet.cell(row, column, value)
+                _put(sheet.cell(row, column), value)
     book.save(path)
+
+
+def _put(cell: Cell, value: object) -> Cell:
+    if isinstance(value, str):
+        cell.value = ILLEGAL_CHARACTERS_RE.sub("", value)
+        cell.data_type = "s"
+    else:
+        cell.value = value
+    return cell
