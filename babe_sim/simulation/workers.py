@@ -1,15 +1,21 @@
 """Independent jobs, run in this process, in several, or on a cluster."""
 
+import os
 import pickle
+import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import cache
 from importlib import import_module
 from itertools import chain, islice, starmap
 from math import inf
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 from typing import Any, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor, cpu_count, process_executor
@@ -110,10 +116,29 @@ def _in_processes(
 
 
 def _new_pool(workers: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(workers, initializer=_prepare_worker, env=WORKER_ENVIRONMENT)
+    theirs, _ = _lifeline()
+    return ProcessPoolExecutor(
+        workers, initializer=_prepare_worker, initargs=(theirs,), env=WORKER_ENVIRONMENT
+    )
 
 
-def _prepare_worker() -> None:
+@cache
+def _lifeline() -> tuple[Connection, Connection]:
+    """A pipe that carries nothing. The system closes our end when this process dies, however it dies."""
+    return Pipe(duplex=False)
+
+
+def _die_with_parent(lifeline: Connection) -> None:
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(1)
+
+
+def _prepare_worker(lifeline: Connection) -> None:
+    Thread(target=_die_with_parent, args=(lifeline,), daemon=True).start()
+    signal.signal(
+        signal.SIGINT, signal.SIG_IGN
+    )  # Ctrl-C reaches every process, and the parent deals with it.
     # A worker keeps one shard's memory for the next. loky would take that for a leak, and restart it.
     process_executor._MAX_MEMORY_LEAK_SIZE = inf
     import_module("babe_sim.simulation.simulation")
