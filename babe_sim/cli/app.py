@@ -1,7 +1,11 @@
 """The list of commands, and the one place where bad input becomes a message."""
 
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import TextIOWrapper
+from types import FrameType
 
 import typer
 
@@ -17,6 +21,7 @@ from babe_sim.cli.rules import rules
 from babe_sim.cli.run import run
 from babe_sim.cli.serve import serve
 from babe_sim.cli.study import study
+from babe_sim.cli.terminal import printable
 from babe_sim.cli.tree import tree
 from babe_sim.errors import InputError
 
@@ -48,13 +53,38 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A name that the terminal cannot show must not stop a run.
     try:
-        app()
+        with _stopping_in_good_order():
+            app()
     except InputError as error:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename or 'A file'}: {error.strerror or error}. Check the path and its permissions.")
 
 
+@contextmanager
+def _stopping_in_good_order() -> Iterator[None]:
+    """Treat SIGTERM and a closed terminal as Ctrl-C, and then exit with the signal's usual status."""
+    received: list[int] = []
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        on_ctrl_c = signal.getsignal(signal.SIGINT)
+        (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    # Windows has no SIGHUP, and under nohup it has to stay ignored.
+    known = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))
+    fatal = [each for each in known if signal.getsignal(each) == signal.SIG_DFL]
+    for each in fatal:
+        signal.signal(each, stop)
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
+        if received:
+            sys.exit(128 + received[0])
+
+
 def _fail(message: str) -> None:
-    print(f"babe-sim: {message}", file=sys.stderr)
+    print(f"babe-sim: {printable(message)}", file=sys.stderr)
     sys.exit(2)

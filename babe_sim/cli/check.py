@@ -1,10 +1,12 @@
 """`babe-sim check`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import say
 
@@ -27,22 +29,24 @@ def check(
     from babe_sim.report.check_page import write_check
     from babe_sim.simulation import scenario_file
 
-    found = data_check(scenario.history)
-    say("", f"{scenario.title}: {found.span}", found.verdict)
-    for finding in found.findings:
-        if finding.kind not in ("left out", "note"):  # Loading has printed those.
-            details = [finding.advice, *(f"- {example}" for example in finding.examples)]
-            say(
-                "",
-                f"{'!' if finding.doubtful else '·'} {finding.headline}",
-                *(f"  {line}" for line in details),
-            )
-    say("")
-    if write_scenario:
-        scenario_file.write_scenario(scenario, write_scenario)
-        say(f"Scenario: {write_scenario}")
+    with output_folder(out, "check", ["check.csv"], scenario) if out else nullcontext():
+        found = data_check(scenario.history)
+        say("", f"{scenario.title}: {found.span}", found.verdict)
+        for finding in found.findings:
+            if finding.kind not in ("left out", "note"):  # Loading has printed those.
+                details = [finding.advice, *(f"- {example}" for example in finding.examples)]
+                say(
+                    "",
+                    f"{'!' if finding.doubtful else '·'} {finding.headline}",
+                    *(f"  {line}" for line in details),
+                )
+        say("")
+        if write_scenario:
+            scenario_file.write_scenario(scenario, write_scenario)
+            say(f"Scenario: {write_scenario}")
+        if out:
+            write_check(found, scenario, out)
     if out:
-        write_check(found, scenario, out)
         say(f"Report: {out / 'report.html'}", f"Every row: {out / 'check.csv'}")
     elif any(finding.cells is not None or finding.doubtful for finding in found.findings):
         say("To list every row, add --out DIR.")

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 from typer import Argument, Option
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.terminal import say
 from babe_sim.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from babe_sim.mining.clustering import Clustering
+    from babe_sim.simulation.scenario import Scenario
 
 Of = Literal["days", "series", "sequences", "rows"]
 
@@ -54,7 +56,8 @@ def clusters(
 ) -> None:
     """Find the kinds of day, series, sequence or row, and say what sets each apart."""
     from babe_sim.report.clusters_page import clusters_page, findings
-    from babe_sim.report.folder import Content, new_folder, write_folder
+    from babe_sim.report.folder import Content, write_folder
+    from babe_sim.simulation.scenario import Scenario
 
     roles = {"sequence": sequence, "item": item, "order": order}
     named = {role: name for role, name in roles.items() if name}
@@ -76,21 +79,25 @@ def clusters(
         "date_order": date_order,
         "decimal": decimal,
     }
-    if named or of == "rows":
-        found, noun, title, record = _of_table(Path(source), named, columns, count, seed or 0, data)
-    else:
-        found, noun, title, record = _of_sales(source, of, count, seed, data)
+    scenario = None if named or of == "rows" else Scenario.load(source, seed=seed, data=data)
+    tables = ["clusters.csv", "members.csv"]
+    with output_folder(out, f"{Path(source).stem}-clusters", tables, scenario or Path(source)) as folder:
+        if scenario is None:
+            found, noun, title, record = _of_table(Path(source), named, columns, count, seed or 0, data)
+        else:
+            found, noun, title, record = _of_sales(scenario, of, count)
 
-    notes = tuple(record["notes"])
-    files: dict[str, Content] = {
-        "clusters.csv": found.clusters,
-        "members.csv": found.members.reset_index(allow_duplicates=True),
-        "report.html": clusters_page(found, noun, title, record["synthetic"], notes),
-    }
-    folder = out or new_folder(f"{Path(source).stem}-clusters")
-    write_folder(
-        folder, files, {"command": "clusters", "of": of, "clusters": count, "score": found.score, **record}
-    )
+        notes = tuple(record["notes"])
+        files: dict[str, Content] = {
+            "clusters.csv": found.clusters,
+            "members.csv": found.members.reset_index(allow_duplicates=True),
+            "report.html": clusters_page(found, noun, title, record["synthetic"], notes),
+        }
+        write_folder(
+            folder,
+            files,
+            {"command": "clusters", "of": of, "clusters": count, "score": found.score, **record},
+        )
     kinds = [
         f"Kind {row.cluster} ({row.share:.0%}): {row.description}" for row in found.clusters.itertuples()
     ]
@@ -98,15 +105,13 @@ def clusters(
     say("", f"Report: {folder / 'report.html'}")
 
 
-def _of_sales(source: str, of: Of, count: int | None, seed: int | None, data: dict[str, Any]) -> _Outcome:
+def _of_sales(scenario: "Scenario", of: Of, count: int | None) -> _Outcome:
     from babe_sim.mining import clusters as rows
     from babe_sim.mining.days import trailing_days
     from babe_sim.mining.profiles import day_profiles, level_sequences, series_profiles
     from babe_sim.mining.sequences import sequence_clusters
     from babe_sim.report.folder import scenario_record
-    from babe_sim.simulation.scenario import Scenario
 
-    scenario = Scenario.load(source, seed=seed, data=data)
     length, seed = len(scenario.history.dates), scenario.settings.seed
     days = trailing_days(scenario.history, length, length)
     if of == "sequences":

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.terminal import print_table, say
 
 
@@ -16,13 +17,12 @@ def compare(
 ) -> None:
     """Set two runs side by side, and test whether one forecasts better."""
     from babe_sim.report.compare_page import nearest_metrics, write_comparison
-    from babe_sim.report.folder import new_folder
     from babe_sim.report.verdict import amount
     from babe_sim.studies import two_runs
 
-    found = two_runs.compare(run_a, run_b)
-    folder = out or new_folder("comparison")
-    write_comparison(found, folder)
+    with output_folder(out, "comparison", ["metrics.csv", "tests.csv"], run_a, run_b) as folder:
+        found = two_runs.compare(run_a, run_b)
+        write_comparison(found, folder)
 
     differences = [f"  {name}: {a} in A, {b} in B" for name, a, b in found.settings.to_numpy()]
     say(f"A is {run_a}, and B is {run_b}.", "Settings that differ:" if differences else "No setting differs.")

@@ -1,11 +1,13 @@
 """`babe-sim explain`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, say
 from babe_sim.errors import InputError
@@ -34,20 +36,19 @@ def explain(
 ) -> None:
     """Show the receipt for one forecast. SOURCE may also be a run folder."""
     from babe_sim.report.explain_page import heading, receipt_lines, sentences, write_explanation
-    from babe_sim.report.folder import refuse_run_folder
     from babe_sim.simulation.explain import explain as explain_forecast
 
-    refuse_run_folder(out)
-    found = explain_forecast(
-        scenario, series, date, model, dict(map(_pair, changes or [])), coming, checkpoint
-    )
-    lines = receipt_lines(found)
-    say(f"{heading(found)}, by the {found.model} model:")
-    print_table({"receipt": lines.line, scenario.settings.data.unit: lines.text})
-    say(*sentences(found))
-    if out:
-        write_explanation(found, out)
-        say("", f"Report: {out / 'report.html'}")
+    with output_folder(out, "explain", [], scenario, checkpoint, coming) if out else nullcontext():
+        found = explain_forecast(
+            scenario, series, date, model, dict(map(_pair, changes or [])), coming, checkpoint
+        )
+        lines = receipt_lines(found)
+        say(f"{heading(found)}, by the {found.model} model:")
+        print_table({"receipt": lines.line, scenario.settings.data.unit: lines.text})
+        say(*sentences(found))
+        if out:
+            write_explanation(found, out)
+            say("", f"Report: {out / 'report.html'}")
 
 
 def _pair(change: str) -> tuple[str, str]:

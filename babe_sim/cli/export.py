@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import say
 
@@ -21,17 +22,15 @@ def export(
     """Write one classic agent's Bayesian network as XMLBIF, for other tools to open."""
     from babe_sim.models.classic.forecaster import Classic
     from babe_sim.report.export_page import NETWORK, write_export
-    from babe_sim.report.folder import new_folder, refuse_run_folder
     from babe_sim.simulation.agents_at import find_series, shard_of, simulation_at
 
     history = scenario.history
     row = find_series(history, series)
-    refuse_run_folder(out)
-    if checkpoint is None or "classic" not in scenario.settings.models:
-        scenario, checkpoint = scenario.changed(models="classic"), None
-    simulation = simulation_at(scenario, len(history.dates), shard_of(history, row), checkpoint)
-    classic = simulation.agent(*history.series[row]).forecasters["classic"]
-    assert isinstance(classic, Classic)
-    folder = out or new_folder(f"{scenario.name}-network")
-    write_export(classic, scenario, history.series[row], folder)
+    with output_folder(out, f"{scenario.name}-network", ["bins.csv"], scenario, checkpoint) as folder:
+        if checkpoint is None or "classic" not in scenario.settings.models:
+            scenario, checkpoint = scenario.changed(models="classic"), None
+        simulation = simulation_at(scenario, len(history.dates), shard_of(history, row), checkpoint)
+        classic = simulation.agent(*history.series[row]).forecasters["classic"]
+        assert isinstance(classic, Classic)
+        write_export(classic, scenario, history.series[row], folder)
     say(f"Network of {history.series[row]}: {folder / NETWORK}", f"Report: {folder / 'report.html'}")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
@@ -26,16 +27,15 @@ def forecast(
     out: options.Out = None,
 ) -> None:
     """Forecast the days after the last known sales. SOURCE may also be a run folder."""
-    from babe_sim.report.folder import new_folder, refuse_run_folder
     from babe_sim.report.forecast_page import headline, named, write_forecast
     from babe_sim.report.verdict import amount
     from babe_sim.simulation.forecast import forecast as forecast_days
 
-    refuse_run_folder(out)
-    with progress("Forecasting") as show:
-        prospect = forecast_days(scenario, days, coming, checkpoint, show)
-    folder = out or new_folder(f"{scenario.name}-forecast")
-    write_forecast(prospect, folder, excel)
+    tables = ["forecast.xlsx"] if excel else ["forecast.csv", "by_branch.csv", "by_product.csv"]
+    with output_folder(out, f"{scenario.name}-forecast", tables, scenario, checkpoint, coming) as folder:
+        with progress("Forecasting") as show:
+            prospect = forecast_days(scenario, days, coming, checkpoint, show)
+        write_forecast(prospect, folder, excel)
 
     say(headline(prospect))
     if len(table := named(prospect)) <= MOST_ROWS:
@@ -52,5 +52,4 @@ def forecast(
     else:
         totals = table.groupby("date", as_index=False)[["mean"]].sum()
         print_table({"day": totals.date.dt.strftime("%a %d %b"), "all series": totals["mean"].map(amount)})
-    file = folder / ("forecast.xlsx" if excel else "forecast.csv")
-    say(*prospect.notes, f"Forecasts: {file}", f"Report: {folder / 'report.html'}")
+    say(*prospect.notes, f"Forecasts: {folder / tables[0]}", f"Report: {folder / 'report.html'}")

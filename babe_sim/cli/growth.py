@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.options import READING
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.terminal import print_table, say
 
 
@@ -32,7 +33,7 @@ def growth(
 ) -> None:
     """Compare two periods, and find the attribute that best explains where sales grew."""
     from babe_sim.mining import growth as analysis
-    from babe_sim.report.folder import new_folder, write_folder
+    from babe_sim.report.folder import write_folder
     from babe_sim.report.growth_page import RANKING, growth_page, growth_summary, ranking_findings
 
     asked: dict[str, Any] = {
@@ -48,21 +49,21 @@ def growth(
         "date_order": date_order,
         "decimal": decimal,
     }
-    found = analysis.growth(file, seed=seed, **asked)
-    folder = out or new_folder(f"{file.stem}-growth")
-    record = {
-        "command": "growth",
-        "settings": {"file": str(file), **asked, "unit": ",".join(found.unit)},
-        "seed": seed,
-        "input_hash": found.input_hash,
-        "advice": found.advice,
-        "scrubbed": found.scrubbed,
-        "notes": found.notes,
-    }
-    page = growth_page(found)
-    write_folder(
-        folder, {"ranking.csv": found.ranking, "growth.csv": found.grid, "report.html": page}, record
-    )
+    with output_folder(out, f"{file.stem}-growth", ["ranking.csv", "growth.csv"], file) as folder:
+        found = analysis.growth(file, seed=seed, **asked)
+        record = {
+            "command": "growth",
+            "settings": {"file": str(file), **asked, "unit": ",".join(found.unit)},
+            "seed": seed,
+            "input_hash": found.input_hash,
+            "advice": found.advice,
+            "scrubbed": found.scrubbed,
+            "notes": found.notes,
+        }
+        page = growth_page(found)
+        write_folder(
+            folder, {"ranking.csv": found.ranking, "growth.csv": found.grid, "report.html": page}, record
+        )
 
     say(f"{found.subject}: {growth_summary(found)}")
     shown = ranking_findings(found.ranking).drop(columns="gain")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
@@ -21,7 +22,6 @@ def replicate(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Replay a synthetic scenario with several seeds, and summarise the scores with intervals."""
-    from babe_sim.report.folder import new_folder
     from babe_sim.report.replications_page import (
         RECOVERY_COLUMNS,
         accuracy_table,
@@ -30,10 +30,12 @@ def replicate(
     )
     from babe_sim.studies import replications
 
-    with progress("Replaying markets") as show:
-        found = replications.replicate(scenario, count, workers, show, scheduler=scheduler)
-    folder = out or new_folder(f"{scenario.name}-replications")
-    write_replications(found, folder)
+    with output_folder(
+        out, f"{scenario.name}-replications", ["replications.csv", "seeds.csv"], scenario
+    ) as folder:
+        with progress("Replaying markets") as show:
+            found = replications.replicate(scenario, count, workers, show, scheduler=scheduler)
+        write_replications(found, folder)
 
     say(f"{scenario.title}: means over {count} synthetic markets, with 95% intervals.")
     scores = accuracy_table(found)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.terminal import say
 
 PRINTED = 5
@@ -32,19 +33,20 @@ def rules(
     from babe_sim.data.basket_files import read_baskets
     from babe_sim.data.sources import file_hash
     from babe_sim.mining import rules as mining
-    from babe_sim.report.folder import new_folder
     from babe_sim.report.rules_page import findings, write_rules
 
-    baskets = read_baskets(file, basket.split(",") if basket else None, item, lines, sheet)
-    say(f"{file.name}: {baskets.holds.shape[0]:,} baskets, {len(baskets.items):,} items.", *baskets.notes)
-    found = mining.rules(
-        baskets, min_support=min_support, min_probability=min_probability, max_items=max_items
-    )
+    with output_folder(out, f"{file.stem}-rules", ["itemsets.csv", "rules.csv"], file) as folder:
+        baskets = read_baskets(file, basket.split(",") if basket else None, item, lines, sheet)
+        say(f"{file.name}: {baskets.holds.shape[0]:,} baskets, {len(baskets.items):,} items.", *baskets.notes)
+        found = mining.rules(
+            baskets, min_support=min_support, min_probability=min_probability, max_items=max_items
+        )
 
-    reading = {"file": str(file), "sheet": sheet, "basket": basket, "item": item, "lines": lines}
-    thresholds = {"min_support": min_support, "min_probability": min_probability, "max_items": max_items}
-    folder = out or new_folder(f"{file.stem}-rules")
-    write_rules(found, file.stem, folder, {"settings": reading | thresholds, "input_hash": file_hash(file)})
+        reading = {"file": str(file), "sheet": sheet, "basket": basket, "item": item, "lines": lines}
+        thresholds = {"min_support": min_support, "min_probability": min_probability, "max_items": max_items}
+        write_rules(
+            found, file.stem, folder, {"settings": reading | thresholds, "input_hash": file_hash(file)}
+        )
 
     say(f"Itemsets: {len(found.itemsets):,}. Rules: {len(found.rules):,}.", "")
     for left, right, support, probability, _, lift in found.rules.head(PRINTED).to_numpy():

@@ -1,10 +1,12 @@
 """`babe-sim run`."""
 
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
@@ -25,39 +27,43 @@ def run(
     csv: options.Csv = False,
 ) -> None:
     """Replay sales day by day, score the forecasts, and write a report."""
-    from babe_sim.report.folder import new_folder
     from babe_sim.report.run_folder import write_shards
     from babe_sim.report.verdict import amount, summary, verdict
     from babe_sim.simulation.batch import replay_shards
     from babe_sim.simulation.checkpoint import UNFINISHED, Checkpoint
     from babe_sim.simulation.cluster import WorkersLost
+    from babe_sim.simulation.swap import SwapFailed
 
-    checkpoint = Checkpoint(resume) if resume else None
-    if checkpoint:
-        as_read, scenario = scenario.history, checkpoint.adopt(scenario)
-        say(*(note for note in scenario.history.notes if note not in as_read.notes))
-    scored, stop = scenario.history.dates[scenario.split().scored], scenario.days_until(until)
-    say(f"{scenario.title}: {len(scenario.history.series)} series, scored {scored[0]} to {scored[-1]}.")
-    folder = out or new_folder(scenario.name)
-    try:
-        with progress("Replaying") as show:
-            parts = replay_shards(
-                scenario,
-                folder,
-                stop=stop,
-                resume=checkpoint,
-                workers=workers,
-                scheduler=scheduler,
-                progress=show,
-            )
-            results = write_shards(scenario, parts, folder, csv)
-    except KeyboardInterrupt:
-        say(f"Stopped. To carry on, give the same command with --resume {folder}")
-        raise Exit(130) from None
-    except WorkersLost as error:
-        if (folder / UNFINISHED).exists():
-            raise WorkersLost(f"{error} To carry on, add --resume {folder}") from None
-        raise
+    tables = ["forecasts.parquet", "metrics.csv", "rankings.csv"] + ["forecasts.csv"] * csv
+    tables += ["receipts.parquet", "effects.csv"] * ("dynamic" in scenario.settings.models)
+    with output_folder(out, scenario.name, tables, scenario) as folder:
+        checkpoint = Checkpoint(resume) if resume else None
+        if checkpoint:
+            as_read, scenario = scenario.history, checkpoint.adopt(scenario)
+            say(*(note for note in scenario.history.notes if note not in as_read.notes))
+        scored, stop = scenario.history.dates[scenario.split().scored], scenario.days_until(until)
+        say(f"{scenario.title}: {len(scenario.history.series)} series, scored {scored[0]} to {scored[-1]}.")
+        try:
+            with progress("Replaying") as show:
+                parts = replay_shards(
+                    scenario,
+                    folder,
+                    stop=stop,
+                    resume=checkpoint,
+                    workers=workers,
+                    scheduler=scheduler,
+                    progress=show,
+                )
+                with closing(parts):
+                    results = write_shards(scenario, parts, folder, csv)
+        except KeyboardInterrupt:
+            advice = f" To carry on, give the same command with --resume {folder}"
+            say("Stopped." + (advice if (folder / UNFINISHED).exists() else ""))
+            raise Exit(130) from None
+        except (WorkersLost, SwapFailed) as error:
+            if (folder / UNFINISHED).exists():
+                raise type(error)(f"{error} To carry on, add --resume {folder}") from None
+            raise
 
     table = summary(results)
     print_table(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
@@ -29,27 +30,28 @@ def study(
     csv: options.Csv = False,
 ) -> None:
     """Compare the models on a holdout, on folds, by length of training, or from past cut-offs."""
-    from babe_sim.report.folder import new_folder
     from babe_sim.report.study_page import overview, write_study
     from babe_sim.report.verdict import amount
     from babe_sim.studies import runner
 
     say(f"{scenario.title}: {len(scenario.history.series)} series.")
-    with progress("Replaying splits") as show:
-        found = runner.study(
-            kind,
-            scenario,
-            random=random,
-            folds=folds,
-            count=count,
-            gap=gap,
-            frozen=frozen,
-            workers=workers,
-            scheduler=scheduler,
-            progress=show,
-        )
-    folder = out or new_folder(f"{scenario.name}-{kind}")
-    write_study(found, folder, csv)
+    tables = ["forecasts.parquet", "metrics.csv", "tests.csv"]
+    tables += ["curve.csv"] * (kind == "length") + ["forecasts.csv"] * csv
+    with output_folder(out, f"{scenario.name}-{kind}", tables, scenario) as folder:
+        with progress("Replaying splits") as show:
+            found = runner.study(
+                kind,
+                scenario,
+                random=random,
+                folds=folds,
+                count=count,
+                gap=gap,
+                frozen=frozen,
+                workers=workers,
+                scheduler=scheduler,
+                progress=show,
+            )
+        write_study(found, folder, csv)
 
     table = overview(found)
     print_table({"MAE": table.index, **{model: table[model].map(amount) for model in table}})

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from babe_sim.cli import options
+from babe_sim.cli.output import output_folder
 from babe_sim.cli.terminal import print_table, say
 
 MOST_LINES = 40
@@ -30,24 +31,30 @@ def tree(
     """Explain one column by the others, with a gain table and an ID3 tree."""
     from babe_sim.data.sources import file_hash
     from babe_sim.mining.tree import tree as grow
-    from babe_sim.report.folder import new_folder
     from babe_sim.report.tree_page import findings, write_tree
 
     names = attributes.split(",") if attributes else None
-    grown = grow(
-        file, target, names, max_depth=max_depth, together=together, seed=seed, decimal=decimal, sheet=sheet
-    )
-    settings = {"target": grown.target, "attributes": names, "max_depth": max_depth, "together": together}
-    record = {
-        "source": file.name,
-        "sheet": sheet,
-        **settings,
-        "decimal": decimal,
-        "seed": seed,
-        "input_hash": file_hash(file),
-    }
-    folder = out or new_folder(f"{file.stem}-tree")
-    write_tree(grown, folder, file.name, record)
+    with output_folder(out, f"{file.stem}-tree", ["ranking.csv"], file) as folder:
+        grown = grow(
+            file,
+            target,
+            names,
+            max_depth=max_depth,
+            together=together,
+            seed=seed,
+            decimal=decimal,
+            sheet=sheet,
+        )
+        settings = {"target": grown.target, "attributes": names, "max_depth": max_depth, "together": together}
+        record = {
+            "source": file.name,
+            "sheet": sheet,
+            **settings,
+            "decimal": decimal,
+            "seed": seed,
+            "input_hash": file_hash(file),
+        }
+        write_tree(grown, folder, file.name, record)
 
     ranking, lines = grown.ranking, str(grown).splitlines()
     above_chance = ranking.gain_above_chance.map("{:z.3f}".format)

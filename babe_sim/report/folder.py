@@ -1,29 +1,38 @@
 """Run folders: what is in one, and how it is written without harm to what was there."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
 from importlib.metadata import version
-from itertools import count
+from os.path import lexists
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from babe_sim.errors import InputError
+from babe_sim.data.sources import file_hash
+from babe_sim.report.authorship import Output, record_content, recorded_outputs
+from babe_sim.report.claim import Claim, claimed, remove_if_empty, scenario_inputs
 from babe_sim.report.spreadsheet import write_csv
-from babe_sim.simulation.checkpoint import FINISHED
+from babe_sim.simulation.batch import saved_shards
+from babe_sim.simulation.checkpoint import FINISHED, UNFINISHED
 from babe_sim.simulation.scenario import Scenario
+from babe_sim.simulation.swap import RECORD, STAGE, SwapFailed, spare_path, swap
 from babe_sim.studies.stored_run import FORMAT_VERSION
 
-RECORD = "run.json"
-
 Content: TypeAlias = pd.DataFrame | str | Path
-"""A table, text, or a finished file to move in."""
+"""A table, text, or a finished file in the claimed folder, to move into place."""
+
+
+class _Room(NamedTuple):
+    """What becomes of the files that a folder holds."""
+
+    moves: dict[Path, Path]
+    staying: dict[str, Output]
+    """Other commands' outputs, under the names that they will have."""
+    notes: list[str]
 
 
 def scenario_record(scenario: Scenario) -> dict[str, Any]:
+    """What `run.json` says of a scenario. Its `inputs` are for `write_folder` to spare, and not stored."""
     dates = scenario.history.dates
     return {
         "scenario": {
@@ -36,75 +45,71 @@ def scenario_record(scenario: Scenario) -> dict[str, Any]:
         "synthetic": scenario.is_synthetic,
         "first_scored_date": str(dates[scenario.first_scored]),
         "notes": list(scenario.history.notes),
+        "inputs": scenario_inputs(scenario),
     }
 
 
-def new_folder(name: str) -> Path:
-    """The first of `results/name`, `results/name-2`, … that does not exist, so no earlier run is lost."""
-    folders = (Path("results", name if number == 1 else f"{name}-{number}") for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
-
-
 def write_folder(folder: Path, files: Mapping[str, Content], record: Mapping[str, Any]) -> None:
-    """Write files and their `run.json`, in place of any earlier run's. Other files are left alone.
+    """Write files and their `run.json`, all or none, in place of those that the same command wrote before.
 
-    Everything is written aside first, so a failure on the way leaves an earlier run as it was.
-    Only another run may replace a run that has a checkpoint.
+    Nothing else is removed: a changed output, or any other file that is in the way, is moved aside.
     """
-    if record.get("command") != "run":
-        refuse_run_folder(folder)
-    refuse_to_overwrite(folder, files)
-    earlier = _files_of_earlier_run(folder)
-    head = {"format_version": FORMAT_VERSION, "package_version": version("babe-sim")}
-    described = json.dumps({**head, **record, "files": sorted(files)}, indent=2, ensure_ascii=False)
-    with writing_aside(folder) as aside:
-        contents = {**files, RECORD: described + "\n"}
-        ready = {name: _written(aside / name, content) for name, content in contents.items()}
-        for name, path in ready.items():
-            (folder / name).parent.mkdir(exist_ok=True)
-            path.replace(folder / name)
-    for name in earlier - {*files, RECORD}:
-        (folder / name).unlink()
+    record = {"format_version": FORMAT_VERSION, "package_version": version("babe-sim"), **record}
+    command = record["command"]
+    with claimed(folder, record.pop("inputs", ())) as claim:
+        claim.refuse_to_overwrite_inputs(files)
+        ready = {name: _written(claim.stage / name, content) for name, content in files.items()}
+        outputs = {name: Output(command, file_hash(path)) for name, path in ready.items() if "/" not in name}
+        try:
+            subfolders = {name.partition("/")[0] for name in files if "/" in name}
+            room = _room(claim, command, [*outputs, *(n for n in subfolders if not (folder / n).is_dir())])
+            ready[RECORD] = claim.stage / RECORD
+            ready[RECORD].write_bytes(
+                record_content(record | {"files": sorted(files)}, room.staying | outputs)
+            )
+            leaving = room.moves | (_old_checkpoints(folder, ready.values()) if command == "run" else {})
+            # All that is old leaves before anything new arrives, and the record is first out and last in.
+            # So whoever looks in between finds a folder that is incomplete, and never one that is mixed.
+            swap(folder, [*leaving.items(), *((path, folder / name) for name, path in ready.items())])
+        except PermissionError as error:
+            raise SwapFailed(
+                f"{error.filename or folder} cannot be replaced, so {folder} stays as it was. "
+                "If Excel or another program has it open, close it and try again."
+            ) from None
+        if command == "run":
+            remove_if_empty([folder / FINISHED, folder / UNFINISHED])
+        for note in room.notes:
+            claim.tell(note)
 
 
-@contextmanager
-def writing_aside(folder: Path) -> Iterator[Path]:
-    """A passing folder inside `folder`. A failure removes the folders made for it, if they are empty."""
-    made = [each for each in (folder, *folder.parents) if not each.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with TemporaryDirectory(prefix=".writing-", dir=folder) as aside:
-            yield Path(aside)
-    except BaseException:
-        # One that is not empty stays: it may hold the checkpoint of a stopped run.
-        with suppress(OSError):
-            for each in made:
-                each.rmdir()
-        raise
+def _room(claim: Claim, command: str, wanted: Collection[str]) -> _Room:
+    """Plan to clear away the command's earlier outputs, and whatever else has one of the wanted names."""
+    folder, room = claim.folder, _Room({}, {}, [])
+    recorded = recorded_outputs(folder)
+    for name in dict.fromkeys([RECORD, *wanted, *recorded]):
+        path, output = folder / name, recorded.get(name)
+        own = output is not None and output.command == command
+        if not lexists(path) or (own and claim.is_input(name)):
+            continue
+        if output and not own and name not in (RECORD, *wanted):
+            room.staying[name] = output
+        elif not (output and output.is_intact(path)):
+            room.moves[path] = aside = spare_path(path)
+            changed = "has been changed" if output and output.sha256 else "may hold your own work"
+            room.notes.append(f"{path} {changed}, so it is kept as {aside.name}.")
+        elif own:
+            room.moves[path] = folder / STAGE / "old" / name
+        else:
+            room.moves[path] = aside = spare_path(path, f"from-{output.command}")
+            room.staying[aside.name] = output
+            room.notes.append(f"{path} is from babe-sim {output.command}, so it is kept as {aside.name}.")
+    return room
 
 
-def refuse_run_folder(folder: Path | None) -> None:
-    """New results replace a folder's earlier ones, and a checkpoint is too dear to lose that way."""
-    if folder and any(folder.glob(f"{FINISHED}/*")):
-        raise InputError(f"{folder} holds a run's checkpoint, which would be lost. Choose another --out.")
-
-
-def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
-    """Raise if one of these files is there, and no earlier run wrote it."""
-    earlier = _files_of_earlier_run(folder)
-    for name in (*names, RECORD):
-        if (folder / name).exists() and name not in earlier:
-            raise InputError(f"{folder / name} is not from an earlier run. Move it, or choose another --out.")
-
-
-def _files_of_earlier_run(folder: Path) -> set[str]:
-    """Only names that are really in the folder count, whatever its record says."""
-    try:
-        listed = {RECORD, *json.loads((folder / RECORD).read_text(encoding="utf-8"))["files"]}
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return set()
-    present = (*folder.iterdir(), *folder.glob(f"{FINISHED}/*"))
-    return {path.relative_to(folder).as_posix() for path in present} & listed
+def _old_checkpoints(folder: Path, new: Collection[Path]) -> dict[Path, Path]:
+    """Only a run writes these, and one that stayed, recorded or not, would pass for the new run's."""
+    shards = {path for stage in (FINISHED, UNFINISHED) for path in saved_shards(folder / stage)}
+    return {path: folder / STAGE / "old" / path.relative_to(folder) for path in sorted(shards - set(new))}
 
 
 def _written(path: Path, content: Content) -> Path:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.data.history import Series
+from babe_sim.report.claim import claimed
 from babe_sim.report.columns import Column, short_date
 from babe_sim.report.figures import theme
-from babe_sim.report.folder import Content, scenario_record, write_folder, writing_aside
+from babe_sim.report.folder import Content, scenario_record, write_folder
 from babe_sim.report.page import render
 from babe_sim.report.verdict import amount
 from babe_sim.simulation.forecast import Prospect
@@ -34,8 +35,8 @@ def write_forecast(prospect: Prospect, folder: str | Path, excel: bool = False) 
         return
     from babe_sim.report.workbook import write_workbook
 
-    with writing_aside(folder) as aside:
-        write_workbook(tables, book := aside / "forecast.xlsx")
+    with claimed(folder) as claim:
+        write_workbook(tables, book := claim.stage / "forecast.xlsx")
         write_folder(folder, files | {book.name: book}, record)
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from shutil import rmtree
 
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
-from babe_sim.report.folder import Content, refuse_to_overwrite, scenario_record, write_folder, writing_aside
+from babe_sim.report.claim import claimed
+from babe_sim.report.folder import Content, scenario_record, write_folder
 from babe_sim.report.run_page import run_page
 from babe_sim.report.spreadsheet import write_csv
 from babe_sim.simulation.checkpoint import FINISHED, UNFINISHED, file_name
@@ -26,24 +26,21 @@ def write_shards(scenario: Scenario, parts: Iterable[Results], folder: Path, csv
     """Write the run folder of `replay_shards`, and return its results one day ahead."""
     names = map(file_name, range(len(shards(len(scenario.history.series)))))
     checkpoints: dict[str, Content] = {f"{FINISHED}/{name}": folder / UNFINISHED / name for name in names}
-    results = _write(scenario.as_it_went(), parts, folder, csv, checkpoints)
-    rmtree(folder / UNFINISHED)
-    return results
+    return _write(scenario.as_it_went(), parts, folder, csv, checkpoints)
 
 
 def _write(
     scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool, checkpoints: dict[str, Content]
 ) -> Results:
-    refuse_to_overwrite(folder, ["forecasts.parquet", "metrics.csv", "rankings.csv", "report.html"])
-    with writing_aside(folder) as aside:
-        results = merged(scenario, list(_streamed(parts, aside, csv)))
-        files: dict[str, Content] = {path.name: path for path in aside.iterdir()}
+    with claimed(folder) as claim:
+        results = merged(scenario, list(_streamed(parts, claim.stage, csv)))
+        files: dict[str, Content] = {path.name: path for path in claim.stage.iterdir()}
         files |= {"metrics.csv": results.metrics, "report.html": run_page(results)}
         write_folder(folder, files | checkpoints, {"command": "run", **scenario_record(scenario)})
     return results
 
 
-def _streamed(parts: Iterable[Results], aside: Path, csv: bool) -> Iterator[Results]:
+def _streamed(parts: Iterable[Results], stage: Path, csv: bool) -> Iterator[Results]:
     """Write the large tables at once, and pass on only what the report needs."""
     with ExitStack() as stack:
         writers: dict[str, ParquetWriter] = {}
@@ -56,12 +53,12 @@ def _streamed(parts: Iterable[Results], aside: Path, csv: bool) -> Iterator[Resu
                 if name not in writers:
                     # Trying a dictionary on every number column takes longer than writing it.
                     labels = [column for column in frame if frame[column].dtype.kind != "f"]
-                    writer = ParquetWriter(aside / f"{name}.parquet", table.schema, use_dictionary=labels)
+                    writer = ParquetWriter(stage / f"{name}.parquet", table.schema, use_dictionary=labels)
                     writers[name] = stack.enter_context(writer)
                 writers[name].write_table(table)
-            write_csv(part.rankings, aside / "rankings.csv")
+            write_csv(part.rankings, stage / "rankings.csv")
             if "dynamic" in part.models:
-                write_csv(part.effects, aside / "effects.csv")
+                write_csv(part.effects, stage / "effects.csv")
             if csv:
-                write_csv(part.forecasts, aside / "forecasts.csv")
+                write_csv(part.forecasts, stage / "forecasts.csv")
             yield part.one_day_ahead()

@@ -1,12 +1,13 @@
 """A whole replay, shard by shard, so that memory holds one at a time and workers can share them."""
 
 import gc
+import re
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from babe_sim.models.protocol import State
@@ -34,7 +35,7 @@ def replay_shards(
     workers: int = 1,
     scheduler: str | None = None,
     progress: Callable[[float], object] = lambda share: None,
-) -> Iterator[Results]:
+) -> Generator[Results, None, None]:
     """Yield each shard's results after `stop` days, once its checkpoint is in the run folder.
 
     In one process, Ctrl-C also saves the shard that is under way.
@@ -44,6 +45,14 @@ def replay_shards(
     parts = [scenario.part(rows) for rows in shards(series)]
     workers = min(workers, len(parts))
     alone = workers == 1 and scheduler is None
+    carried_on = resume is not None and resume.folder.resolve() == folder.resolve()
+    stale = [] if carried_on else saved_shards(folder / checkpoint.UNFINISHED)
+
+    def keep(shard: int, content: bytes) -> None:
+        # Another stopped run's shards would pass for ours. They stay until we have something in their place.
+        while stale:
+            stale.pop().unlink(missing_ok=True)
+        checkpoint.keep(folder, shard, content)
 
     def watcher(shard: int, interrupted: threading.Event) -> AfterDay:
         saved_at = time.monotonic()
@@ -52,7 +61,7 @@ def replay_shards(
             nonlocal saved_at
             progress((shard + share) / len(parts))
             if interrupted.is_set() or time.monotonic() - saved_at > SAVE_SECONDS:
-                checkpoint.keep(folder, shard, content())
+                keep(shard, content())
                 saved_at = time.monotonic()
             if interrupted.is_set():
                 raise KeyboardInterrupt
@@ -67,15 +76,20 @@ def replay_shards(
                 stop,
                 resume and resume.state(scenario, shard),
                 watcher(shard, interrupted) if alone else None,
-                None if scheduler else partial(checkpoint.keep, folder.absolute(), shard),
             )
             for shard, part in enumerate(parts)
         )
         for shard, (results, content) in enumerate(run_jobs(_replay, jobs, workers, scheduler)):
-            if content:
-                checkpoint.keep(folder, shard, content)
+            keep(shard, content)
             progress((shard + 1) / len(parts))
             yield results
+
+
+def saved_shards(stage: Path) -> list[Path]:
+    """The files of a finished or unfinished checkpoint, in order, with any that a kill left half written."""
+    return sorted(
+        path for path in stage.glob("shard-*") if re.fullmatch(r"shard-\d+\.(npz|writing)", path.name)
+    )
 
 
 def _replay(
@@ -84,14 +98,13 @@ def _replay(
     stop: int,
     state: State | None,
     after_day: AfterDay | None,
-    keep: Callable[[bytes], None] | None,
-) -> tuple[Results, bytes | None]:
+) -> tuple[Results, bytes]:
     """The checkpoint is taken a few days before the sales end, if the replay gets that far.
 
     Agents look ahead at the drivers, so their last days would have gone otherwise had the data been longer.
     Living those again is what makes a resume on appended days equal one long run.
 
-    A worker with no way to `keep` the checkpoint, because it has not our disk, sends it back.
+    The checkpoint is sent back, since only the process that holds the folder's lock may write there.
     """
     _spare_the_libraries()
     gc.collect()  # Agents and their model refer to each other, so the shard before would linger.
@@ -111,9 +124,7 @@ def _replay(
     simulation.advance_to(max(settled, min(simulation.elapsed, stop)), report)
     saved = content()
     simulation.advance_to(stop, report)
-    if keep:
-        keep(saved)
-    return simulation.results(), None if keep else saved
+    return simulation.results(), saved
 
 
 @cache
@@ -135,3 +146,5 @@ def _deferred_interrupt(wanted: bool) -> Iterator[threading.Event]:
         yield interrupted
     finally:
         signal.signal(signal.SIGINT, usual)
+    if interrupted.is_set():
+        raise KeyboardInterrupt

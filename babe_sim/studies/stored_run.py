@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from babe_sim.errors import InputError
+from babe_sim.simulation.swap import RECORD, FolderBusy, recover
 
 FORMAT_VERSION = 1
 """Of run folders."""
@@ -30,8 +31,9 @@ class StoredRun:
     @classmethod
     def open(cls, folder: str | Path) -> Self:
         folder, advice = Path(folder).expanduser(), "Give a folder that babe-sim run wrote."
+        recover(folder)
         try:
-            record = json.loads((folder / "run.json").read_bytes())
+            record = json.loads((folder / RECORD).read_bytes())
             if record["format_version"] > FORMAT_VERSION:
                 problem = f"it has the newer format {record['format_version']}. Upgrade babe-sim."
             elif record["command"] != "run":
@@ -58,6 +60,10 @@ class StoredRun:
         path, names = self.folder / "forecasts.parquet", ["date", *LABELS, "horizon", "actual", *columns]
         try:
             with path.open("rb") as stream:
+                if self.open(self.folder).record != self.record:
+                    raise FolderBusy(
+                        f"Another run replaced {self.folder} while it was being read. Try again."
+                    )
                 ledger = ParquetFile(stream, read_dictionary=LABELS, pre_buffer=False)
                 for batch in ledger.iter_batches(BATCH_ROWS, columns=names):
                     rows = batch.to_pandas()[names].dropna(subset="actual")

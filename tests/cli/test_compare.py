@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from babe_sim import compare
+from babe_sim import InputError, compare
 from babe_sim.studies import stored_run
 from babe_sim.studies.stored_run import FORMAT_VERSION
 
@@ -84,3 +84,12 @@ def test_a_truncated_ledger_is_named(command):
     store("a", {"naive": 1})
     Path("a/forecasts.parquet").write_bytes(b"PAR1")
     assert "missing or damaged" in command("compare", "a", "a")[2]
+
+
+def test_a_run_that_is_replaced_after_it_was_opened_is_not_scored(command):
+    store("a", {"naive": 1})
+    opened = stored_run.StoredRun.open("a")
+    Path("a").rename("old")
+    store("a", {"regression": 2})
+    with pytest.raises(InputError, match="while it was being read"):
+        next(opened.scored())
