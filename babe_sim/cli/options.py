@@ -50,6 +50,18 @@ Drivers = Annotated[
 SumLines = Annotated[
     bool | None, Option("--sum-lines", help="Add up till lines into daily sales.", rich_help_panel=READING)
 ]
+Absent = Annotated[
+    str | None,
+    Option(
+        metavar="MEANING",
+        help="What a day without a row is: zero or unknown. By default, each is judged.",
+        rich_help_panel=READING,
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The code page of text that is not Unicode.", rich_help_panel=READING),
+]
 DateOrder = Annotated[
     str | None, Option(metavar="ORDER", help="day-first or month-first.", rich_help_panel=READING)
 ]

@@ -43,8 +43,10 @@ _DATA = {
     "driver_files": options.DriverFiles,
     "country": options.Country,
     "sum_lines": options.SumLines,
+    "absent": options.Absent,
     "date_order": options.DateOrder,
     "decimal": options.Decimal,
+    "encoding": options.Encoding,
 }
 
 
@@ -84,7 +86,7 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
         settings = overrides | chosen | {"data": data}
         if "checkpoint" in own and Path(given["source"]).expanduser().is_dir():
             spelling: dict[str, str] = {
-                name: data.pop(name) for name in ("date_order", "decimal") if name in data
+                name: data.pop(name) for name in ("date_order", "decimal", "encoding") if name in data
             }
             if typed := [*chosen, *data, *(["resume"] if given["checkpoint"] else [])]:
                 raise InputError(

@@ -1,12 +1,13 @@
 """Files of baskets: one basket a line, a long table or a grid, and telling them apart."""
 
 import re
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from babe_sim.data.baskets import SEPARATORS, Baskets
 from babe_sim.data.blanks import MARKS
-from babe_sim.data.delimited import open_text, split_rows
+from babe_sim.data.delimited import encoding_notes, open_text, split_rows
 from babe_sim.data.numbers import FLAGS
 from babe_sim.data.sources import is_text, open_table
 from babe_sim.data.table import column_name
@@ -28,10 +29,11 @@ def read_baskets(
     item: str | None = None,
     lines: bool = False,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Baskets:
     """A long table if its columns are named. Else a grid, or a basket a line, for which `lines` vouches."""
     if basket and item and not lines:
-        return Baskets.from_table(open_table(path, sheet), basket, item)
+        return Baskets.from_table(open_table(path, sheet, encoding), basket, item)
     if basket or item:
         raise InputError(f"{path}: a long table needs both --basket and --item, and no --lines.")
     if sheet or not is_text(path):
@@ -39,18 +41,26 @@ def read_baskets(
         if grid := Baskets.from_grid(table):
             return grid
         raise _needs_columns(path, table.names)
-    with open_text(path) as text:
+    with open_text(path, encoding) as text:
         separator = _separator(list(islice(text, SAMPLE)))
         text.seek(0)
         rows = [cells for _, cells in split_rows(text, separator, 0, path)]
-    if not lines and _may_be_grid(rows[:SAMPLE]) and (grid := Baskets.from_grid(open_table(path))):
-        return grid
+        notes = () if encoding else encoding_notes(path, text)
+    if not lines and _may_be_grid(rows[:SAMPLE]):
+        with suppress(InputError):
+            if grid := Baskets.from_grid(open_table(path, None, encoding)):
+                return grid
     slots = [at for at, cell in enumerate(rows[0] if rows else []) if _SLOT.fullmatch(column_name(cell))]
     if not lines and _is_slot_header(slots, rows[:SAMPLE]):
         rows = [row[slots[0] : slots[-1] + 1] for row in rows[1:]]
     elif not lines and _is_table(rows[:SAMPLE]):
-        raise _needs_columns(path, rows[0], " If each line is a basket after all, add --lines.")
-    return Baskets.from_lists(rows, str(path))
+        otherwise = " If each line is a basket after all, add --lines."
+        try:
+            names = list(open_table(path, None, encoding).headings.values())
+        except InputError as error:
+            raise InputError(f"{error} Then give --basket COLUMN --item COLUMN.{otherwise}") from None
+        raise _needs_columns(path, names, otherwise)
+    return Baskets.from_lists(rows, str(path), notes)
 
 
 def _needs_columns(path: Path, names: list[str], otherwise: str = "") -> InputError:

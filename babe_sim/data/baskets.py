@@ -30,7 +30,9 @@ class Baskets:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def from_lists(cls, baskets: Iterable[Iterable[object]], source: str = "The baskets") -> Self:
+    def from_lists(
+        cls, baskets: Iterable[Iterable[object]], source: str = "The baskets", notes: Iterable[str] = ()
+    ) -> Self:
         owners: list[int] = []
         items: list[object] = []
         for number, basket in enumerate(baskets):
@@ -39,7 +41,7 @@ class Baskets:
             items.extend(basket)
             owners.extend([number] * (len(items) - len(owners)))
         column = Table(source, pd.DataFrame({"item": items}, dtype=object)).column("item")
-        return cls._from_column(np.array(owners, dtype=np.int64), column, [])
+        return cls._from_column(np.array(owners, dtype=np.int64), column, list(notes))
 
     @classmethod
     def from_table(cls, table: Table, basket: str | Iterable[str], item: str) -> Self:
@@ -52,13 +54,15 @@ class Baskets:
         labels = pd.DataFrame({key: _labels(table.column(key)) for key in keys})
         owners = labels.groupby(keys).ngroup().to_numpy(np.int64)
         nameless = (labels < 0).any(axis="columns").to_numpy()
-        notes = [f"Rows left out for naming no basket: {nameless.sum():,}."] if nameless.any() else []
+        notes = list(table.notes)
+        if nameless.any():
+            notes.append(f"Rows left out for naming no basket: {nameless.sum():,}.")
         column = table.column(item)
         text = column.text().take(column.codes)[~nameless]
         # With one row for each basket, the items can only be lists.
         if len(np.unique(owners[~nameless])) == len(text) and text.str.contains(f"[{SEPARATORS}]").any():
             separator = max(SEPARATORS, key=lambda mark: text.str.contains(mark, regex=False).sum())
-            return cls.from_lists(text.str.split(separator), table.source)
+            return cls.from_lists(text.str.split(separator), table.source, table.notes)
         return cls._from_column(np.where(nameless, -1, owners), column, notes)
 
     @classmethod
@@ -79,10 +83,11 @@ class Baskets:
         # Item numbers could pass for counts, but are seldom 1.
         if len(held) < 2 or 2 * (cells == 1).sum() <= (cells > 0).sum():
             return None
-        return cls.from_lists(map(names.compress, cells > 0), table.source)
+        return cls.from_lists(map(names.compress, cells > 0), table.source, table.notes)
 
     @classmethod
     def _from_column(cls, owners: Ints, column: Column, notes: list[str]) -> Self:
+        column.refuse_errors()
         spellings = pd.DataFrame({"text": column.text(), "folded": column.folded()})
         spellings["uses"] = np.bincount(column.codes, minlength=len(spellings))
         by_use = spellings.sort_values(["uses", "text"], ascending=False)

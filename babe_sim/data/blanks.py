@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from babe_sim.data.events import NO_EVENT
-from babe_sim.data.headings import names_events
+from babe_sim.data.headings import names_events, names_special_days
 from babe_sim.data.numbers import FLAGS, is_unknown
 from babe_sim.data.table import TEXT, Column
 
@@ -14,7 +14,7 @@ _ORDINARY = (NO_EVENT, "no event", "no holiday", "normal", "regular", "ordinary"
 
 
 def with_blanks_as_no(column: Column) -> Column:
-    """The column with its ordinary days spelt out, if it holds only marks, or only the names of events."""
+    """The column with its ordinary days spelt out, if it holds only marks, events or offers."""
     blank = is_unknown(column)
     if not blank.any() or blank.all():
         return column
@@ -22,6 +22,12 @@ def with_blanks_as_no(column: Column) -> Column:
     if said.isin(MARKS).all():
         return replace(column, distinct=pd.Series(~blank, dtype=float))
     are_names = (any(map(str.isalpha, each)) and each not in (*_ORDINARY, *FLAGS) for each in said)
-    if names_events(column.name) and all(are_names):
+    is_rare = names_special_days(column.name) and 2 * column.count(blank) > len(column.codes)
+    if (names_events(column.name) or is_rare) and all(are_names):
         return replace(column, distinct=column.text().mask(blank, NO_EVENT).astype(TEXT))
+    if is_rare and said.str.fullmatch(r"[^a-z]*[1-9][^a-z]*").all():
+        typed = column.distinct.dtype.kind in "iuf"
+        return replace(
+            column, distinct=column.distinct.fillna(0) if typed else column.text().mask(blank, "0")
+        )
     return column

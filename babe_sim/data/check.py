@@ -103,6 +103,9 @@ def _short_series(history: History) -> Iterator[Finding]:
 
 def _notes(history: History) -> Iterator[Finding]:
     left_out = {note: match["name"] for note in history.notes if (match := _LEFT_OUT.match(note))}
+    for name in history.reading.questions:
+        advice = "A replay or a forecast will ask. Answer with --known-ahead, or leave it out of --drivers."
+        yield Finding("question", f"Is {name!r} known before the day begins?", advice, doubtful=True)
     if left_out:
         headline = f"{counted(len(left_out), 'column')} left out: {some(list(left_out.values()))}."
         yield Finding("left out", headline, examples=tuple(left_out))

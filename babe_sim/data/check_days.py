@@ -20,12 +20,12 @@ def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
             headline = f"{what} on {extent(history, cells)}."
             yield Finding(kind, headline, advice, first_places(history, cells), doubtful, cells)
 
-    unknown, rows = history.listed & history.open & np.isnan(history.sales), history.reading.rows
-    empty = np.zeros_like(unknown) if rows is None else unknown & (rows >= 0)
+    unknown = history.listed & history.open & np.isnan(history.sales)
     mark_closed = "If the shop was shut, put 0 in a column called 'open'."
-    as_unknown = "They count as unknown, not as zero. If nothing was sold, enter 0."
-    yield from found("missing", unknown & ~empty, "Rows are missing", f"{as_unknown} {mark_closed}", True)
-    yield from found("empty", empty, "The sales cell is empty", as_unknown, True)
+    as_unknown = "They count as unknown, not as zero. If nothing was sold, enter 0"
+    missing = f"{as_unknown}, or give --absent zero. {mark_closed}"
+    yield from found("missing", unknown & ~history.has_row, "Rows are missing", missing, True)
+    yield from found("empty", unknown & history.has_row, "The sales cell is empty", f"{as_unknown}.", True)
     if len(zeros.stock_outs):
         yield _stock_outs(history, zeros)
     yield from found(
@@ -61,10 +61,16 @@ def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
         f"Regular days off ({_weekdays(history, zeros.weekly)}): nothing sold",
         f"They count as open days, which are easy to forecast and so flatter the scores. {mark_closed}",
     )
+    yield from found(
+        "no row",
+        zeros.ordinary & ~history.has_row,
+        "No row, and so no sales,",
+        "They count as days when nobody bought. If rows were lost instead, give --absent unknown.",
+    )
     other = (zeros.weekly | zeros.idle | zeros.stocked_out).any()
     yield from found(
         "zero",
-        zeros.ordinary,
+        zeros.ordinary & history.has_row,
         "Otherwise, sales are zero" if other else "Sales are zero",
         f"They count as days when nobody bought. {mark_closed}",
     )

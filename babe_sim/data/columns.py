@@ -1,16 +1,14 @@
 """Which column of a table is what."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from babe_sim.data.headings import candidates
+from babe_sim.data.headings import WHOLE_DATE, candidates, names_a_driver
+from babe_sim.data.screening import is_identifier
 from babe_sim.data.table import Table, column_name, option
-from babe_sim.errors import InputError
-
-_WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}")
+from babe_sim.errors import InputError, suggest
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,7 @@ class Columns:
     branch: str | None
     product: str | None
     sales: tuple[str, ...]
+    """None, if each line is one unit."""
     open: str | None
 
     @property
@@ -30,7 +29,7 @@ class Columns:
     @property
     def per_product(self) -> bool:
         """Whether the headings of the sales columns are the names of products."""
-        return not self.product and (len(self.sales) > 1 or not candidates("sales", self.sales))
+        return not self.product and len(self.sales) > bool(candidates("sales", self.sales))
 
     def describe(self, table: Table) -> str:
         roles: dict[str, list[str | None]] = {
@@ -40,17 +39,21 @@ class Columns:
             "sales of each product" if self.per_product else "sales": list(self.sales),
             "open": [self.open],
         }
-        parts = (f"{role} from {_quoted(table, names)}" for role, names in roles.items() if all(names))
-        return f"Columns: {'; '.join(parts)}."
+        parts = (f"{role} from {_quoted(table, names)}" for role, names in roles.items() if any(names))
+        return f"Columns: {'; '.join(parts)}.{'' if self.sales else ' Each line counts as one unit.'}"
 
 
 def find_columns(
-    table: Table, asked: Mapping[str, str | None], sales: Sequence[str] | None, drivers: frozenset[str]
+    table: Table,
+    asked: Mapping[str, str | None],
+    sales: list[str] | None,
+    drivers: frozenset[str],
+    sum_lines: bool,
 ) -> Columns:
     """The columns that the user named, and the usual ones for the other roles. '' asks for none."""
     stated = {role: [column_name(name)] if name else [] for role, name in asked.items() if name is not None}
-    if sales:
-        stated["sales"] = list(dict.fromkeys(map(column_name, sales)))
+    if sales is not None:
+        stated["sales"] = sales
     for role, names in stated.items():
         table.require(names, f"Correct {option(role)}.")
     taken = [name for names in stated.values() for name in names]
@@ -66,11 +69,13 @@ def find_columns(
     date, branch, product, sold, is_open = map(find, ("date", "branch", "product", "sales", "open"))
     if not date:
         raise table.lacks("date", f"Name the column of dates with {option('date', 'COLUMN')}.")
-    if not sold:
-        raise table.lacks(
-            "sales",
-            f"Name the column of sales with {option('sales', 'COLUMN')}. "
-            "If each product has a column, name them all: --sales A,B,C.",
+    if not sold and sales is None:
+        others = [name for name in table.names if name not in (*date, *branch, *product, *is_open, *drivers)]
+        _require_till_lines(table, others, sum_lines or bool(product and any(map(is_identifier, others))))
+    if sum_lines and (identifier := next(filter(is_identifier, sold), None)):
+        raise InputError(
+            f"{table.source}: column {identifier!r} is an identifier, and no amount sold. "
+            f'Correct {option("sales")}. To count each line as one unit, give it as "".'
         )
     if len(sold) > 1 and product:
         raise InputError(
@@ -80,13 +85,31 @@ def find_columns(
     return Columns(date[0], _only(branch), _only(product), tuple(sold), _only(is_open))
 
 
+def _require_till_lines(table: Table, others: list[str], has_lines: bool) -> None:
+    """Raise unless a table without sales is one of till lines, and none of the `others` may be a quantity."""
+    amounts = [
+        name
+        for name in others
+        if not is_identifier(name) and table.column(name).text().str.fullmatch(r"[^A-Za-z:]*").mean() > 0.5
+    ]
+    if has_lines and all(map(names_a_driver, amounts)):
+        return
+    offer = f" {suggest('sales', amounts)}" if amounts else ""
+    raise InputError(
+        f"{table.source}: there is no column 'sales'.{offer} Name it with {option('sales', 'COLUMN')}. "
+        "If each product has a column, name them all: --sales A,B,C. "
+        'If each line is one unit, give --sales "".'
+    )
+
+
 def guess_role(table: Table, role: str, free: list[str], remedy: str = "") -> list[str]:
     """The free column, if any, that has a usual name for the role. A `remedy` is for when several do."""
     found = candidates(role, free)
     if role == "date" and not found:
-        found = [name for name in free if _WHOLE_DATE.match(str(table.cells[name].iloc[0]))]
+        found = [name for name in free if WHOLE_DATE.match(str(table.cells[name].iloc[0]))]
     if len(found) < 2:
         return found
+    found = [name for name in found if (table.column(name).text() != "").any()] or found
     if role == "sales":
         # 'units' may hold kg and litres.
         found = [name for name in found if table.column(name).text().str.contains(r"\d").any()] or found

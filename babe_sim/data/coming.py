@@ -10,7 +10,7 @@ from babe_sim.data.history import History, Reading
 from babe_sim.errors import InputError
 
 RECENT_DAYS = 28
-"""These show a series' weekly closing days. One that has no row in them has ended."""
+"""These show a series' weekly closing days. One that has neither a row nor a zero in them has ended."""
 
 QUIET_DAYS = 7
 """A steady seller has ended sooner: when its branch has traded on this many days since its last row."""
@@ -34,8 +34,8 @@ def carried_on(history: History, stop: int) -> History:
         values[..., -len(CALENDAR) :] = calendar_values(dates)
         return values
 
-    has_row = history.listed if history.reading.rows is None else history.reading.rows >= 0
-    assumed = ~np.pad(has_row, days) & (np.arange(len(dates)) >= start)
+    has_row = np.pad(history.has_row, days)
+    assumed = ~has_row & (np.arange(len(dates)) >= start)
     day_off = _days_off(history, start)[:, np.arange(len(dates)) % 7]
     listed = np.pad(history.listed, days)
     listed[:, start:] = ~_ended(history, start)[:, None]
@@ -47,12 +47,13 @@ def carried_on(history: History, stop: int) -> History:
         ahead=None if history.ahead is None else longer(history.ahead),
         open=np.pad(history.open, days, constant_values=True) & ~(assumed & day_off),
         listed=listed,
+        has_row=has_row,
         reading=Reading(history.reading.source, named=history.reading.named),
     )
 
 
 def _ended(history: History, start: int) -> Flags:
-    """The series that are no longer on sale. Till lines end a slow seller's rows at its latest sale too."""
+    """The series that are no longer on sale."""
     days = np.arange(len(history.dates))
     last = np.where(history.listed, days, -1).max(axis=1, keepdims=True)
     traded = _in_branch(history, ~np.isnan(history.sales))
@@ -67,7 +68,8 @@ def _days_off(history: History, start: int) -> Flags:
     recent = np.arange(start - RECENT_DAYS, start)
     weeks = recent[np.argsort(recent % 7, kind="stable")].reshape(7, -1)
     cells = np.arange(len(history.series))[:, None, None], _usual_days(history, start)[:, weeks.clip(0)]
-    listed, known = history.listed[cells] & (weeks >= 0), ~np.isnan(history.sales[cells]) & (weeks >= 0)
+    started = np.logical_or.accumulate(history.listed, axis=1)
+    listed, known = started[cells] & (weeks >= 0), ~np.isnan(history.sales[cells]) & (weeks >= 0)
 
     def never(listed: Flags, known: Flags, fewest_weeks: int) -> Flags:
         # The blanks of a series that is recorded only now and then say nothing about the week.
@@ -75,9 +77,9 @@ def _days_off(history: History, start: int) -> Flags:
         return (listed.sum(axis=2) >= fewest_weeks) & ~np.any(known, axis=2) & regular
 
     closed = np.all(listed & ~history.open[cells], axis=2)
-    return (
-        closed | never(listed, known, 4) | never(_in_branch(history, listed), _in_branch(history, known), 2)
-    )
+    # An empty cell says that the sales are unknown, and not that the product was off sale.
+    own = never(listed, known | history.has_row[cells], 4)
+    return closed | own | never(_in_branch(history, listed), _in_branch(history, known), 2)
 
 
 def _usual_days(history: History, start: int) -> Ints:

@@ -12,7 +12,7 @@ import pandas as pd
 from babe_sim.arrays import Floats
 from babe_sim.data.blanks import with_blanks_as_no
 from babe_sim.data.calendar import CALENDAR
-from babe_sim.data.dates import DateOrder
+from babe_sim.data.dates import DateOrder, Spelling
 from babe_sim.data.driver_file import DriverFile, folded_names
 from babe_sim.data.history import UNNAMED, Driver, History, Reading
 from babe_sim.data.joined import add_drivers
@@ -22,28 +22,30 @@ from babe_sim.data.public_holidays import add_holidays
 from babe_sim.errors import InputError, suggest
 
 
-def with_driver_file(
-    history: History, first: int, path: Path, date_order: DateOrder | None, decimal: str | None
-) -> History:
+def with_driver_file(history: History, first: int, path: Path, spelling: Spelling) -> History:
     """Read one of the history's driver files again, for the days from `first` on."""
     if not path.is_file():
         return _noted(history, f"{path} is no longer there, so it says nothing about the coming days.")
     named = Reading(named=frozenset(driver.name for driver in history.drivers))
     bare = replace(_calendar_only(history), reading=named)
-    read = add_drivers(bare, [path], date_order=date_order, decimal=decimal)
+    read = add_drivers(bare, [path], spelling)
     for at, driver in enumerate(read.drivers[: -len(CALENDAR)]):
         history = _filled(history, first, driver, read.values[:, first:, at])
     return history
 
 
 def with_holidays(history: History, first: int, country: str) -> History:
-    """The public holidays from day `first` on."""
-    read = add_holidays(history, country)
+    """The public holidays from day `first` on, under the names that the history has for them."""
+    read, held = add_holidays(history, country), {each.name: at for at, each in enumerate(history.drivers)}
     for at, driver in enumerate(read.drivers):
-        if driver not in history.drivers:
-            # The holidays made way for their own earlier selves by taking a longer name.
-            earlier = replace(driver, name=driver.name.removeprefix("official_"))
-            history = _filled(history, first, earlier, read.values[:, first:, at])
+        # The holidays made way for their own earlier selves by taking a longer name.
+        if driver.name not in held and (name := driver.name.removeprefix("official_")) in held:
+            levels, earlier = list(driver.levels or ()), history.drivers[held[name]].levels or ()
+            # Another release of their package may call the same days by other names.
+            days = np.column_stack([read.values[0, :first, at], history.values[0, :first, held[name]]])
+            for new, old in days[(days > 0).all(axis=1)].astype(int):
+                levels[new] = levels[new] if levels[new] in earlier else earlier[old]
+            history = _filled(history, first, Driver(name, tuple(levels)), read.values[:, first:, at])
     return history
 
 
@@ -52,14 +54,13 @@ def with_coming_file(
     first: int,
     source: Path | pd.DataFrame,
     headings: Mapping[str, str],
-    date_order: DateOrder | None,
-    decimal: str | None,
+    spelling: Spelling,
 ) -> History:
     """A file's drivers and `open` from day `first` on. `headings` says what other columns stand for."""
-    file = _coming_file(source, replace(history, dates=history.dates[first:]), date_order)
+    file = _coming_file(source, replace(history, dates=history.dates[first:]), spelling)
     file.refuse_conflicts()
     table, keys = file.table, file.columns
-    numbers = NumberReader(table, decimal, (keys.date, keys.branch, keys.product))
+    numbers = NumberReader(table, spelling.decimal, (keys.date, keys.branch, keys.product))
     drivers = {driver.name: driver for driver in history.drivers if driver not in CALENDAR}
 
     for role in ("branch", "product"):
@@ -98,16 +99,16 @@ def with_coming_file(
     return history
 
 
-def _coming_file(source: Path | pd.DataFrame, coming: History, order: DateOrder | None) -> DriverFile:
+def _coming_file(source: Path | pd.DataFrame, coming: History, spelling: Spelling) -> DriverFile:
     """A few dates seldom settle whether day or month comes first, but the coming days do."""
     try:
-        return DriverFile.open(source, coming, order)
+        return DriverFile.open(source, coming, spelling)
     except InputError as error:
         problem = str(error).replace("those of the sales", "the coming days")
     readings: dict[int, list[DriverFile]] = {}
-    for other in () if order else get_args(DateOrder):
+    for other in () if spelling.date_order else get_args(DateOrder):
         with suppress(InputError):
-            file = DriverFile.open(source, coming, other)
+            file = DriverFile.open(source, coming, spelling._replace(date_order=other))
             readings.setdefault(len(file.table.cells), []).append(file)
     if readings and len(best := readings[max(readings)]) == 1:
         return best[0]

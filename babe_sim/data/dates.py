@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,15 @@ from babe_sim.data.table import Column, option
 from babe_sim.errors import InputError
 
 DateOrder = Literal["day-first", "month-first"]
+
+
+class Spelling(NamedTuple):
+    """What the user says of how files are written, where their cells cannot settle it."""
+
+    date_order: DateOrder | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
 
 STRAY_GAP = 366
 STRAY_DAYS = 3
@@ -89,6 +98,12 @@ def days_from_text(column: Column, order: DateOrder | None) -> Dates:
         return np.array([_day(cell, order) for cell in text], dtype="datetime64[D]")
 
     return read(order) if order else _choose(column, read("day-first"), read("month-first"))
+
+
+def is_day(text: str) -> bool:
+    """Whether a heading spells a day. A bare serial number does not, since it may be an article's."""
+    text = re.sub(_TIME, "", text.lower())
+    return not re.fullmatch("[0-9]{5}", text) and any(_day(text, order) for order in get_args(DateOrder))
 
 
 def _day(text: str, order: DateOrder) -> date | None:

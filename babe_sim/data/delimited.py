@@ -1,5 +1,6 @@
 """CSV and its relatives: the separator, the header, and each row's line number."""
 
+import codecs
 import csv
 import io
 import re
@@ -15,15 +16,18 @@ import pandas as pd
 import pyarrow as pa
 
 from babe_sim.data import limits
-from babe_sim.data.headings import header_likeness
-from babe_sim.data.table import Table
+from babe_sim.data.headings import header_likeness, names_a_total
+from babe_sim.data.table import Table, option
 from babe_sim.errors import InputError
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1250", "cp1251", "cp1252", "cp932", "gb18030")
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")
+CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp932", "gb18030")
 """What spreadsheets save. A table has few words, so offering rarer encodings garbles common accents."""
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
 """How many lines are searched for the header."""
+SAMPLED_LINES = 100
+"""With accents, from which to show how a code page reads."""
 BATCH = 250
 """Rows held as Python strings at a time: more wakes the garbage collector, fewer costs calls to Arrow."""
 
@@ -31,25 +35,51 @@ Row = tuple[int, list[str]]
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
-    """A file's lines, in whichever encoding it was saved."""
+def open_text(path: Path, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
+    """A file's lines. Unless it is in Unicode, it has the given `encoding`, or else a guessed one."""
     limits.TEXT_BYTES.check(path.stat().st_size, str(path))
     raw = path.read_bytes()
+    pages = (encoding,) if encoding else CODE_PAGES
     try:
-        found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=ENCODINGS)
+        found = chardet.detect(
+            raw, max_bytes=len(raw) + 1, include_encodings=UNICODE + pages, no_match_encoding=pages[0]
+        )
+    except ValueError:
+        remedy = f"Give {option('encoding')} a name such as utf-8 or cp1252."
+        raise InputError(f"There is no encoding {encoding!r}. {remedy}") from None
+    try:
         yield io.TextIOWrapper(io.BytesIO(raw), found["encoding"])
     except UnicodeError:
-        raise InputError(f"{path}: this is not readable text. Save the table as CSV in UTF-8.") from None
+        what = f"text in {encoding}" if encoding else "readable text"
+        raise InputError(f"{path}: this is not {what}. Save the table as CSV in UTF-8.") from None
 
 
-def read_delimited(path: Path) -> Table:
+def encoding_notes(path: Path, lines: io.TextIOWrapper) -> tuple[str, ...]:
+    """A code page that was guessed, beside cells that depend on it, since bytes alone cannot settle it."""
+    if lines.encoding.lower().startswith("utf"):
+        return ()
+    lines.seek(0)
+    rows = islice((line for line in lines if not line.isascii()), SAMPLED_LINES)
+    cells = (cell.strip('" \n') for row in rows for cell in re.split(f"[{SEPARATORS}]", row))
+    by_letter = {letter: cell[:40] for cell in cells for letter in cell if not letter.isascii()}
+    if not (shown := list(dict.fromkeys(by_letter.values()))[:4]):
+        return ()
+    return (
+        f"{path.name} is read as {codecs.lookup(lines.encoding).name}, "
+        f"in which it says {', '.join(map(repr, shown))}. "
+        f"If that is garbled, name the right code page, as in {option('encoding', 'cp1252')}.",
+    )
+
+
+def read_delimited(path: Path, encoding: str | None) -> Table:
     """Every cell below the header as text. Rows are numbered by the line they start on."""
-    with open_text(path) as lines:
+    with open_text(path, encoding) as lines:
         separator, titles = _find_header(list(islice(lines, HEADER_WITHIN)))
         lines.seek(0)
         cells = _cells(split_rows(lines, separator, titles, path), path)
+        notes = () if encoding else encoding_notes(path, lines)
     # Semicolons and tabs are used with either decimal mark.
-    return Table(str(path), cells, usual_decimal="." if separator == "," else None)
+    return Table(str(path), cells, usual_decimal="." if separator == "," else None, notes=notes)
 
 
 def _find_header(lines: list[str]) -> tuple[str, int]:
@@ -101,10 +131,12 @@ def _cells(rows: Iterator[Row], path: Path) -> pd.DataFrame:
 
 
 def _fit(row: Row, width: int, path: Path) -> list[str]:
-    """A row without its surplus empty cells. Any other misfit may have shifted cells, so it is refused."""
+    """A row without its surplus empty cells, or a total. Any other misfit may have shifted cells."""
     number, cells = row
     if len(cells) > width and not "".join(cells[width:]).strip():
         return cells[:width]
+    if names_a_total(cells):
+        return (cells + [""] * width)[:width]
     remedy = (
         "Name every column, and put quotation marks around a cell that holds the separator."
         if len(cells) > width

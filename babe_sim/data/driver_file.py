@@ -9,7 +9,7 @@ import pandas as pd
 
 from babe_sim.arrays import Dates, Floats, Ints
 from babe_sim.data.columns import Columns, guess_role
-from babe_sim.data.dates import DateOrder, days_from_text, without_times
+from babe_sim.data.dates import DateOrder, Spelling, days_from_text, without_times
 from babe_sim.data.grid import Grid, lay_out
 from babe_sim.data.history import UNNAMED, History
 from babe_sim.data.sources import open_table
@@ -31,14 +31,14 @@ class DriverFile:
     notes: tuple[str, ...]
 
     @classmethod
-    def open(cls, source: Path | pd.DataFrame, history: History, date_order: DateOrder | None) -> Self:
-        table = open_table(source)
+    def open(cls, source: Path | pd.DataFrame, history: History, spelling: Spelling) -> Self:
+        table = open_table(source, None, spelling.encoding)
         date, branch, product = (
             next(iter(guess_role(table, role, table.names)), None) for role in ("date", "branch", "product")
         )
         if date is None:
             raise table.lacks("date", "Call the column of dates 'date'.")
-        days = _days(table.column(date), date_order)
+        days = _days(table.column(date), spelling.date_order)
         wanted = np.isin(days, history.dates)
         if not wanted.any():
             raise InputError(
@@ -61,7 +61,7 @@ class DriverFile:
             Grid(history.dates, whole.series, cells, ()),
             positions,
             bool(is_sparse),
-            notes,
+            (*table.notes, *notes),
         )
 
     @property

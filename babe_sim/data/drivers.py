@@ -19,7 +19,7 @@ from babe_sim.data.screening import objection_to_name, objection_to_values
 from babe_sim.data.table import ROLES, Column, Table, option
 from babe_sim.errors import InputError
 
-_CALENDAR_NAMES = {driver.name for driver in CALENDAR}
+CALENDAR_NAMES = {driver.name for driver in CALENDAR}
 
 
 @dataclass
@@ -28,6 +28,8 @@ class Drivers:
 
     used: dict[Driver, Floats] = field(default_factory=dict)
     set_aside: dict[str, Floats] = field(default_factory=dict)
+    by_line: dict[str, Floats] = field(default_factory=dict)
+    """For the numbers that differ between the till lines of one day, each line's value."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -40,13 +42,14 @@ def read_drivers(
     found = Drivers()
     found.notes += [
         f"Column {name!r} is replaced by the calendar's, which comes from the date."
-        for name in sorted(_CALENDAR_NAMES.intersection(table.names))
+        for name in sorted(CALENDAR_NAMES.intersection(table.names))
     ]
     for name in names:
         column, screened = with_blanks_as_no(table.column(name)), name not in choice.named
         objection = objection_to_name(name) if screened else None
         try:
-            driver, values = _read(column, grid, numbers, name in choice.categories)
+            amounts = None if name in choice.categories else numbers.numbers_unless_text(column)
+            driver, values = _read(column, amounts, grid)
         except InputError:
             if not objection:  # A slip in a column that is left out anyway must not stop the run.
                 raise
@@ -56,6 +59,8 @@ def read_drivers(
             if not objection:
                 limits.LEVELS.check(len(driver.levels or ()), f"{table.source}, column {name!r}")
                 found.used[driver] = values
+                if amounts is not None and grid.has_repeats and (amounts > values.flat[grid.cells]).any():
+                    found.by_line[name] = amounts
             elif not driver.is_category:
                 found.set_aside[name] = values
         if objection:
@@ -72,7 +77,7 @@ def _candidates(table: Table, columns: Columns, choice: DriverChoice) -> list[st
                 f"{table.source}: {roles[0]!r} cannot be a driver. Remove it from {option(key)}."
             )
     # A driver called 'date' or 'sales' would be mistaken for the real one in networks and reports.
-    others = set(table.names) - set(columns.names) - set(ROLES) - _CALENDAR_NAMES
+    others = set(table.names) - set(columns.names) - set(ROLES) - CALENDAR_NAMES
     return sorted(filter(choice.wants, others))
 
 
@@ -88,8 +93,8 @@ def _objection(column: Column, driver: Driver, values: Floats, grid: Grid, per_p
     return objection_to_values(driver, values)
 
 
-def _read(column: Column, grid: Grid, numbers: NumberReader, is_category: bool) -> tuple[Driver, Floats]:
-    if not is_category and (values := numbers.numbers_unless_text(column)) is not None:
+def _read(column: Column, values: Floats | None, grid: Grid) -> tuple[Driver, Floats]:
+    if values is not None:
         if not grid.has_repeats:
             return Driver(column.name), grid.gather(values, "mean")
         low, high = grid.gather(values, "min"), grid.gather(values, "max")

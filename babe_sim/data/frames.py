@@ -32,6 +32,7 @@ def read_frame(
 
 def as_text(column: Column) -> pd.Series:
     """Each row's tidy text. Only an empty cell is unknown, since NA may be a region."""
+    column.refuse_errors()
     text = column.text()
     if column.distinct.dtype.kind == "M":
         text = text.str.replace(r" 00:00:00(\.0+)?$", "", regex=True)

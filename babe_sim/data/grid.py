@@ -40,11 +40,6 @@ class Grid:
     def has_repeats(self) -> bool:
         return bool(self.present.sum() < len(self.cells))
 
-    def listed(self) -> Flags:
-        """From each series' first row to its last."""
-        since_first = np.logical_or.accumulate(self.present, axis=1)
-        return since_first & np.logical_or.accumulate(self.present[:, ::-1], axis=1)[:, ::-1]
-
     def any(self, flags: Flags) -> Flags:
         found = np.zeros(self.shape, bool)
         found.flat[self.cells[flags]] = True
@@ -87,6 +82,12 @@ class Grid:
         )
 
 
+def between_ends(cells: Flags) -> Flags:
+    """From each series' first marked day to its last."""
+    since_first = np.logical_or.accumulate(cells, axis=1)
+    return since_first & np.logical_or.accumulate(cells[:, ::-1], axis=1)[:, ::-1]
+
+
 def lay_out(table: Table, days: Dates, branch_column: str | None, product_column: str | None) -> Grid:
     """The grid for a table whose rows fall on these days."""
     dates = np.arange(days.min(), days.max() + DAY)
@@ -105,6 +106,7 @@ def _names(table: Table, role: str, name: str | None, day: Ints) -> tuple[Ints, 
     column = table.column(name) if name and name in table.names else None
     if column is None or (column.text() == "").all():
         return np.zeros(len(day), np.int64), [UNNAMED], []
+    column.refuse_errors()
     text = column.text()
     # An empty cell could mean "as above", a total, or a slip: no guess is safe.
     column.refuse((text == "").to_numpy(bool), f"names no {role}. Fill it in, or remove the row.")

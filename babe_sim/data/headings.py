@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 from babe_sim.data.table import ROLES, column_name
 
+WHOLE_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d\b)")
+
 _LABEL = r"(_?(id|no|nr|nbr|num|number|nummer|code|name|naam))?"
 _DATE = "date|datum|fecha|ds"
 _USUAL = {
@@ -47,6 +49,11 @@ _MEASURE = re.compile(
 )
 _EVENT_WORDS = {"event", "events", "holiday", "holidays", "occasion", "match", "campaign", "feiertag"}
 _OFFER = re.compile(r"price|discount|promo|promotion|preis|prix|precio|prijs")
+_OCCASIONS = {"offer", "deal", "markdown", "rabatt", "aktion", "remise", "descuento", "korting", "advert"}
+_LEVEL = re.compile(r"price|preis|prix|precio|prijs|a?temp(erature?|eratura|eratuur)?|heat|humidity")
+_TOTAL = re.compile(
+    r"((grand|sub)_?)?(totals?|totaal|totale|sum|summe)(_g[eé]n[eé]ral)?:?|gesamt(summe|ergebnis)?:?"
+)
 
 
 def words(name: str) -> list[str]:
@@ -82,6 +89,26 @@ def names_a_driver(name: str) -> bool:
 
 def names_events(name: str) -> bool:
     return not _EVENT_WORDS.isdisjoint(words(name))
+
+
+def names_special_days(name: str) -> bool:
+    """Whether a name is that of something which most days lack, so that people leave those days out.
+
+    >>> names_special_days("discount_pct"), names_special_days("promo_price"), names_special_days("heat")
+    (True, False, False)
+    """
+    offer = any(map(_OFFER.fullmatch, words(name))) or not _OCCASIONS.isdisjoint(words(name))
+    return (offer or names_events(name)) and not names_a_level(name)
+
+
+def names_a_level(name: str) -> bool:
+    """Whether a name is that of something which every day has, such as a price or a temperature."""
+    return any(_LEVEL.fullmatch(word) for word in words(name))
+
+
+def names_a_total(cells: Iterable[object]) -> bool:
+    """Whether the first thing that a row says is a word such as Total."""
+    return bool(_TOTAL.fullmatch(next(filter(None, map(column_name, cells)), "")))
 
 
 def header_likeness(cells: Iterable[object]) -> tuple[bool, int, int]:

@@ -13,7 +13,7 @@ from babe_sim.arrays import Dates, Flags, Floats, Ints
 UNNAMED = "all"
 """The branch or product of data that has no such column."""
 
-GRIDS = ("sales", "values", "ahead", "open", "listed")
+GRIDS = ("sales", "values", "ahead", "open", "listed", "has_row")
 """The fields of a history that have a row for each series."""
 
 
@@ -60,6 +60,10 @@ class Reading:
     """The drivers that the user asked for by name, which are never left out."""
     set_aside: dict[str, Floats] = field(default_factory=dict)
     """Numeric columns that are left out, by series and day. They can expose others as parts of a total."""
+    till_lines: pd.DataFrame | None = None
+    """Some of the lines that were added up: `date` and `product` as positions, `sales`, and each number."""
+    questions: tuple[str, ...] = ()
+    """Columns that are left out until the user says whether they are known ahead."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +85,9 @@ class History:
     open: Flags
     """By series and day. False only where the data says that the branch was closed."""
     listed: Flags
-    """By series and day. True from a series' first row to its last."""
+    """By series and day. True from a series' first row to its last, or to the last zero that follows it."""
+    has_row: Flags
+    """By series and day. Sales without one were judged, and an empty cell is not the same as no row."""
     ahead: Floats | None = None
     """The drivers' values as they are known beforehand, if that differs from `values`."""
     past: int = 0

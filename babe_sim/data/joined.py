@@ -9,14 +9,16 @@ import numpy as np
 
 from babe_sim.arrays import Floats
 from babe_sim.data.added import with_more_drivers
-from babe_sim.data.dates import DateOrder
+from babe_sim.data.blanks import with_blanks_as_no
+from babe_sim.data.dates import Spelling
 from babe_sim.data.driver_choice import DriverChoice
 from babe_sim.data.driver_file import DriverFile
-from babe_sim.data.drivers import read_drivers
+from babe_sim.data.drivers import CALENDAR_NAMES, read_drivers
 from babe_sim.data.events import NO_EVENT, event_drivers
-from babe_sim.data.headings import names_events
+from babe_sim.data.headings import names_a_level, names_events, names_special_days
 from babe_sim.data.history import Driver, History
 from babe_sim.data.numbers import NumberReader, is_unknown
+from babe_sim.data.screening import objection_to_name
 from babe_sim.data.table import Column, column_name
 from babe_sim.errors import InputError
 
@@ -24,16 +26,11 @@ _PLAIN_NAMES = {"name", "title", "description"}
 """These head a list of events too, but say less about it than the file's name does."""
 
 
-def add_drivers(
-    history: History,
-    paths: Sequence[Path],
-    *,
-    date_order: DateOrder | None = None,
-    decimal: str | None = None,
-) -> History:
+def add_drivers(history: History, paths: Sequence[Path], spelling: Spelling) -> History:
     """The history with the drivers of these files. A day without a row is unknown, or has no event."""
     for path in paths:
-        history = _add(history, DriverFile.open(path, history, date_order), column_name(path.stem), decimal)
+        file = DriverFile.open(path, history, spelling)
+        history = _add(history, file, column_name(path.stem), spelling.decimal)
     return history
 
 
@@ -41,30 +38,53 @@ def _add(history: History, file: DriverFile, stem: str, decimal: str | None) -> 
     table, columns = file.table, file.columns
     numbers = NumberReader(table, decimal, (columns.date, columns.branch, columns.product))
     if _lists_events(file, numbers):
-        drivers, notes = _events(file, numbers, stem)
-        absent, otherwise = 0.0, "has no event"
+        special, notes = _events(file, numbers, stem)
+        others, otherwise = {}, "has no event"
     else:
         file.refuse_conflicts()
+        special = _special_days(file, numbers)
+        rest = replace(table, cells=table.cells.drop(columns=[driver.name for driver in special]))
         # Without a column of sales, it would pass for a table with a column for each product.
         long = replace(columns, sales=("sales",))
-        found = read_drivers(table, long, file.grid, numbers, DriverChoice(None, history.reading.named))
-        drivers, notes = found.used, found.notes
-        absent, otherwise = np.nan, "is unknown"
+        found = read_drivers(rest, long, file.grid, numbers, DriverChoice(None, history.reading.named))
+        others, notes = found.used, found.notes
+        otherwise = f"has no {' or '.join(driver.name for driver in special)}" if special else "is unknown"
+        otherwise += ", and is otherwise unknown" if special and others else ""
         notes += [f"Column {name!r} is no driver, and is ignored." for name in file.roles]
 
+    drivers = {driver: file.spread(values, 0) for driver, values in special.items()}
+    drivers |= {driver: file.spread(values, np.nan) for driver, values in others.items()}
     names = [driver.name for driver in drivers]
     if clash := [driver.name for driver in history.drivers if driver.name in names]:
         what = "file" if clash[0] not in table.names else "column"
         raise InputError(f"{table.source}: there is already a driver called {clash[0]!r}. Rename the {what}.")
     return with_more_drivers(
         history,
-        {driver: file.spread(values, absent) for driver, values in drivers.items()},
+        drivers,
         table.source,
         f"{table.source} gives {', '.join(map(repr, names)) or 'no driver'}, joined by "
         f"{' and '.join(map(repr, columns.names))}. It has rows for {file.grid.present.any(axis=0).sum():,} "
         f"of the {len(history.dates):,} days; a day without one {otherwise}.",
         (f"{table.source}: {note}" for note in (*file.notes, *notes)),
     )
+
+
+def _special_days(file: DriverFile, numbers: NumberReader) -> dict[Driver, Floats]:
+    """The numbers that the file gives only for their special days, so that they are 0 on all others.
+
+    Those are flags, if one is set in every row; a lone column with one value; and a discount or the like
+    that is never 0, in a file that skips most days.
+    """
+    names = [name for name in file.others if not objection_to_name(name) and name not in CALENDAR_NAMES]
+    read = {name: numbers.numbers_unless_text(with_blanks_as_no(file.table.column(name))) for name in names}
+    columns = {name: values for name, values in read.items() if values is not None and values.any()}
+    flags = [name for name, values in columns.items() if np.isin(values, (0, 1)).all()]
+    listed = flags if np.any([columns[name] for name in flags], axis=0).all() else []
+    for name, values in columns.items():
+        constant = len(file.others) == 1 and np.ptp(values) == 0 and not names_a_level(name)
+        if constant or (file.is_sparse and names_special_days(name) and (values > 0).all()):
+            listed.append(name)
+    return {Driver(name): np.nan_to_num(file.grid.gather(columns[name], "min")) for name in sorted(listed)}
 
 
 def _lists_events(file: DriverFile, numbers: NumberReader) -> bool:
@@ -77,8 +97,10 @@ def _lists_events(file: DriverFile, numbers: NumberReader) -> bool:
 def _event_column(file: DriverFile, numbers: NumberReader) -> Column | None:
     for name in file.others:
         headed = name in _PLAIN_NAMES or names_events(name)
-        alone = file.is_sparse and len(file.others) == 1 and "weather" not in name
-        if (headed or alone) and numbers.numbers_unless_text(column := file.table.column(name)) is None:
+        column = file.table.column(name)
+        alone = len(file.others) == 1 and "weather" not in name
+        alone &= file.is_sparse or column.folded().nunique() == 1
+        if (headed or alone) and numbers.numbers_unless_text(column) is None:
             return column
     return None
 

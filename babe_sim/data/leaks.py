@@ -2,17 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from shlex import quote
 
 import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.history import History
 from babe_sim.data.relations import agree, products, rounding, terms_of
+from babe_sim.data.screening import names_a_cause, names_a_measurement
 from babe_sim.data.table import option
+from babe_sim.errors import InputError
 
 TRACKING = 0.9
-"""The rank correlation above which a column is taken for a measurement of the sales."""
+"""The rank correlation above which a column is either a measurement of the sales, or a very strong driver."""
+UNRELATED = 0.3
+"""The rank correlation of weekly changes below which it is neither."""
+FEWEST_PAIRS = 5
 MANY_VALUES = 12
 FEWEST_DAYS = 20
 """With fewer values or days, a real driver can rank a series' days almost perfectly."""
@@ -28,7 +35,10 @@ Findings = Iterator[tuple[str, str]]
 
 
 def without_leaks(history: History, training_days: int) -> History:
-    """The history without the drivers that, on its first `training_days`, betray the same day's sales."""
+    """The history without the drivers that, on its first `training_days`, betray the same day's sales.
+
+    One that merely tracks them stays if its name is plainly a cause's, or if it is given for coming days.
+    """
     numbers = {d.name: history.values[..., at] for at, d in enumerate(history.drivers) if not d.is_category}
     suspects = numbers.keys() - history.reading.named
     known = ~np.isnan(history.sales[:, : max(training_days, 0)])
@@ -36,9 +46,11 @@ def without_leaks(history: History, training_days: int) -> History:
         return history
     series = np.flatnonzero(known.sum(axis=1) >= min(FEWEST_DAYS, known.sum(axis=1).max()))
     series = series[:: -(-len(series) // MOST_SERIES)]
-    days = np.flatnonzero(known[series].any(axis=0))[-MOST_DAYS:]
+    first, last = np.flatnonzero(known[series].any(axis=0))[[0, -1]]
+    days = np.arange(first, last + 1)[-MOST_DAYS:]
     sample = np.ix_(series, days)
-    sales = history.sales[sample]
+    # The drivers of a day without a row were filled in, and would spoil a relation that the file has.
+    sales = np.where(history.has_row[sample], history.sales[sample], np.nan)
     columns = {
         name: np.where(np.isnan(sales), np.nan, values[sample])
         for name, values in sorted((history.reading.set_aside | numbers).items())
@@ -46,20 +58,40 @@ def without_leaks(history: History, training_days: int) -> History:
 
     reasons: dict[str, str] = {}
     for name, reason in (
+        *_line_amounts(history.reading.till_lines, training_days),
         *_totals(history, series, days, columns),
         *_products(sales, columns),
         *_sums(sales, columns),
-        *_trackers(sales, columns),
     ):
         if name in suspects:
             reasons.setdefault(name, reason)
-    return _leave_out(history, reasons, numbers) if reasons else history
+    planned = np.nan_to_num(history.values[:, history.past :])
+    given = {driver.name for at, driver in enumerate(history.drivers) if planned[..., at].any()}
+    unsure = {name: columns[name] for name in suspects - given - reasons.keys() if not names_a_cause(name)}
+    tracking = dict(_trackers(sales, unsure))
+    questions = tuple(sorted(name for name in tracking if not names_a_measurement(name)))
+    return _leave_out(history, reasons | tracking, questions, numbers) if reasons or tracking else history
 
 
-def _leave_out(history: History, reasons: dict[str, str], numbers: Columns) -> History:
+def require_answers(history: History) -> None:
+    """Raise if the data cannot tell whether a column is known ahead, since either guess could be far off."""
+    if questions := history.reading.questions:
+        others = ",".join(driver.name for driver in history.drivers if driver not in CALENDAR)
+        raise InputError(
+            f"{history.reading.source}: {' and '.join(map(repr, questions))} tracks the day's sales almost "
+            "perfectly. Is it known before the day begins? "
+            f"If so, give {option('known_ahead', quote(','.join(questions)))}. "
+            f"If not, use only the other drivers: {option('drivers', quote(others))}."
+        )
+
+
+def _leave_out(
+    history: History, reasons: dict[str, str], questions: tuple[str, ...], numbers: Columns
+) -> History:
     kept = [at for at, driver in enumerate(history.drivers) if driver.name not in reasons]
     notes = [
-        f"Column {name!r} is left out: {reason}, so it seems to be known only after the sales. "
+        f"Column {name!r} is left out: {reason}, so it "
+        f"{'may be' if name in questions else 'seems to be'} known only after the sales. "
         f"If it is known ahead, keep it with {option('known_ahead', name)}."
         for name, reason in sorted(reasons.items())
     ]
@@ -69,7 +101,7 @@ def _leave_out(history: History, reasons: dict[str, str], numbers: Columns) -> H
         drivers=tuple(history.drivers[at] for at in kept),
         values=history.values.take(kept, axis=-1),
         notes=(*history.notes, *notes),
-        reading=replace(history.reading, set_aside=set_aside),
+        reading=replace(history.reading, set_aside=set_aside, questions=questions),
     )
 
 
@@ -114,7 +146,11 @@ def _sums(sales: Floats, columns: Columns) -> Findings:
 
 
 def _is_multiple(sales: Floats, values: Floats) -> bool:
-    """Each series may have its own factor, as with takings at a price that the data does not give."""
+    """Each series may have its own factor, as with takings at a price that the data does not give.
+
+    It need hold only where it is not 0, as with the discounts granted on days of a promotion.
+    """
+    values = np.where(values == 0, np.nan, values)
     if np.median(_distinct(values)) <= 2:
         return False
     squares = np.nansum(np.where(np.isnan(values), 0, sales) ** 2, axis=1, keepdims=True)
@@ -122,24 +158,48 @@ def _is_multiple(sales: Floats, values: Floats) -> bool:
     return agree(values, factor * sales, 2 * rounding(values))
 
 
+def _line_amounts(lines: pd.DataFrame | None, training_days: int) -> Findings:
+    """Amounts such as tax or a discount, which double on a product's line that sells twice as much.
+
+    A day's mean would hide that, so it is judged before the lines are added up.
+    """
+    if lines is None:
+        return
+    lines = lines[lines.date < training_days].sort_values(["product", "date"], kind="stable")
+    for name in lines.columns.drop(["date", "product", "sales"]):
+        sizes = lines[["sales", name]].abs()
+        steps = np.log(sizes[(sizes > 0).all(axis="columns")]).groupby(lines["product"]).diff()
+        elasticity = (steps[name] / steps.sales)[steps.sales.abs() > 0.1]
+        if len(elasticity) >= FEWEST_PAIRS and abs(elasticity.median() - 1) < 0.25:
+            yield name, "on each till line it follows from the quantity"
+
+
 def _trackers(sales: Floats, columns: Columns) -> Findings:
-    """Judged within series, since a large branch has more of everything."""
     for name, values in columns.items():
         judged = (_distinct(values) >= MANY_VALUES) & ((~np.isnan(values)).sum(axis=1) >= FEWEST_DAYS)
         if not judged.any():
             continue
-        ours, theirs = _ranks(values[judged]), _ranks(np.where(np.isnan(values), np.nan, sales)[judged])
-        spread = np.sqrt((ours**2).sum(axis=1) * (theirs**2).sum(axis=1))
-        correlation = np.median((ours * theirs).sum(axis=1) / np.maximum(spread, 1))
+        correlation = _correlation(values[judged], sales[judged])
         # What is left on the shelf falls as sales rise, but so does a price.
-        if correlation > TRACKING or (correlation < -TRACKING and not _like_a_price(name, values)):
+        if abs(correlation) <= TRACKING or (correlation < 0 and _like_a_price(name, values)):
+            continue
+        # A shared trend or week is no giveaway: a measurement would follow the sales' surprises too.
+        changes = (each[judged, 7:] - each[judged, :-7] for each in (values, sales))
+        if abs(_correlation(*changes)) > UNRELATED:
             yield name, f"it tracks the day's sales almost perfectly (rank correlation {correlation:.2f})"
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    """Spearman's, in the median series, since a large branch has more of everything."""
+    ours, theirs = (_ranks(np.where(np.isnan(first + second), np.nan, each)) for each in (first, second))
+    spread = np.sqrt((ours**2).sum(axis=1) * (theirs**2).sum(axis=1))
+    return float(np.median((ours * theirs).sum(axis=1) / np.maximum(spread, 1)))
 
 
 def _ranks(values: Floats) -> Floats:
     """Centred within each series, and 0 where unknown."""
     ranks = pd.DataFrame(values).rank(axis=1).to_numpy()
-    return np.nan_to_num(ranks - np.nanmean(ranks, axis=1, keepdims=True))
+    return np.nan_to_num(ranks - ((~np.isnan(ranks)).sum(axis=1, keepdims=True) + 1) / 2)
 
 
 def _distinct(values: Floats) -> Ints:

@@ -11,6 +11,7 @@ from babe_sim.data.table import Column
 
 def read_levels(column: Column) -> tuple[tuple[str, ...], Floats]:
     """A category's levels in alphabetical order, and each row's position among them, or NaN."""
+    column.refuse_errors()
     codes, levels = pd.factorize(column.folded().mask(is_unknown(column)), sort=True)
     return tuple(levels), np.where(codes < 0, np.nan, codes)[column.codes]
 

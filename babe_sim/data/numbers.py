@@ -1,5 +1,6 @@
 """Numbers and flags, as people write them."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,8 +32,13 @@ FLAGS = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 
 FLAG_WORDS = FLAGS.keys() - {"0", "1"}
 """The flags that cannot be taken for amounts."""
 _OPEN = FLAGS | {"open": 1, "closed": 0}
+FEW_CODES = 12
+"""So few whole numbers, or whole numbers of five digits or more, are codes when words stand among them."""
 LARGEST = 1e100
 """Beyond this, squared errors and their sums come near to overflowing."""
+
+_SYMBOL = r"[^-+.,%()0-9 ]{1,3}\.?"
+_UNIT = re.compile(rf"[-(]?(?:(?P<before>{_SYMBOL}) ?-?[0-9][0-9., ]*|[0-9][0-9., ]*(?P<after>{_SYMBOL}))\)?")
 
 
 def is_unknown(column: Column) -> Flags:
@@ -65,10 +71,13 @@ class NumberReader:
         # One number among words is a level like the others, as in holidays coded 0, a, b, c.
         if words > column.count(number) or (words > 1 and number.sum() == 1):
             return None
+        if words > 2 and _are_codes(column.text()[number]):
+            return None
         return self._settle(column, point, comma)
 
     def is_open(self, column: Column) -> Flags:
         """False for the rows that say closed. An empty cell does not."""
+        column.refuse_errors()
         words = column.text().str.lower().map(_OPEN).to_numpy(np.float64, na_value=np.nan)
         flags = np.where(np.isnan(words), np.fmax(*_readings(column)), words)
         column.refuse(
@@ -77,6 +86,7 @@ class NumberReader:
         return flags[column.codes] != 0
 
     def _settle(self, column: Column, point: Floats, comma: Floats) -> Floats:
+        column.refuse_errors()
         mark = self.decimal or _mark_shown(column, point, comma)
         if mark is None and (two_ways := ~np.isnan(point) & ~np.isnan(comma) & (point != comma)).any():
             mark = self._table_mark
@@ -112,6 +122,10 @@ def _is_typed(column: Column) -> bool:
     return column.distinct.dtype.kind in "biuf"
 
 
+def _are_codes(numbers: pd.Series) -> bool:
+    return bool(numbers.str.fullmatch("[0-9]+" if len(numbers) <= FEW_CODES else "[0-9]{5,}").all())
+
+
 def _flags(column: Column) -> Floats | None:
     """Each row's 0 or 1, if the column holds nothing but flags."""
     if _is_typed(column):
@@ -135,12 +149,30 @@ def _readings(column: Column) -> tuple[Floats, Floats]:
         values = column.distinct.to_numpy(np.float64, na_value=np.nan)
         return values, values
     text = column.text().str.lower().str.replace("[−–]", "-", regex=True)
-    text = text.str.replace(r"^'| ?(?:[$€£¥₹]|°[cf]?) ?", "", regex=True)
+    text = _without_unit(text.str.replace(r"^'| ?(?:[$¢£¥֏৳฿៛₠-₿]|°[cf]?) ?", "", regex=True))
     text = text.str.replace(r"^\((.+)\)$", r"-\1", regex=True)  # Accountants' negatives.
     text = text.str.replace(r"^([0-9.,]+)-$", r"-\1", regex=True)
     divisor = np.where(text.str.endswith("%").to_numpy(bool), 100, 1)
     text = text.str.removesuffix("%").str.strip()
     return _read(text, ".", ",") / divisor, _read(text, ",", ".") / divisor
+
+
+def _without_unit(text: pd.Series) -> pd.Series:
+    """Amounts without the one symbol or abbreviation that stands before or after them all.
+
+    Whole numbers keep a letter, since A1 and A2 are codes.
+
+    >>> [_without_unit(pd.Series(cells)).tolist() for cells in (["zł 2,50", "zł 3", ""], ["a1", "a2"])]
+    [['2,50', '3', ''], ['a1', 'a2']]
+    """
+    amounts = text[~text.isin(UNKNOWN)]
+    if amounts.empty or not (unit := _UNIT.fullmatch(amounts.iloc[0])):
+        return text
+    symbol = unit["before"] or unit["after"]
+    bare = amounts.str.replace(symbol, "", n=1, regex=False).str.strip()
+    if (bare != amounts).all() and (not symbol.isascii() or bare.str.contains("[.,]").any()):
+        return text.mask(~text.isin(UNKNOWN), bare)
+    return text
 
 
 def _read(text: pd.Series, mark: str, thousands: str) -> Floats:

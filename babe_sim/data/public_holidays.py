@@ -1,7 +1,8 @@
 """A country's public holidays, as events."""
 
-from collections import defaultdict
-from typing import TYPE_CHECKING
+import re
+from collections import Counter, defaultdict
+from datetime import date
 
 import numpy as np
 
@@ -11,22 +12,22 @@ from babe_sim.data.history import History
 from babe_sim.data.table import option
 from babe_sim.errors import InputError, suggest
 
-if TYPE_CHECKING:
-    from holidays import HolidayBase
-
 NAME = "public_holiday"
 LANGUAGE = "en_US"
 """Left open, the names would follow the computer's locale."""
+
+_ESTIMATED = re.compile(r" \(estimated\)|, estimated(?=\))", re.IGNORECASE)
+"""The package marks a lunar feast so until its date is confirmed. It is the same feast."""
 
 
 def add_holidays(history: History, country: str) -> History:
     """The history with the public holidays of a country, such as `DE`, or of a region, such as `DE-BW`."""
     code = country.strip().upper().replace("_", "-")
-    calendar = _calendar(code)
+    first, last = history.dates[[0, -1]].tolist()
     events = defaultdict(set)
-    for at, day in enumerate(history.dates.tolist()):
-        for holiday in calendar.get_list(day):
-            events[holiday.lower()].add(at)
+    for day, holiday in _holidays(code, range(first.year, last.year + 1)):
+        if first <= day <= last:
+            events[holiday].add((day - first).days)
     events.pop("sunday", None)  # A holiday in Swedish law, which the weekday already covers.
 
     name = NAME
@@ -45,7 +46,13 @@ def add_holidays(history: History, country: str) -> History:
     return with_more_drivers(history, drivers, f"The public holidays of {code}", line)
 
 
-def _calendar(code: str) -> "HolidayBase":
+def is_holiday_driver(name: str) -> bool:
+    """Whether a driver has a name that `add_holidays` gives."""
+    return bool(re.fullmatch(rf"(official_)*{NAME}(_[0-9]+)?", name))
+
+
+def _holidays(code: str, years: range) -> list[tuple[date, str]]:
+    """The days and names. A country also has those of most of its regions, as Britain has Easter Monday."""
     import holidays
 
     country, _, region = code.partition("-")
@@ -60,7 +67,15 @@ def _calendar(code: str) -> "HolidayBase":
     if region and region not in regions:
         raise _unknown(code, suggest(code, [country, *(f"{country}-{known}" for known in regions)]))
     language = LANGUAGE if LANGUAGE in national.supported_languages else national.default_language
-    return holidays.country_holidays(country, subdiv=regions.get(region), language=language)
+
+    def of(region: str | None) -> list[tuple[date, str]]:
+        days = holidays.country_holidays(country, subdiv=region, years=years, language=language)
+        return [(day, _ESTIMATED.sub("", name).lower()) for day in days for name in days.get_list(day)]
+
+    own = of(regions.get(region))
+    shared = Counter(each for known in regions.values() if not region for each in of(known))
+    taken = {day for day, _ in own}
+    return own + [each for each, n in shared.items() if 2 * n > len(regions) and each[0] not in taken]
 
 
 def _offer_countries(typed: str) -> str:

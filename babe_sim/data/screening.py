@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
-from babe_sim.data.headings import candidates
+from babe_sim.data.headings import candidates, words
 from babe_sim.data.history import Driver
 
 NEARLY_ALL = 0.9
@@ -14,19 +14,48 @@ ENOUGH_VALUES = 10
 """With fewer, a real driver may well rise every day, or never repeat."""
 
 _IDENTIFIER = re.compile(
-    r"(.*_)?(invoice|receipt|uuid|guid)(_?(id|no|nr|number))?|id|index|row|unnamed_\d+"
+    r"(.*_)?(invoice|receipt|uuid|guid)(_?(id|no|nr|number))?|id|index|row|transaction|bon"
     r"|(.*_)?(order|transaction|ticket|line|row|record|customer|sale|document|serial)_?(id|no|nr|num|number)"
 )
 _AFTER_SALES = re.compile(
     r"(.*_)?(customers|guests|visitors|footfall|transactions|orders|receipts|baskets|revenues?|turnover"
     r"|takings|profit|sold|sales|refunds|returns|waste|(customer|guest|transaction|order)_?count)(_.*)?"
     r"|(line_|net_|gross_|total_)?(total|subtotal|amount|quantity|qty|units|margin)"
+    r"|(.*_)?(cogs|tax|vat|tips?|cost_of_goods)(_(amount|total))?"
 )
 _KNOWN_AHEAD = re.compile(
     r"(.*_)?(last|previous|prev|prior|lag\d*|yesterday|expected|planned|forecast|booked|budget|target"
     r"|price|promo|promotion|event|campaign|channel|region)(_.*)?"
 )
 """Words that overrule `_AFTER_SALES`, as in 'booked_guests' or 'sales_price'."""
+_SET_AHEAD = re.compile(
+    r"(.*_)?(lag\d*|last|previous|prev|prior|yesterday|expected|planned|scheduled|forecast|booked|bookings"
+    r"|reserv(ed|ations)|pre_?order(s|ed)|budget|target|capacity|advertising|marketing|ad_?spend"
+    r"|opening_hours|hours_open|(discount|promo|promotion)_(pct|percent|rate|depth|level))(_.*)?"
+)
+_AGAINST_PLAN = {"actual", "achieved", "diff", "difference", "error", "gap", "of", "variance", "vs"}
+_FOOTFALL = re.compile(
+    r"(.*_)?(door|entries|traffic|visits|tickets|covers|scans|checkouts|left|leftovers?|unsold)(_.*)?"
+)
+
+
+def names_a_cause(name: str) -> bool:
+    """Whether a name is plainly that of a plan or a past value, which the day's sales cannot have moved.
+
+    >>> [names_a_cause(name) for name in ("ad_spend", "table_reservations", "pct_of_target", "hot_dogs")]
+    [True, True, False, False]
+    """
+    is_plan = _SET_AHEAD.fullmatch("_".join(words(name))) and _AGAINST_PLAN.isdisjoint(words(name))
+    return bool(is_plan)
+
+
+def names_a_measurement(name: str) -> bool:
+    """Whether a name is that of a count taken in the shop. It may be of use, unless it tracks the sales."""
+    return bool(_FOOTFALL.fullmatch("_".join(words(name))))
+
+
+def is_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch("_".join(words(name))))
 
 
 def objection_to_name(name: str) -> str | None:
@@ -34,13 +63,13 @@ def objection_to_name(name: str) -> str | None:
     >>> objection_to_name("revenue_(eur)"), objection_to_name("customers_last_week")
     ('it is known only after the sales', None)
     """
-    words = "_".join(re.findall(r"[^\W_]+", name))
-    if re.fullmatch(r"unnamed_\d+", words):
+    plain = "_".join(words(name))
+    if re.fullmatch(r"unnamed_\d+", plain):
         return "it has no name"
-    if _IDENTIFIER.fullmatch(words):
+    if is_identifier(name):
         return "it is an identifier"
-    is_outcome = _AFTER_SALES.fullmatch(words) or candidates("sales", [name])
-    if is_outcome and not _KNOWN_AHEAD.fullmatch(words):
+    is_outcome = _AFTER_SALES.fullmatch(plain) or candidates("sales", [name])
+    if is_outcome and not _KNOWN_AHEAD.fullmatch(plain):
         return "it is known only after the sales"
     return None
 

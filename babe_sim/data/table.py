@@ -14,6 +14,10 @@ from babe_sim.errors import InputError, suggest
 TEXT = "string[pyarrow]"
 ROLES = ("date", "branch", "product", "sales", "open")
 """The columns that are not drivers."""
+UNCALCULATED = " (never calculated)"
+"""Follows the text of a formula that a workbook holds without its value."""
+
+_SPREADSHEET_ERROR = r"#(?:REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)|#{4,}"
 
 
 def column_name(header: object) -> str:
@@ -77,6 +81,20 @@ class Column:
             cell = repr(text) if text else "the empty cell"
             raise InputError(f"{self.source}, row {row}: {cell} in column {self.name!r} {problem}")
 
+    def refuse_errors(self) -> None:
+        """Raise at a cell that a spreadsheet could not work out, which must not pass for a name."""
+        if self.distinct.dtype.kind in "biuf":
+            return
+        text = self.distinct.astype(TEXT).fillna("")
+        self.refuse(
+            text.str.endswith(UNCALCULATED).to_numpy(bool),
+            "is a formula without a saved value. Open the workbook in a spreadsheet program, and save it.",
+        )
+        self.refuse(
+            text.str.fullmatch(_SPREADSHEET_ERROR).to_numpy(bool),
+            "is a spreadsheet's error. Correct it, or leave the cell empty if the value is unknown.",
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -89,6 +107,8 @@ class Table:
     """The decimal mark to assume when no number settles it, if the format has a custom."""
     headings: dict[str, str] = field(default_factory=dict)
     """How the source spells each column's name."""
+    notes: tuple[str, ...] = ()
+    """What a user should know about how the cells were found, such as a row that is left out."""
 
     def heading(self, name: str) -> str:
         return self.headings.get(name) or name

@@ -1,4 +1,4 @@
-"""What till lines leave unsaid: the days on which a product sold nothing."""
+"""Till lines: their repeats, a sample of them, and the drivers of days that have none."""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,19 @@ from babe_sim.arrays import Flags, Floats
 from babe_sim.data.grid import Grid
 from babe_sim.data.table import Table
 
+SAMPLED_LINES = 200
+"""A day."""
 
-def unsold(grid: Grid, is_open: Flags) -> Flags:
-    """Where a product, within its life, has no line although its branch traded."""
-    traded = grid.across_branch(np.logical_or, grid.present & is_open)
-    return traded & grid.listed() & ~grid.present
+
+def sample_lines(grid: Grid, sold: Floats, columns: dict[str, Floats]) -> pd.DataFrame | None:
+    """Some distinct lines of each day, by series and day. Neither their order nor other days decide which."""
+    if not columns:
+        return None
+    series, day = np.divmod(grid.cells, len(grid.dates))
+    lines = pd.DataFrame({"date": day, "product": series, "sales": sold, **dict(sorted(columns.items()))})
+    # Each day takes its series in the same order, so that a series' lines can be set beside each other.
+    lines = lines.iloc[np.lexsort([pd.util.hash_pandas_object(lines, index=False), grid.cells])]
+    return lines.drop_duplicates().groupby("date").head(SAMPLED_LINES)
 
 
 def identical_lines(table: Table) -> tuple[tuple[int, int], ...]:
@@ -26,9 +34,12 @@ def fill_driver(grid: Grid, values: Floats, where: Flags) -> Floats:
     """A driver with values on the unsold days. Left unknown there, it would give the zero away.
 
     A driver on which a branch's products have agreed so far, such as the weather, takes the branch's value
-    of the day. Any other, such as a price, keeps the product's latest.
+    of the day, if it has one. Any other, such as a price, keeps the product's latest.
     """
+    if not where.any():
+        return values
     low, high = grid.across_branch(np.fmin, values), grid.across_branch(np.fmax, values)
-    products_differ = np.logical_or.accumulate(low < high, axis=1)
+    several = grid.across_branch(np.add, 1.0 * ~np.isnan(values)) > 1
+    compared, differed = (np.logical_or.accumulate(each, axis=1) for each in (several, low < high))
     latest = pd.DataFrame(values.T).ffill().to_numpy().T
-    return np.where(where, np.where(products_differ, latest, low), values)
+    return np.where(where, np.where(compared & ~differed & ~np.isnan(low), low, latest), values)

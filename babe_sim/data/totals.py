@@ -1,5 +1,7 @@
 """Rows that total the others, as spreadsheets add them. Kept, they would count every sale twice."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,18 @@ from babe_sim.data.table import Table
 _TOTAL = r"(.* )?(sub)?(totals?|totaal|totale|sum|summe|all|overall)( .*|:)?|gesamt.*"
 
 NEARLY_ALWAYS = 0.9
+
+
+def without_subtotals(table: Table, date: str) -> Table:
+    """The table without the rows that have a word such as Total in the place of their date."""
+    column = table.column(date)
+    if column.distinct.dtype.kind == "M":
+        return table
+    totals = column.text().str.contains(r"(?i)total|summe|gesamt").to_numpy(bool)[column.codes]
+    if not totals.any() or totals.all():
+        return table
+    note = f"Rows that are totals are left out: {totals.sum():,}, from row {table.rows[totals.argmax()]}."
+    return replace(table, cells=table.cells[~totals], notes=(*table.notes, note))
 
 
 def total_rows(

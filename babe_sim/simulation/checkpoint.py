@@ -15,12 +15,12 @@ from babe_sim.environment.market import meatpackers
 from babe_sim.errors import InputError
 from babe_sim.models.protocol import State
 from babe_sim.simulation.archive import pack, unpack
-from babe_sim.simulation.differences import additions, history_difference, settings_difference
+from babe_sim.simulation.differences import history_differences, settings_difference
 from babe_sim.simulation.scenario import Scenario
 from babe_sim.simulation.settings import Settings
 from babe_sim.simulation.shards import shards
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Of checkpoints."""
 
 FINISHED, UNFINISHED = "checkpoint", "checkpoint.unfinished"
@@ -115,7 +115,10 @@ class Checkpoint:
     def _newcomers(self, fits: "list[_Fit]", history: History) -> Iterator[str]:
         """A stopped run has not saved all its series, and then none can be told to be new."""
         known = {series for fit in fits for series in fit.series}
-        for row, series in enumerate(history.series if len(known) == fits[0].all_series else ()):
+        renamed = not known <= history.row_of.keys()
+        for row, series in enumerate(
+            history.series if len(known) == fits[0].all_series and not renamed else ()
+        ):
             if series not in known:
                 if (history.sales[row, : fits[0].elapsed] > 0).any():
                     raise self._refusal(f"{series} is new, with sales on days that the agents have lived.")
@@ -141,6 +144,14 @@ def _read(path: Path) -> State:
         raise InputError(
             f"{path} has format version {version}; this release reads {FORMAT_VERSION}. Upgrade babe-sim."
         )
+    return _from_version_1(saved) if version == 1 else saved
+
+
+def _from_version_1(saved: State) -> State:
+    """It did not tell an empty cell from a day without a row."""
+    grids = saved["grids"]
+    planned = np.arange(grids["sales"].shape[1]) >= saved["past"]
+    grids["has_row"] = grids["listed"] & (~np.isnan(grids["sales"]) | ~grids["open"] | planned)
     return saved
 
 
@@ -153,14 +164,15 @@ class _Fit(NamedTuple):
     change: str
     """The first thing that differs, though it may not."""
     news: list[str]
-    """What has been added, which the saved agents have no place for."""
+    """Why the saved agents no longer fit."""
 
 
 def _fit(saved: State, scenario: Scenario) -> _Fit:
     earlier, elapsed = _scenario(saved), saved["state"]["elapsed"]
-    histories = earlier.history, elapsed, scenario.history
-    change = settings_difference(earlier.settings, scenario.settings) or history_difference(*histories)
-    news = [] if change else additions(*histories)
+    was, now = earlier.settings.data, scenario.settings.data
+    reread = saved["format_version"] < FORMAT_VERSION or was.encoding != now.encoding
+    change, news = history_differences(earlier.history, elapsed, scenario.history, reread, bool(was.country))
+    change = settings_difference(earlier.settings, scenario.settings) or change
     return _Fit(earlier.history.series, saved["all_series"], elapsed, change, news)
 
 

@@ -54,12 +54,12 @@ def with_coming_days(scenario: Scenario, days: int, coming: Plans) -> Scenario:
     if len(history.dates) > end:
         for file in data.driver_files:
             path = scenario.folder / Path(file).expanduser()
-            history = with_driver_file(history, end, path, data.date_order, data.decimal)
+            history = with_driver_file(history, end, path, data.spelling)
         if data.country:
             history = with_holidays(history, end, data.country)
     if coming is not None:
         stand_ins = {**scenario.settings.knowledge.forecasts, "open": data.open or "open"}
         headings = {column_name(heading): column_name(name) for name, heading in stand_ins.items()}
         plans = coming if isinstance(coming, pd.DataFrame) else Path(coming).expanduser()
-        history = with_coming_file(history, start, plans, headings, data.date_order, data.decimal)
+        history = with_coming_file(history, start, plans, headings, data.spelling)
     return replace(scenario, history=history, as_read=None, pinned=scenario.first_scored)

@@ -1,14 +1,18 @@
 """What differs between a checkpoint and what is to be resumed from it, as sentences."""
 
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from babe_sim.data.history import History
+from babe_sim.data.history import UNNAMED, History
+from babe_sim.data.public_holidays import is_holiday_driver
 from babe_sim.simulation.settings import Settings
 
 FREE = {"title", "description", "credit", "format_version", "attributes", "data"}
 """These change no forecast, except through the history, which is compared for itself."""
+
+AHEAD = ", as known ahead,"
 
 
 def settings_difference(saved: Settings, given: Settings) -> str:
@@ -20,47 +24,79 @@ def settings_difference(saved: Settings, given: Settings) -> str:
     return ""
 
 
-def history_difference(saved: History, elapsed: int, whole: History) -> str:
+class Differences(NamedTuple):
+    """How a saved shard's history stands to a later one."""
+
+    change: str
+    """The first thing that differs, though it may not."""
+    news: list[str]
+    """What has been added or now reads differently, so that the agents must learn afresh."""
+
+
+def history_differences(
+    saved: History, elapsed: int, whole: History, reread: bool, country: bool
+) -> Differences:
     """`saved` is one shard of an earlier history, of which `elapsed` days were lived.
 
     Days may be added to the end, and those after the last sales may change, as plans and weather do. Blanks
-    may be filled in on days that the agents have not yet lived. Zeros may bridge the gap to a new till line.
+    and rows may be filled in on days that the agents have not yet lived. What the file itself does not say,
+    such as a `country`'s holidays or the sales of a day without a row, may change on any day. If the file is
+    `reread` by other rules than it was, so may any driver, and names that depend on those rules.
     """
-    days = days_with_sales(saved)
+
+    def may_change(driver: str) -> bool:
+        return reread or (country and is_holiday_driver(driver.removesuffix(AHEAD)))
+
+    names = {name for series in whole.series for name in series}
     for series in saved.series:
         if series not in whole.row_of:
-            return f"{series} is missing."
+            lost = set(series) - names
+            if reread and lost and all(name == UNNAMED or not name.isascii() for name in lost):
+                return Differences("", [f"the data now reads differently: {series} has another name."])
+            return Differences(f"{series} is missing.", [])
     if saved.dates[0] != whole.dates[0] or len(saved.dates) > len(whole.dates):
         was, now = (f"{each.dates[0]} to {each.dates[-1]}" for each in (saved, whole))
-        return f"the data ran from {was}, and now runs from {now}."
-    drivers = {driver.name: driver for driver in whole.drivers}
-    for driver in saved.drivers:
-        if driver.name not in drivers or drivers[driver.name].is_category != driver.is_category:
-            return f"the driver {driver.name!r} is missing, or of another kind."
+        return Differences(f"the data ran from {was}, and now runs from {now}.", [])
 
-    found, later = [], _columns(_same_series(saved, whole), days)
-    unlisted = ~saved.listed[:, :days]
+    same, days = _same_series(saved, whole), days_with_sales(saved)
+    kinds = {driver.name: driver.is_category for driver in whole.drivers}
+    lost = {driver.name for driver in saved.drivers if kinds.get(driver.name) != driver.is_category}
+    changes: list[tuple[int, str]] = []
+    news: list[tuple[int, str]] = []
+    for name in sorted(lost):
+        sentence = f"the driver {name!r} is missing, or of another kind."
+        (news if may_change(name) else changes).append((-1, sentence))
+
+    later, unlived = _columns(same, days), np.arange(days) >= elapsed
+    had_no_row, has_no_row = ~saved.has_row[:, :days], ~same.has_row[:, :days]
     for name, before in _columns(saved, days).items():
+        if name.removesuffix(AHEAD) in lost or name not in later:
+            continue
         after, blank = later[name], before != before
-        free = (after != after) | (np.arange(days) >= elapsed) | (unlisted & (name != "sales" or after == 0))
         # A spreadsheet saves fewer digits than it was given.
-        same = before == after if before.dtype == object else np.isclose(before, after, rtol=1e-8, atol=0)
-        for day, row in np.argwhere((~same & ~(blank & free)).T)[:1]:
-            was, now = (_shown(each[row, day]) for each in (before, after))
-            found.append(
-                (day, f"{name} for {saved.series[row]} on {saved.dates[day]} was {was}, and is now {now}.")
-            )
-    return min(found, key=lambda entry: entry[0], default=(0, ""))[1]
+        equal = before == after if before.dtype == object else np.isclose(before, after, rtol=1e-8, atol=0)
+        free = (blank & (after != after)) | ((blank | had_no_row) & unlived)
+        if name == "sales":
+            judged = (np.nan_to_num(before) == 0) & (np.nan_to_num(after) == 0)
+        else:
+            free |= blank & ~saved.listed[:, :days]
+            judged = (had_no_row & has_no_row) | may_change(name)
+        for found, cells in ((news, judged), (changes, ~judged)):
+            for day, row in np.argwhere((cells & ~equal & ~free).T)[:1]:
+                was, now = (_shown(each[row, day]) for each in (before, after))
+                place = f"{name} for {saved.series[row]} on {saved.dates[day]}"
+                found.append((day, f"{place} was {was}, and is now {now}."))
 
-
-def additions(saved: History, elapsed: int, whole: History) -> list[str]:
-    """What a history without differences has gained, that the saved shard has no place for."""
     known = {driver.name for driver in saved.drivers}
-    bridged = ~saved.listed[:, :elapsed] & _same_series(saved, whole).listed[:, :elapsed]
-    return [
-        *(f"the driver {driver.name!r} is new." for driver in whole.drivers if driver.name not in known),
-        *(f"{saved.series[row]} is back after a gap." for row in np.flatnonzero(bridged.any(axis=1))),
-    ]
+    bridged = ~saved.listed[:, :elapsed] & same.listed[:, :elapsed]
+    return Differences(
+        min(changes, key=itemgetter(0), default=(0, ""))[1],
+        [
+            *(f"the data now reads differently: {each}" for _, each in sorted(news, key=itemgetter(0))),
+            *(f"the driver {driver.name!r} is new." for driver in whole.drivers if driver.name not in known),
+            *(f"{saved.series[row]} is back after a gap." for row in np.flatnonzero(bridged.any(axis=1))),
+        ],
+    )
 
 
 def days_with_sales(history: History) -> int:
@@ -74,7 +110,7 @@ def _same_series(saved: History, whole: History) -> History:
 
 def _columns(history: History, days: int) -> dict[str, Any]:
     columns = {"open": history.open[:, :days].astype(np.float64), "sales": history.sales[:, :days]}
-    grids = {"": history.values} | ({} if history.ahead is None else {", as known ahead,": history.ahead})
+    grids = {"": history.values} | ({} if history.ahead is None else {AHEAD: history.ahead})
     for suffix, values in grids.items():
         for i, driver in enumerate(history.drivers):
             cells: Any = values[:, :days, i]

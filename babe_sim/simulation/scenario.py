@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from babe_sim.data.history import GRIDS, History
-from babe_sim.data.leaks import without_leaks
+from babe_sim.data.history import History
+from babe_sim.data.leaks import require_answers, without_leaks
 from babe_sim.data.read import read_history
 from babe_sim.data.table import column_name
 from babe_sim.environment.knowledge import Knowledge
@@ -114,6 +114,7 @@ class Scenario:
     def split(self) -> Split:
         """Every day in order, with the last `test_days` scored."""
         if self.pinned is None:
+            require_answers(self.history)
             place = self.history.reading.source or self.name
             check_length(self.history, self.test_days, self.settings.horizon, place)
         days, horizon = np.arange(len(self.history.dates)), self.settings.horizon
@@ -166,7 +167,7 @@ class Scenario:
         """A SHA-256 of the history as it was read, so the same however the file was saved."""
         history = self.history
         digest = hashlib.sha256(repr((str(history.dates[0]), history.series, history.drivers)).encode())
-        for grid in (getattr(history, name) for name in GRIDS):
+        for grid in (history.sales, history.values, history.ahead, history.open, history.listed):
             digest.update(b"" if grid is None else np.nan_to_num(grid, nan=np.inf).tobytes())
         return digest.hexdigest()
 

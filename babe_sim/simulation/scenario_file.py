@@ -29,8 +29,10 @@ MEANINGS = {
     "driver_files": "Further files of drivers, relative to this file.",
     "country": "Adds this country's public holidays.",
     "sum_lines": "Add up till lines into daily sales.",
+    "absent": "What a day without a row means: zero or unknown.",
     "date_order": "day-first or month-first.",
     "decimal": "The decimal mark.",
+    "encoding": "The code page of files that are not in Unicode.",
 }
 
 

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from babe_sim.agents.analyst import AnalystSettings
+from babe_sim.data.absent import Absent
+from babe_sim.data.dates import Spelling
 from babe_sim.environment.interventions import Intervention
 from babe_sim.environment.knowledge import Knowledge
 from babe_sim.errors import InputError, suggest
@@ -67,8 +69,15 @@ class DataSettings(BaseModel):
     """Relative to the scenario file."""
     country: str | None = None
     sum_lines: bool = False
+    absent: Absent | None = None
+    """What a day without a row means. By default, each is judged."""
     date_order: Literal["day-first", "month-first"] | None = None
     decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+
+    @property
+    def spelling(self) -> Spelling:
+        return Spelling(self.date_order, self.decimal, self.encoding)
 
 
 class Settings(BaseModel):

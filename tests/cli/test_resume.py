@@ -10,6 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from babe_sim import Scenario, Simulation
+from babe_sim.data import public_holidays
 from babe_sim.simulation import archive, batch, shards
 from babe_sim.simulation.business import Business
 
@@ -206,3 +207,36 @@ def test_numbers_saved_again_with_fewer_digits_are_the_same_history(command, sal
     sales.assign(heat=sales.heat / 7).to_csv("shop.csv", index=False, float_format="%.10g")
     command("run", "exact.csv", "--models", "naive", "--out", "first")
     assert command("run", "shop.csv", "--models", "naive", "--resume", "first")[0] == 0
+
+
+def without_zero_rows(sales):
+    slow = np.where(sales["product"] == "pies", sales.sales % 5 == 0, sales.sales)
+    return sales.assign(sales=slow)[slow > 0]
+
+
+def test_an_export_without_zero_rows_resumes_as_it_stands_also_with_a_late_row(command, sales):
+    frame = without_zero_rows(sales)
+    late = (frame["product"] == "pies") & (frame.date > "2024-03-24")
+    frame[(frame.date < "2024-03-31") & ~late].to_csv("short.csv", index=False)
+    frame.to_csv("shop.csv", index=False)
+    command("run", "short.csv", "--models", "dynamic", "--out", "run")
+    status, output, _ = command("run", "shop.csv", "--models", "dynamic", "--resume", "run", "--out", "run")
+    assert (status, "relearn" in output) == (0, False)
+    command("run", "shop.csv", "--models", "dynamic", "--test-days", 40, "--out", "whole")
+    assert_same_results("whole", "run")
+
+
+@pytest.mark.parametrize("change", ["absent rows", "holidays", "encoding"])
+def test_a_file_that_now_reads_differently_is_relearnt_with_a_note(command, sales, monkeypatch, change):
+    text = without_zero_rows(sales).replace("pies", "thé").to_csv(index=False)
+    Path("shop.csv").write_bytes(text.encode("cp1252"))
+    run = ["run", "shop.csv", "--models", "regression", "--country", "DE", "--encoding", "cp1252"]
+    with monkeypatch.context() as earlier:
+        if change == "holidays":
+            earlier.setattr(public_holidays, "LANGUAGE", "de")
+        options = {"absent rows": ["--absent", "unknown"], "encoding": ["--encoding", "cp1251"]}
+        command(*run, *options.get(change, []), "--out", "run")
+    status, output, _ = command(*run, "--resume", "run", "--out", "run")
+    assert (status, "relearn from the first day, because the data now reads" in output) == (0, True)
+    command(*run, "--out", "whole")
+    assert Path("run/forecasts.parquet").read_bytes() == Path("whole/forecasts.parquet").read_bytes()

@@ -9,10 +9,10 @@ from babe_sim.data.read import read_history
 def read(tmp_path):
     """Save text as a file, and read it."""
 
-    def read(text, *, name="sales.csv", encoding="utf-8", **options):
+    def read(text, *, name="sales.csv", encoding="utf-8", code_page=None, **options):
         path = tmp_path / name
         path.write_bytes(text.encode(encoding))
-        return read_history(path, **options)
+        return read_history(path, encoding=code_page, **options)
 
     return read
 

@@ -4,6 +4,7 @@ import pytest
 
 from babe_sim.data.coming import carried_on
 from babe_sim.data.coming_drivers import with_coming_file
+from babe_sim.data.dates import Spelling
 from babe_sim.data.read import read_history
 
 
@@ -31,7 +32,7 @@ def test_after_two_quiet_weeks_only_a_steady_seller_has_ended(shop, sells_every,
 def test_a_mistyped_product_among_the_coming_days_is_named(shop, tmp_path):
     rows = {"date": "2024-03-11", "product": ["Pies", "wros"], "promotion": 1}
     pd.DataFrame(rows).to_csv(tmp_path / "coming.csv", index=False)
-    history = with_coming_file(next_week(shop()), 69, tmp_path / "coming.csv", {}, None, None)
+    history = with_coming_file(next_week(shop()), 69, tmp_path / "coming.csv", {}, Spelling())
     assert [note.split(": ")[1] for note in history.notes] == [
         "there is no product 'wros', so its rows are ignored. Did you mean 'wors'?"
     ]
@@ -42,3 +43,11 @@ def test_a_months_break_that_has_ended_makes_no_days_off(shop):
     frame["open"] = (frame.date.dt.day_of_week != 6) & ~frame.date.between("2024-02-07", "2024-03-10")
     history = carried_on(read_history(frame), 78)
     assert history.open[:, -7:].tolist() == [[True] * 5 + [False, True]] * 2
+
+
+@pytest.mark.parametrize(("blank", "is_open"), [(True, True), (False, False)])
+def test_a_products_empty_sundays_are_not_closed_but_those_without_a_row_are(shop, blank, is_open):
+    frame = shop()
+    sundays = (frame["product"] == "pies") & (frame.date.dt.day_of_week == 6) & (frame.date > "2024-02-12")
+    frame = frame.assign(sales=frame.sales.mask(sundays)) if blank else frame[~sundays]
+    assert carried_on(read_history(frame), 77).open[:, -1].tolist() == [is_open, True]

@@ -38,7 +38,7 @@ def test_dates_in_both_orders_are_refused_with_a_row_of_each():
         days(["19/02/2024", "02/20/2024"])
 
 
-@pytest.mark.parametrize("cell", ["2024-02-30", "Total", "Feb 2024", "4 Feb", "7", "", None])
+@pytest.mark.parametrize("cell", ["2024-02-30", "soon", "Feb 2024", "4 Feb", "7", "", None])
 def test_an_unreadable_date_is_refused_at_its_row(cell):
     with pytest.raises(InputError, match=r"row 1: .* is not a date"):
         days(["2024-02-01", cell])

@@ -94,3 +94,8 @@ def test_among_names_of_events_an_empty_cell_is_an_ordinary_day_but_among_weathe
     history = read_history(daily(holiday=["", "Easter", "春节"], sky=["", "sun", "rain"]))
     assert history.drivers[0].levels == ("none", "easter", "春节")
     assert_array_equal(history.values[0, :, :2].T, [[0, 1, 2], [nan, 0, 1]])
+
+
+def test_an_offer_that_is_filled_in_only_on_its_days_is_none_on_the_others(daily):
+    frame = daily(discount=[nan, 10, nan, nan, 25], promotion=["", "2 for 1", "", "", ""])
+    assert read_history(frame).values[0, :, :2].T.tolist() == [[0, 10, 0, 0, 25], [0, 1, 0, 0, 0]]

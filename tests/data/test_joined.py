@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from babe_sim.data.dates import Spelling
 from babe_sim.data.joined import add_drivers
 from babe_sim.data.read import read_history
 from babe_sim.errors import InputError
@@ -16,7 +17,7 @@ def join(tmp_path):
 
     def join(text, name="extra.csv"):
         (tmp_path / name).write_text(text)
-        return add_drivers(history, [tmp_path / name])
+        return add_drivers(history, [tmp_path / name], Spelling())
 
     return join
 
@@ -96,3 +97,21 @@ def test_choosing_a_list_of_events_keeps_its_second_driver_too(daily, tmp_path):
     prices.write_text("date,price,price_2\n2024-01-01,5,7\n2024-01-02,6,9\n")
     history = read_history(daily(sales=[5] * 9), driver_files=[events, prices], drivers=["events", "price"])
     assert [driver.name for driver in history.drivers][:4] == ["events", "events_2", "price", "weekday"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "expected"),
+    [
+        ("date,fair\n2024-01-02,1\n2024-01-03,1\n", "fair", [0, 1, 1, 0]),
+        ("date,fair\n2024-01-02,yes\n", "fair", [0, 1, 0, 0]),
+        ("date,fair,match\n2024-01-02,1,0\n2024-01-03,,1\n", "fair", [0, 1, 0, 0]),
+        ("date,fair,heat\n2024-01-02,1,20\n2024-01-03,1,25\n", "fair", [0, 1, 1, 0]),
+        ("date,fair,heat\n2024-01-02,1,20\n2024-01-03,1,25\n", "heat", [None, 20, 25, None]),
+        ("date,stalls\n2024-01-02,40\n2024-01-03,40\n", "stalls", [0, 40, 40, 0]),
+        ("date,discount\n2023-06-01,5\n2024-01-02,10\n2024-01-04,25\n", "discount", [0, 10, 0, 25]),
+        ("date,season\n2024-01-02,high\n2024-01-03,high\n", "season", ["none", "high", "high", "none"]),
+        ("date,fair\n2024-01-01,0\n2024-01-02,1\n", "fair", [0, 1, None, None]),
+    ],
+)
+def test_a_file_that_lists_only_special_days_means_no_on_the_others(join, text, name, expected):
+    assert cells(join(text), name)[0] == expected

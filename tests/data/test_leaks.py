@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from babe_sim import InputError, Scenario, Simulation
+from babe_sim.data.check import data_check
 from babe_sim.data.leaks import without_leaks
 from babe_sim.data.read import read_history
 from babe_sim.environment.market import meatpackers
@@ -69,3 +71,52 @@ def test_the_total_over_products_is_left_out_with_the_remedy(daily):
 def test_the_synthetic_market_keeps_every_driver():
     history = read_history(meatpackers(0).frame)
     assert without_leaks(history, 365).drivers == history.drivers
+
+
+STRONG = (5 * HEAT + NOISE).round()
+
+
+def test_a_strong_plan_stays_and_so_does_a_number_that_only_shares_the_trend(left_out):
+    assert left_out(sales=STRONG, heat=NOISE, reservations=HEAT) == set()
+    trend = np.linspace(0, 900, DAYS)
+    assert left_out(sales=SALES + trend, followers=trend + 30 * PRICE) == set()
+
+
+def test_a_strong_number_that_is_given_for_coming_days_is_known_ahead(left_out):
+    planned = np.where(np.arange(DAYS) < DAYS - 3, STRONG, np.nan)
+    assert left_out(sales=planned, heat=NOISE, buzz=HEAT) == set()
+
+
+def test_where_the_data_cannot_tell_a_replay_asks_and_takes_either_answer(daily):
+    frame = daily(sales=STRONG, buzz=HEAT, price=PRICE)
+    with pytest.raises(InputError, match=r"'buzz' tracks .* --known-ahead buzz .* --drivers price"):
+        Simulation(Scenario.from_frame(frame))
+    assert data_check(Scenario.from_frame(frame).history).findings[0].kind == "question"
+    for answer, first in (({"known_ahead": "buzz"}, "buzz"), ({"drivers": "price"}, "price")):
+        simulation = Simulation(Scenario.from_frame(frame, models="naive", data=answer))
+        assert simulation.scenario.history.drivers[0].name == first
+
+
+def test_amounts_that_follow_each_lines_quantity_are_left_out_and_prices_stay():
+    random, size = np.random.default_rng(1), 900
+    day, quantity = random.integers(DAYS, size=size), random.integers(1, 9, size)
+    item = random.integers(3, size=size)
+    price = (2 + item) * np.where(day < 50, 1, 1.2) * random.choice([1, 0.9], size)
+    lines = {
+        "date": np.datetime64("2024-01-01") + day.astype("timedelta64[D]"),
+        "item": item,
+        "qty": quantity,
+        "price": price.round(2),
+        "heat": HEAT[day] + random.normal(size=size),
+        "count": quantity,
+        "levy": (0.08 * price * quantity).round(2),
+        "rebate": (-0.1 * price * quantity * (random.random(size) < 0.1)).round(2),
+    }
+    history = without_leaks(read_history(pd.DataFrame(lines), sum_lines=True), 80)
+    assert [driver.name for driver in history.drivers[:-3]] == ["heat", "price"]
+
+
+def test_takings_are_found_in_an_export_that_has_no_rows_for_its_zeros(daily):
+    slow = np.random.default_rng(2).poisson(1, DAYS)
+    frame = daily(sales=slow, kasse=2.5 * slow)[slow > 0]
+    assert "'kasse' is left out" in without_leaks(read_history(frame), DAYS).notes[0]

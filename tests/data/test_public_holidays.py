@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
+from babe_sim.data.coming import carried_on
+from babe_sim.data.coming_drivers import with_holidays
 from babe_sim.data.public_holidays import add_holidays
 from babe_sim.data.read import read_history
 from babe_sim.errors import InputError
@@ -32,3 +36,26 @@ def test_a_column_of_the_same_name_is_kept():
 def test_an_unknown_code_is_refused_with_near_matches(code, offer):
     with pytest.raises(InputError, match=f"Did you mean .*'{offer}"):
         holidays_on("2024-01-01", code)
+
+
+def holiday_names(first, last, country):
+    frame = pd.DataFrame({"date": pd.date_range(first, last), "sales": 5})
+    return [level for driver in read_history(frame, country=country).drivers[:-3] for level in driver.levels]
+
+
+def test_a_lunar_feast_whose_date_is_still_estimated_is_the_same_event():
+    assert [name for name in holiday_names("2023", "2036", "PK") if "fitr" in name] == ["eid al-fitr"]
+
+
+def test_a_country_has_the_holidays_of_most_of_its_regions():
+    assert "easter monday" in holiday_names("2024", "2025", "GB")
+    assert "easter monday" not in holiday_names("2024", "2025", "GB-SCT")
+
+
+def test_a_coming_holiday_keeps_the_name_under_which_it_was_learnt():
+    frame = pd.DataFrame({"date": pd.date_range("2023-01-01", "2024-04-29"), "sales": 5})
+    history = read_history(frame, country="DE")
+    old = replace(history.drivers[0], levels=tuple(f"old {name}" for name in history.drivers[0].levels))
+    history = replace(history, drivers=(old, *history.drivers[1:]))
+    coming = with_holidays(carried_on(history, len(frame) + 2), len(frame), "DE")
+    assert coming.drivers[0].levels[int(coming.values[0, -1, 0])] == "old labor day"

@@ -62,6 +62,7 @@ def test_an_absent_date_has_unknown_drivers_but_a_calendar(read):
         lambda shop: shop.set_index("date", drop=False),
         lambda shop: shop.set_index("date").rename_axis(None),
         lambda shop: shop.set_index(["branch", "date"]),
+        lambda shop: shop.rename(columns={"branch": "Store"}).set_index(["date", "Store", "weather"]),
         lambda shop: shop.assign(date=shop.date.dt.date),
         lambda shop: shop.assign(date=shop.date.astype("date32[pyarrow]")),
         lambda shop: shop.assign(date=shop.date.dt.to_period("D")),

@@ -71,7 +71,7 @@ def test_with_gaps_seasonal_naive_equals_the_same_weekday_last_week():
     rng = np.random.default_rng(1)
     sales = np.where(rng.random(DAYS) < 0.4, np.nan, rng.integers(0, 50, DAYS))
     always = CONDITIONS.open[None]
-    history = History(DATES, (SERIES,), (), sales[None], CONDITIONS.values[None], always, always)
+    history = History(DATES, (SERIES,), (), sales[None], CONDITIONS.values[None], always, always, always)
     model, forecasts = SeasonalNaive(), []
     for day in range(DAYS):
         forecasts.append(ahead(model, day).forecast[0])
