@@ -1,3 +1,6 @@
+from pathlib import Path
+from xml.dom import minidom
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,6 +40,18 @@ def test_the_exported_file_gives_the_agents_posteriors_whatever_the_names(comman
             evidence[own.node.item()] = own.state.item()
         expected = classic.network.posterior(classic.binning.states(np.nan, values[None]))[0]
         assert inference.query(["sales"], evidence, show_progress=False).values == pytest.approx(expected)
+
+
+def test_weka_and_pyagrum_each_get_the_same_network_in_the_form_that_they_read(command, awkward):
+    awkward.head(20).to_csv("sales.csv", index=False)
+    assert command("export", "sales.csv", "--out", "net")[0] == 0
+    weka, pyagrum = (minidom.parse(f"net/network.{ending}") for ending in ("xmlbif", "bifxml"))
+    assert weka.documentElement.toxml() == pyagrum.documentElement.toxml()
+    assert pyagrum.doctype is None
+    for element in weka.getElementsByTagName("*"):
+        assert element.hasChildNodes()  # Weka throws on an empty one.
+        assert f"<!ELEMENT {element.tagName} " in weka.doctype.internalSubset
+    assert Path("net/network.xmlbif").read_bytes().isascii()
 
 
 def test_a_run_folder_exports_what_its_data_does_and_is_never_replaced(command, shop, tmp_path):

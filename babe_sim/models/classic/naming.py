@@ -52,13 +52,19 @@ def state_table(binning: Binning, drivers: tuple[Driver, ...]) -> pd.DataFrame:
 
 
 def _ranges(cuts: Floats) -> list[str]:
-    """
+    """Names for the bins around these cuts, with five digits or as many as tell the cuts apart.
+
     >>> _ranges(np.array([-2.5, 10]))
     ['up_to_minus_2p5', 'over_minus_2p5_to_10', 'over_10']
+    >>> _ranges(np.array([101325.25, 101326.75]))
+    ['up_to_101325', 'over_101325_to_101327', 'over_101327']
     """
     if not len(cuts):
         return ["any"]
-    written = (np.format_float_positional(cut, precision=5, fractional=False, trim="-") for cut in cuts)
+    for digits in range(5, 18):
+        written = [np.format_float_positional(cut, digits, fractional=False, trim="-") for cut in cuts]
+        if len(set(written)) == len(cuts):
+            break
     edges = [text.replace("-", "minus_").replace(".", "p") for text in written]
     between = (f"over_{low}_to_{high}" for low, high in pairwise(edges))
     return [f"up_to_{edges[0]}", *between, f"over_{edges[-1]}"]
