@@ -149,7 +149,8 @@ def _row(table: pd.DataFrame, series: Series, date: datetime.date) -> pd.Series:
 
 def _with_settings(simulation: Simulation, row: int, day: int, settings: dict[int, float]) -> Simulation:
     """The same agents, told other values. What they learn from stays as it was."""
-    scenario = simulation.scenario
+    # The interventions go into the history first, or one that forces a driver would undo its new value.
+    scenario = simulation.scenario.as_it_went().changed(interventions=[])
     history = scenario.history
     ahead = (history.values if history.ahead is None else history.ahead).copy()
     ahead[row, day, list(settings)] = list(settings.values())

@@ -58,3 +58,14 @@ def test_a_slip_is_refused_with_its_remedy(command, shop, arguments, remedy):
     status, _, error = command("explain", "sales.csv", *arguments.split())
     assert status == 2
     assert remedy in error
+
+
+@pytest.mark.parametrize("model", ["dynamic", "classic"])
+def test_a_change_overrules_an_intervention_that_forces_the_same_driver(shop, model):
+    def forced(value):
+        last_day = {"kind": "driver", "start": "2024-02-11", "driver": "promotion", "value": value}
+        return Scenario.from_frame(shop(42, ["pies"]), models=model, test_days=2, interventions=[last_day])
+
+    found = explain(forced(1), changes={"promotion": 0})
+    assert found.otherwise.forecast == pytest.approx(Simulation(forced(0)).run().forecasts.forecast.iloc[-1])
+    assert found.otherwise.forecast < found.forecast - 3
