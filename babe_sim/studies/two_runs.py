@@ -58,7 +58,7 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
             "against its own, so less error may mean easier sales rather than a better model."
         )
     pairs = [(model, model) for model in both.models]
-    if (leading := (_leading(of_a), _leading(of_b))) not in pairs:
+    if (leading := (_leading(a, of_a), _leading(b, of_b))) not in pairs:
         pairs.insert(0, leading)
         notes.append("The runs are led by different models, so those are compared first.")
     days = pd.concat(
@@ -70,9 +70,13 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
     return Comparison(a, b, _differences(a, b), table, tests, _verdict(tests), tuple(notes))
 
 
-def _leading(extent: Extent) -> str:
-    """Not the most accurate, since choosing by the errors that are then tested would bias the test."""
-    return min(extent.models, key=lambda model: model in BASELINES)
+def _leading(run: StoredRun, extent: Extent) -> str:
+    """The first model that the user named, with the baselines last. The ledger has another order.
+
+    It is not the most accurate, since choosing by the errors that are then tested would bias the test.
+    """
+    named = [model for model in run.settings.get("models", ()) if model in extent.models]
+    return min([*named, *extent.models], key=lambda model: model in BASELINES)
 
 
 def _differences(a: StoredRun, b: StoredRun) -> pd.DataFrame:

@@ -93,3 +93,10 @@ def test_a_run_that_is_replaced_after_it_was_opened_is_not_scored(command):
     store("a", {"regression": 2})
     with pytest.raises(InputError, match="while it was being read"):
         next(opened.scored())
+
+
+def test_a_run_of_baselines_is_represented_by_the_one_that_was_named_first(command, shop):
+    shop(28).to_csv("sales.csv", index=False)
+    for name, models in (("a", "regression,naive"), ("b", "seasonal-naive,naive")):
+        command("run", "sales.csv", "--models", models, "--out", name)
+    assert compare("a", "b").tests.loc[0, ["model_a", "model_b"]].tolist() == ["regression", "seasonal-naive"]
