@@ -93,7 +93,9 @@ TEST_COLUMNS = {
         "Welch’s if the variances differ, and pooled if not. It ignores that days are paired.",
     ),
     PLAIN: Column("DM", _p, "p", "Diebold–Mariano pairs the days, but is too eager when errors persist."),
-    LONG_RUN: Column("Long-run DM", _p, "p", "The same, allowing for errors that persist."),
+    LONG_RUN: Column(
+        "Long-run DM", _p, "p", "The same, allowing for errors that persist and for a few large wins."
+    ),
     "p_holm": Column(
         "Corrected",
         _p,

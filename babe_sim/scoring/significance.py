@@ -11,6 +11,9 @@ SIGNIFICANCE = 0.05
 FEWEST_DAYS = 7
 RESAMPLES = 1000
 
+LARGE = 3
+"""A win is large this many median deviations above the median. Less finds more, with more false alarms."""
+
 
 class Outcome(NamedTuple):
     statistic: float
@@ -22,23 +25,30 @@ UNTESTED = Outcome(np.nan, np.nan)
 
 
 def long_run_diebold_mariano(differences: Floats) -> Outcome:
-    """Test whether daily differences in loss have mean zero, allowing for errors that persist.
+    """Test whether daily differences in loss have mean zero, allowing for persistence and for large wins.
 
-    The variance is the equal-weighted cosine estimate: the mean square of the slowest few cosine waves in
-    the differences. The statistic then follows Student's t with as many degrees of freedom as waves.
+    A few large wins, as in a holiday week, add more to the variance than to the mean, and so would hide a
+    steady lead. The leader is therefore also tested with its large wins counted as ordinary days and its
+    losses left whole, and the stronger result counts. That can only shrink the lead, so this stays a test
+    of the mean. One of ranks or signs would favour a model that often wins a little and seldom loses much.
     """
     if len(differences) < FEWEST_DAYS:
         return UNTESTED
-    return _t_test(differences.mean(), *_long_run_error(differences))
+    leader = np.sign(differences.mean())
+    leads, errors, waves = _long_run_means(leader * differences)
+    whole, *trimmed = (_t_test(max(lead, 0), error, waves) for lead, error in zip(leads, errors, strict=True))
+    # Trimming can leave equal wins with no variance, which must not count for more than winning every day.
+    every_day = 0.5 ** (len(differences) - 1)
+    trimmed = [each._replace(p_value=max(each.p_value, every_day)) for each in trimmed]
+    statistic, p_value = min(whole, *trimmed, key=lambda each: each.p_value)
+    return Outcome(float(leader * statistic), p_value)
 
 
 def long_run_interval(differences: Floats) -> tuple[float, float]:
-    """The 95% interval of the mean. It leaves out zero just when `long_run_diebold_mariano` rejects."""
+    """The 95% interval of the mean: the values that `long_run_diebold_mariano` would not reject."""
     if len(differences) < FEWEST_DAYS:
         return np.nan, np.nan
-    standard_error, waves = _long_run_error(differences)
-    reach = special.stdtrit(waves, 1 - SIGNIFICANCE / 2) * standard_error
-    return differences.mean() - reach, differences.mean() + reach
+    return _lower_bound(differences), -_lower_bound(-differences)
 
 
 def diebold_mariano(differences: Floats, horizon: int = 1) -> Outcome:
@@ -105,13 +115,34 @@ def loss_differences(first: Floats | float, second: Floats | float) -> Floats:
     return np.where(np.isclose(first, second, rtol=1e-9, atol=0), 0, first - second)
 
 
-def _long_run_error(differences: Floats) -> tuple[float, int]:
-    """The standard error of the mean, and its degrees of freedom."""
-    days = len(differences)
-    waves = max(round(0.25 * days ** (2 / 3)), 2)
-    cosines = np.cos(np.pi * np.arange(1, waves + 1)[:, None] * (np.arange(days) + 0.5) / days)
-    variance = 2 * np.mean((cosines @ (differences - differences.mean())) ** 2) / days
-    return np.sqrt(variance / days), waves
+def _without_large_wins(wins: Floats) -> Floats:
+    """Rows of the same days, in which each large win is replaced by the mean of the other days.
+
+    Where most days tie, the median deviation is 0, so a second row judges by the days that do deviate.
+    """
+    above = wins - np.median(wins)
+    deviations = np.abs(above)
+    spreads = [np.median(deviations), np.median(deviations[above != 0]) if above.any() else 0]
+    ordinary = above <= LARGE * np.array(spreads)[:, None]
+    return np.where(ordinary, wins, (ordinary @ wins / ordinary.sum(axis=1))[:, None])
+
+
+def _long_run_means(wins: Floats) -> tuple[Floats, Floats, int]:
+    """The means with and then without the large wins, their standard errors, and the degrees of freedom.
+
+    The variance is the equal-weighted cosine estimate: the mean square of the slowest few cosine waves in
+    the days. A mean over its error then follows Student's t with as many degrees of freedom as waves.
+    """
+    days, rows = len(wins), np.vstack([wins, _without_large_wins(wins)])
+    means, waves = rows.mean(axis=1), max(round(0.25 * days ** (2 / 3)), 2)
+    cosines = np.cos(np.pi * np.arange(1, waves + 1) * (np.arange(days)[:, None] + 0.5) / days)
+    variances = 2 * np.mean(((rows - means[:, None]) @ cosines) ** 2, axis=1) / days
+    return means, np.sqrt(variances / days), waves
+
+
+def _lower_bound(wins: Floats) -> float:
+    means, errors, waves = _long_run_means(wins)
+    return float(np.max(means - special.stdtrit(waves, 1 - SIGNIFICANCE / 2) * errors))
 
 
 def _variance(sample: Floats) -> float:

@@ -11,7 +11,7 @@ from babe_sim.scoring.significance import FEWEST_DAYS
 from babe_sim.studies.comparisons import NAIVE_MODELS
 from babe_sim.studies.effect import Effect, corrected
 from babe_sim.studies.enough import enough_history
-from babe_sim.studies.losses import by_model, nearest
+from babe_sim.studies.losses import nearest, weighted
 
 NETWORK = "Is the network better than regression?"
 ADJUSTMENT = "Does the adjustment help?"
@@ -76,7 +76,7 @@ def _evidence(losses: pd.DataFrame, forward: pd.DataFrame) -> tuple[pd.DataFrame
         ranked = forward.assign(reach=test_days.where(forward.training_days >= test_days, 0))
         names = [ranked.sort_values(["reach", "training_days"]).split.iloc[-1]]
         place = f"the split “{names[0]}”"
-    errors = by_model(losses[losses.split.isin(names)])
+    errors = weighted(losses[losses.split.isin(names)])
     basis = f"From the absolute errors one day ahead in {place}. Days scored: {len(errors):,}."
     return errors, basis + (f" A test needs {FEWEST_DAYS}." if len(errors) < FEWEST_DAYS else "")
 
@@ -85,7 +85,7 @@ def _by_cut_off(losses: pd.DataFrame, splits: pd.DataFrame) -> tuple[pd.DataFram
     """Forecasts from one morning share their luck, so each cut-off counts once."""
     days = losses.merge(splits[["split", "first_test_date"]]).sort_values("first_test_date")
     latest = days.drop_duplicates(["date", "model"], keep="last")
-    errors = latest.pivot_table(index="first_test_date", columns="model", values="absolute")
+    errors = weighted(latest, index="first_test_date")
     basis = f"From each cut-off’s absolute errors up to the next one. Cut-offs: {len(errors)}."
     if len(errors) < FEWEST_DAYS:
         basis += f" A test needs {FEWEST_DAYS}: raise --count, or run the holdout or folds study."
@@ -114,12 +114,7 @@ def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str],
     if len(lengths) < 2 or days.date.nunique() < FEWEST_DAYS:
         need = f"That takes two lengths of training, and {FEWEST_DAYS} test days with sales."
         return Answer(HISTORY, (f"The data is too short to tell. {need}",))
-    errors = {
-        name: days[days.model == name]
-        .pivot(index="date", columns="training_days", values="absolute")
-        .dropna()
-        for name in learners
-    }
+    errors = {name: weighted(days[days.model == name], by="training_days") for name in learners}
     learning = (
         "Only the adjustments learnt during the test."
         if frozen

@@ -9,7 +9,7 @@ from babe_sim.models.catalogue import NETWORKS, unadjusted
 from babe_sim.scoring import significance
 from babe_sim.scoring.significance import SIGNIFICANCE, Outcome
 from babe_sim.studies.effect import Effect
-from babe_sim.studies.losses import LOSSES, by_model
+from babe_sim.studies.losses import LOSSES, weighted
 
 NAIVE_MODELS = ("seasonal-naive", "naive")
 """They only repeat recent days."""
@@ -54,7 +54,7 @@ def significance_tests(
 
 def _rows(days: pd.DataFrame, compared: Pairs, overlap: int) -> Iterator[tuple[object, ...]]:
     for loss in LOSSES:
-        table = by_model(days, loss)
+        table = weighted(days, loss)
         for pair in compared:
             if len(table) and set(pair) <= set(table):
                 first, second = (table[name].to_numpy() for name in pair)

@@ -1,4 +1,4 @@
-"""Error against the length of training, with block-bootstrap bands."""
+"""Error against the length of training, with 95% bands."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,9 +7,9 @@ import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.models.catalogue import NETWORKS, unadjusted
-from babe_sim.scoring.metrics import ratio
 from babe_sim.scoring.significance import FEWEST_DAYS, block_bootstrap
-from babe_sim.studies.losses import by_model, nearest, with_unadjusted
+from babe_sim.studies.effect import Effect
+from babe_sim.studies.losses import by_model, nearest, weighted, with_unadjusted
 
 FORMS = ("learning curve", "test length")
 COLUMNS = ["family", "split", "training_days", "model", "mae", "low", "high", "gain", "gain_low", "gain_high"]
@@ -29,7 +29,7 @@ def error_curve(losses: pd.DataFrame, splits: pd.DataFrame, models: Sequence[str
 
 def _points(days: pd.DataFrame, models: Sequence[str], seed: int) -> Iterator[tuple[object, ...]]:
     errors, series = by_model(days), by_model(days, "series")
-    # The days as they were come first. All models share the resamples, so that a gain compares like days.
+    # The days as they were come first.
     samples = np.arange(len(errors))[None]
     if len(errors) >= FEWEST_DAYS:
         samples = np.vstack([samples, block_bootstrap(len(errors), seed)])
@@ -38,8 +38,14 @@ def _points(days: pd.DataFrame, models: Sequence[str], seed: int) -> Iterator[tu
         for name in with_unadjusted(models)
     }
     for name, own in mae.items():
-        gain = 100 * (1 - ratio(own, mae[unadjusted(name)])) if name in NETWORKS else np.array([np.nan])
-        yield (name, *_with_band(own), *_with_band(gain))
+        yield (name, *_with_band(own), *(_gain(weighted(days), name) if name in NETWORKS else [np.nan] * 3))
+
+
+def _gain(errors: pd.DataFrame, network: str) -> Floats:
+    """With the interval of the test, so that the band leaves out zero just when that finds a difference."""
+    effect = Effect.of(errors[network].to_numpy(), errors[unadjusted(network)].to_numpy())
+    gains = 0 - np.array([effect.change, effect.high, effect.low])
+    return np.where(np.isinf(gains), np.nan, gains)
 
 
 def _with_band(values: Floats) -> tuple[float, float, float]:

@@ -6,11 +6,12 @@ import pandas as pd
 
 from babe_sim.models.catalogue import NETWORKS, unadjusted
 
-LOSSES = ("absolute", "percentage", "squared")
+LOSSES = {"absolute": "series", "percentage": "series_sold", "squared": "series"}
+"""Each loss, and the column that counts the series in a day's mean of it."""
 
 
 def daily_losses(ledger: pd.DataFrame, one_origin: bool) -> pd.DataFrame:
-    """`split, horizon, date, model`, the mean of each of `LOSSES` over the series, and how many `series`.
+    """`split, horizon, date, model`, the mean of each of `LOSSES` over the series, and their counts.
 
     A network alone is a further model. Days forecast from `one_origin` each have a horizon of their own,
     so they are filed together, under the longest.
@@ -36,6 +37,21 @@ def by_model(losses: pd.DataFrame, column: str = "absolute") -> pd.DataFrame:
     return losses.pivot(index="date", columns="model", values=column).dropna()
 
 
+def weighted(
+    losses: pd.DataFrame, loss: str = "absolute", index: str = "date", by: str = "model"
+) -> pd.DataFrame:
+    """The losses to test: a column for each value of `by`, and a row for each `index` that all of them have.
+
+    A row is scaled by its number of series, so a column's mean is the error that the metrics report.
+    Otherwise a Sunday with one branch open would count as much as a Monday with fifty.
+    """
+    days = losses.dropna(subset=loss)
+    days = days.assign(total=days[loss] * days[LOSSES[loss]], counted=days[LOSSES[loss]])
+    groups = days.groupby([index, by])
+    totals, counts = (groups[name].sum().unstack().dropna() for name in ("total", "counted"))
+    return totals / counts.mean()
+
+
 def with_unadjusted(models: Iterable[str]) -> list[str]:
     """
     >>> with_unadjusted(["classic", "regression"])
@@ -50,4 +66,5 @@ def _by_day(rows: pd.DataFrame, forecast: pd.Series) -> pd.DataFrame:
     percentage = 100 * miss / rows.actual.abs().where(rows.actual != 0)
     errors = pd.DataFrame({"absolute": miss, "percentage": percentage, "squared": miss**2})
     days = errors.groupby([rows.horizon, rows.date])
-    return days.mean().assign(series=days.absolute.count()).query("series > 0").reset_index()
+    counts = {"series": days.absolute.count(), "series_sold": days.percentage.count()}
+    return days.mean().assign(**counts).query("series > 0").reset_index()

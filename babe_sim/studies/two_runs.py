@@ -114,6 +114,8 @@ def _tests(days: pd.DataFrame, pairs: list[tuple[str, str]]) -> pd.DataFrame:
         absolute=days.absolute / days.days,
         percentage=days.percentage / days.percentage_days,
         squared=days.squared / days.days,
+        series=days.days,
+        series_sold=days.percentage_days,
     )
     horizons = days.horizon.unique()
     splits = pd.DataFrame({"split": horizons, "family": horizons, "trained_on_later_days": False})

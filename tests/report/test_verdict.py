@@ -11,6 +11,14 @@ def test_a_clear_win_is_stated_with_the_rules_own_error(shop, replay):
     assert f'less than "same weekday last week" ({rule:#.3g}), too steadily' in verdict(results)[0]
 
 
+def test_a_festival_that_the_rule_misses_twice_does_not_make_a_steady_lead_chance(shop, replay):
+    frame = shop(days=200, products=["wors"]).assign(festival=0)
+    for first in (30, 100, 186):
+        frame.loc[first : first + 6, "festival"] = 1
+    frame["sales"] += 300 * frame.festival
+    assert "too steadily" in verdict(replay(frame, models="regression", test_days=60))[0]
+
+
 def test_the_verdict_says_when_the_rule_wins(shop, replay):
     frame = shop(days=200)
     frame["sales"] += 200 * (frame.date.dt.day_of_week == 2)

@@ -23,6 +23,42 @@ def test_equally_good_forecasters_with_correlated_errors_differ_about_one_time_i
     assert 0.035 < alarms < 0.07
 
 
+@pytest.mark.parametrize("days", [14, 60, 364])
+@pytest.mark.parametrize(
+    "draw",
+    [lambda rng, size: rng.standard_t(2.5, size), lambda rng, size: rng.exponential(size=size) - 1],
+    ids=["heavy tails", "skewed"],
+)
+def test_differences_with_mean_zero_raise_about_one_alarm_in_twenty_whatever_their_shape(draw, days):
+    samples = draw(np.random.default_rng(0), (600, days))
+    assert 0.025 < np.mean([long_run_diebold_mariano(each).p_value < 0.05 for each in samples]) < 0.09
+
+
+@pytest.mark.parametrize("start", [0, 25, 50])
+@pytest.mark.parametrize("size", [1, 30, 1000])
+def test_a_spell_of_large_wins_does_not_hide_a_steady_lead(start, size):
+    differences = np.random.default_rng(0).normal(-5, 2.5, 60)
+    differences[start : start + 10] -= size
+    assert long_run_diebold_mariano(differences).p_value < 0.005
+    assert long_run_interval(differences)[1] < 0
+
+
+def test_large_wins_do_not_hide_the_lead_of_a_slow_seller_whose_days_mostly_tie():
+    differences = np.r_[np.tile([0, -1, 0, 0, -1.0], 11), np.full(5, -40)]
+    assert long_run_diebold_mariano(differences).p_value < 0.005
+
+
+def test_small_wins_on_most_days_do_not_make_up_for_a_worse_mean():
+    differences = np.random.default_rng(0).normal(-1, 0.1, 120)
+    differences[[30, 31]] = 70
+    outcome = long_run_diebold_mariano(differences)
+    assert outcome.statistic >= 0 and outcome.p_value > 0.05
+
+
+def test_six_equal_wins_and_a_large_one_count_as_seven_tosses_of_a_coin():
+    assert long_run_diebold_mariano(np.array([9.0, 1, 1, 1, 1, 1, 1])).p_value == pytest.approx(2 / 2**7)
+
+
 def test_a_steady_advantage_is_found():
     outcome = long_run_diebold_mariano(np.random.default_rng(0).normal(-0.4, 1, 250))
     assert outcome.statistic < 0
@@ -65,9 +101,12 @@ def test_holms_correction_steps_down_never_falls_and_ignores_what_was_not_tested
     assert corrected == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.6], nan_ok=True)
 
 
-def test_the_interval_leaves_out_zero_just_when_the_long_run_test_rejects():
-    for days in np.random.default_rng(0).normal(0.25, 1, (100, 90)):
+@pytest.mark.parametrize("length", [7, 30, 90])
+def test_the_interval_holds_the_mean_and_leaves_out_zero_just_when_the_long_run_test_rejects(length):
+    rng = np.random.default_rng(0)
+    for days in rng.standard_t(1.5, (200, length)) + rng.normal(size=(200, 1)):
         low, high = long_run_interval(days)
+        assert low < days.mean() < high
         assert (low * high > 0) == (long_run_diebold_mariano(days).p_value < 0.05)
 
 

@@ -68,6 +68,15 @@ def test_a_copy_of_a_series_adds_no_evidence(study_of):
     )
 
 
+def test_a_large_win_on_days_with_one_series_open_does_not_outweigh_a_worse_mean_error(study_of):
+    sunday = np.arange(119) % 7 == 6
+    branch = split("last", "holdout", np.where(sunday, 1, 6), np.where(sunday, 21, 5))
+    found = study_of("holdout", branch, *[branch[~np.tile(sunday, 2)]] * 9)
+    # A week has 60 series-days that miss by 6 against 5, and one that misses by 1 against 21.
+    assert f"No, for classic: it has {361 / 321 - 1:.1%} more error" in found.answers[0]
+    assert found.tests.mean_a[0] == pytest.approx(361 / 61)
+
+
 def test_folds_that_saw_later_days_are_marked_and_do_not_sway_the_answer(study_of):
     found = study_of(
         "folds",
@@ -118,7 +127,10 @@ def test_a_lucky_short_length_is_not_enough_while_a_longer_one_is_worse(study_of
 
 def test_the_curve_has_the_error_within_its_band_and_the_adjustments_gain(study_of):
     ledger = split("14", "learning curve", 0.75 * NOISE[0], NOISE[1], alone=NOISE[0])
-    point = study_of("length", ledger).curve.set_index("model").loc["classic"]
+    found = study_of("length", ledger)
+    point = found.curve.set_index("model").loc["classic"]
     assert point.low < point.mae < point.high
     assert point.mae == pytest.approx(0.75 * NOISE[0].mean())
-    assert [point.gain_low, point.gain, point.gain_high] == pytest.approx([25, 25, 25])
+    assert point.gain_low < point.gain == pytest.approx(25)
+    tested = found.tests.query("model_b == 'classic-unadjusted' and metric == 'absolute'").iloc[0]
+    assert [point.gain_low, point.gain_high] == pytest.approx([-tested.effect_high, -tested.effect_low])
