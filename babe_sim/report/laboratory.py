@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from babe_sim.environment.knowledge import Knowledge
-from babe_sim.report.columns import Column
+from babe_sim.report.columns import Column, signed
 from babe_sim.report.verdict import amount
 from babe_sim.simulation.results import Results
 from babe_sim.studies.hindsight import flattery
@@ -19,10 +19,9 @@ def laboratory(results: Results) -> dict[str, Any]:
     return {
         "recoveries": _recoveries(results) if settings.interventions else None,
         "recovery_columns": {
-            "what": Column("Change"),
-            "when": Column("From", lambda date: f"{date.day} {date:%b %Y}"),
-            "touched": Column("Series", "{:,}".format),
-            **{f"of {model}": Column(model, str) for model in results.models},
+            "model": Column("Model"),
+            "excess_error": Column("Excess error", signed, unit),
+            "answer": Column("Days to recover", str),
         },
         "limits": _limits(settings.knowledge),
         "flattery": flattery(results),
@@ -35,15 +34,14 @@ def laboratory(results: Results) -> dict[str, Any]:
     }
 
 
-def _recoveries(results: Results) -> pd.DataFrame:
-    """A row for each change, and a column for each model."""
-    rows: dict[int, dict[str, Any]] = {}
-    for each in recovery(results).to_dict("records"):
-        head = {"what": each["intervention"], "when": each["date"], "touched": each["series"]}
-        days = f"{each['days']:.0f} day{'' if each['days'] == 1 else 's'}"
-        answer = days if each["outcome"] == "recovered" else each["outcome"]
-        rows.setdefault(each["change"], head)[f"of {each['model']}"] = answer
-    return pd.DataFrame(rows.values())
+def _recoveries(results: Results) -> list[pd.DataFrame]:
+    """A table for each change, with a model's days or other outcome as its `answer`."""
+    table = recovery(results)
+    table["answer"] = [
+        f"{days:.0f} day{'' if days == 1 else 's'}" if outcome == "recovered" else outcome
+        for outcome, days in zip(table.outcome, table.days, strict=True)
+    ]
+    return [rows for _, rows in table.groupby("change")]
 
 
 def _limits(knowledge: Knowledge) -> str:

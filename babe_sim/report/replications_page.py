@@ -11,11 +11,12 @@ from babe_sim.report.figures.theme import Figure, Lines
 from babe_sim.report.folder import Content, scenario_record, write_folder
 from babe_sim.report.page import render
 from babe_sim.report.verdict import amount
-from babe_sim.studies.replications import Replications
+from babe_sim.studies.replications import DAYS, EXCESS, Replications
 
 INTERVAL = "mean (95% interval)"
 RECOVERY_COLUMNS = {
     "model": Column("Model"),
+    "excess": Column("Excess error", str, INTERVAL),
     "days": Column("Days to recover", str, INTERVAL),
     "count": Column("Recovered", str, "markets"),
     "not_disturbed": Column("Not disturbed", str, "markets"),
@@ -58,7 +59,8 @@ def replications_page(found: Replications) -> str:
         },
         ratios=_ratios(found, lines),
         recoveries=recovery_tables(found),
-        recovery_columns=RECOVERY_COLUMNS,
+        recovery_columns=RECOVERY_COLUMNS
+        | {"excess": Column("Excess error", str, f"{settings.data.unit}, {INTERVAL}")},
     )
 
 
@@ -69,9 +71,10 @@ def accuracy_table(found: Replications) -> pd.DataFrame:
 
 
 def recovery_tables(found: Replications) -> list[tuple[str, pd.DataFrame]]:
-    """Each change's label, and its rows of the summary with `days` as text."""
-    changes = found.summary[found.summary.measure == "days_to_recover"].groupby("change")
-    return [(rows.intervention.iloc[0], rows.assign(days=_written(rows))) for _, rows in changes]
+    """Each change's label, and its rows of the summary with `excess` and `days` as text."""
+    days, excess = (found.summary[found.summary.measure == name] for name in (DAYS, EXCESS))
+    changes = days.assign(days=_written(days), excess=_written(excess)).groupby("change")
+    return [(rows.intervention.iloc[0], rows) for _, rows in changes]
 
 
 def _written(rows: pd.DataFrame) -> list[str]:

@@ -1,4 +1,4 @@
-"""How long a model's errors stay raised after a change, by a cumulative sum (Page, Biometrika, 1954)."""
+"""What a change costs a model, and how long its errors stay raised (by Page's CUSUM, Biometrika, 1954)."""
 
 from typing import Literal, NamedTuple
 
@@ -52,3 +52,20 @@ def days_to_recover(misses: Floats, sizes: Floats, change: int, onset: int = ONS
     if len(after) - 1 - last < CALM_DAYS:
         return Recovery("not by the end")
     return Recovery("recovered", float(after[last] - change + 1))
+
+
+def excess_errors(misses: Floats, sales: Floats, change: int) -> Floats:
+    """Each model's total miss after a change, beyond the share of sales that the best one missed before it.
+
+    `misses` is by model and calendar day, and unscored days are NaN. All models have one yardstick, since
+    against its own usual error the worst of them would have the least to lose.
+
+    >>> excess_errors(np.array([[1.0] * 14 + [4, 1], [3.0] * 16]), np.full(16, 10.0), change=14)
+    array([3., 4.])
+    """
+    scored = np.flatnonzero(~np.isnan(sales))
+    usual, after = scored[scored < change][-MOST_USUAL_DAYS:], scored[scored >= change]
+    if len(usual) < FEWEST_USUAL_DAYS or not len(after):
+        return np.full(len(misses), np.nan)
+    best_share = misses[:, usual].sum(axis=1).min() / sales[usual].sum() if sales[usual].any() else 0
+    return misses[:, after].sum(axis=1) - best_share * sales[after].sum()

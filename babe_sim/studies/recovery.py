@@ -1,4 +1,4 @@
-"""Every model's days to recover from each intervention of a replay."""
+"""Every model's excess error and days to recover after each intervention of a replay."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.data.history import Series
-from babe_sim.scoring.recovery import ONSET_DAYS, days_to_recover
+from babe_sim.scoring.recovery import ONSET_DAYS, days_to_recover, excess_errors
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.scenario import Scenario
+
+COLUMNS = ["change", "intervention", "date", "series", "model", "outcome", "days", "excess_error"]
 
 
 class Change(NamedTuple):
@@ -35,9 +37,10 @@ def changes(scenario: Scenario) -> list[Change]:
 
 
 def recovery(results: Results) -> pd.DataFrame:
-    """`change, intervention, date, series, model, outcome, days`, for each change that has been reached.
+    """`change, intervention, date, series, model, outcome, days, excess_error`, for each change reached.
 
     Forecasts one day ahead are judged, on the series that the change touches, until their next change.
+    A change's models are ranked by their excess error, the least first.
     """
     every, ledger, rows = changes(results.scenario), results.forecasts, []
     dates = pd.DatetimeIndex(results.scenario.history.dates)
@@ -48,16 +51,18 @@ def recovery(results: Results) -> pd.DataFrame:
         watched = dates[: min(later, default=None)]
         touched = pd.MultiIndex.from_frame(ledger[["branch", "product"]]).isin(change.series)
         scored = ledger[touched & (ledger.horizon == 1) & ledger.actual.notna()]
-        for model in results.models:
-            misses, sizes = _daily(scored[scored.model == model], watched)
-            found = days_to_recover(misses, sizes, change.day, ONSET_DAYS + change.ramp_days)
-            rows.append((number, change.label, change.date, len(change.series), model, *found))
-    return pd.DataFrame(
-        rows, columns=["change", "intervention", "date", "series", "model", "outcome", "days"]
-    )
+        daily = [_daily(scored[scored.model == model], watched) for model in results.models]
+        misses, sizes, sales = np.stack(daily, axis=1)
+        excess = excess_errors(misses, sales[0], change.day)
+        for at in np.argsort(excess, kind="stable"):
+            found = days_to_recover(misses[at], sizes[at], change.day, ONSET_DAYS + change.ramp_days)
+            head = (number, change.label, change.date, len(change.series))
+            rows.append((*head, results.models[at], *found, excess[at]))
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _daily(rows: pd.DataFrame, dates: pd.DatetimeIndex) -> list[np.ndarray]:
-    """Misses and sizes. A size is midway between sales and forecast, so a day without sales has one too."""
-    amounts = ((rows.forecast - rows.actual).abs(), (rows.forecast.abs() + rows.actual.abs()) / 2)
+    """Misses, sizes and sales. A size is midway between sales and forecast, so it is seldom 0."""
+    sales = rows.actual.abs()
+    amounts = ((rows.forecast - rows.actual).abs(), (rows.forecast.abs() + sales) / 2, sales)
     return [each.groupby(rows.date).sum().reindex(dates).to_numpy(dtype=float) for each in amounts]

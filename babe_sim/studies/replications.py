@@ -16,6 +16,7 @@ from babe_sim.studies.recovery import recovery
 
 CONFIDENCE = 0.95
 KEYS = ["measure", "change", "intervention", "model"]
+DAYS, EXCESS = "days_to_recover", "excess_error"
 OTHER_OUTCOMES = ("not disturbed", "not by the end", "cannot tell")
 
 
@@ -66,13 +67,20 @@ def replicate(
 
 
 def summarised(seeds: pd.DataFrame) -> pd.DataFrame:
-    """Means over the seeds that have a value, with Student's interval. No measure can be below zero."""
+    """Means over the seeds that have a value, with Student's interval.
+
+    A change's models are ranked by their mean excess error, the one measure that can be below zero.
+    """
     reasons = {name.replace(" ", "_"): seeds.outcome == name for name in OTHER_OUTCOMES}
     groups = seeds.assign(**reasons).groupby(KEYS, sort=False, dropna=False)
     table = groups.value.agg(["count", "mean"])
     reach = groups.value.sem() * stats.t.ppf((1 + CONFIDENCE) / 2, table["count"] - 1)
-    table = table.assign(low=(table["mean"] - reach).clip(lower=0), high=table["mean"] + reach)
-    return table.join(groups[list(reasons)].sum()).reset_index()
+    table = table.assign(low=table["mean"] - reach, high=table["mean"] + reach)
+    table = table.join(groups[list(reasons)].sum()).reset_index()
+    is_excess = table.measure == EXCESS
+    excess = table["mean"].where(is_excess).groupby([table.change, table.model]).transform("max")
+    table = table.assign(low=table.low.where(is_excess, table.low.clip(lower=0)), excess=excess)
+    return table.sort_values(["change", "measure", "excess"], ignore_index=True).drop(columns="excess")
 
 
 def _measured(scenario: Scenario) -> pd.DataFrame:
@@ -88,10 +96,9 @@ def _measured(scenario: Scenario) -> pd.DataFrame:
         for measure, values in {"mae": mae, "ratio_to_noise_floor": mae / floor}.items()
         for model in results.models
     ]
-    rows += [
-        ("days_to_recover", row["change"], row["intervention"], row["model"], row["days"], row["outcome"])
-        for row in recovery(results).to_dict("records")
-    ]
+    for row in recovery(results).to_dict("records"):
+        keys = (row["change"], row["intervention"], row["model"])
+        rows += [(DAYS, *keys, row["days"], row["outcome"]), (EXCESS, *keys, row["excess_error"], "")]
     table = pd.DataFrame(rows, columns=[*KEYS, "value", "outcome"])
     table.insert(0, "seed", scenario.settings.seed)
     return table

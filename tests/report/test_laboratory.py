@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from babe_sim import Scenario, Simulation, flattery, recovery
+from babe_sim import Forecast, Scenario, Simulation, flattery, recovery
+from babe_sim.models.naive import Naive
 from babe_sim.report.run_page import run_page
 from babe_sim.report.series_panels import true_slopes
 from babe_sim.report.verdict import verdict
@@ -16,6 +17,25 @@ def test_last_weeks_rule_recovers_from_a_shift_in_a_week_and_the_page_marks_it(s
     page = run_page(results)
     assert "<b>van" not in page and "synthetic data" in page and "noise floor</b>" not in page
     assert page.count('"x0":"2024-02-19","x1":"2024-02-19"') == 2  # Accuracy, and the pies' forecasts.
+
+
+def test_the_model_with_the_least_error_ranks_first_and_each_has_its_excess_over_the_best(shop):
+    class Sixty:
+        def forecast(self, days):
+            return Forecast.around([60.0])
+
+        def learn(self, observation):
+            pass
+
+    settings = {"models": [], "test_days": 42, "interventions": [VAN]}
+    makers = {"sixty": Sixty, "yesterday": Naive}
+    results = Simulation(Scenario.from_frame(shop().assign(sales=100), **settings), makers).run()
+    table = recovery(results)
+    # From 100 to 20: one misses by 80 once, and the other by 40 on each of the 21 days, as it did before.
+    assert table[["model", "outcome", "excess_error"]].to_numpy().tolist() == [
+        ["yesterday", "recovered", 80],
+        ["sixty", "not by the end", 840],
+    ]
 
 
 def test_flattery_is_the_gain_of_a_replay_that_knew_all_on_the_same_days(shop, replay):

@@ -26,6 +26,21 @@ def test_an_interval_is_students_and_other_outcomes_are_counted():
     assert (row["count"], row.not_by_the_end, row.not_disturbed) == (3, 1, 0)
 
 
+def test_models_are_ranked_by_their_mean_excess_error_which_may_be_below_zero():
+    rows = [
+        (measure, 1, "van", model, value, "")
+        for model, days, excesses in (("quick", 2, (50, 70)), ("accurate", 30, (-20, 10)))
+        for excess in excesses
+        for measure, value in (("days_to_recover", days), ("excess_error", excess))
+    ]
+    table = summarised(
+        pd.DataFrame(rows, columns=["measure", "change", "intervention", "model", "value", "outcome"])
+    )
+    assert table.model.tolist() == ["accurate", "quick"] * 2
+    assert table["mean"].tolist() == [30, 2, -5, 60]
+    assert table.low[2] == pytest.approx(-5 - 12.706 * 15, abs=0.01)
+
+
 def test_real_data_is_refused_with_the_reason(shop):
     with pytest.raises(InputError, match="every seed would replay the same sales"):
         replicate(Scenario.from_frame(shop()), 3)
