@@ -1,5 +1,6 @@
 """The analyst's running accuracy figures."""
 
+from collections.abc import Sequence
 from copy import copy
 
 import numpy as np
@@ -8,15 +9,27 @@ import pandas as pd
 from babe_sim.arrays import Floats
 from babe_sim.data.history import Series
 from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.models.dynamic.units import Units
 from babe_sim.models.protocol import ESTIMATE, FORECAST, QUANTILE_FIELDS, State
 from babe_sim.scoring.metrics import COUNTS, Terms, metrics, terms
 
 
 class Scorecard:
-    """Sums of error terms by series, model and horizon. A network on its own counts as one more model."""
+    """Sums of error terms by series, model and horizon. A network on its own counts as one more model.
 
-    def __init__(self, series: tuple[Series, ...], models: tuple[str, ...], horizon: int, scale: Floats):
-        self._series, self._scale = series, scale
+    `units` are those of the dynamic model's shards, in order. They round its estimate as they do its
+    forecast, or the rounding would be credited to the adjustment.
+    """
+
+    def __init__(
+        self,
+        series: tuple[Series, ...],
+        models: tuple[str, ...],
+        horizon: int,
+        scale: Floats,
+        units: Sequence[Units] = (),
+    ):
+        self._series, self._scale, self._units = series, scale, units
         lines = []
         for position, name in enumerate(models):
             lines.append((name, position, FORECAST))
@@ -29,6 +42,9 @@ class Scorecard:
     def add(self, sales: Floats, forecasts: Floats) -> None:
         """Score one day's forecasts, given by series, model, horizon and field."""
         chosen = forecasts[:, self._positions]
+        if self._units:
+            line = self._names.tolist().index(unadjusted("dynamic"))
+            chosen[:, line, :, ESTIMATE] = self._rounded(chosen[:, line])
         adjusted = (self._fields == FORECAST)[:, None]
         self._sums += terms(
             actual=sales[:, None, None],
@@ -61,3 +77,13 @@ class Scorecard:
         keys = {"model": self._names[model], "branch": branches[series], "product": products[series]}
         table = pd.DataFrame({**keys, "horizon": horizon + 1, **metrics(sums.reshape(len(sums), -1))})
         return table.astype(dict.fromkeys(COUNTS, "int64"))
+
+    def _rounded(self, forecasts: Floats) -> Floats:
+        """The estimates, by series and horizon. One that equals its forecast may be borrowed, and stays."""
+        units, estimates = Units(len(forecasts)), forecasts[..., ESTIMATE]
+        units.first = np.concatenate([each.first for each in self._units])
+        units.steps = np.concatenate([each.steps for each in self._units])
+        multiples = estimates / np.where(units.first > 0, units.first, 1)[:, None]
+        return np.where(
+            estimates == forecasts[..., FORECAST], estimates, units.whole(multiples[..., None])[..., 0]
+        )

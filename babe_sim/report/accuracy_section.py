@@ -10,8 +10,10 @@ from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, 
 from babe_sim.report.figures.marks import marked
 from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.verdict import KEYS, NOISE_FLOOR, amount, summary
+from babe_sim.scoring.significance import loss_differences
 from babe_sim.simulation.results import Results
 from babe_sim.studies.recovery import changes
+from babe_sim.studies.unadjusted import unadjusted_forecasts
 
 
 class Adjustment(NamedTuple):
@@ -63,7 +65,7 @@ def _with_references(results: Results, scored: pd.DataFrame) -> pd.DataFrame:
     parts = [scored]
     for name in NETWORKS:
         rows = scored[scored.model == name]
-        parts.append(rows.assign(model=unadjusted(name), forecast=rows.estimate))
+        parts.append(rows.assign(model=unadjusted(name), forecast=unadjusted_forecasts(rows)))
     if truth := results.scenario.truth:
         rows = scored[scored.model == results.models[0]].merge(truth.expected, on=KEYS)
         parts.append(rows.assign(model=NOISE_FLOOR, forecast=rows["median"]))
@@ -74,7 +76,7 @@ def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> Adjustment
     pair = [network, unadjusted(network)]
     rows = results.metrics.query("branch != '' and horizon == 1 and days > 0")
     by_series = rows.pivot(index=["branch", "product"], columns="model", values="mae")
-    helped = int((by_series[network] < by_series[unadjusted(network)]).sum())
+    helped = int((loss_differences(*by_series[pair].to_numpy().T) < 0).sum())
     figure = _over_time(results, mae[pair])
     overall = results.metrics.query("branch == '' and horizon == 1").set_index("model").mae
     alone, adjusted = amount(overall[unadjusted(network)]), amount(overall[network])

@@ -12,7 +12,7 @@ from babe_sim.report.figures.theme import Figure, Lines, model_lines
 from babe_sim.report.folder import Content, scenario_record, write_folder
 from babe_sim.report.history_panels import history_panels
 from babe_sim.report.page import render
-from babe_sim.studies.losses import with_unadjusted
+from babe_sim.studies.losses import on_shared_days, with_unadjusted
 from babe_sim.studies.results import Study
 
 
@@ -42,8 +42,8 @@ def write_study(study: Study, folder: str | Path, csv: bool = False) -> None:
 
 
 def overview(study: Study) -> pd.DataFrame:
-    """The MAE by split and model: one day ahead or, for historical models, over all their days."""
-    return study_tables.mae_by_split(study).rename(index=study_tables.labels(study))
+    """The MAE by split and model: one day ahead or, for historical models, on the days that they share."""
+    return study_tables.mae_by_split(study).set_axis(study_tables.row_labels(study))
 
 
 def study_page(study: Study) -> str:
@@ -93,17 +93,15 @@ def _lengths(study: Study, lines: Lines) -> dict[str, tuple[Figure, Figure | Non
 
 
 def _by_horizon(study: Study, lines: Lines) -> Figure | None:
-    forward = study.splits[~study.splits.trained_on_later_days]
-    if study.kind not in ("history", "holdout") or forward.empty:
-        return None
-    days = study.losses.merge(forward[["split", "first_test_date"]])
-    if study.kind == "history":
-        days["horizon"] = (days.date - days.first_test_date).dt.days + 1
-    if days.horizon.max() == 1:
+    forward = study.splits.split[~study.splits.trained_on_later_days]
+    days = on_shared_days(study.losses[study.losses.split.isin(forward)])
+    if study.kind not in ("history", "holdout") or days.horizon.nunique() < 2:
         return None
     mae = study_tables.pooled_mae(days, "horizon")[with_unadjusted(study.models)]
     rows = mae.melt(value_name="mae", ignore_index=False).reset_index()
-    return error_by_horizon(rows, lines, study.scenario.settings.data.unit)
+    # A historical model meets each of the shared days at another horizon.
+    span = (days.date.max() - days.date.min()).days + 1 if study.kind == "history" else 1
+    return error_by_horizon(rows, lines, study.scenario.settings.data.unit, span)
 
 
 def _details(study: Study) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ import pandas as pd
 from babe_sim.report.columns import Column, metric_columns
 from babe_sim.report.verdict import amount
 from babe_sim.studies.comparisons import F_TEST, LONG_RUN, PLAIN, POOLED, WELCH
-from babe_sim.studies.losses import nearest, with_unadjusted
+from babe_sim.studies.losses import nearest, on_shared_days, with_unadjusted
 from babe_sim.studies.results import Study
 
 
@@ -31,8 +31,17 @@ def pooled_mae(losses: pd.DataFrame, by: str) -> pd.DataFrame:
     return (sums.total / sums.series).unstack()
 
 
+def row_labels(study: Study) -> list[str]:
+    """For `mae_by_split`. Those of several historical models say which days they are scored on."""
+    names = list(labels(study).values())
+    if study.kind != "history" or len(names) == 1:
+        return names
+    return [f"{name}, scored from {study.splits.first_test_date.max():%Y-%m-%d}" for name in names]
+
+
 def mae_by_split(study: Study) -> pd.DataFrame:
-    mae = pooled_mae(nearest(study.losses), "split")
+    losses = nearest(study.losses)
+    mae = pooled_mae(on_shared_days(losses) if study.kind == "history" else losses, "split")
     return mae.reindex(index=study.splits.split, columns=with_unadjusted(study.models))
 
 
@@ -40,7 +49,7 @@ def split_table(study: Study) -> Table:
     mae, unit = mae_by_split(study), study.scenario.settings.data.unit
     # Numbered, since a user's model may have any name.
     frame = pd.DataFrame(mae.to_numpy()).rename(columns=str)
-    frame = frame.assign(split=list(labels(study).values()), training=study.splits.training_days)
+    frame = frame.assign(split=row_labels(study), training=study.splits.training_days)
     columns = {"split": Column("Split"), "training": Column("Training", "{:,}".format, "days")}
     return Table(
         frame, columns | {str(at): Column(name, amount, unit) for at, name in enumerate(mae.columns)}

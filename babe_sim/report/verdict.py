@@ -8,6 +8,7 @@ from babe_sim.scoring.metrics import metrics, terms
 from babe_sim.scoring.significance import SIGNIFICANCE, long_run_diebold_mariano, loss_differences
 from babe_sim.simulation.results import Results
 from babe_sim.studies.hindsight import flattery
+from babe_sim.studies.unadjusted import unadjusted_forecasts
 
 KEYS = ["date", "branch", "product"]
 NOISE_FLOOR = "noise floor"
@@ -44,7 +45,8 @@ def verdict(results: Results) -> list[str]:
     comparison = _compare(days, days.forecast, _last_week(results, days), RULE, wins="That rule wins.")
     sentences = [f"One day ahead, {lead} misses by {amount(mae[lead])} {unit} on average: {comparison}"]
     if lead in NETWORKS:
-        comparison = _compare(days, days.forecast, days.estimate, "the network alone", "It does not help.")
+        alone = unadjusted_forecasts(days)
+        comparison = _compare(days, days.forecast, alone, "the network alone", "It does not help.")
         sentences.append(f"With its adjustment, its error is {comparison}")
     best = mae.drop([NOISE_FLOOR, unadjusted(lead)], errors="ignore").idxmin()
     if mae[best] < mae[lead] and best != "seasonal-naive":

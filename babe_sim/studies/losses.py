@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.studies.unadjusted import unadjusted_forecasts
 
 LOSSES = {"absolute": "series", "percentage": "series_sold", "squared": "series"}
 """Each loss, and the column that counts the series in a day's mean of it."""
@@ -17,19 +18,24 @@ def daily_losses(ledger: pd.DataFrame, one_origin: bool) -> pd.DataFrame:
     so they are filed together, under the longest.
     """
     parts = []
-    known = ledger[["split", "model", "horizon", "date", "estimate", "forecast", "actual"]]
-    for (split, model), rows in known.groupby(["split", "model"], sort=False):
+    for (split, model), rows in ledger.groupby(["split", "model"], sort=False):
         if one_origin:
             rows = rows.assign(horizon=rows.horizon.max())
         parts.append(_by_day(rows, rows.forecast).assign(split=split, model=model))
         if model in NETWORKS:
-            parts.append(_by_day(rows, rows.estimate).assign(split=split, model=unadjusted(str(model))))
+            alone = _by_day(rows, unadjusted_forecasts(rows))
+            parts.append(alone.assign(split=split, model=unadjusted(str(model))))
     return pd.concat(parts, ignore_index=True)
 
 
 def nearest(losses: pd.DataFrame) -> pd.DataFrame:
     """The losses at each split's shortest horizon."""
     return losses[losses.horizon == losses.groupby("split").horizon.transform("min")]
+
+
+def on_shared_days(losses: pd.DataFrame) -> pd.DataFrame:
+    """The losses on the dates that every horizon reaches, since a hard day would pass for a hard horizon."""
+    return losses[losses.groupby("date").horizon.transform("nunique") == losses.horizon.nunique()]
 
 
 def by_model(losses: pd.DataFrame, column: str = "absolute") -> pd.DataFrame:

@@ -11,6 +11,7 @@ from babe_sim.errors import InputError
 from babe_sim.models.catalogue import NETWORKS, unadjusted
 from babe_sim.scoring.metrics import Terms, terms
 from babe_sim.studies.stored_run import StoredRun
+from babe_sim.studies.unadjusted import unadjusted_forecasts
 
 QUANTILES = ["q10", "q30", "q70", "q90"]
 
@@ -78,7 +79,7 @@ def daily_terms(run: StoredRun, extent: Extent, shared: Flags) -> pd.DataFrame:
         networks = rows[rows.model.isin(NETWORKS)]
         alone = networks.assign(
             model=networks.model.cat.rename_categories({name: unadjusted(name) for name in NETWORKS}),
-            forecast=networks.estimate,
+            forecast=unadjusted_forecasts(networks),
             **dict.fromkeys(QUANTILES, np.nan),
         )
         parts = [part for part in (sums, _summed(rows), _summed(alone)) if len(part)]

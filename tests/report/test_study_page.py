@@ -5,7 +5,8 @@ import pytest
 
 from babe_sim import Scenario, study, write_study
 from babe_sim.report import history_panels
-from babe_sim.report.study_page import overview, study_page
+from babe_sim.report.figures.theme import model_lines
+from babe_sim.report.study_page import _by_horizon, overview, study_page
 
 CONTRACT = ["split", "horizon", "model_a", "model_b", "metric", "test", "statistic", "p_value"]
 
@@ -27,6 +28,22 @@ def test_only_folds_that_saw_later_days_are_marked_and_the_overview_agrees_with_
     overall = found.metrics.query("branch == '' and horizon == 1 and model == 'regression'")
     assert table.regression.tolist() == pytest.approx(overall.mae.tolist())
     assert "fold 1 (trained on later days)" in study_page(found)
+
+
+def test_hard_last_days_do_not_make_the_error_rise_with_the_horizon(shop):
+    frame = shop(50, ["pies"]).assign(sales=[10.0] * 45 + [30.0] * 5)
+    found = study("history", Scenario.from_frame(frame, models="naive"), count=3, gap=5)
+    figure = _by_horizon(found, model_lines(found.models))
+    assert list(figure["data"][0]["y"]) == overview(found).naive.tolist() == [20, 20, 20]
+    assert figure["layout"]["xaxis"]["ticktext"] == ["1–5", "6–10", "11–15"]
+
+
+def test_a_horizon_that_reaches_back_beyond_the_first_day_leaves_its_days_out_for_all(shop):
+    frame = shop(30, ["pies"]).assign(sales=[10.0] * 14 + [30.0] + [10.0] * 15)
+    found = study("holdout", Scenario.from_frame(frame, models="seasonal-naive", test_days=16, horizon=16))
+    line = _by_horizon(found, model_lines(found.models))["data"][0]
+    # Without the 15th day, the only miss one day ahead is that of 20 a week later.
+    assert line["y"][0] == pytest.approx(20 / 15, abs=0.01)
 
 
 def test_historical_models_keep_names_as_text_and_say_when_series_are_left_out(shop, monkeypatch):

@@ -25,13 +25,17 @@ def error_over_time(mae: pd.DataFrame, lines: Lines, unit: str) -> Figure:
     return theme.figure(traces, x, y, hovermode="x unified", showlegend=True)
 
 
-def error_by_horizon(metrics: pd.DataFrame, lines: Lines, unit: str) -> Figure:
-    """A line for each model, from `model, horizon, mae`."""
+def error_by_horizon(metrics: pd.DataFrame, lines: Lines, unit: str, span: int = 1) -> Figure:
+    """A line for each model, from `model, horizon, mae`. A point stands for `span` horizons up to its own."""
     traces = [
         _line(str(model), lines, len(rows)) | {"x": rows.horizon.tolist(), "y": theme.numbers(rows.mae)}
         for model, rows in metrics.groupby("model", sort=False)
     ]
     x = {"title": {"text": "horizon (days ahead)"}, "dtick": int(metrics.horizon.max()) // 15 + 1}
+    if span > 1:
+        ends = sorted(set(metrics.horizon.tolist()))
+        ends = ends[:: len(ends) // 10 + 1]
+        x |= {"tickmode": "array", "tickvals": ends, "ticktext": [f"{end - span + 1}–{end}" for end in ends]}
     y = theme.amount_axis(f"MAE ({unit})")
     return theme.figure(traces, x | {"showgrid": False}, y, hovermode="x unified", showlegend=True)
 

@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from babe_sim import Scenario, compare, study, write_run
+from babe_sim.agents.scorecard import Scorecard
+from babe_sim.data.history import Series
+from babe_sim.models.dynamic.units import Units
+from babe_sim.report.verdict import verdict
+from babe_sim.studies.unadjusted import unadjusted_forecasts
+
+
+def slow_sellers(shop):
+    frame = shop(60)
+    return frame.assign(sales=np.random.default_rng(0).poisson(0.5 + 2 * frame.promotion))
+
+
+def ledger(forecasts, estimate, model="dynamic"):
+    days = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=len(forecasts)), "branch": "Harbour"})
+    issued = dict.fromkeys(["forecast", "q10", "q90"], np.array(forecasts, dtype=float))
+    return days.assign(product="pies", model=model, estimate=estimate, **issued)
+
+
+@pytest.mark.parametrize(
+    ("forecasts", "expected"),
+    [([2, 4, 3], 31), ([24, 36, 0], 36), ([0.5, 30, 2], 31.5), ([np.pi, np.e, 2], 31.4), ([0, 0, 0], 0)],
+)
+def test_an_estimate_is_rounded_to_the_step_of_its_series_forecasts(forecasts, expected):
+    assert unadjusted_forecasts(ledger(forecasts, 31.4)).tolist() == pytest.approx([expected] * 3)
+
+
+def test_a_finer_step_in_later_weeks_leaves_the_earlier_ones_whole():
+    alone = unadjusted_forecasts(ledger([1] * 20 + [0.5], 1.4))
+    assert (alone.iloc[0], alone.iloc[-1]) == (1, 1.5)
+
+
+def test_classic_estimates_and_borrowed_forecasts_are_not_rounded():
+    assert unadjusted_forecasts(ledger([1, 2], 1.4, "classic")).tolist() == [1.4, 1.4]
+    assert unadjusted_forecasts(ledger([1.37, 3], [1.37, 2.2 + 0.7])).tolist() == [1.37, 3]
+
+
+def test_the_scorecard_rounds_each_shards_estimates_to_its_own_steps():
+    units = [Units(1), Units(1)]
+    units[0].learn(np.array([1.0]))
+    units[1].learn(np.array([12.0]))
+    card = Scorecard((Series("a", "buns"), Series("a", "eggs")), ("dynamic",), 1, np.ones(2), units)
+    forecasts = np.zeros((2, 1, 1, 7))
+    forecasts[..., 0] = 31.4
+    card.add(np.zeros(2), forecasts)
+    assert card.table().query("model == 'dynamic-unadjusted' and branch != ''").mae.tolist() == [31, 36]
+    assert (forecasts[..., 0] == 31.4).all()
+
+
+def test_an_adjustment_that_has_learnt_nothing_gets_no_credit_for_rounding(
+    shop, replay, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("babe_sim.models.dynamic.adjustment.Adjustment.learn", lambda *_: None)
+    results = replay(slow_sellers(shop), models="dynamic")
+    assert results.forecasts.adjustment.any()
+    assert "no difference from the network alone" in verdict(results)[1]
+    found = study("holdout", Scenario.from_frame(slow_sellers(shop), models="dynamic"))
+    assert "the same error as the network alone" in found.answers[1]
+    write_run(results, tmp_path)
+    assert compare(tmp_path, tmp_path).metrics.mae.tolist() == pytest.approx([results.metrics.mae[0]] * 4)
