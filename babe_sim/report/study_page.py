@@ -43,7 +43,7 @@ def write_study(study: Study, folder: str | Path, csv: bool = False) -> None:
 
 def overview(study: Study) -> pd.DataFrame:
     """The MAE by split and model: one day ahead or, for historical models, on the days that they share."""
-    return study_tables.mae_by_split(study).set_axis(study_tables.row_labels(study))
+    return study_tables.mae_by_split(study).rename(index=study_tables.labels(study))
 
 
 def study_page(study: Study) -> str:

@@ -31,14 +31,6 @@ def pooled_mae(losses: pd.DataFrame, by: str) -> pd.DataFrame:
     return (sums.total / sums.series).unstack()
 
 
-def row_labels(study: Study) -> list[str]:
-    """For `mae_by_split`. Those of several historical models say which days they are scored on."""
-    names = list(labels(study).values())
-    if study.kind != "history" or len(names) == 1:
-        return names
-    return [f"{name}, scored from {study.splits.first_test_date.max():%Y-%m-%d}" for name in names]
-
-
 def mae_by_split(study: Study) -> pd.DataFrame:
     losses = nearest(study.losses)
     mae = pooled_mae(on_shared_days(losses) if study.kind == "history" else losses, "split")
@@ -49,7 +41,7 @@ def split_table(study: Study) -> Table:
     mae, unit = mae_by_split(study), study.scenario.settings.data.unit
     # Numbered, since a user's model may have any name.
     frame = pd.DataFrame(mae.to_numpy()).rename(columns=str)
-    frame = frame.assign(split=row_labels(study), training=study.splits.training_days)
+    frame = frame.assign(split=list(labels(study).values()), training=study.splits.training_days)
     columns = {"split": Column("Split"), "training": Column("Training", "{:,}".format, "days")}
     return Table(
         frame, columns | {str(at): Column(name, amount, unit) for at, name in enumerate(mae.columns)}
