@@ -32,7 +32,7 @@ def unadjusted_forecasts(ledger: pd.DataFrame) -> pd.Series:
 def _steps(rows: pd.DataFrame) -> Floats:
     """For each row, the greatest common divisor of its series' forecasts so far. 0 if all of them are 0."""
     # A new series' q30 and q70 are widened to halves of its forecast.
-    issued = np.rint(rows[["forecast", "q10", "q90"]].to_numpy() * RESOLUTION).astype(np.int64)
+    issued = np.rint(rows[["forecast", "q10", "q90"]].fillna(0).to_numpy() * RESOLUTION).astype(np.int64)
     day = pd.factorize(rows.date, sort=True)[0]
     series = rows.groupby(["branch", "product"], observed=True).ngroup().to_numpy()
     steps = np.zeros((day.max() + 1, series.max() + 1), dtype=np.int64)
