@@ -1,13 +1,13 @@
 """The loops of binning and ranking, compiled. Each function fills its last argument."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.mining.compiled import compiled
 
 
-@njit(cache=True)
+@compiled()
 def equal_frequency_cuts(ordered: Floats, bins: int, cuts: Floats) -> int:
     """Fill bins from the left, each with its share of the values that remain, and count the cuts.
 
@@ -35,7 +35,7 @@ def equal_frequency_cuts(ordered: Floats, bins: int, cuts: Floats) -> int:
     return made
 
 
-@njit(cache=True)
+@compiled()
 def attribute_codes(columns: Floats, ordered: Floats, is_category: Flags, bins: Ints, codes: Ints) -> None:
     """Code each row of `columns` from 1, with 0 for NaN. Numbers, given also in order, are binned.
 
@@ -59,7 +59,7 @@ def attribute_codes(columns: Floats, ordered: Floats, is_category: Flags, bins: 
             codes[row, case] = code
 
 
-@njit(cache=True)
+@compiled()
 def attribute_entropies(
     attributes: Ints, labels: Ints, orders: NDArray[np.int16], n_log_n: Floats, entropies: Floats
 ) -> None:

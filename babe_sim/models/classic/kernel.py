@@ -3,9 +3,9 @@ of the cost. Each function fills or updates its last argument. A negative state 
 """
 
 import numpy as np
-from numba import njit
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.mining.compiled import compiled
 
 JOINT, PARENTS, OWN, TOTAL = range(4)
 """A node's four kinds of count: n(x, parents), n(parents), n(x) and n. The cell of one of them is
@@ -13,7 +13,7 @@ JOINT, PARENTS, OWN, TOTAL = range(4)
 """
 
 
-@njit(cache=True)
+@compiled()
 def find_bins(values: Floats, cuts: Floats, states: Ints) -> None:
     """The number of each column's cut points that lie below the value, or −1 for NaN."""
     for day in range(len(values)):
@@ -24,7 +24,7 @@ def find_bins(values: Floats, cuts: Floats, states: Ints) -> None:
             states[day, column] = -1 if np.isnan(value) else state
 
 
-@njit(cache=True)
+@compiled()
 def count_days(states: Ints, offsets: Ints, strides: Ints, counts: Floats) -> None:
     """Add 1 to n(x, parents) and n(parents) if the whole family is known, and to n(x) and n if x is."""
     for day in range(len(states)):
@@ -40,7 +40,7 @@ def count_days(states: Ints, offsets: Ints, strides: Ints, counts: Floats) -> No
                     counts[given] += 1
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def sales_posterior(
     states: Ints, offsets: Ints, strides: Ints, counts: Floats, imagined: Floats, posterior: Floats
 ) -> None:
@@ -82,7 +82,7 @@ def sales_posterior(
                 posterior[day, sales] = posterior[day, sales] / total if usable else np.nan
 
 
-@njit(cache=True)
+@compiled()
 def add_sales(bins: Ints, sales: Floats, summary: Floats) -> None:
     """Update each bin's count, mean, lowest and highest sales."""
     for day in range(len(bins)):
@@ -92,7 +92,7 @@ def add_sales(bins: Ints, sales: Floats, summary: Floats) -> None:
         cell[2], cell[3] = min(cell[2], sales[day]), max(cell[3], sales[day])
 
 
-@njit(cache=True)
+@compiled()
 def sales_quantiles(posterior: Floats, summary: Floats, levels: Floats, quantiles: Floats) -> None:
     """Each bin's probability is spread evenly from its lowest sales to its highest."""
     for day in range(len(posterior)):
@@ -105,7 +105,7 @@ def sales_quantiles(posterior: Floats, summary: Floats, levels: Floats, quantile
             quantiles[day, position] = lowest + (level - below) / posterior[day, sales] * (highest - lowest)
 
 
-@njit(cache=True)
+@compiled()
 def add_errors(states: Ints, errors: Floats, offsets: Ints, forgetting: float, sums: Floats) -> None:
     """For each day in turn, let E and C fade, then add its error to E and 1 to C for each driver's state."""
     for cell in range(len(sums)):

@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.models.dynamic.kernel import WAITING_DAYS
 
 Singles = NDArray[np.float32]
-
-WAITING_DAYS = 8
-"""More rewrites the matrices less often, and makes each day's sums longer."""
 
 
 class Covariance(NamedTuple):

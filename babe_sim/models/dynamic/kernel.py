@@ -1,16 +1,23 @@
 """Exact inference in a linear-Gaussian dynamic Bayesian network, compiled: a day's update, and a forecast."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from numba import njit
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.models.dynamic.covariance import WAITING_DAYS, Covariance
+from babe_sim.mining.compiled import compiled
+
+if TYPE_CHECKING:
+    from babe_sim.models.dynamic.covariance import Covariance
+
+WAITING_DAYS = 8
+"""More rewrites the matrices less often, and makes each day's sums longer."""
 
 
-@njit(cache=True, fastmath={"contract"}, error_model="numpy")
+@compiled(fastmath={"contract"}, error_model="numpy")
 def kalman_step(
     means: Floats,
-    covariance: Covariance,
+    covariance: "Covariance",
     decay: Floats,
     drift: Floats,
     inputs: Floats,
@@ -89,8 +96,8 @@ def kalman_step(
             waiting[s] += 1
 
 
-@njit(cache=True, fastmath={"contract"})
-def settle(covariance: Covariance) -> None:
+@compiled(fastmath={"contract"})
+def settle(covariance: "Covariance") -> None:
     """For each series with a full set of waiting days, S ← F S F + D − Σ w wᵀ, and nothing waits."""
     settled, faded, added, taken, waiting = covariance
     series, hypotheses, nodes = added.shape
@@ -115,7 +122,7 @@ def settle(covariance: Covariance) -> None:
         waiting[s] = 0
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@compiled(fastmath={"contract", "reassoc"})
 def project(
     means: Floats,
     weights: Floats,

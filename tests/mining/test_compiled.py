@@ -1,0 +1,46 @@
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import babe_sim
+
+PACKAGE = Path(babe_sim.__file__).parent
+
+
+def test_kernels_run_where_no_cache_folder_can_be_made(tmp_path):
+    copy = shutil.copytree(PACKAGE, tmp_path / "babe_sim", ignore=shutil.ignore_patterns("__pycache__"))
+    # Files in the folders' places stop even root, whom permissions would not.
+    for folder in {path.parent for path in copy.rglob("*.py")}:
+        (folder / "__pycache__").touch()
+    (blocked := tmp_path / "home").touch()
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    program = (
+        "import numpy as np, babe_sim.mining.kernel, babe_sim.models.dynamic.kernel\n"
+        "from babe_sim.models.classic.kernel import find_bins\n"
+        "find_bins(np.array([[2.5]]), np.array([[1.0, 2.0, 3.0]]), states := np.zeros((1, 1), int))\n"
+        "print(states.item())"
+    )
+    environment = os.environ | places | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, capture_output=True)
+    assert done.stdout.strip() == b"2", done.stderr.decode()
+
+
+def test_no_kernel_reads_a_name_from_another_file_whose_changes_its_cache_would_miss():
+    kernels = {}
+    for path in PACKAGE.rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        ours = [each for each in nodes if isinstance(each, ast.ImportFrom) and "babe_sim" in each.module]
+        imported = {name.asname or name.name for each in ours for name in each.names}
+        for each in nodes:
+            if isinstance(each, ast.FunctionDef) and "compiled(" in str(
+                list(map(ast.unparse, each.decorator_list))
+            ):
+                read = {
+                    name.id for line in each.body for name in ast.walk(line) if isinstance(name, ast.Name)
+                }
+                kernels[each.name] = read & imported
+    assert kernels["settle"] == set()
+    assert not any(kernels.values()), kernels
