@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from babe_sim.arrays import Dates, Flags, Floats
+from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.history import Driver, History, Series
 
 QUANTILES = {"q10": 0.1, "q30": 0.3, "q70": 0.7, "q90": 0.9}
@@ -56,6 +56,20 @@ class Conditions:
         return self if self.ahead is self.values else replace(self, values=self.ahead)
 
 
+class Hidden(NamedTuple):
+    """Drivers whose values a forecast may not read on days `start` to `stop`, though the history has them."""
+
+    columns: tuple[int, ...]
+    start: int
+    stop: int
+
+    def covers(self, days: Ints) -> Flags:
+        return (self.start <= days) & (days < self.stop)
+
+
+NOTHING_HIDDEN = Hidden((), 0, 0)
+
+
 @dataclass(slots=True)
 class Days:
     """A run of consecutive days at one series: rows `start` to `stop` of its conditions."""
@@ -63,6 +77,7 @@ class Days:
     conditions: Conditions
     start: int
     stop: int
+    hidden: Hidden = NOTHING_HIDDEN
 
     def __len__(self) -> int:
         return self.stop - self.start
@@ -81,7 +96,11 @@ class Days:
 
     @property
     def values(self) -> Floats:
-        return self.conditions.values[self.start : self.stop]
+        values, (columns, start, stop) = self.conditions.values[self.start : self.stop], self.hidden
+        if columns and start < self.stop and stop > self.start:
+            values = values.copy()
+            values[max(start - self.start, 0) : stop - self.start, columns] = np.nan
+        return values
 
 
 class Observation(NamedTuple):

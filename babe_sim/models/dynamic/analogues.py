@@ -1,9 +1,9 @@
-"""What unknown drivers may turn out to be, from the same weekday in past weeks and their latest values."""
+"""What an unknown driver may turn out to be, from the same weekday in past weeks and its latest value."""
 
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.scoring.metrics import ratio
+from babe_sim.mining.compiled import compiled
 
 WEEKS = 26
 """Each gives one possible value. More are steadier, but slower, and lag further behind the seasons."""
@@ -13,56 +13,110 @@ PAST = 7 * WEEKS
 SELDOM = 0.3
 """A positive number that changes on a smaller share of days is taken to stay where it is, as a price does."""
 
-# Spreads the weeks in which a flag stays as it is evenly between recent and old ones.
-_TURNS = ((np.arange(WEEKS) * 11) % WEEKS + 0.5) / WEEKS
+
+@compiled()
+def weeks_by(today: int) -> int:
+    """How many past weeks offer a value. One alone would show no spread, so then none does."""
+    return 0 if today < 13 else min((today + 1) // 7, WEEKS)
 
 
-class Analogues:
-    """`known` is by series, day and driver: `PAST` days up to today, and then the coming ones.
+@compiled(error_model="numpy")
+def fill_analogues(known: Floats, first: int, leads: Ints, is_number: bool, samples: Floats) -> None:
+    """Fill in one driver's `samples`, by series, origin, lead and sample. The origins count from day `first`.
 
-    With v the latest known value, g days earlier, and r the driver's persistence, a past day s offers
+    `known` is by series, origin and day: `PAST` days up to the origin, and then the coming ones. Sample 0 is
+    the value as it is known, and each further one comes from a past week. With v the latest known value, g
+    days earlier, and r the driver's persistence, a past day s offers
 
         a number:   vₛ + rᵍ (v − vₛ₋g)
         a flag:     v in a share rᵍ of the weeks, and vₛ in the others
     """
+    for s in range(known.shape[0]):
+        for origin in range(known.shape[1]):
+            values, weeks = known[s, origin], min(weeks_by(first + origin), samples.shape[3] - 1)
+            mean, persistent = np.nan, np.nan
+            for ahead, lead in enumerate(leads):
+                day = latest = PAST - 1 + lead
+                for sample in range(samples.shape[3]):
+                    samples[s, origin, ahead, sample] = values[day]
+                if not weeks or not np.isnan(values[day]):
+                    continue
+                if np.isnan(persistent):
+                    mean = np.nanmean(values[:PAST])
+                    persistent = persistence(values[PAST - 7 * weeks : PAST], is_number)
+                while latest and np.isnan(values[latest]):
+                    latest -= 1
+                stays = 0.0 if np.isnan(values[latest]) else persistent ** (day - latest)
+                for week in range(weeks):
+                    source = PAST - 7 + (day - PAST) % 7 - 7 * week
+                    guess = values[source]
+                    if is_number and stays > 0:
+                        fresh = guess - stays * values[max(source - day + latest, 0)]
+                        guess = ((1 - stays) * mean if np.isnan(fresh) else fresh) + stays * values[latest]
+                    # Steps of 11 spread the weeks in which a flag stays evenly between recent and old ones.
+                    elif (week * 11 % WEEKS + 0.5) / WEEKS < stays:
+                        guess = values[latest]
+                    samples[s, origin, ahead, 1 + week] = guess
 
-    def __init__(self, known: Floats, is_number: Flags, weeks: int) -> None:
-        self._known, self._is_number, self._weeks = known, is_number, weeks
-        positions = np.arange(known.shape[1])[:, None]
-        self._latest = np.maximum.accumulate(np.where(np.isnan(known), 0, positions), axis=1)
-        self._mean = _mean(known[:, :PAST])
-        self._persistence = persistence(known[:, PAST - 7 * weeks : PAST], is_number)
 
-    def on(self, days: Ints) -> Floats:
-        """By series, week, day and driver. Known values are the same in every week."""
-        known, weeks = self._known, self._weeks
-        rows, columns = np.arange(len(known))[:, None, None, None], np.arange(known.shape[2])
-        gap = (days[:, None] - self._latest[:, days])[:, None]
-        latest = known[rows, days[:, None] - gap, columns]
-        stays = np.where(np.isnan(latest), 0, self._persistence[:, None, None] ** gap)
-
-        sources = PAST - 7 + (days - PAST) % 7 - 7 * np.arange(weeks)[:, None]
-        then, mean = known[:, sources], self._mean[:, None, None]
-        before = known[rows, np.maximum(sources[..., None] - gap, 0), columns]
-        fresh = then - stays * before
-        numbers = np.where(np.isnan(fresh), (1 - stays) * mean, fresh) + stays * latest
-        flags = np.where(_TURNS[:weeks, None, None] < stays, latest, then)
-        guesses = np.where(self._is_number & (stays > 0), numbers, flags)
-        return np.where(gap == 0, latest, guesses)
-
-
-def persistence(past: Floats, is_number: Flags) -> Floats:
-    """From 0 to 1, by series and driver: how much more alike neighbouring days are than distant ones.
+@compiled(error_model="numpy")
+def persistence(past: Floats, is_number: bool) -> float:
+    """From 0 to 1: how much more alike neighbouring days are than distant ones.
 
     The distant days are a whole number of weeks further apart, so a weekly pattern does not count.
     """
-    steps = past[:, 1:] - past[:, :-1]
-    leaps = past[:, 1:] - np.roll(past[:, :-1], 7 * (past.shape[1] // 14), axis=1)
-    near, far = (_mean(np.where(is_number, each, np.sign(each)) ** 2) for each in (steps, leaps))
-    like_a_price = is_number & ~(past <= 0).any(axis=1) & (_mean(np.abs(np.sign(steps))) < SELDOM)
-    return np.where(like_a_price | (near == 0), 1, np.nan_to_num(1 - ratio(near, far)).clip(0, 1))
+    near, far, steps, leaps, changes, positive = 0.0, 0.0, 0, 0, 0, not past[0] <= 0
+    for day in range(1, len(past)):
+        distant = day - 1 - 7 * (len(past) // 14)
+        step, leap = past[day] - past[day - 1], past[day] - past[distant - (distant < 0)]
+        positive &= not past[day] <= 0
+        if not np.isnan(step):
+            near, steps = near + (step * step if is_number else step != 0), steps + 1
+            changes += step != 0
+        if not np.isnan(leap):
+            far, leaps = far + (leap * leap if is_number else leap != 0), leaps + 1
+    if steps and (near == 0 or (is_number and positive and changes / steps < SELDOM)):
+        return 1.0
+    return max(1 - (near / steps) / (far / leaps), 0.0) if steps and far else 0.0
 
 
-def _mean(values: Floats) -> Floats:
-    """Over the known days."""
-    return ratio(np.nansum(values, axis=1), (~np.isnan(values)).sum(axis=1))
+@compiled()
+def average_samples(
+    samples: Floats,
+    rows: Ints,
+    nodes: Ints,
+    effects: Floats,
+    weeks: int,
+    replaced: Flags,
+    unknown: Flags,
+    inputs: Floats,
+    doubt: Floats,
+) -> None:
+    """Put the means of the sampled `nodes` in `inputs`, and the deviation of their total effect in `doubt`.
+
+    `samples` is by row, lead and sample. `rows` and `effects` are by series and sampled node. Only the days
+    that are `replaced` change, and those that are not `unknown` take sample 0. Sums are of departures from
+    one sample, so a node whose input is known changes no rounding.
+    """
+    means, outcomes = np.empty(len(samples)), np.empty(weeks)
+    for ahead in range(samples.shape[1]):
+        for row in range(len(samples) if weeks else 0):
+            total = 0.0
+            for week in range(weeks):
+                total += samples[row, ahead, 1 + week] - samples[row, ahead, 1]
+            means[row] = samples[row, ahead, 1] + total / weeks
+        for s in range(len(rows)):
+            if not replaced[s, ahead]:
+                continue
+            sampled = weeks > 0 and unknown[s, ahead]
+            for week in range(weeks):
+                outcomes[week] = 0
+            for i, node in enumerate(nodes):
+                row, effect = rows[s, i], effects[s, i]
+                inputs[s, ahead, node] = mean = means[row] if sampled else samples[row, ahead, 0]
+                for week in range(weeks if sampled and effect else 0):
+                    outcomes[week] += effect * (samples[row, ahead, 1 + week] - mean)
+            total = 0.0
+            for outcome in outcomes:
+                total += outcome * outcome
+            doubt[s, ahead] = np.sqrt(total / max(weeks, 1))

@@ -1,15 +1,16 @@
 """The hidden nodes of a shard's networks, and their inputs on any day."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR, DAY
 from babe_sim.models.dynamic.calendar_nodes import calendar_nodes
-from babe_sim.models.dynamic.driver_nodes import Contrast, closure_nodes, form_of, pair_nodes
+from babe_sim.models.dynamic.driver_nodes import Contrast, closure_nodes, form_of, pair_nodes, pairs
 from babe_sim.models.dynamic.new_ranges import MOST_RANGES, NewRange, new_ranges
 from babe_sim.models.dynamic.nodes import (
     CLOSURES,
@@ -43,6 +44,16 @@ def receipt_parts(conditions: Conditions) -> tuple[str, ...]:
     return (USUAL_LEVEL, WEEKDAY, SEASON, TIME_OF_MONTH, SPECIAL_DATES, CLOSURES, *drivers)
 
 
+class NodeGroup(NamedTuple):
+    """The nodes that read one driver, or one pair."""
+
+    columns: tuple[int, int]
+    """For one driver, its column twice."""
+    positions: range
+    """Among all nodes."""
+    nodes: Callable[[Stretch], Nodes]
+
+
 class Design:
     """It is made from the drivers alone, and takes their forms from the training days."""
 
@@ -62,10 +73,10 @@ class Design:
         # New ranges come from later days, so they must not decide the detail of earlier ones.
         self._ranges: list[NewRange] = []
         self._detail, one_day = 2, self._stretch(np.arange(1))
-        while len(self._nodes(one_day)) > MOST_NODES and self._detail:
+        while len(self._lay_out(one_day)) > MOST_NODES and self._detail:
             self._detail -= 1
         self._ranges = sorted(ranges, key=lambda each: each.start)[:MOST_RANGES]
-        nodes = self._nodes(one_day)
+        nodes = self._lay_out(one_day)
         self.priors = [node.prior for node in nodes]
         # A label outlives a change of detail, which the names in appended days can bring about.
         owned = [f"{'+'.join(node.parts)} {node.prior.detail}" for node in nodes]
@@ -89,12 +100,6 @@ class Design:
             self._block = self._inputs(self._stretch(np.arange(days[0], days[-1] + BLOCK_DAYS)))
         return self._block, days - self._first
 
-    def driver_nodes(self, stretch: Stretch) -> Iterator[tuple[int, Node]]:
-        """The nodes that read the drivers, each with its position among all nodes."""
-        own = [form.nodes(stretch) for form in self.forms] + [each.nodes(stretch) for each in self._ranges]
-        nodes = self._kept(pair_nodes(self.forms, stretch), *own)
-        return enumerate(nodes, self._first_of_drivers)
-
     @cached_property
     def contrasts(self) -> list[tuple[str, Contrast, Floats]]:
         """Each driver's contrasts, with the change that they make to an average day's inputs."""
@@ -114,13 +119,30 @@ class Design:
         values = np.full((len(self._shard), 7, len(self._shard[0].drivers)), np.nan)
         values[..., column] = np.reshape(value, (-1, 1))
         dates = self._shard[0].dates[-1] + np.arange(7) * DAY
-        return self._inputs(Stretch(dates, lambda _: values, lambda _: np.zeros(7))).mean(axis=1)
+        return self._inputs(Stretch(dates, lambda at, _: values[..., at], lambda _: np.zeros(7))).mean(axis=1)
+
+    def _lay_out(self, stretch: Stretch) -> list[Node]:
+        """Settle the `groups` for the present detail and ranges, and return all the nodes."""
+        readers: list[tuple[tuple[int, int], Callable[[Stretch], Nodes]]] = [
+            *(((a.column, b.column), partial(pair_nodes, a, b)) for a, b in pairs(self.forms)),
+            *(((form.column, form.column), form.nodes) for form in self.forms),
+            *(((each.number.column, each.number.column), each.nodes) for each in self._ranges),
+        ]
+        self.groups: list[NodeGroup] = []
+        stop = len(list(self._kept(calendar_nodes(stretch.dates), closure_nodes(stretch))))
+        for columns, reader in readers:
+            nodes = partial(self._kept_of, reader)
+            start, stop = stop, stop + len(list(nodes(stretch)))
+            self.groups += [NodeGroup(columns, range(start, stop), nodes)] * (stop > start)
+        return self._nodes(stretch)
 
     def _nodes(self, stretch: Stretch) -> list[Node]:
         nodes = list(self._kept(calendar_nodes(stretch.dates), closure_nodes(stretch)))
-        self._first_of_drivers = len(nodes)
-        nodes += [node for _, node in self.driver_nodes(stretch)]
+        nodes += [node for group in self.groups for node in group.nodes(stretch)]
         return nodes + [IDLE] * (-len(nodes) % VECTOR)
+
+    def _kept_of(self, reader: Callable[[Stretch], Nodes], stretch: Stretch) -> Nodes:
+        return self._kept(reader(stretch))
 
     def _kept(self, *groups: Nodes) -> Nodes:
         return (node for node in chain(*groups) if node.prior.detail <= self._detail)
@@ -141,14 +163,15 @@ class Design:
         """When a day is learnt, the days after it are known only as they look ahead."""
         values, ahead = [each.values for each in self._shard], [each.ahead for each in self._shard]
         opening = [each.open for each in self._shard]
+        drivers = cache(lambda later: _read(ahead if later > 0 else values, days + later, np.nan))
         return Stretch(
             self._shard[0].dates[0] + days * DAY,
-            cache(lambda later: read(ahead if later > 0 else values, days + later, np.nan)),
-            cache(lambda later: 1 - read(opening, days + later, 1)),
+            lambda column, later: drivers(later)[..., column],
+            cache(lambda later: 1 - _read(opening, days + later, 1)),
         )
 
 
-def read(tables: Sequence[Floats | Flags], days: Ints, outside: float) -> Floats:
+def _read(tables: Sequence[Floats | Flags], days: Ints, outside: float) -> Floats:
     """Some days of each series' table, which may lie `outside` the data."""
     inside = np.clip(days, 0, len(tables[0]) - 1)
     cells = np.array([table[inside] for table in tables], dtype=np.float64)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from babe_sim.arrays import Flags, Floats
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic import priors
 from babe_sim.models.dynamic.calendar_nodes import SATURDAY, weekdays, weekend
@@ -16,6 +16,9 @@ from babe_sim.scoring.metrics import ratio
 
 RARE = 0.1
 """A flag that is on for a smaller share of days is an event, which may also move the days around it."""
+
+EVENT_REACH = 2
+"""An event's nodes read this many days before and after their own."""
 
 MOST_NAMES = 48
 """A category's most frequent values get nodes of their own. The rest share one."""
@@ -71,7 +74,7 @@ class Flag:
         parts, rare = (driver_part(self.driver.name),), self.share < RARE
         yield from (self._event_nodes if rare else self._flag_nodes)(stretch, parts)
         # Names come last, so that one which appended days bring leaves every other node its label.
-        today, tomorrow = (stretch.values(later)[..., self.column] for later in (0, 1))
+        today, tomorrow = (stretch.values(self.column, later) for later in (0, 1))
         for code, share in self.names.items():
             named = np.where(today == code, 1, share * self._unknown(today))
             yield Node(priors.RARE_EVENT_BY_NAME if rare else priors.FLAG_BY_NAME, named, parts)
@@ -95,7 +98,7 @@ class Flag:
         yield Node(priors.FIRST_DAY_OF_FLAG, on * (1 - self._on(stretch, -1)), parts)
 
     def _event_nodes(self, stretch: Stretch, parts: tuple[str, ...]) -> Nodes:
-        on = {later: self._on(stretch, later) for later in range(-2, 3)}
+        on = {later: self._on(stretch, later) for later in range(-EVENT_REACH, EVENT_REACH + 1)}
         yield Node(priors.RARE_EVENT, on[0], parts)
         yield Node(priors.RARE_EVENT_AT_WEEKENDS, on[0] * weekend(stretch.dates), parts)
         yield from _around(on.__getitem__, parts)
@@ -105,7 +108,7 @@ class Flag:
 
     def _on(self, stretch: Stretch, later: int) -> Floats:
         """An unknown day counts as an average one, which marginalises a linear effect."""
-        values = stretch.values(later)[..., self.column]
+        values = stretch.values(self.column, later)
         on = values != self.off if self.driver.is_category else values > 0
         return np.where(self._unknown(values), self.share, on)
 
@@ -168,14 +171,14 @@ class Number:
 
     def standardised(self, stretch: Stretch, later: int = 0) -> Floats:
         """An unknown value counts as the mean."""
-        distances = self.distances(stretch.values(later)[..., self.column])
-        return np.nan_to_num(np.clip(distances, -FARTHEST, FARTHEST))
+        distances = self.distances(stretch.values(self.column, later), stretch.series)
+        return np.where(np.isnan(distances), 0, distances.clip(-FARTHEST, FARTHEST))
 
-    def distances(self, values: Floats) -> Floats:
+    def distances(self, values: Floats, series: Ints | slice = slice(None)) -> Floats:
         """From the mean, in standard deviations. `values` is by series and day."""
         if self.rooted:
             values = np.sqrt(np.maximum(values, 0))
-        return (values - self.centre[:, None]) / self.scale[:, None]
+        return (values - self.centre[series, None]) / self.scale[series, None]
 
     def is_outside(self, values: Floats) -> Flags:
         """Where a value is too far out to be told from its neighbours."""
@@ -190,14 +193,15 @@ def form_of(driver: Driver, column: int, training: Floats, first_known: Floats) 
     return Number.fit(driver, column, training, first_known)
 
 
-def pair_nodes(forms: Sequence[Flag | Number], stretch: Stretch) -> Nodes:
+def pairs(forms: Sequence[Flag | Number]) -> list[tuple[Number, Number]]:
     """Numbers that act together, such as heat and humidity."""
     numbers = [form for form in forms if isinstance(form, Number)]
-    for first, second in combinations(numbers if len(numbers) <= MOST_PAIRED else [], 2):
-        both = np.clip(first.standardised(stretch) * second.standardised(stretch), -FARTHEST, FARTHEST)
-        yield Node(
-            priors.INTERACTION, both, (driver_part(first.driver.name), driver_part(second.driver.name))
-        )
+    return list(combinations(numbers if len(numbers) <= MOST_PAIRED else [], 2))
+
+
+def pair_nodes(first: Number, second: Number, stretch: Stretch) -> Nodes:
+    both = np.clip(first.standardised(stretch) * second.standardised(stretch), -FARTHEST, FARTHEST)
+    yield Node(priors.INTERACTION, both, (driver_part(first.driver.name), driver_part(second.driver.name)))
 
 
 def closure_nodes(stretch: Stretch) -> Nodes:

@@ -23,7 +23,7 @@ class Dynamic:
         self.shard, self.row = shard, row
 
     def forecast(self, days: Days) -> Forecast:
-        return self.shard.forecast(days.start, days.stop).row(self.row)
+        return self.shard.forecast(days.start, days.stop, days.hidden).row(self.row)
 
     def learn(self, observation: Observation) -> None:
         self.shard.report(self.row, observation)

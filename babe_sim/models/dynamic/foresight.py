@@ -1,121 +1,216 @@
 """The inputs of coming days, from what is known about their drivers beforehand."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import maximum_filter1d
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import DAY
-from babe_sim.models.dynamic.analogues import PAST, WEEKS, Analogues
-from babe_sim.models.dynamic.design import Design, read
-from babe_sim.models.dynamic.driver_nodes import Flag, Number
-from babe_sim.models.dynamic.nodes import Stretch, driver_part
-from babe_sim.models.dynamic.priors import AROUND_EVENT
-from babe_sim.models.protocol import Conditions
+from babe_sim.models.dynamic.analogues import PAST, WEEKS, average_samples, fill_analogues, weeks_by
+from babe_sim.models.dynamic.design import Design
+from babe_sim.models.dynamic.driver_nodes import EVENT_REACH, RARE, Flag, Number
+from babe_sim.models.dynamic.nodes import Stretch
+from babe_sim.models.protocol import Conditions, Hidden
 
 RATE = 0.015
 """How fast the usual error forgets, and with it the days on which a driver was unknown."""
 
+BLOCK_ORIGINS, BLOCK_SAMPLES = 64, 500_000
+"""The most in a block of several origins. More is a little faster, and takes more memory."""
+
+KEPT_BLOCKS = 6
+"""Learning, forecasts and those without the weather each have their own, as do the days after a closure."""
+
+
+class Block(NamedTuple):
+    """The possible inputs of the nodes that read an uncertain driver, for a run of origins."""
+
+    first: int
+    samples: Floats
+    """By origin, row, lead and sample."""
+    nodes: Ints
+    rows: Ints
+    """By series and node. Series whose drivers are the same share a row."""
+    columns: Ints
+    """Each node's two drivers. For most they are the same one."""
+
 
 class Foresight:
-    """It learns nothing, as it works from the drivers of the days that have been reported."""
+    """Imputes the drivers of coming days. It reads no sales, so it can sample many origins at once."""
 
     def __init__(self, shard: Sequence[Conditions], design: Design) -> None:
         self._shard, self._design = shard, design
         self.is_limited = any(each.ahead is not each.values for each in shard)
         """Whether some drivers look different beforehand."""
-        self._columns = [form.column for form in design.forms]
-        self._is_number = np.array([isinstance(form, Number) for form in design.forms])
-        self._first_seen = {
-            form.column: np.array([_first_seen(form, each.values[:, form.column]) for each in shard])
-            for form in design.forms
-            if isinstance(form, Flag) and form.new_values
-        }
-        known_from = self._known_from(np.array([each.ahead for each in shard]))[..., self._columns]
-        self._unknown_until = np.where([each.open for each in shard], known_from.max(axis=2, initial=-1), -1)
+        self._forms = {form.column: form for form in design.forms}
+        self._open = np.array([each.open for each in shard])
+        known_from = np.empty((*self._open.shape, len(self._forms)))
+        for at, form in enumerate(design.forms):
+            known_from[..., at] = [_known_from(form, each) for each in shard]
+        self._unknown_until = np.where(self._open, known_from.max(axis=2, initial=-1), -1)
         # A series that has had no rows for a week offers nothing recent to infer from.
-        has_row = np.isfinite(known_from).any(axis=2) | ~np.array([each.open for each in shard])
+        has_row = np.isfinite(known_from).any(axis=2) | ~self._open
         self._is_reporting = maximum_filter1d(has_row, size=7, axis=1, origin=3, mode="nearest")
+        self._blocks: dict[object, Block] = {}
 
-    def is_needed(self, today: int, leads: Ints) -> bool:
+    def is_needed(self, today: int, leads: Ints, hidden: Hidden) -> bool:
         """False if the design's own inputs are right for these days."""
-        if self.is_limited:
-            return bool(self._columns)
-        return bool(self._unknown(today, today + leads).any())
+        return bool(self._forms) and bool(self._replaced(today, today + leads, hidden)[0].any())
 
-    def inputs(self, today: int, leads: Ints, effects: Floats) -> tuple[Floats, Floats]:
+    def inputs(self, today: int, leads: Ints, hidden: Hidden, effects: Floats) -> tuple[Floats, Floats]:
         """The expected inputs by series, day and node, and the doubt that unknown drivers add to the root.
 
         `effects` is each node's, by series. The doubt is a standard deviation.
         """
-        design, days = self._design, today + leads
-        block, positions = design.inputs(days)
-        inputs = block[:, positions]
-        unknown = self._unknown(today, days)
-        weeks = min(max((today + 1) // 7, 1), WEEKS) if unknown.any() else 1
-        replaced = self.is_limited | unknown
+        own, positions = self._design.inputs(today + leads)
+        inputs, doubt = own.take(positions, axis=1), np.zeros((len(own), len(leads)))
+        replaced, unknown = self._replaced(today, today + leads, hidden)
+        first, samples, nodes, rows, columns = self._block(today, leads, hidden)
+        effects = effects.take(nodes, axis=1) * self._novelty[today + 1].take(columns, axis=1).min(axis=2)
+        weeks = min(weeks_by(today), samples.shape[3] - 1)
+        average_samples(samples[today - first], rows, nodes, effects, weeks, replaced, unknown, inputs, doubt)
+        return inputs, doubt
 
-        effects = effects * self._novelty(today)
-        outcomes = np.zeros((len(inputs), weeks, len(days)))
-        for position, node in design.driver_nodes(self._stretch(today, leads, weeks)):
-            possible = np.reshape(node.input, outcomes.shape)
-            np.copyto(inputs[..., position], possible.mean(axis=1), where=replaced)
-            outcomes += possible * effects[:, position, None, None]
-        return inputs, outcomes.std(axis=1) * replaced
+    def _replaced(self, today: int, days: Ints, hidden: Hidden) -> tuple[Flags, Flags]:
+        """By series and coming day: where the design's inputs will not do, and where drivers are unknown."""
+        unknown = self._unknown_until.take(days, axis=1, mode="clip") > today
+        if not self.is_limited:
+            unknown &= self._is_reporting[:, max(today, 0), None]
+        if not hidden.columns:
+            return unknown | self.is_limited, unknown
+        # Even a known day is near enough to a hidden one to read it, if that is the eve of an event.
+        forms = [self._forms[column] for column in hidden.columns]
+        reach = EVENT_REACH * any(isinstance(form, Flag) and form.share < RARE for form in forms)
+        near = hidden._replace(start=hidden.start - reach, stop=hidden.stop + EVENT_REACH)
+        unknown |= hidden.covers(days)
+        return unknown | self.is_limited | near.covers(days), unknown
 
-    def _unknown(self, today: int, days: Ints) -> Flags:
-        """By series and coming day, whether there is a driver to infer."""
-        reporting = self.is_limited | self._is_reporting[:, max(today, 0), None]
-        return reporting & (self._unknown_until.take(days, axis=1, mode="clip") > today)
+    def _block(self, today: int, leads: Ints, hidden: Hidden) -> Block:
+        """A question that is asked day after day is answered for many days at once."""
+        key = leads.tobytes(), hidden.columns and hidden._replace(start=hidden.start - today)
+        block, origins = self._blocks.pop(key, None), 1
+        if block is None or not 0 <= today - block.first < len(block.samples):
+            if block and 0 <= today - block.first - len(block.samples) <= 2:
+                origins = min(BLOCK_ORIGINS, BLOCK_SAMPLES // max(block.samples[0].size, 1)) or 1
+            block = self._sampled(np.arange(today, today + origins), leads, hidden)
+        large = block.samples.size > BLOCK_SAMPLES
+        self._blocks = dict([*self._blocks.items()][1 - KEPT_BLOCKS :]) | ({} if large else {key: block})
+        return block
 
-    def _stretch(self, today: int, leads: Ints, weeks: int) -> Stretch:
-        """The coming days, once over for each past week."""
-        lived = today + np.arange(1 - PAST, 1)
-        coming = today + np.arange(1, leads[-1] + 1 - min(AROUND_EVENT))
-        values, ahead = [each.values for each in self._shard], [each.ahead for each in self._shard]
-        known = np.concatenate([read(values, lived, np.nan), read(ahead, coming, np.nan)], axis=1)
-        known[self._known_from(known) > today] = np.nan
-        analogues = Analogues(known[..., self._columns], self._is_number, weeks)
+    def _sampled(self, origins: Ints, leads: Ints, hidden: Hidden) -> Block:
+        """`hidden` is as on the first origin, and moves on with the others."""
+        days = np.arange(origins[0] + leads[0] - EVENT_REACH, origins[-1] + leads[-1] + EVENT_REACH + 1)
+        uncertain, unknown = set(hidden.columns), bool(hidden.columns)
+        for column, table in self._tables.items():
+            values, ahead, known_from = (each.take(days, axis=1, mode="clip") for each in table[1:])
+            gaps = (known_from > origins[0]).any()
+            if gaps or (values != ahead).any():
+                uncertain.add(column)
+            unknown |= gaps
+        shape = len(origins), len(leads), 1 + WEEKS * unknown
 
         @cache
-        def possible(later: int) -> Floats:
-            days = PAST - 1 + leads + later
-            cells = np.repeat(known[:, None, days], weeks, axis=1)
-            if later <= 0 and weeks > 1:
-                cells[..., self._columns] = analogues.on(days)
-            return cells.reshape(len(known), weeks * len(leads), -1)
+        def known(column: int) -> Floats:
+            return self._tables[column].known(origins, leads[-1] + EVENT_REACH, hidden, column)
 
-        dates = np.tile(self._shard[0].dates[0] + (today + leads) * DAY, weeks)
-        return Stretch(dates, possible, lambda _: np.zeros(len(dates)))
+        @cache
+        def possible(column: int, later: int) -> Floats:
+            cells = np.empty((len(known(column)), *shape))
+            if later > 0:
+                cells[:] = known(column)[:, :, PAST - 1 + leads + later, None]
+            else:
+                is_number = isinstance(self._forms[column], Number)
+                fill_analogues(known(column), origins[0], leads + later, is_number, cells)
+            return cells.reshape(len(cells), -1)
 
-    def _known_from(self, values: Floats) -> Floats:
-        """The day from which each cell says something: never if empty, and a new value once it is seen."""
-        days = np.where(np.isnan(values), np.inf, -1)
-        for column, first_seen in self._first_seen.items():
-            codes = np.nan_to_num(values[..., column], nan=-1).astype(np.int64)
-            days[..., column] = np.take_along_axis(first_seen, codes, axis=1)
-        return days
+        dates = (self._shard[0].dates[0] + (origins[:, None] + leads) * DAY).repeat(shape[2])
 
-    def _novelty(self, today: int) -> Floats:
-        """By series and node, the root of the share of recent days on which its driver was known ahead.
+        def stretch(series: Ints) -> Stretch:
+            values = cache(lambda column, later: possible(column, later)[self._tables[column].rows[series]])
+            return Stretch(dates, values, lambda _: np.zeros(len(dates)), series)
+
+        groups = [group for group in self._design.groups if uncertain.intersection(group.columns)]
+        alike = [_distinct(self._tables[a].rows, self._tables[b].rows) for (a, b), *_ in groups]
+        count = sum(
+            len(group.positions) * len(series) for group, (series, _) in zip(groups, alike, strict=True)
+        )
+        samples, filled = np.empty((shape[0], count, *shape[1:])), 0
+        nodes, rows, columns = [], [], []
+        for group, (series, row) in zip(groups, alike, strict=True):
+            for position, node in zip(group.positions, group.nodes(stretch(series)), strict=True):
+                samples[:, filled : filled + len(series)] = np.reshape(node.input, (-1, *shape)).swapaxes(
+                    0, 1
+                )
+                nodes.append(position)
+                rows.append(filled + row)
+                columns.append(group.columns)
+                filled += len(series)
+        by_series = np.array(rows, np.int64).reshape(-1, len(self._shard)).T.copy()
+        pairs = np.array(columns, np.int64).reshape(-1, 2)
+        return Block(origins[0], samples, np.array(nodes, np.int64), by_series, pairs)
+
+    @cached_property
+    def _tables(self) -> "dict[int, _DriverTable]":
+        return {column: _DriverTable.of(form, self._shard) for column, form in self._forms.items()}
+
+    @cached_property
+    def _novelty(self) -> Floats:
+        """By days lived, series and driver: the root of the share of recent days on which it was known ahead.
 
         On the other days its doubt was part of the errors, so the learnt spread holds it already.
         """
-        design, days = self._design, np.arange(max(today + 1 - PAST, 0), today + 1)
-        weights = read([each.open for each in self._shard], days, 0) * (1 - RATE) ** (today - days)
-        weights /= weights.sum(axis=1, keepdims=True) + 1e-12
-        known = ~np.isnan(read([each.ahead for each in self._shard], days, np.nan)[..., self._columns])
-        shares = np.ones((len(self._shard), len(design.parts)))
-        parts = [design.parts.index(driver_part(form.driver.name)) for form in design.forms]
-        shares[:, parts] = np.einsum("sd,sdc->sc", weights, known)
-        return np.sqrt(shares[:, design.owners].min(axis=2))
+        known = np.array([np.column_stack([~np.isnan(each.ahead), each.open]) for each in self._shard])
+        sums = np.zeros((known.shape[1] + 1, len(known), known.shape[2]))
+        for day, cells in enumerate((known & self._open[..., None]).swapaxes(0, 1)):
+            sums[day + 1] = (1 - RATE) * sums[day] + cells
+        return np.sqrt(sums[..., :-1] / (sums[..., -1:] + 1e-12))
 
 
-def _first_seen(form: Flag, values: Floats) -> Floats:
-    """For each of a category's values, and last for an empty cell. The usual values count as always seen."""
-    days = np.append(np.full(len(form.driver.levels or ()), -1), np.inf)
-    for code in form.new_values:
-        days[code] = np.append(np.flatnonzero(values == code), np.inf)[0]
+class _DriverTable(NamedTuple):
+    """One driver, by row and day. Series that have the same values, as a branch's weather, share a row."""
+
+    rows: Ints
+    values: Floats
+    ahead: Floats
+    known_from: Floats
+
+    @classmethod
+    def of(cls, form: Flag | Number, shard: Sequence[Conditions]) -> "_DriverTable":
+        cells = np.array(
+            [
+                (each.values[:, form.column], each.ahead[:, form.column], _known_from(form, each))
+                for each in shard
+            ]
+        )
+        rows, _ = pd.factorize(pd.Series([each.tobytes() for each in cells]))
+        return cls(rows, *cells[np.unique(rows, return_index=True)[1]].swapaxes(0, 1).copy())
+
+    def known(self, origins: Ints, reach: int, hidden: Hidden, column: int) -> Floats:
+        """By row, origin and day: the `PAST` days as they were, and `reach` more as they look ahead."""
+        days = origins[:, None] + np.arange(1 - PAST, reach + 1)
+        known, coming = self.values.take(days, axis=1, mode="clip"), days[:, PAST:]
+        unknown = self.known_from.take(coming, axis=1, mode="clip") > origins[:, None]
+        if column in hidden.columns:
+            unknown |= (coming[0] >= hidden.start) & (coming < hidden.stop)
+        known[..., PAST:] = np.where(unknown, np.nan, self.ahead.take(coming, axis=1, mode="clip"))
+        known[:, (days < 0) | (days >= self.values.shape[1])] = np.nan
+        return known
+
+
+def _distinct(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """One series for each pair of rows that occurs, and which of those stands for each series."""
+    _, series, row = np.unique(first * len(first) + second, return_index=True, return_inverse=True)
+    return series, row
+
+
+def _known_from(form: Flag | Number, conditions: Conditions) -> Floats:
+    """The day from which each cell ahead says something: never if empty, and a new value once it is seen."""
+    values, ahead = conditions.values[:, form.column], conditions.ahead[:, form.column]
+    days = np.where(np.isnan(ahead), np.inf, -1)
+    for code in form.new_values if isinstance(form, Flag) else ():
+        days[ahead == code] = np.append(np.flatnonzero(values == code), np.inf)[0]
     return days

@@ -11,7 +11,7 @@ from babe_sim.models.dynamic.foresight import Foresight
 from babe_sim.models.dynamic.kernel import kalman_step, project, settle
 from babe_sim.models.dynamic.priors import HYPOTHESES
 from babe_sim.models.dynamic.running import follow, warming
-from babe_sim.models.protocol import State
+from babe_sim.models.protocol import NOTHING_HIDDEN, Hidden, State
 
 LEVEL = 0
 """The level's position among the nodes."""
@@ -78,13 +78,15 @@ class Networks:
         weights = np.exp(-sharpness * excess)
         return weights / weights.sum(axis=1, keepdims=True)
 
-    def outlook(self, today: int, leads: Ints, foresight: Foresight | None) -> Outlook:
+    def outlook(
+        self, today: int, leads: Ints, foresight: Foresight | None, hidden: Hidden = NOTHING_HIDDEN
+    ) -> Outlook:
         """The days that lie `leads` after `today`, the last day learnt."""
         design, (series, hypotheses, _) = self._design, self.means.shape
         parts = np.zeros((series, len(leads), len(design.parts)))
         by_hypothesis = np.zeros((series, len(leads), hypotheses))
         fading = self._decay ** leads[:, None]
-        inputs, days, doubt = self._inputs(today, leads, foresight)
+        inputs, days, doubt = self._inputs(today, leads, foresight, hidden)
         beliefs = self.means, self.weights(), self._scaling()
         sharing = design.usual, design.owners, design.runs
         project(*beliefs, fading, inputs, days, *sharing, parts, by_hypothesis)
@@ -132,7 +134,7 @@ class Networks:
         The hypotheses are merged into the Gaussian that has their mixture's moments.
         """
         design, weights, noise = self._design, self.weights()[row], self.noise[row]
-        inputs, (day,), doubt = self._inputs(today, np.array([lead]), foresight)
+        inputs, (day,), doubt = self._inputs(today, np.array([lead]), foresight, NOTHING_HIDDEN)
         owners = np.eye(len(design.parts))[design.owners].mean(axis=1).T
         loadings = owners * (inputs[row, day] - design.usual)
         loadings[0] += design.usual
@@ -150,14 +152,14 @@ class Networks:
         return weights @ means, covariance, weights @ noise + unknown**2
 
     def _inputs(
-        self, today: int, leads: Ints, foresight: Foresight | None
+        self, today: int, leads: Ints, foresight: Foresight | None, hidden: Hidden
     ) -> tuple[Floats, Ints, Floats | float]:
         """The inputs, where in them the coming days are, and the doubt about them."""
-        if foresight is None or not foresight.is_needed(today, leads):
+        if foresight is None or not foresight.is_needed(today, leads, hidden):
             return *self._design.inputs(today + leads), 0.0
         effects = np.einsum("sk,skn->sn", self.weights(), self.means) * self._scaling()
-        inputs, doubt = foresight.inputs(today, leads, effects)
-        return np.ascontiguousarray(inputs), np.arange(len(leads)), doubt
+        inputs, doubt = foresight.inputs(today, leads, hidden, effects)
+        return inputs, np.arange(len(leads)), doubt
 
     def _scaling(self) -> Floats:
         """Effects grow with the recent level, half way between adding to sales and multiplying them."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-from babe_sim.arrays import Dates, Floats
+from babe_sim.arrays import Dates, Floats, Ints
 from babe_sim.models.dynamic.priors import Prior
 
 USUAL_LEVEL, WEEKDAY, SEASON = "usual level", "weekday", "season"
@@ -36,7 +36,9 @@ class Stretch(NamedTuple):
     """Some days of a shard. Each function gives the conditions that many days later; NaN is unknown."""
 
     dates: Dates
-    values: Callable[[int], Floats]
-    """By series, day and driver."""
+    values: Callable[[int, int], Floats]
+    """One driver's, by series and day. It takes the driver's column first."""
     closed: Callable[[int], Floats]
     """1 or 0, by series and day."""
+    series: Ints | slice = slice(None)
+    """Which of the shard's series it holds."""

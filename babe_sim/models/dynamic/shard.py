@@ -14,7 +14,7 @@ from babe_sim.models.dynamic.foresight import Foresight
 from babe_sim.models.dynamic.network import Networks, Outlook
 from babe_sim.models.dynamic.receipt import share_out
 from babe_sim.models.dynamic.units import Units
-from babe_sim.models.protocol import Conditions, Forecast, Observation, Part, State
+from babe_sim.models.protocol import Conditions, Forecast, Hidden, Observation, Part, State
 
 LEADS = np.array([1, 2, 4, 7, 14, 28, 56, 112, 224, 364])
 """The days ahead at which the adjustment and the spread are learnt. Other days use the nearest."""
@@ -56,7 +56,7 @@ class DynamicShard:
         """The last day reported."""
         self._reports: Floats | None = None
         self._frozen: frozenset[Part] = frozenset()
-        self._latest: tuple[tuple[int, int], Forecast] | None = None
+        self._latest: tuple[tuple[int, int, Hidden], Forecast] | None = None
         # Predictions wait for their day's sales, at that day's position modulo the longest lead.
         ring = (len(shard), self._leads[-1], len(self._leads))
         shapes = [ring] * 4 + [(*ring, adjustment.SIGNALS), (*ring, distribution.SIGNALS)]
@@ -69,11 +69,11 @@ class DynamicShard:
         assert self._reports is not None
         self._reports[row] = observation.sales
 
-    def forecast(self, start: int, stop: int) -> Forecast:
+    def forecast(self, start: int, stop: int, hidden: Hidden) -> Forecast:
         """For all the series at once: each field has a first axis for them."""
         self.settle()
-        if self._latest is None or self._latest[0] != (start, stop):
-            self._latest = (start, stop), self._forecast(start, stop)
+        if self._latest is None or self._latest[0] != (start, stop, hidden):
+            self._latest = (start, stop, hidden), self._forecast(start, stop, hidden)
         return self._latest[1]
 
     def settle(self) -> None:
@@ -148,10 +148,10 @@ class DynamicShard:
         spread = np.hypot(spread, MEAN_DEVIATION * outlook.doubt)
         return Prediction(outlook.estimate, np.maximum(centre, 0), spread, scale, signals, spread_signals)
 
-    def _forecast(self, start: int, stop: int) -> Forecast:
+    def _forecast(self, start: int, stop: int, hidden: Hidden) -> Forecast:
         today = start - 1 if self.today is None else self.today
         leads = np.arange(start, stop) - today
-        outlook = self.networks.outlook(today, leads, self.foresight)
+        outlook = self.networks.outlook(today, leads, self.foresight, hidden)
         _, centre, spread, *_ = self._predict(today, leads, outlook)
         first = self.units.first[:, None]
         return Forecast(
