@@ -1,13 +1,11 @@
 """The regression baseline: Weka's linear regression on every driver, fitted again each week."""
 
-from typing import NamedTuple, Self
-
 import numpy as np
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Flags, Floats
 from babe_sim.data.history import Driver
 from babe_sim.models.encoding import Encoding
-from babe_sim.models.least_squares import Line, enough_days, fit_line
+from babe_sim.models.least_squares import enough_days, fit_line
 from babe_sim.models.memory import CAPACITY, Memory
 from babe_sim.models.protocol import QUANTILES, Days, Forecast, Observation, State
 from babe_sim.models.spread import error_quantiles
@@ -17,27 +15,33 @@ FIRST_DAYS = 28
 """Up to this many days, each new one is worth a refit of its own. More would cost time for little gain."""
 
 
-class Fit(NamedTuple):
+class Fit:
     """All that a forecast needs, as a pure function of the days learnt."""
 
-    encoding: Encoding
-    line: Line
-    errors: Floats
-    """The `QUANTILES` of the errors to expect."""
+    def __init__(self, drivers: tuple[Driver, ...], values: Floats, sales: Floats) -> None:
+        self._values, self._sales = values, sales
+        self.encoding = Encoding(drivers, values, sales)
+        inputs = self.encoding.inputs(values)
+        self.line = fit_line(inputs, sales)
+        self._parameters = inputs.shape[1] + 1 if enough_days(inputs) else None
+        self._errors = {np.zeros(len(drivers), dtype=bool).tobytes(): self._quantiles(inputs)}
 
-    @classmethod
-    def of(cls, drivers: tuple[Driver, ...], values: Floats, sales: Floats) -> Self:
-        encoding = Encoding(drivers, values, sales)
-        inputs = encoding.inputs(values)
-        line = fit_line(inputs, sales)
-        if enough_days(inputs):
+    def errors(self, unknown: Flags) -> Floats:
+        """The `QUANTILES` of the errors to expect on a day when these drivers are unknown."""
+        if (key := unknown.tobytes()) not in self._errors:
+            self._errors[key] = self._quantiles(self.encoding.inputs(np.where(unknown, np.nan, self._values)))
+        return self._errors[key]
+
+    def _quantiles(self, inputs: Floats) -> Floats:
+        sales, parameters = self._sales, self._parameters
+        if parameters:
             # Residuals flatter a fit. Akaike's final prediction error says by how much.
-            days, parameters = len(sales), inputs.shape[1] + 1
-            errors = (sales - line.at(inputs)) * np.sqrt((days + parameters) / (days - parameters))
+            days = len(sales)
+            errors = (sales - self.line.at(inputs)) * np.sqrt((days + parameters) / (days - parameters))
         else:
             # So few days can be fitted closely by chance, so claim to do no better than their mean.
             errors = sales - sales.mean()
-        return cls(encoding, line, error_quantiles(errors, sales.mean()))
+        return error_quantiles(errors, sales.mean())
 
 
 class Regression:
@@ -59,9 +63,10 @@ class Regression:
         if self._fit is None:
             # Room is left for the waiting days, so that a full memory does not lose fitted days to them.
             rows = self._memory.rows[: len(self._memory) - self._waiting][REFIT_DAYS - CAPACITY :]
-            self._fit = Fit.of(self._drivers, values=rows[:, 1:], sales=rows[:, 0])
-        encoding, line, errors = self._fit
-        return Forecast.around(line.at(encoding.inputs(days.values)), errors)
+            self._fit = Fit(self._drivers, values=rows[:, 1:], sales=rows[:, 0])
+        fit, values = self._fit, days.values
+        errors = [fit.errors(unknown) for unknown in np.isnan(values)]
+        return Forecast.around(fit.line.at(fit.encoding.inputs(values)), errors)
 
     def learn(self, observation: Observation) -> None:
         day = observation.day.dates.astype(np.int64).item()

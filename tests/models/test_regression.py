@@ -53,7 +53,8 @@ def test_on_the_steak_of_yaz_the_equation_and_its_errors_are_wekas():
     values = np.column_stack([steak[names], steak["date"].dt.day_of_week])
     sales = steak["sales"].to_numpy(float)
 
-    encoding, line, _ = Fit.of((*map(Driver, names), CALENDAR[0]), values, sales)
+    fit = Fit((*map(Driver, names), CALENDAR[0]), values, sales)
+    encoding, line = fit.encoding, fit.line
 
     errors = sales - line.at(encoding.inputs(values))
     assert len(sales) == 760

@@ -55,8 +55,6 @@ class Network:
                     )
                 self._strides[node, kind, axes] = [prod(shape[i + 1 :]) for i in range(len(axes))]
         self.counts = np.zeros(cells)
-        self._summed: dict[bytes, Floats] = {}
-        """Posteriors that needed marginalising, since the last day counted. In a gap, the same ones recur."""
         self._imagined = PRIOR_DAYS * sizes.astype(np.float64)
         self._irrelevant = (
             self._strides[:, JOINT].astype(bool).sum(axis=0) + [len(above) for above in parents] == 1
@@ -67,7 +65,6 @@ class Network:
 
     def learn(self, states: Ints) -> None:
         """Count days, given as rows of states. A table skips a day on which one of its nodes is unknown."""
-        self._summed.clear()
         count_days(states, self._offsets, self._strides, self.counts)
 
     def posterior(self, states: Ints, wanted: Flags | None = None) -> Floats:
@@ -77,16 +74,20 @@ class Network:
         """
         posterior = np.empty((len(states), self.sizes[SALES]))
         sales_posterior(states, self._offsets, self._strides, self.counts, self._imagined, posterior)
+        alike: dict[bytes, list[tuple[int, Ints]]] = {}
         for day, first in enumerate(posterior[:, 0].tolist()):
             if self._always_sum or isnan(first):
                 if wanted is None or wanted[day]:
                     unseen = self.counts[self._offsets[:, OWN] + states[day]] == 0
                     evidence = np.where(unseen | self._irrelevant, UNKNOWN, states[day])
-                    if (odds := self._summed.get(evidence.tobytes())) is None:
-                        odds = self._summed[evidence.tobytes()] = self._marginalised(evidence)
+                    alike.setdefault((evidence == UNKNOWN).tobytes(), []).append((day, evidence))
                 else:
                     odds = self.counts[self._offsets[SALES, OWN] :][: posterior.shape[1]]
-                posterior[day] = odds / odds.sum()
+                    posterior[day] = odds / odds.sum()
+        for group in alike.values():
+            days, rows = zip(*group, strict=True)
+            odds = self._marginalised(np.array(rows))
+            posterior[list(days)] = odds / odds.sum(axis=1, keepdims=True)
         return posterior
 
     def table(self, node: int) -> Floats:
@@ -125,12 +126,15 @@ class Network:
         return self.counts[self._offsets[node, kind] :][: prod(shape)].reshape(shape)
 
     def _marginalised(self, states: Ints) -> Floats:
-        """Sum over every state that the evidence leaves open."""
-        allowed = [slice(None)] * len(states)
+        """Sum over every state that the evidence leaves open, on days that lack the same drivers."""
+        day_axis, allowed = len(self.sizes), [np.arange(size)[None] for size in self.sizes]
         needed = {SALES}
-        for node in (np.flatnonzero(states[1:] != UNKNOWN) + 1).tolist():
-            state, size = states[node], self.sizes[node]
-            allowed[node] = stands_for(state, size) if self._overlapping[node] else slice(state, state + 1)
+        for node in (np.flatnonzero(states[0, 1:] != UNKNOWN) + 1).tolist():
+            allowed[node] = states[:, node, None]
+            if self._overlapping[node]:
+                allowed[node] = np.array(
+                    [np.r_[stands_for(each, self.sizes[node])] for each in states[:, node]]
+                )
             needed.add(node)
         # A node with no evidence at or below it sums to one, so it is left out.
         while above := {parent for node in needed for parent in self.parents[node]} - needed:
@@ -138,9 +142,16 @@ class Network:
         operands: list[Any] = []
         for node in sorted(needed):
             family = self._axes[node][JOINT]
-            table = self.table(node)[tuple(allowed[axis] for axis in family)]
-            free = [axis for axis, size in zip(family, table.shape, strict=True) if size > 1]
-            if free:
+            if free := [axis for axis in family if allowed[axis].shape[1] > 1]:
+                cells = [
+                    allowed[axis].reshape(len(allowed[axis]), *(-1 if each == axis else 1 for each in free))
+                    for axis in family
+                ]
+                table = self.table(node)[tuple(cells)]
                 # Rescaling keeps a product of many small probabilities from underflowing.
-                operands += [(table / table.max()).squeeze(), free]
-        return contract(*operands, [SALES], optimize="greedy") if self.sizes[SALES] > 1 else np.ones(1)
+                table /= table.max(axis=tuple(range(1, table.ndim)), keepdims=True)
+                operands += [table, [day_axis, *free]] if len(table) > 1 else [table[0], free]
+        if self.sizes[SALES] == 1:
+            return np.ones((1, 1))
+        by_day = [day_axis] if any(day_axis in axes for axes in operands[1::2]) else []
+        return np.atleast_2d(contract(*operands, [*by_day, SALES], optimize="greedy"))
