@@ -1,4 +1,4 @@
-"""What an unknown driver may turn out to be, from the same weekday in past weeks and its latest value."""
+"""What an unknown driver may turn out to be, from like days in the past and its latest value."""
 
 import numpy as np
 
@@ -8,7 +8,14 @@ from babe_sim.mining.compiled import compiled
 WEEKS = 26
 """Each gives one possible value. More are steadier, but slower, and lag further behind the seasons."""
 
-PAST = 7 * WEEKS
+YEAR, STRIDE = 365, 3
+"""Last year's weather is sampled so many days apart. More blur the seasons, and fewer repeat a spell."""
+
+PAST = YEAR + STRIDE * WEEKS // 2 + 3
+"""The days that the samples of a day can come from."""
+
+LEVEL_DAYS = 21
+"""They show the weather's level. More would lag behind the seasons, and fewer follow a passing spell."""
 
 SELDOM = 0.3
 """A positive number that changes on a smaller share of days is taken to stay where it is, as a price does."""
@@ -21,16 +28,23 @@ def weeks_by(today: int) -> int:
 
 
 @compiled(error_model="numpy")
-def fill_analogues(known: Floats, first: int, leads: Ints, is_number: bool, samples: Floats) -> None:
+def fill_analogues(
+    known: Floats, first: int, leads: Ints, is_number: bool, is_weather: bool, samples: Floats
+) -> None:
     """Fill in one driver's `samples`, by series, origin, lead and sample. The origins count from day `first`.
 
     `known` is by series, origin and day: `PAST` days up to the origin, and then the coming ones. Sample 0 is
-    the value as it is known, and each further one comes from a past week. With v the latest known value, g
-    days earlier, and r the driver's persistence, a past day s offers
+    the value as it is known, and each further one comes from a past day s: the same weekday of a recent week
+    or, for weather, a day of the same season last year. With v the latest known value, g days earlier, and r
+    the driver's persistence, that day offers
 
         a number:   vₛ + rᵍ (v − vₛ₋g)
-        a flag:     v in a share rᵍ of the weeks, and vₛ in the others
+        a flag:     v in a share rᵍ of the samples, and vₛ in the others
+
+    Weather without a last year is moved from the season of day s to the present one. With m its level, it
+    gains (1 − rᵍ) (m − mₛ₋g), and every other sample has the level's change over those g days reversed.
     """
+    levels = np.empty(known.shape[2])
     for s in range(known.shape[0]):
         for origin in range(known.shape[1]):
             values, weeks = known[s, origin], min(weeks_by(first + origin), samples.shape[3] - 1)
@@ -42,21 +56,47 @@ def fill_analogues(known: Floats, first: int, leads: Ints, is_number: bool, samp
                 if not weeks or not np.isnan(values[day]):
                     continue
                 if np.isnan(persistent):
-                    mean = np.nanmean(values[:PAST])
+                    mean = np.nanmean(values[PAST - 7 * WEEKS : PAST])
                     persistent = persistence(values[PAST - 7 * weeks : PAST], is_number)
-                while latest and np.isnan(values[latest]):
+                    if is_weather and is_number:
+                        trailing_means(values, levels)
+                while latest > PAST - 7 * WEEKS and np.isnan(values[latest]):
                     latest -= 1
-                stays = 0.0 if np.isnan(values[latest]) else persistent ** (day - latest)
+                gap = day - latest
+                stays = 0.0 if np.isnan(values[latest]) else persistent**gap
                 for week in range(weeks):
-                    source = PAST - 7 + (day - PAST) % 7 - 7 * week
-                    guess = values[source]
+                    source, shift = PAST - 7 + (day - PAST) % 7 - 7 * week, 0.0
+                    if is_weather:
+                        last_year = day - YEAR + STRIDE * (week - weeks // 2)
+                        last_year -= YEAR * (last_year >= PAST)
+                        if not np.isnan(values[last_year]):
+                            source = last_year
+                        elif is_number:
+                            before = levels[max(source - gap, 0)]
+                            shift = (1 - stays) * (levels[latest] - before)
+                            shift -= 2 * (week % 2) * (levels[source] - before)
+                    guess = values[source] + (0 if np.isnan(shift) else shift)
                     if is_number and stays > 0:
-                        fresh = guess - stays * values[max(source - day + latest, 0)]
-                        guess = ((1 - stays) * mean if np.isnan(fresh) else fresh) + stays * values[latest]
+                        fresh = guess - stays * values[max(source - gap, 0)]
+                        if np.isnan(fresh):
+                            fresh = (1 - stays) * (guess if is_weather and not np.isnan(guess) else mean)
+                        guess = fresh + stays * values[latest]
                     # Steps of 11 spread the weeks in which a flag stays evenly between recent and old ones.
                     elif (week * 11 % WEEKS + 0.5) / WEEKS < stays:
                         guess = values[latest]
                     samples[s, origin, ahead, 1 + week] = guess
+
+
+@compiled(error_model="numpy")
+def trailing_means(values: Floats, means: Floats) -> None:
+    """Each day's mean of the known values in the `LEVEL_DAYS` up to it, or NaN."""
+    total, count = 0.0, 0
+    for day in range(len(values)):
+        if not np.isnan(values[day]):
+            total, count = total + values[day], count + 1
+        if day >= LEVEL_DAYS and not np.isnan(values[day - LEVEL_DAYS]):
+            total, count = total - values[day - LEVEL_DAYS], count - 1
+        means[day] = total / count if count else np.nan
 
 
 @compiled(error_model="numpy")

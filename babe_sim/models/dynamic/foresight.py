@@ -10,6 +10,7 @@ from scipy.ndimage import maximum_filter1d
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import DAY
+from babe_sim.data.weather import observed_weather
 from babe_sim.models.dynamic.analogues import PAST, WEEKS, average_samples, fill_analogues, weeks_by
 from babe_sim.models.dynamic.design import Design
 from babe_sim.models.dynamic.driver_nodes import EVENT_REACH, RARE, Flag, Number
@@ -47,6 +48,7 @@ class Foresight:
         self.is_limited = any(each.ahead is not each.values for each in shard)
         """Whether some drivers look different beforehand."""
         self._forms = {form.column: form for form in design.forms}
+        self._weather = observed_weather([driver.name for driver in shard[0].drivers])
         self._open = np.array([each.open for each in shard])
         known_from = np.empty((*self._open.shape, len(self._forms)))
         for at, form in enumerate(design.forms):
@@ -123,8 +125,9 @@ class Foresight:
             if later > 0:
                 cells[:] = known(column)[:, :, PAST - 1 + leads + later, None]
             else:
-                is_number = isinstance(self._forms[column], Number)
-                fill_analogues(known(column), origins[0], leads + later, is_number, cells)
+                form = self._forms[column]
+                kind = isinstance(form, Number), form.driver.name in self._weather
+                fill_analogues(known(column), origins[0], leads + later, *kind, cells)
             return cells.reshape(len(cells), -1)
 
         dates = (self._shard[0].dates[0] + (origins[:, None] + leads) * DAY).repeat(shape[2])
