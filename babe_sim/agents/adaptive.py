@@ -5,7 +5,7 @@ from math import isnan
 import mesa
 
 from babe_sim.environment.replay import Evening, Morning
-from babe_sim.models.protocol import Conditions, Days, Forecast, Forecaster, Observation
+from babe_sim.models.protocol import Conditions, Days, Forecast, Forecaster, Hidden, Observation
 
 
 class AdaptiveAgent(mesa.Agent):
@@ -21,9 +21,9 @@ class AdaptiveAgent(mesa.Agent):
     def __repr__(self) -> str:
         return f"<AdaptiveAgent for {self.conditions.series}>"
 
-    def forecast(self, morning: Morning) -> list[Forecast]:
-        days = Days(self._foreseen, morning.day, morning.stop)
-        return [forecaster.forecast(days) for forecaster in self.forecasters.values()]
+    def forecast(self, morning: Morning, hidden: Hidden, models: tuple[str, ...]) -> list[Forecast]:
+        days = Days(self._foreseen, morning.day, morning.stop, hidden)
+        return [self.forecasters[name].forecast(days) for name in models]
 
     def observe(self, evening: Evening) -> Observation | None:
         sales = float(evening.sales[self.row])

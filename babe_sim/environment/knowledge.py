@@ -1,5 +1,6 @@
 """What is known on the morning of a forecast, and what only later."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.history import History
 from babe_sim.data.table import column_name
+from babe_sim.data.weather import observed_weather
 from babe_sim.errors import InputError, suggest
+
+WEATHER_DAYS = 7
+"""In a replay, observed weather stands in for a weather forecast this many days ahead, and no further."""
 
 
 class Knowledge(BaseModel):
@@ -28,6 +33,12 @@ class Knowledge(BaseModel):
     @property
     def is_limited(self) -> bool:
         return bool(self.late_days or self.columns)
+
+    def unstated_weather(self, history: History, known_ahead: Iterable[str]) -> tuple[str, ...]:
+        """The drivers that look like observed weather, if nothing says how they are known."""
+        stated = set(map(column_name, [*self.columns, *known_ahead]))
+        weather = observed_weather([driver.name for driver in history.drivers])
+        return tuple(name for name in weather if name not in stated)
 
     def applied_to(self, history: History) -> History:
         """The history with its drivers as they look `ahead`. Forecast columns cease to be drivers."""

@@ -1,6 +1,7 @@
 """The Mesa model that joins the agents to the replay's clock and to the ledger."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from itertools import product
 from typing import Literal
 
@@ -13,6 +14,7 @@ from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import History
+from babe_sim.environment.knowledge import WEATHER_DAYS
 from babe_sim.environment.replay import Evening, Morning
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
@@ -24,9 +26,11 @@ from babe_sim.models.protocol import (
     FIELDS,
     FORECAST,
     MEAN,
+    NOTHING_HIDDEN,
     QUANTILE_FIELDS,
     Conditions,
     Forecast,
+    Hidden,
     Makers,
     State,
 )
@@ -58,6 +62,10 @@ class Business(mesa.Model):
             )
         self.names = model_names(settings.models, own)
         self._history, self._explain = history, detail != "scores"
+        self.weather = settings.knowledge.unstated_weather(history, settings.data.known_ahead)
+        self._weather_columns = tuple(
+            i for i, each in enumerate(history.drivers) if each.name in self.weather
+        )
         self._fallback = Fallback(history.series)
         # They wait for their day's sales, at that day's position modulo their number.
         self._lead_forecasts = np.full((settings.knowledge.late_days + 1, len(history.series)), np.nan)
@@ -88,25 +96,12 @@ class Business(mesa.Model):
         forecasts, fallback, receipts = self.issue(morning)
         self._lead_forecasts[morning.day % len(self._lead_forecasts)] = forecasts[:, 0, 0, FORECAST]
         self.ledger.record(morning, forecasts, fallback, receipts)
+        if self.weather and self._explain and self.ledger.scores(morning.day):
+            self._forecast_without_weather(morning.day)
 
     def issue(self, morning: Morning) -> tuple[Floats, Flags, Floats | None]:
         """The forecasts by series, model, horizon and field; which series are new; and any receipts."""
-        days = slice(morning.day, morning.stop)
-        forecasts = np.empty((len(self.adaptive), len(self.names), morning.stop - morning.day, len(FIELDS)))
-        receipts = None
-        for model, answers in enumerate(zip(*self.adaptive.map("forecast", morning), strict=True)):
-            own = forecasts[:, model]
-            if not isinstance(answers[0], Forecast):
-                raise InputError(
-                    f"The model {self.names[model]!r} must return a Forecast. Use Forecast.around(numbers)."
-                )
-            own[..., ESTIMATE], own[..., FORECAST], own[..., MEAN], own[..., QUANTILE_FIELDS], parts = zip(
-                *answers, strict=True
-            )
-            if self.names[model] == "dynamic":
-                receipts = np.array(parts)
-        fallback = self._fallback.cover(forecasts, self._history.listed[:, days])
-        forecasts = np.where(self._history.open[:, None, days, None], np.maximum(forecasts, 0), 0)
+        forecasts, fallback, receipts = self._ask(self.names, morning, WEATHER_DAYS)
         self._check_finite(forecasts, morning)
         return forecasts, fallback, receipts
 
@@ -139,6 +134,40 @@ class Business(mesa.Model):
         self._lead_forecasts = state["lead_forecasts"].copy()
         for name, keeper in self._keepers().items():
             keeper.load(state[name])
+
+    def _ask(
+        self, models: tuple[str, ...], morning: Morning, weather_days: int
+    ) -> tuple[Floats, Flags, Floats | None]:
+        """As `issue`, for models that know the weather of so many days.
+
+        Only days that are over have observed weather. That of later ones is a user's own forecast.
+        """
+        hidden = Hidden(self._weather_columns, morning.day + weather_days, self._history.past)
+        hidden = hidden if hidden.columns and hidden.start < hidden.stop else NOTHING_HIDDEN
+        days = slice(morning.day, morning.stop)
+        forecasts = np.empty((len(self.adaptive), len(models), morning.stop - morning.day, len(FIELDS)))
+        receipts = None
+        issued = self.adaptive.map("forecast", morning, hidden, models)
+        for model, answers in enumerate(zip(*issued, strict=True)):
+            own = forecasts[:, model]
+            if not isinstance(answers[0], Forecast):
+                raise InputError(
+                    f"The model {models[model]!r} must return a Forecast. Use Forecast.around(numbers)."
+                )
+            own[..., ESTIMATE], own[..., FORECAST], own[..., MEAN], own[..., QUANTILE_FIELDS], parts = zip(
+                *answers, strict=True
+            )
+            if models[model] == "dynamic":
+                receipts = np.array(parts)
+        fallback = self._fallback.cover(forecasts, self._history.listed[:, days])
+        forecasts = np.where(self._history.open[:, None, days, None], np.maximum(forecasts, 0), 0)
+        return forecasts, fallback, receipts
+
+    def _forecast_without_weather(self, day: int) -> None:
+        # A user's model that cannot do without the weather loses this figure, and not its replay.
+        with nullcontext() if self.names[0] in catalogue.MODELS else suppress(Exception):
+            forecasts, *_ = self._ask(self.names[:1], Morning(day, day + 1), weather_days=0)
+            self.ledger.record_without_weather(day, forecasts[:, 0, 0, FORECAST])
 
     def _keepers(self) -> dict[str, Analyst | Ledger | Fallback | EffectLog]:
         return {

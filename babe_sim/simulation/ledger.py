@@ -33,6 +33,10 @@ class Ledger:
         self._parts, self._receipts = parts, np.zeros((days, series, horizon, len(parts)))
         self._fallback = np.zeros((days, series, horizon), dtype=bool)
         self._actual = np.full((days, series), np.nan)
+        self._without_weather = np.full((days, series), np.nan)
+
+    def scores(self, day: int) -> bool:
+        return day in self._positions
 
     def record(self, morning: Morning, forecasts: Floats, fallback: Flags, receipts: Floats | None) -> None:
         """Enter one morning's forecasts, given by series, model, horizon and field."""
@@ -42,6 +46,10 @@ class Ledger:
                 self._fallback[position, :, ahead] = fallback
                 if self._parts and receipts is not None:
                     self._receipts[position, :, ahead] = receipts[:, ahead]
+
+    def record_without_weather(self, day: int, forecasts: Floats) -> None:
+        """Enter what the first model forecast that morning, by series, when it was not told the weather."""
+        self._without_weather[self._positions[day]] = forecasts
 
     def settle(self, evening: Evening) -> Floats:
         """Enter a scored day's sales, and return all that was forecast for it."""
@@ -56,6 +64,7 @@ class Ledger:
         return {name: array[:days].copy() for name, array in self._arrays().items()}
 
     def load(self, state: State) -> None:
+        state = {"without_weather": self._without_weather[:0]} | state  # Version 1 has none.
         for name, array in self._arrays().items():
             array[: len(state[name])] = state[name]
 
@@ -96,12 +105,25 @@ class Ledger:
         }
         return pd.DataFrame(table, copy=False)
 
+    def without_weather(self) -> pd.DataFrame:
+        """The first model's forecasts one day ahead, when it was not told the weather."""
+        day, series = np.nonzero(np.isfinite(self._without_weather) & self._history.listed[:, self._days].T)
+        table = {
+            **self._keys(day, series),
+            "model": self._models[0],
+            "horizon": 1,
+            "forecast": self._without_weather[day, series],
+            "actual": self._actual[day, series],
+        }
+        return pd.DataFrame(table)
+
     def _arrays(self) -> State:
         return {
             "forecasts": self._forecasts,
             "receipts": self._receipts,
             "fallback": self._fallback,
             "actual": self._actual,
+            "without_weather": self._without_weather,
         }
 
     def _issued(self) -> Flags:

@@ -35,6 +35,10 @@ class Results:
 
     hindsight: pd.DataFrame | None
     """If not all was known each morning: the ledger of a replay in which it was."""
+    weather: tuple[str, ...]
+    """The drivers that were taken for observed weather, as the scenario does not say how they are known."""
+    without_weather: pd.DataFrame
+    """The first model's forecasts one day ahead, when it was not told those drivers."""
 
     def __repr__(self) -> str:
         return f"<Results of {self.scenario.name}: {len(self.forecasts):,} forecasts>"
@@ -66,7 +70,7 @@ def merged(scenario: Scenario, parts: list[Results]) -> Results:
     growth.catch_up(history.sales[:, : first.days_reported], scenario.first_scored, settings.analyst.every)
     tables = {
         name: pd.concat([getattr(part, name) for part in parts], ignore_index=True)
-        for name in ("forecasts", "rankings", "receipts", "effects", "edges", "hindsight")
+        for name in ("forecasts", "rankings", "receipts", "effects", "edges", "hindsight", "without_weather")
         if getattr(first, name) is not None
     }
     scorecard = Scorecard.joined([part.scorecard for part in parts])

@@ -14,7 +14,19 @@ def flattery(results: Results) -> pd.DataFrame:
     """
     if results.hindsight is None:
         return pd.DataFrame(columns=["model", "mae", "hindsight_mae", "flattery"])
-    both = _misses(results.forecasts, "mae").merge(_misses(results.hindsight, "hindsight_mae"), on=KEYS)
+    return _compared(results.forecasts, results.hindsight)
+
+
+def weather_flattery(results: Results) -> pd.DataFrame:
+    """As `flattery`, for the first model and the drivers in `results.weather`. With none, there is no row.
+
+    `mae` is the error without that weather, and `hindsight_mae` the replay's own, on the same days.
+    """
+    return _compared(results.without_weather, results.forecasts)
+
+
+def _compared(honest: pd.DataFrame, hindsight: pd.DataFrame) -> pd.DataFrame:
+    both = _misses(honest, "mae").merge(_misses(hindsight, "hindsight_mae"), on=KEYS)
     table = both.groupby("model", sort=False, observed=True)[["mae", "hindsight_mae"]].mean().reset_index()
     return table.assign(flattery=1 - table.hindsight_mae / table.mae.where(table.mae > 0))
 

@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pandas.testing import assert_frame_equal
 
 from babe_sim import Scenario, Simulation
+from babe_sim.models.dynamic import foresight
 
 DAYS = 330
 DATES = pd.date_range("2023-01-02", periods=DAYS)
@@ -61,3 +63,15 @@ def test_a_match_that_is_not_given_stays_likelier_at_weekends():
     assert table["mean"][~saturday].to_numpy() == pytest.approx(100, rel=0.06)
     width = table.q90 - table.q10
     assert width[saturday].item() > 3 * width[~saturday].max()
+
+
+def test_forecasts_do_not_depend_on_how_many_origins_are_sampled_together(shop, replay, monkeypatch):
+    frame = shop(products=["a", "b", "c"]).assign(open=lambda rows: rows.date.dt.day_of_week < 6)
+    frame.loc[frame["product"] == "b", "heat"] *= -1
+    frame.loc[frame.index % 17 == 0, "sky"] = None
+    settings = {"models": "dynamic", "horizon": 9, "knowledge": {"afterwards": ["promotion"]}}
+    together = replay(frame, **settings)
+    monkeypatch.setattr(foresight, "BLOCK_ORIGINS", 1)
+    alone = replay(frame, **settings)
+    assert_frame_equal(together.forecasts, alone.forecasts, check_exact=True)
+    assert_frame_equal(together.without_weather, alone.without_weather, check_exact=True)
