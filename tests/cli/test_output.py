@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from babe_sim.report import run_folder
 from babe_sim.report.claim import Claim, claimed
 from babe_sim.simulation import batch, shards
 from babe_sim.simulation.business import Business
@@ -33,7 +34,8 @@ COMMANDS = [
 
 
 @pytest.fixture(autouse=True)
-def sales(command, shop):
+def sales(command, shop, monkeypatch):
+    monkeypatch.setattr(run_folder, "run_page", lambda results: "A page takes longer than these runs.")
     shop().to_csv("sales.csv", index=False)
 
 
