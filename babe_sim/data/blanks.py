@@ -22,10 +22,10 @@ def with_blanks_as_no(column: Column) -> Column:
     if said.isin(MARKS).all():
         return replace(column, distinct=pd.Series(~blank, dtype=float))
     are_names = (any(map(str.isalpha, each)) and each not in (*_ORDINARY, *FLAGS) for each in said)
-    is_rare = names_special_days(column.name) and 2 * column.count(blank) > len(column.codes)
-    if (names_events(column.name) or is_rare) and all(are_names):
+    is_rare, is_offer = 2 * column.count(blank) > len(column.codes), names_special_days(column.name)
+    if (names_events(column.name) or (is_rare and (is_offer or said.nunique() == 1))) and all(are_names):
         return replace(column, distinct=column.text().mask(blank, NO_EVENT).astype(TEXT))
-    if is_rare and said.str.fullmatch(r"[^a-z]*[1-9][^a-z]*").all():
+    if is_rare and is_offer and said.str.fullmatch(r"[^a-z]*[1-9][^a-z]*").all():
         typed = column.distinct.dtype.kind in "iuf"
         return replace(
             column, distinct=column.distinct.fillna(0) if typed else column.text().mask(blank, "0")

@@ -14,6 +14,7 @@ from babe_sim.data.blanks import with_blanks_as_no
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.dates import DateOrder, Spelling
 from babe_sim.data.driver_file import DriverFile, folded_names
+from babe_sim.data.events import NO_EVENT
 from babe_sim.data.history import UNNAMED, Driver, History, Reading
 from babe_sim.data.joined import add_drivers
 from babe_sim.data.levels import read_levels
@@ -78,7 +79,8 @@ def with_coming_file(
 
     for heading in [each for each in table.names if each not in (*keys.names, "sales")]:
         column, name = table.column(heading), headings.get(heading, heading)
-        column = column if name == "open" else with_blanks_as_no(column)
+        if name in drivers and NO_EVENT in (drivers[name].levels or (NO_EVENT,)):
+            column = with_blanks_as_no(column)
         if name == "open":
             said = np.where(is_unknown(column)[column.codes], np.nan, numbers.is_open(column))
             is_open, cells = history.open.copy(), spread(said)

@@ -80,8 +80,6 @@ def objection_to_values(driver: Driver, values: Floats) -> str | None:
     if not known.any():
         return "it is empty"
     if np.nanmin(values) == np.nanmax(values):
-        if not known.all() and (driver.is_category or values[known][0] == 1):
-            return "it never changes (an empty cell is unknown, rather than 'no')"
         return "it never changes"
     if driver.levels is None:
         return "it only counts upward, like an identifier" if _counts_upward(values) else None

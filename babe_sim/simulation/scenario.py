@@ -113,13 +113,18 @@ class Scenario:
 
     def split(self) -> Split:
         """Every day in order, with the last `test_days` scored."""
+        self.require_answers()
         if self.pinned is None:
-            require_answers(self.history)
             place = self.history.reading.source or self.name
             check_length(self.history, self.test_days, self.settings.horizon, place)
         days, horizon = np.arange(len(self.history.dates)), self.settings.horizon
         first_origin = max(self.first_scored - max(horizon - 1, REHEARSAL_DAYS), 0)
         return Split(days, days[self.first_scored :], days[first_origin:], horizon)
+
+    def require_answers(self) -> None:
+        """Raise if a column may or may not be known ahead. A checkpoint goes on as it began, without it."""
+        if self.pinned is None:
+            require_answers(self.history)
 
     def changed(self, **settings: Any) -> Self:
         """The same history under other settings."""
@@ -148,6 +153,7 @@ class Scenario:
 
     def part(self, rows: slice) -> Self:
         """Some of the series, such as a shard."""
+        self.require_answers()
         return replace(self, history=self.history.part(rows), as_read=None, pinned=self.first_scored)
 
     def world(self) -> World:

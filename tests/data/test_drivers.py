@@ -98,4 +98,5 @@ def test_among_names_of_events_an_empty_cell_is_an_ordinary_day_but_among_weathe
 
 def test_an_offer_that_is_filled_in_only_on_its_days_is_none_on_the_others(daily):
     frame = daily(discount=[nan, 10, nan, nan, 25], promotion=["", "2 for 1", "", "", ""])
-    assert read_history(frame).values[0, :, :2].T.tolist() == [[0, 10, 0, 0, 25], [0, 1, 0, 0, 0]]
+    values = read_history(frame.assign(street=["", "", "roadworks", "roadworks", ""])).values[0, :, :3]
+    assert values.T.tolist() == [[0, 10, 0, 0, 25], [0, 1, 0, 0, 0], [0, 0, 1, 1, 0]]
