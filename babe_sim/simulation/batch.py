@@ -45,7 +45,7 @@ def replay_shards(
     parts = [scenario.part(rows) for rows in shards(series)]
     workers = min(workers, len(parts))
     alone = workers == 1 and scheduler is None
-    carried_on = resume is not None and resume.folder.resolve() == folder.resolve()
+    carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)
     stale = [] if carried_on else saved_shards(folder / checkpoint.UNFINISHED)
 
     def keep(shard: int, content: bytes) -> None:

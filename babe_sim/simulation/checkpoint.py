@@ -1,6 +1,7 @@
 """Checkpoints: a file for each shard, which holds its settings, its history and its agents' state."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count, takewhile
 from pathlib import Path
@@ -19,6 +20,7 @@ from babe_sim.simulation.differences import history_differences, settings_differ
 from babe_sim.simulation.scenario import Scenario
 from babe_sim.simulation.settings import Settings
 from babe_sim.simulation.shards import shards
+from babe_sim.simulation.swap import reading, recover
 
 FORMAT_VERSION = 2
 """Of checkpoints."""
@@ -65,15 +67,19 @@ class Checkpoint:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
+        self.stages: tuple[str, ...] = (UNFINISHED, FINISHED)
+        """Where states are looked for. The first is dropped once it is known to be another run's."""
+        recover(self.folder)
         if not self._paths(0):
             raise InputError(f"{folder} holds no checkpoint. Give the folder that `babe-sim run` wrote.")
 
     def scenario(self) -> Scenario:
         """The scenario of the last finished run, with its history as it was then."""
-        parts = []
-        for path in sorted((self.folder / FINISHED).glob("shard-*.npz")):
-            saved = _read(path)
-            parts.append(_scenario(saved))
+        parts, self.stages = [], (FINISHED,)
+        with reading(self.folder):
+            for path in sorted((self.folder / FINISHED).glob("shard-*.npz")):
+                saved = _read(path)
+                parts.append(_scenario(saved))
         if not parts or sum(len(part.history.series) for part in parts) != saved["all_series"]:
             raise InputError(f"{self.folder}: its run did not finish. Finish it with --resume.")
         whole = replace(parts[0], history=History.joined([part.history for part in parts]))
@@ -85,17 +91,21 @@ class Checkpoint:
         """The scenario with the checkpoint's first scored day, which new days must not move.
 
         A changed history or setting is refused here, before any work. Additions are noted.
+        A stopped run is carried on if it fits, and otherwise the finished one.
         """
-        earlier = [_scenario(_read(path)) for path in self._paths(0)]
-        saved = next(
-            (each for each in earlier if not settings_difference(each.settings, scenario.settings)),
-            earlier[0],
-        )
-        scenario = scenario.scored_from(saved.first_scored)
+        with reading(self.folder):
+            *stopped, last = (path.parent for path in self._paths(0))
+            for stage in stopped:
+                with suppress(InputError):
+                    return self._adopted(scenario, stage)
+                self.stages = (FINISHED,)
+            return self._adopted(scenario, last)
+
+    def _adopted(self, scenario: Scenario, stage: Path) -> Scenario:
+        scenario = scenario.scored_from(_read(stage / file_name(0))["first_scored"])
         fits = []
-        for paths in takewhile(bool, map(self._paths, count())):
-            tried = [_fit(_read(path), scenario) for path in paths]
-            fits.append(next((fit for fit in tried if not fit.change), tried[-1]))
+        for path in takewhile(Path.is_file, (stage / file_name(shard) for shard in count())):
+            fits.append(_fit(_read(path), scenario))
             if fits[-1].change:
                 raise self._refusal(fits[-1].change)
         news = [*self._newcomers(fits, scenario.history), *(each for fit in fits for each in fit.news)]
@@ -130,7 +140,7 @@ class Checkpoint:
         )
 
     def _paths(self, shard: int) -> list[Path]:
-        paths = (self.folder / stage / file_name(shard) for stage in (UNFINISHED, FINISHED))
+        paths = (self.folder / stage / file_name(shard) for stage in self.stages)
         return [path for path in paths if path.is_file()]
 
 
