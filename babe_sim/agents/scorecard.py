@@ -27,7 +27,7 @@ class Scorecard:
         models: tuple[str, ...],
         horizon: int,
         scale: Floats,
-        units: Sequence[Units] = (),
+        units: Sequence[Units],
     ):
         self._series, self._scale, self._units = series, scale, units
         lines = []

@@ -54,5 +54,6 @@ def study(
         write_study(found, folder, csv)
 
     table = overview(found)
-    print_table({"MAE": table.index, **{model: table[model].map(amount) for model in table}})
+    heading = f"MAE, last {gap} days" if kind == "history" else "MAE"
+    print_table({heading: table.index, **{model: table[model].map(amount) for model in table}})
     say(*found.skipped, *found.answers, "", f"Report: {folder / 'report.html'}")

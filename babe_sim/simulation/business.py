@@ -79,12 +79,14 @@ class Business(mesa.Model):
             made = catalogue.build(name, conditions[rows], split.training, reach, settings.classic)
             built.setdefault(name, []).extend(made)
         dynamic = [each for each in built.get("dynamic", []) if isinstance(each, Dynamic)]
-        self.effects = EffectLog(history, [each.shard for each in dynamic if each.row == 0])
+        dynamic_shards = [each.shard for each in dynamic if each.row == 0]
+        self.effects = EffectLog(history, dynamic_shards)
         for row, each in enumerate(conditions):
             AdaptiveAgent(self, row, each, {name: built[name][row] for name in self.names})
         self.adaptive = self.agents_by_type[AdaptiveAgent]
         scale = _mase_scale(history, split.training)
-        scorecard = Scorecard(history.series, self.names, split.horizon, scale)
+        units = [shard.units for shard in dynamic_shards]
+        scorecard = Scorecard(history.series, self.names, split.horizon, scale, units)
         growth = GrowthWatch(
             history.series if detail == "all" else (), history.dates, settings.attributes, settings.seed
         )

@@ -5,6 +5,7 @@ import pandas as pd
 from babe_sim.models.catalogue import NETWORKS, unadjusted
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
+from babe_sim.studies.unadjusted import unadjusted_forecasts
 
 OPENING_DAYS = 91
 """A longer replay opens on its last days, since a year of them is a blur in a narrow window."""
@@ -12,6 +13,7 @@ OPENING_DAYS = 91
 
 def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit: str) -> Figure:
     """From the ledger's rows for one series and horizon. Models other than `lead` wait in the legend."""
+    ledger = ledger.assign(estimate=unadjusted_forecasts(ledger))
     by_model = {str(model): _open_days(rows) for model, rows in ledger.groupby("model", sort=False)}
     days = by_model[lead]
     traces = [_interval(days, lines[lead]["color"])] if days.q10.notna().any() else []
