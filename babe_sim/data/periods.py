@@ -8,12 +8,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Dates, Flags
+from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.errors import InputError, suggest
 
 _FORMS = {r"\d{4}": "Y", r"\d{4}-?Q[1-4]": "Q", r"\d{4}-\d\d?": "M", r"\d{4}-\d\d?-\d\d?": "D"}
-_STEPS = {"week": (6, 8), "month": (28, 31), "quarter": (89, 92)}
+_STEPS = {"week": (6, 8), "fortnight": (13, 15), "month": (28, 31), "quarter": (89, 92), "year": (365, 366)}
 """The days from one row to the next. A weekly report is sometimes a day early."""
+
+FEWEST_DATES = 10
+"""Fewer dates say too little about how often a day has no rows."""
+SELDOM = 0.1
+"""Where fewer dates than this are followed by an empty day, such a day is closed or missing, not quiet."""
+IMPLAUSIBLE = 1e-4
+"""Elsewhere, a run of empty days is missing when quiet days would make it this unlikely."""
 
 
 class Period(NamedTuple):
@@ -29,6 +36,19 @@ class Period(NamedTuple):
 
     def holds(self, dates: Dates) -> Flags:
         return (dates >= self.first) & (dates <= self.last)
+
+
+class Lengths(NamedTuple):
+    """How much of two periods the data covers."""
+
+    before: int
+    after: int
+    step: str
+    """What is counted: a day, or the week or other span that a row stands for."""
+
+    @property
+    def stretch(self) -> float:
+        return self.after / self.before
 
 
 def read_period(typed: str | int, dates: Dates, source: str) -> Period:
@@ -57,14 +77,54 @@ def read_period(typed: str | int, dates: Dates, source: str) -> Period:
     return period
 
 
-def lengths(before: Period, after: Period, dates: Dates) -> tuple[int, int, str]:
-    """How long two periods are, and in what: days, or the weeks, months or quarters that rows stand for."""
-    distinct = np.unique(dates)
-    gaps = np.diff(distinct).astype(np.int64)
+def lengths(before: Period, after: Period, dates: Dates, sales: Floats) -> Lengths:
+    """The days that the data covers in each period, or its weeks or months where rows stand for those."""
+    distinct, at = np.unique(dates, return_inverse=True)
+    step = _step(distinct)
+    if step == "day" and before.holds(distinct).sum() + after.holds(distinct).sum() > 2:
+        distinct = _covered_days(distinct)
+    weights = np.ones(len(distinct), np.int64)
+    if step in ("month", "quarter") and (np.diff(distinct).astype(np.int64) != 28).any():
+        spans = pd.DatetimeIndex(distinct).to_period(step[0].upper())
+        days = (spans.end_time - spans.start_time).days.to_numpy() + 1
+        if _follow_days(np.bincount(at, sales), days):
+            weights, step = days, "day"
+    return Lengths(
+        int(weights[before.holds(distinct)].sum()), int(weights[after.holds(distinct)].sum()), step
+    )
+
+
+def _step(dates: Dates) -> str:
+    """What a row stands for, from the usual gap between distinct dates. Some rows may be missing."""
+    gaps = np.diff(dates).astype(np.int64)
     for step, (shortest, longest) in _STEPS.items():
-        if ((gaps >= shortest) & (gaps <= longest)).mean() > 2 / 3:
-            return int(before.holds(distinct).sum()), int(after.holds(distinct).sum()), step
-    return before.days, after.days, "day"
+        usual = ((gaps >= shortest) & (gaps <= longest)).mean()
+        if usual > 2 / 3 or (usual >= 1 / 2 and gaps.min() >= shortest):
+            return step
+    return "day"
+
+
+def _covered_days(dates: Dates) -> Dates:
+    """The days that have rows, and those without that may just have been quiet."""
+    days = np.arange(dates[0], dates[-1] + 1)
+    if len(dates) < FEWEST_DATES:
+        return days
+    weekdays = np.unique(dates.astype(np.int64) % 7)
+    days = days[np.isin(days.astype(np.int64) % 7, weekdays)]
+    has_rows = np.isin(days, dates)
+    empty_after = np.diff(np.flatnonzero(has_rows), append=len(days)) - 1
+    chance = (empty_after > 0).mean()
+    quiet = (chance >= SELDOM) & (chance**empty_after >= IMPLAUSIBLE)
+    return days[has_rows | np.repeat(quiet, empty_after + 1)]
+
+
+def _follow_days(totals: Floats, days: Ints) -> bool:
+    """Whether longer months sell more. They do unless the totals are much steadier than the daily rates.
+
+    A shop sells less in February, but subscriptions do not.
+    """
+    per_day = totals / days * days.mean()
+    return bool(np.square(np.diff(totals)).sum() >= np.square(np.diff(per_day)).sum() / 2)
 
 
 def _span(text: str) -> pd.Period | None:

@@ -7,13 +7,18 @@ import pandas as pd
 
 from babe_sim.arrays import Ints
 from babe_sim.mining import chance
+from babe_sim.mining.dependence import Dependence, codes
 from babe_sim.mining.entropy import entropy
 
 COLUMNS = ["attribute", "entropy", "gain", "gain_ratio", "gain_above_chance", "p_value", "assessable"]
 
 
 def rank_attributes(
-    attributes: pd.DataFrame, labels: pd.Series, seed: int = 0, owners: Mapping[str, pd.Series] | None = None
+    attributes: pd.DataFrame,
+    labels: pd.Series,
+    seed: int = 0,
+    owners: Mapping[str, Ints] | None = None,
+    dependence: Dependence | None = None,
 ) -> pd.DataFrame:
     """A row for each attribute, the highest gain above chance first.
 
@@ -21,12 +26,12 @@ def rank_attributes(
     value, or with another on every row, cannot be assessed and comes last. `p_value` is the chance of so
     much gain under random labels, for that attribute taken alone.
 
-    Rows are taken as independent, except for an attribute in `owners`, which gives each row's owner of it,
-    such as its product. An owner's rows may move together, so chance is then judged among the owners.
+    `owners` gives each row's owner of an attribute, such as its product. An owner's rows may move together,
+    so that attribute is shuffled among the owners. `dependence` gives any other ways in which rows do.
     """
-    classes, owned = _codes(labels), {name: _codes(column) for name, column in (owners or {}).items()}
+    classes, owners, dependence = codes(labels), owners or {}, dependence or Dependence()
     rows = [
-        (name, *_assess(_codes(column), classes, owned.get(str(name)), seed))
+        (name, *_assess(str(name), codes(column), classes, owners.get(str(name)), dependence, seed))
         for name, column in attributes.items()
     ]
     ranking = pd.DataFrame(rows, columns=COLUMNS).astype({"assessable": bool})
@@ -39,12 +44,29 @@ def cross_table(values: Ints, classes: Ints) -> Ints:
     return np.bincount(values * width + classes, minlength=height * width).reshape(height, width)
 
 
-def _codes(column: pd.Series) -> Ints:
-    return pd.factorize(column, use_na_sentinel=False)[0].astype(np.int64)
+def rows_per_case(values: Ints, classes: Ints, dependence: Dependence, finer: Ints | None = None) -> float:
+    """How many rows are worth one independent case, as evidence that values and classes go together.
+
+    Both become numbers, by the scores that make them agree best (correspondence analysis). Where the
+    values were cut from a number, `finer` has its narrower bins, with 0 for a missing one.
+    """
+    counts = cross_table(values, classes)
+    gain = float(chance.gain(counts))
+    if not dependence or gain < 1e-12:
+        return 1.0
+    by_value, by_class = (np.sqrt(np.maximum(counts.sum(axis=axis), 1)) for axis in (1, 0))
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(values)
+    residuals = (counts - expected) / np.outer(by_value, by_class)
+    left, _, right = np.linalg.svd(residuals, full_matrices=False)
+    number = None if finer is None else np.where(finer > 0, finer, finer[finer > 0].mean())
+    effect = dependence.rows_per_case((left[:, 0] / by_value)[values], (right[0] / by_class)[classes], number)
+    # The design effect is made for Pearson's statistic, which G overshoots where a small group is pure.
+    overshoot = max(2 * np.log(2) * gain / np.square(residuals).sum(), 1)
+    return float(1 + (effect - 1) * overshoot)
 
 
 def _assess(
-    values: Ints, classes: Ints, owners: Ints | None, seed: int
+    name: str, values: Ints, classes: Ints, owners: Ints | None, dependence: Dependence, seed: int
 ) -> tuple[float, float, float, float, float, bool]:
     counts = cross_table(values, classes)
     rows, sizes = int(counts.sum()), counts.sum(axis=1)
@@ -53,10 +75,14 @@ def _assess(
     ratio = gain / float(entropy(sizes)) if gain else 0.0
     if not 1 < len(counts) < rows:
         return left, gain, ratio, 0.0, 1.0, False
+    expected = chance.expected_gain(counts)
+    weakening = rows_per_case(values, classes, dependence.apart_from(name, values))
+    fitted = chance.fitted_p_value(counts, expected, weakening)
     if owners is not None and owners.max() + 1 < rows:
         first_rows = np.unique(owners, return_index=True)[1]
         expected, p_value = chance.among_owners(values[first_rows], cross_table(owners, classes), seed)
     else:
-        expected, few = chance.expected_gain(counts), rows <= chance.FEW_ROWS
-        p_value = chance.shuffled_p_value(counts, seed) if few else chance.fitted_p_value(counts, expected)
+        p_value = chance.shuffled_p_value(counts, seed) if rows <= chance.FEW_ROWS else fitted
+    if weakening > 1:
+        p_value = max(p_value, fitted)
     return left, gain, ratio, round(gain - expected, 12), p_value, True

@@ -65,7 +65,12 @@ def is_identifier(cells: pd.Series) -> bool:
     if distinct < 3 or (known % 1).any():
         return False
     counts_rows = distinct == len(known) and known.max() - known.min() == distinct - 1
-    return bool(counts_rows or (_IDENTIFYING.fullmatch(str(cells.name)) and distinct > len(known) / 10))
+    return bool(counts_rows or (names_things(str(cells.name)) and distinct > len(known) / 10))
+
+
+def names_things(heading: str) -> bool:
+    """Whether a heading such as `order_id` says that the column's numbers are names."""
+    return bool(_IDENTIFYING.fullmatch(heading))
 
 
 def classes_of(table: Table, target: str) -> tuple[tuple[str, ...], Ints]:

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
+from scipy.special import bdtrc, betainc
 
-from babe_sim.arrays import Flags
+from babe_sim.arrays import Flags, Floats
 from babe_sim.mining.days import NOT_DRIVERS
+from babe_sim.mining.dependence import Dependence
 
 OUTCOMES = ("high", "low")
 LEAST_DAYS = 8
+LEAST_SPELLS = 3
+"""A condition that came only once or twice, as a month does, cannot be told from whatever else happened."""
 LEAST_PROBABILITY = 0.5
 MOST_CONDITIONS = 600
 """Every pair is counted, so the work grows as the square. The ones most related to sales are kept."""
@@ -35,16 +38,17 @@ class DayRule(NamedTuple):
 
 
 def day_rules(days: pd.DataFrame, among: int = 1) -> list[DayRule]:
-    """A few rules of one or two conditions, for one series' rows of `trailing_days`.
+    """A few rules of one or two conditions, for one series' rows of `trailing_days`, in order of date.
 
     `among` is the number of series that are searched, which share the allowance for false alarms.
     """
-    conditions = {
-        name: held
-        for driver in days.columns.drop(NOT_DRIVERS)
-        for name, held in _conditions(driver, days[driver])
-        if LEAST_DAYS <= held.sum() < len(days)
-    }
+    conditions, numbers = {}, {}
+    for driver, column in days.drop(columns=NOT_DRIVERS).items():
+        for name, held in _conditions(str(driver), column):
+            if held.sum() >= LEAST_DAYS and held[0] + (held[1:] > held[:-1]).sum() >= LEAST_SPELLS:
+                conditions[name] = held
+                if pd.api.types.is_numeric_dtype(column):
+                    numbers[name] = column.rank(pct=True).fillna(0.5).to_numpy()
     if not conditions:
         return []
     table = pd.DataFrame(conditions)
@@ -52,7 +56,7 @@ def day_rules(days: pd.DataFrame, among: int = 1) -> list[DayRule]:
     return [
         rule
         for level in OUTCOMES
-        for rule in _best(table, level, (days.level == level).to_numpy(), allowance)
+        for rule in _best(table, numbers, level, (days.level == level).to_numpy(), allowance)
     ]
 
 
@@ -71,8 +75,13 @@ def _conditions(driver: str, column: pd.Series) -> Iterator[tuple[str, Flags]]:
             yield text if driver == "weekday" and text.isalpha() else f"{name} = {text}", codes == code
 
 
-def _best(conditions: pd.DataFrame, level: str, outcome: Flags, allowance: float) -> Iterator[DayRule]:
-    """The surest rules that beat chance, each mostly about days that the earlier ones do not cover."""
+def _best(
+    conditions: pd.DataFrame, numbers: dict[str, Floats], level: str, outcome: Flags, allowance: float
+) -> Iterator[DayRule]:
+    """The surest rules that beat chance, each mostly about days that the earlier ones do not cover.
+
+    `numbers` has the driver behind each condition that was cut from a number.
+    """
     usual, tried = outcome.mean(), conditions.shape[1]
     held = conditions.to_numpy(np.float64)
     related = np.argsort(-((outcome - usual) @ held) / np.sqrt(held.sum(axis=0)), kind="stable")
@@ -86,18 +95,24 @@ def _best(conditions: pd.DataFrame, level: str, outcome: Flags, allowance: float
     days, hits, single = days[first, second], hits[first, second], first == second
     p_values = bdtrc(hits - 1, days, usual)
     # Bonferroni's correction, with half the allowance for single conditions and half for pairs.
-    sure = p_values * np.where(single, tried, tried * (tried - 1) / 2) < allowance / 2
+    limits = allowance / 2 / np.where(single, tried, max(tried * (tried - 1) / 2, 1))
     better = bdtrc(hits - 1, days, np.maximum(alone[first], alone[second])) < SECOND_CONDITION
-    candidates = np.flatnonzero(sure & (single | better))
+    candidates = np.flatnonzero((p_values < limits) & (single | better))
 
-    covered, shown = np.zeros(len(outcome), bool), 0
+    spells, covered, shown = Dependence(time=np.arange(len(outcome))), np.zeros(len(outcome), bool), 0
     for at in candidates[np.argsort(p_values[candidates], kind="stable")]:
         holds = held[:, first[at]] * held[:, second[at]] > 0
         fresh = holds & ~covered
         if fresh.sum() < days[at] / 2 or outcome[fresh].mean() < LEAST_PROBABILITY:
             continue
+        # So far days were taken as independent, which flatters a rule that rests on a few long spells.
+        finer = numbers.get(names[first[at]]) if single[at] else None
+        weakening = spells.rows_per_case(holds.astype(np.float64), outcome.astype(np.float64), finer)
+        p_value = betainc(hits[at] / weakening, (days[at] - hits[at]) / weakening + 1, usual)
+        if p_value >= limits[at]:
+            continue
         text = " & ".join(sorted({names[first[at]], names[second[at]]}, key=str.casefold))
-        yield DayRule(text, level, int(hits[at]), int(days[at]), hits[at] / days[at], usual, p_values[at])
+        yield DayRule(text, level, int(hits[at]), int(days[at]), hits[at] / days[at], usual, p_value)
         covered, shown = covered | holds, shown + 1
         if shown == RULES_PER_OUTCOME:
             return

@@ -9,15 +9,23 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Dates
 from babe_sim.data.columns import guess_role
 from babe_sim.data.dates import DateOrder, read_dates
 from babe_sim.data.numbers import NumberReader
-from babe_sim.data.periods import Period, lengths, read_period
+from babe_sim.data.periods import Lengths, Period, lengths, read_period
 from babe_sim.data.sources import open_table
 from babe_sim.data.table import Table, column_name
 from babe_sim.errors import InputError, suggest
-from babe_sim.mining.growth_grid import NO_VALUE, advise, grid_name, growth_grid, rank_growth, recommended
+from babe_sim.mining.dependence import codes, determines
+from babe_sim.mining.growth_grid import (
+    NO_VALUE,
+    advise,
+    find_owners,
+    grid_name,
+    growth_grid,
+    rank_growth,
+    recommended,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +34,7 @@ class Growth:
     """The product or category."""
     before: Period
     after: Period
+    lengths: Lengths
     unit: tuple[str, ...]
     """The columns that name a row of the grid."""
     ranking: pd.DataFrame
@@ -64,7 +73,7 @@ def growth(
     decimal: Literal[".", ","] | None = None,
     seed: int = 0,
 ) -> Growth:
-    """Compare two periods for each unit, and rank the attributes by how well they tell which units grew.
+    """Compare each unit's rate of sales in two periods, and rank the attributes that tell which grew.
 
     With neither `product` nor `category`, all rows count. `unit` is by default the most detailed attribute.
     `date` and `quantity` name columns that have no usual name.
@@ -90,12 +99,15 @@ def growth(
         scrubbed[f"rows with no {name}"] = int((chosen & faulty & compared).sum())
         chosen = chosen & ~faulty
 
-    units, codes, mixed = _units(labels[chosen], keys)
+    units, unit_of, mixed = _units(labels[chosen], keys)
     previous, recent = (
-        np.bincount(codes, sold.where(period.holds(dates), 0)[chosen]).astype(np.float64)
+        np.bincount(unit_of, sold.where(period.holds(dates), 0)[chosen]).astype(np.float64)
         for period in (earlier, later)
     )
-    grid = growth_grid(units, previous, recent)
+    others = [name for name in table.names if name not in (date, quantity) and grid_name(name) not in labels]
+    unlisted = _constant_within(unit_of, {grid_name(name): _text(table, name)[chosen] for name in others})
+    covered = lengths(earlier, later, dates, sold.fillna(0).to_numpy())
+    grid = growth_grid(units.join(unlisted), previous, recent, covered.stretch)
     if grid.empty:
         dropped = "".join(f" Left out {reason}: {count:,}." for reason, count in scrubbed.items() if count)
         raise InputError(
@@ -103,10 +115,13 @@ def growth(
             "Widen --before and --after."
         )
     scrubbed["units with no sales in either period"] = len(units) - len(grid)
-    notes = (*_length_notes(earlier, later, dates, grid), *mixed)
+    owners = find_owners(grid, ranked, keys)
+    notes = (*_length_notes(earlier, later, covered), *_owner_notes(owners, grid), *mixed)
     digest = hashlib.sha256(pd.util.hash_pandas_object(table.cells.astype(str)).to_numpy().tobytes())
-    ranking = rank_growth(grid, ranked, seed)
-    return Growth(subject, earlier, later, tuple(keys), ranking, grid, scrubbed, notes, digest.hexdigest())
+    ranking, grid = rank_growth(grid, ranked, seed, owners, keys), grid.drop(columns=unlisted.columns)
+    return Growth(
+        subject, earlier, later, covered, tuple(keys), ranking, grid, scrubbed, notes, digest.hexdigest()
+    )
 
 
 def _named(table: Table, typed: str | None, role: str, remedy: str) -> str:
@@ -161,26 +176,39 @@ def _choose(table: Table, product: str | None, category: str | None) -> tuple[st
 
 def _units(labels: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, pd.Series, list[str]]:
     """A row for each unit with its commonest attributes, each row's unit, and notes on mixed attributes."""
-    codes = labels.groupby(keys).ngroup()
-    units, notes = pd.DataFrame(index=range(codes.nunique())), []
+    unit_of = labels.groupby(keys).ngroup()
+    units, notes = pd.DataFrame(index=range(unit_of.nunique())), []
     for name in labels:
-        counts = pd.DataFrame({"unit": codes, "value": labels[name]}).value_counts().reset_index()
+        counts = pd.DataFrame({"unit": unit_of, "value": labels[name]}).value_counts().reset_index()
         units[name] = counts.drop_duplicates("unit").set_index("unit").value
         if mixed := counts.unit[counts.unit.duplicated()].nunique():
             notes.append(
                 f"{mixed:,} of {len(units):,} units have more than one {name}, and count under their "
                 f"commonest. To split them, give --unit {','.join([*keys, str(name)])}."
             )
-    return units.fillna(NO_VALUE), codes, notes
+    return units.fillna(NO_VALUE), unit_of, notes
 
 
-def _length_notes(before: Period, after: Period, dates: Dates, grid: pd.DataFrame) -> list[str]:
-    first, second, step = lengths(before, after, dates)
-    if first == second:
+def _constant_within(unit_of: pd.Series, columns: dict[str, pd.Series]) -> pd.DataFrame:
+    """A row for each unit, of the columns that never vary within one. They may own an attribute."""
+    units = unit_of.to_numpy(np.int64)
+    kept = {name: column for name, column in columns.items() if determines(units, codes(column))}
+    return pd.DataFrame(kept, unit_of.index).groupby(units).first()
+
+
+def _length_notes(before: Period, after: Period, covered: Lengths) -> list[str]:
+    if covered.stretch == 1:
         return []
-    per_step = (grid.growth_factor * first / second).round(9) > 1
     return [
-        f"The periods differ in length: the data covers {first:,} {step}s of {before.name} and "
-        f"{second:,} of {after.name}. Totals are compared, which favours the longer period. Per {step}, "
-        f"{per_step.sum():,} of {len(grid):,} grew. To match the lengths, give periods as FROM..TO."
+        f"The periods differ in length: the data covers {covered.before:,} {covered.step}"
+        f"{'s' * (covered.before != 1)} of {before.name} and {covered.after:,} of {after.name}. "
+        f"So growth compares sales per {covered.step}."
+    ]
+
+
+def _owner_notes(owners: dict[str, str], grid: pd.DataFrame) -> list[str]:
+    return [
+        f"Each {owner} has one {attribute}, so the evidence on {attribute} is the "
+        f"{grid[owner].nunique(dropna=False):,} values of {owner}, not the {len(grid):,} units."
+        for attribute, owner in owners.items()
     ]

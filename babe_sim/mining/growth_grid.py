@@ -1,12 +1,14 @@
 """The grid of units that grew or shrank, the ranking of their attributes, and the advice that follows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.mining.attributes import rank_attributes
+from babe_sim.mining.dependence import codes
+from babe_sim.mining.groups import find_dependence, owner_of
 
 FIGURES = ("growth_factor", "change", "previous", "recent")
 """The grid's own columns. The others describe the units."""
@@ -22,24 +24,36 @@ def grid_name(attribute: str) -> str:
     return f"{attribute}_" if attribute in FIGURES else attribute
 
 
-def growth_grid(units: pd.DataFrame, previous: Floats, recent: Floats) -> pd.DataFrame:
-    """The units that sold in a period, by growth factor, descending. Net returns count as no sales."""
+def growth_grid(units: pd.DataFrame, previous: Floats, recent: Floats, stretch: float = 1) -> pd.DataFrame:
+    """The units that sold in a period, by growth factor, descending. Net returns count as no sales.
+
+    The factor compares rates: the recent period is `stretch` times as long as the previous one.
+    """
     before, after = np.maximum(previous, 0), np.maximum(recent, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        factor = (after / before).round(9)  # Floating-point dust is not growth.
+        factor = (after / before / stretch).round(9)  # Floating-point dust is not growth.
     cases = {"new": before == 0, "lapsed": after == 0, "up": factor > 1, "down": factor < 1}
     change = np.select(list(cases.values()), list(cases), "same")
     figures = pd.DataFrame(dict(zip(FIGURES, (factor, change, previous, recent), strict=True)), units.index)
-    order = np.lexsort((previous - recent, -factor))
+    order = np.lexsort((previous * stretch - recent, -factor))
     return pd.concat([units, figures], axis=1).take(order[~np.isnan(factor[order])]).reset_index(drop=True)
 
 
+def find_owners(grid: pd.DataFrame, attributes: list[str], keys: Sequence[str]) -> dict[str, str]:
+    """For each attribute that belongs to groups of units, as a segment does to customers, their column."""
+    groups = find_dependence(grid.drop(columns=list(FIGURES)), keys).groups
+    names = dict.fromkeys([*keys, *attributes, *(name for each in groups for name in each)])
+    columns = {name: codes(grid[name]) for name in names if grid[name].nunique() < len(grid)}
+    return {name: owner for name in attributes if (owner := owner_of(codes(grid[name]), columns))}
+
+
 def rank_growth(
-    grid: pd.DataFrame, attributes: list[str], seed: int, owners: Mapping[str, str] | None = None
+    grid: pd.DataFrame, attributes: list[str], seed: int, owners: Mapping[str, str], keys: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """`owners` names, for an attribute that is a property of products or of branches, that column."""
-    columns = {attribute: grid[owner] for attribute, owner in (owners or {}).items()}
-    return rank_attributes(grid[attributes], grid.growth_factor > 1, seed, columns)
+    """Each attribute in `owners` is shuffled among that column's groups. `keys` name the units."""
+    columns = {attribute: codes(grid[owner]) for attribute, owner in owners.items()}
+    dependence = find_dependence(grid.drop(columns=list(FIGURES)), keys)
+    return rank_attributes(grid[attributes], grid.growth_factor > 1, seed, columns, dependence)
 
 
 def beats_chance(ranking: pd.DataFrame) -> pd.Series:

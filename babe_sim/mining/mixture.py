@@ -32,6 +32,8 @@ class Cases:
     """For each outcome, the choice that it answers. A choice's probabilities add up to 1."""
     measures: Floats
     """Standardised numbers that are normal within a cluster, by case. NaN is unknown."""
+    repeats: float = 1
+    """How many cases are worth one independent case, as evidence for another cluster."""
 
     def __len__(self) -> int:
         return len(self.measures)
@@ -55,7 +57,8 @@ def fit_mixture(cases: Cases, count: int | None, seed: int, most: int = MOST_CHO
     whole = searched = _Mixture(cases)
     if len(cases) > SEARCH_CASES:
         sample = rng.choice(len(cases), SEARCH_CASES, replace=False)
-        searched = _Mixture(Cases(cases.tallies[sample], cases.choices, cases.measures[sample]))
+        repeats = 1 + (cases.repeats - 1) * SEARCH_CASES / len(cases)
+        searched = _Mixture(Cases(cases.tallies[sample], cases.choices, cases.measures[sample], repeats))
     fit = searched.search(count, most, rng)
     if searched is not whole:
         weights = np.zeros((len(fit.weights), len(cases)))
@@ -117,13 +120,14 @@ class _Mixture:
         return joint
 
     def _evidence(self, weights: Floats) -> float:
-        counts, sizes = self._counts(weights), weights.sum(axis=1)
+        repeats = self.cases.repeats
+        counts, sizes = self._counts(weights / repeats), weights.sum(axis=1) / repeats
         outcomes = (gammaln(counts) - gammaln(self.prior)).sum()
         choices = (gammaln(self._by_choice(counts)) - gammaln(self._by_choice(self.prior))).sum()
         shares = gammaln(sizes + 1).sum() + gammaln(len(sizes)) - gammaln(sizes.sum() + len(sizes))
         seen, _, variance = self._normals(weights)
-        normals = -(seen * np.log(variance) / 2 + np.log(len(self.cases))).sum()
-        return float(outcomes - choices + shares + normals + entr(weights).sum())
+        normals = -(seen / repeats * np.log(variance) / 2 + np.log(len(self.cases) / repeats)).sum()
+        return float(outcomes - choices + shares + normals + entr(weights).sum() / repeats)
 
     def _counts(self, weights: Floats) -> Floats:
         return (self.by_outcome @ weights.T).T + self.prior

@@ -1,11 +1,13 @@
 """Clusters of sequences, as a mixture of Markov chains."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from babe_sim.arrays import Ints
 from babe_sim.errors import InputError
 from babe_sim.mining.clustering import Clustering, Trait, assign, describe, require_columns, share_contrast
 from babe_sim.mining.mixture import Cases, fit_mixture
@@ -44,8 +46,11 @@ def sequence_clusters(
     before = pd.Series(now).groupby(case).shift(fill_value=len(items)).to_numpy()
     step, steps = pd.factorize(before * len(items) + now, sort=True)
     tallies = sparse.csr_array((np.ones(len(step)), (case, step)))
-    cases = Cases(tallies, pd.factorize(steps // len(items))[0], np.empty((len(labels), 0)))
+    choices = pd.factorize(steps // len(items))[0]
+    cases = Cases(tallies, choices, np.empty((len(labels), 0)))
 
+    if count is None and (weakening := _steps_per_case(case, step, choices)) > 1:
+        count = len(fit_mixture(replace(cases, tallies=tallies / weakening), None, seed)[0])
     weights, score = fit_mixture(cases, count, seed)
     members = assign(weights, labels.rename(sequence))
     counts = np.zeros((members.cluster.max(), len(items) + 1, len(items)))
@@ -65,6 +70,31 @@ def _lines(
     dropped = len(frame) - len(lines)
     notes = [f"Rows left out for an empty {' or '.join(names)}: {dropped:,}."] if dropped else []
     return lines if order is None else lines.sort_values(order, kind="stable"), notes
+
+
+def _steps_per_case(case: Ints, step: Ints, choices: Ints) -> float:
+    """The overdispersion: how much more a sequence's halves differ than a Markov chain's would.
+
+    A sequence with long spells differs from itself, so it takes more to call it different from others.
+    What all sequences do early or late is no spell.
+    """
+    steps = pd.DataFrame({"case": case, "step": step, "choice": choices[step]})
+    by_case = steps.groupby("case")
+    steps["early"] = by_case.cumcount() < by_case.step.transform("size") / 2
+    by_choice = steps.groupby(["case", "choice"]).early
+    steps["leaving"], steps["share"] = by_choice.transform("size"), by_choice.transform("mean")
+    cells = steps.groupby(["case", "step"]).agg(
+        taken=("early", "size"),
+        early=("early", "sum"),
+        leaving=("leaving", "first"),
+        share=("share", "first"),
+    )
+    # Hypergeometric, as the early steps are a random part of those that leave an item.
+    variance = cells.taken * cells.share * (1 - cells.share) * (cells.leaving - cells.taken)
+    variance /= np.maximum(cells.leaving - 1, 1)
+    excess = cells.early - cells.taken * cells.share
+    excess -= excess.groupby("step").transform("mean")
+    return max(float((excess**2).sum() / variance.sum()), 1) if variance.any() else 1
 
 
 def _traits(counts: np.ndarray, items: list[str]) -> Iterator[Trait]:

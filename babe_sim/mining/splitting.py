@@ -8,8 +8,9 @@ import numpy as np
 
 from babe_sim.arrays import Ints
 from babe_sim.mining import chance
-from babe_sim.mining.attributes import cross_table
+from babe_sim.mining.attributes import cross_table, rows_per_case
 from babe_sim.mining.coding import Attribute
+from babe_sim.mining.dependence import Dependence
 
 FEWEST_TESTED_ROWS = 50
 """A smaller table could pass few tests, so it gets the textbook's full tree."""
@@ -19,9 +20,6 @@ FALSE_SPLITS = 0.02
 
 MOST_BRANCHES = 4
 """Beyond this, values that point to the same class share a branch, which leaves rows for the next split."""
-
-MOST_BLOCKS = 128
-"""Further blocks are merged with these, which bounds memory and keeps them independent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +41,7 @@ class Node:
 
 class _Split(NamedTuple):
     attribute: Attribute
+    codes: Ints
     values: Ints
     """Each row's line of `counts`."""
     counts: Ints
@@ -57,10 +56,10 @@ def grow(
     columns: Sequence[tuple[Attribute, Ints]],
     labels: Ints,
     classes: int,
-    blocks: Ints | None,
+    dependence: Dependence,
     depth: int | None,
 ) -> Node:
-    """The tree of these coded columns. Rows of one block may move together, and are weaker evidence."""
+    """The tree of these coded columns. Rows that move together are weaker evidence."""
     tested = len(labels) >= FEWEST_TESTED_ROWS
 
     def node(condition: str, codes: Ints, rows: Ints, level: int) -> Node:
@@ -70,7 +69,7 @@ def grow(
             return Node(condition, codes, counts)
         splits = [split for each, column in columns if (split := _best_split(each, column[rows], own))]
         for split in sorted(splits, key=lambda each: each.expected - each.gain):
-            if tested and _p_value(split, own, blocks, rows) * split.tries * len(splits) > FALSE_SPLITS:
+            if tested and not _passes(split, own, dependence, rows, FALSE_SPLITS / split.tries / len(splits)):
                 continue
             children = []
             for lines in _groups(split.counts, merge=tested):
@@ -103,31 +102,17 @@ def _best_split(attribute: Attribute, codes: Ints, labels: Ints) -> _Split | Non
         line[side] = at
     counts = cross_table(line[codes], labels)
     gain, expected = float(chance.gain(counts)), chance.expected_gain(counts)
-    return _Split(attribute, line[codes], counts, branches, tries, gain, expected)
+    return _Split(attribute, codes, line[codes], counts, branches, tries, gain, expected)
 
 
-def _p_value(split: _Split, labels: Ints, blocks: Ints | None, rows: Ints) -> float:
-    p_value = chance.fitted_p_value(split.counts, split.expected)
-    if blocks is None or p_value > FALSE_SPLITS:  # Blocks can only weaken the evidence.
-        return p_value
-    rows_per_case = _rows_per_case(split, labels, blocks[rows] % MOST_BLOCKS)
-    return chance.fitted_p_value(split.counts, split.expected, rows_per_case)
-
-
-def _rows_per_case(split: _Split, labels: Ints, blocks: Ints) -> float:
-    """Rao and Scott's design effect: how much more the cells vary by block than independent rows would."""
-    shape = (blocks.max() + 1, *split.counts.shape)
-    cells = np.bincount(np.ravel_multi_index((blocks, split.values, labels), shape), minlength=np.prod(shape))
-    seen = cells.reshape(shape)[:, :, split.counts.any(axis=0)]
-    by_value, by_class = seen.sum(axis=(0, 2))[:, None] / len(labels), seen.sum(axis=(0, 1)) / len(labels)
-    centred = seen - by_value * seen.sum(axis=1, keepdims=True)
-    centred -= by_class * centred.sum(axis=2, keepdims=True)
-    freedom = (len(by_value) - 1) * (len(by_class) - 1)
-    expected = len(labels) * by_value * by_class
-    # The correction is made for Pearson's statistic, which G overshoots where a small branch is pure.
-    pearson, g = (centred.sum(axis=0) ** 2 / expected).sum(), 2 * np.log(2) * len(labels) * split.gain
-    overshoot = max(g / max(pearson, 1e-12), 1)
-    return max(float((centred**2 / expected).sum() / freedom * overshoot), 1)
+def _passes(split: _Split, labels: Ints, dependence: Dependence, rows: Ints, allowance: float) -> bool:
+    if chance.fitted_p_value(split.counts, split.expected) > allowance:  # Dependence only weakens evidence.
+        return False
+    related = dependence.take(rows).apart_from(split.attribute.name, split.values)
+    weakening = rows_per_case(
+        split.values, labels, related, None if split.attribute.cuts is None else split.codes
+    )
+    return chance.fitted_p_value(split.counts, split.expected, weakening) <= allowance
 
 
 def _groups(counts: Ints, merge: bool) -> list[Ints]:

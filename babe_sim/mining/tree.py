@@ -15,7 +15,9 @@ from babe_sim.data.table import Table, column_name
 from babe_sim.errors import InputError
 from babe_sim.mining.attributes import rank_attributes
 from babe_sim.mining.coding import classes_of, is_identifier, learn_attribute
+from babe_sim.mining.dependence import Dependence, codes
 from babe_sim.mining.entropy import entropy
+from babe_sim.mining.groups import find_dependence
 from babe_sim.mining.ranking import DRIVER_BINS
 from babe_sim.mining.splitting import FEWEST_TESTED_ROWS, Node, grow
 
@@ -84,7 +86,8 @@ def tree(
 ) -> Tree:
     """Grow the tree that explains `target` from `attributes`, by default all other columns.
 
-    Rows that share a value of the column `together`, by default `date`, are not taken as independent.
+    Rows of one group or spell of dates count for less as far as they move together. Groups are found from
+    the table, and the column `together` names further ones, which are also held out whole.
     """
     source = frame if isinstance(frame, pd.DataFrame) else Path(frame)
     cells = read_frame(source, decimal, sheet)
@@ -104,23 +107,24 @@ def tree(
     classes, labels = classes_of(table, target)
     identifiers = [name for name in names if is_identifier(table.cells[name])]
     usable = [name for name in names if name not in identifiers]
+    dependence = find_dependence(table.cells.drop(columns=target), [together] if together else [])
     column = table.cells.get(together or "date")
-    blocks = None if column is None else pd.factorize(column, use_na_sentinel=False)[0]
+    blocks = np.arange(len(labels)) if column is None else codes(column)
 
     def grown(rows: Ints) -> Node:
         part = Table(table.source, table.cells.iloc[rows])
         learnt = [learn_attribute(part, name, CUTTING_BINS) for name in usable]
         columns = [(attribute, attribute.codes(part)) for attribute in learnt]
-        return grow(columns, labels[rows], len(classes), None if blocks is None else blocks[rows], max_depth)
+        return grow(columns, labels[rows], len(classes), dependence.take(rows), max_depth)
 
     held_out = None
-    train, test = _hold_out(np.arange(len(labels)) if blocks is None else blocks, seed)
+    train, test = _hold_out(blocks, seed)
     if len(labels) >= FEWEST_ROWS_TO_HOLD_OUT and len(test) and len(train) >= FEWEST_TESTED_ROWS:
         trial = grown(train)
         right = _predict(trial, Table(table.source, table.cells.iloc[test])) == labels[test]
         commonest = labels[test] == trial.counts.argmax()
         held_out = HeldOut(len(test), float(right.mean()), float(commonest.mean()))
-    ranking = _gain_table(table, names, identifiers, labels, seed)
+    ranking = _gain_table(table, names, identifiers, labels, dependence, seed)
     notes = _notes(len(labels), len(whole.cells) - len(labels), identifiers)
     return Tree(target, classes, grown(np.arange(len(labels))), ranking, held_out, notes)
 
@@ -134,20 +138,20 @@ def _hold_out(blocks: Ints, seed: int) -> tuple[Ints, Ints]:
 def _predict(root: Node, table: Table) -> Ints:
     asked = dict.fromkeys(node.attribute for _, node in root.walk() if node.attribute)
     table.require([attribute.name for attribute in asked], "The tree splits on it.")
-    codes = {attribute: attribute.codes(table) for attribute in asked}
+    coded = {attribute: attribute.codes(table) for attribute in asked}
     answers = np.empty(len(table.cells), np.int64)
     waiting = [(root, np.arange(len(answers)))]
     while waiting:
         node, rows = waiting.pop()
         answers[rows] = node.counts.argmax()
         if node.attribute:
-            own = codes[node.attribute][rows]
+            own = coded[node.attribute][rows]
             waiting += [(child, rows[np.isin(own, child.codes)]) for child in node.children]
     return answers
 
 
 def _gain_table(
-    table: Table, names: list[str], identifiers: list[str], labels: Ints, seed: int
+    table: Table, names: list[str], identifiers: list[str], labels: Ints, dependence: Dependence, seed: int
 ) -> pd.DataFrame:
     columns = {
         name: table.column(name).codes
@@ -155,7 +159,7 @@ def _gain_table(
         else learn_attribute(table, name, DRIVER_BINS).codes(table)
         for name in names
     }
-    ranking = rank_attributes(pd.DataFrame(columns), pd.Series(labels), seed)
+    ranking = rank_attributes(pd.DataFrame(columns), pd.Series(labels), seed, dependence=dependence)
     ranking["assessable"] &= ~ranking.attribute.isin(identifiers)
     return ranking.sort_values("assessable", ascending=False, kind="stable", ignore_index=True)
 

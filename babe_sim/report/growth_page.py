@@ -51,10 +51,10 @@ def growth_page(found: Growth) -> str:
         synthetic=False,
         found=found,
         summary=growth_summary(found),
-        changes=changes(grid, list(found.unit)),
+        changes=changes(grid, list(found.unit), found.lengths),
         best=best,
         shares=shares_grown(grid, best) if best else None,
-        **_tables(ranking, grid, PAGE_ROWS, (found.before.name, found.after.name)),
+        **_tables(ranking, grid, PAGE_ROWS, (found.before.name, found.after.name), _per(found)),
     )
 
 
@@ -82,10 +82,13 @@ def growth_section(results: Results) -> Markup:
 
 def growth_summary(found: Growth) -> str:
     grid = found.grid
+    previous, recent = grid.previous.sum(), grid.recent.sum()
+    if per := _per(found):
+        previous, recent = previous / found.lengths.before, recent / found.lengths.after
     return (
         f"By {' and '.join(found.unit)}, {(grid.growth_factor > 1).sum():,} of {len(grid):,} grew. In all, "
-        f"sales went from {_quantity(grid.previous.sum())} in {found.before.name} "
-        f"to {_quantity(grid.recent.sum())} in {found.after.name}."
+        f"sales{per} went from {_quantity(previous)} in {found.before.name} "
+        f"to {_quantity(recent)} in {found.after.name}."
     )
 
 
@@ -99,7 +102,13 @@ def ranking_findings(ranking: pd.DataFrame) -> pd.DataFrame:
     return ranking.assign(finding=words, p_value=ranking.p_value.where(ranking.assessable))
 
 
-def _tables(ranking: pd.DataFrame, grid: pd.DataFrame, most: int, units: tuple[str, str]) -> dict[str, Any]:
+def _per(found: Growth) -> str:
+    return "" if found.lengths.stretch == 1 else f" per {found.lengths.step}"
+
+
+def _tables(
+    ranking: pd.DataFrame, grid: pd.DataFrame, most: int, units: tuple[str, str], per: str = ""
+) -> dict[str, Any]:
     shown = grid if len(grid) <= most else pd.concat([grid.head(most // 2), grid.tail(most // 2)])
     factors = shown.change.where(
         shown.change.isin(["new", "lapsed"]), shown.growth_factor.map("{:,.2f}×".format)
@@ -114,7 +123,7 @@ def _tables(ranking: pd.DataFrame, grid: pd.DataFrame, most: int, units: tuple[s
         "grid": shown.assign(growth_factor=factors),
         "grid_columns": {
             **{name: Column(str(name)) for name in grid if name not in FIGURES},
-            "growth_factor": Column("Growth factor", str, "recent ÷ previous"),
+            "growth_factor": Column("Growth factor", str, f"recent ÷ previous{per and ','}{per}"),
             "previous": Column("Previous", _quantity, units[0]),
             "recent": Column("Recent", _quantity, units[1]),
         },

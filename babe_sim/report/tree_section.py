@@ -18,7 +18,8 @@ MOST_NAMES = 30
 """With more branches or products than this, a split on them is a list that nobody reads."""
 
 BLOCK_DAYS = 10
-"""Longer blocks allow for slower swings in sales, but leave fewer cases to test on."""
+"""Days that are held out together. Longer blocks are a harder test, but a noisier one."""
+_BLOCK = "block_of_days"
 
 DEPTH = 3
 
@@ -42,16 +43,18 @@ def tree_section(results: Results) -> Markup:
 
 
 def sales_tree(days: pd.DataFrame, seed: int) -> Tree | None:
-    """The tree of `level`, in which all series' rows in a block of days count as moving together."""
+    """The tree of `level`, with its accuracy measured on whole blocks of days."""
     if days.date.nunique() < FEWEST_TESTED_ROWS:
         return None
     daily = days.groupby("date").mean(numeric_only=True)
     counters = [name for name in daily if daily[name].is_monotonic_increasing and daily[name].nunique() > 2]
     crowded = [name for name in ("branch", "product") if days[name].nunique() > MOST_NAMES]
     rows = days.sample(MOST_ROWS, random_state=seed) if len(days) > MOST_ROWS else days
-    rows = rows.drop(columns=["sales", *counters, *crowded])
-    rows["date"] = (rows.date - days.date.min()).dt.days // BLOCK_DAYS
-    return tree(rows, "level", max_depth=DEPTH, seed=seed)
+    attributes = list(days.columns.drop(["date", "sales", *counters, *crowded]))
+    rows = rows.drop(columns=["sales", *counters]).assign(
+        **{_BLOCK: (rows.date - days.date.min()).dt.days // BLOCK_DAYS}
+    )
+    return tree(rows, "level", attributes, max_depth=DEPTH, together=_BLOCK, seed=seed)
 
 
 def _answer(grown: Tree) -> str:

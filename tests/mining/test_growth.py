@@ -47,8 +47,9 @@ def test_a_lucky_attribute_is_recommended_alone_but_not_as_one_of_ten():
     assert (recommended(ranking.head(1)), recommended(ranking)) == ("a", None)
 
 
-def test_a_period_that_the_data_covers_in_part_gets_a_note():
-    found = growth(orders([1, 2], [2, 1]), **ASKED | {"after": "2024-02-15..2025"})
+def test_a_period_that_the_data_covers_in_part_is_compared_per_day():
+    found = growth(orders([31, 62], [92, 46]), **ASKED | {"after": "2024-02-15..2025"})
+    assert found.grid.growth_factor.tolist() == [2, 0.5]
     assert "31 days of 2024-01 and 46 of" in found.notes[0]
 
 

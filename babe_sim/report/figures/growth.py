@@ -2,19 +2,23 @@
 
 import pandas as pd
 
+from babe_sim.data.periods import Lengths
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import DOWN, UP, Figure
 
 MOST_BARS = 20
 
 
-def changes(grid: pd.DataFrame, unit: list[str]) -> Figure:
-    """The largest changes in quantity, which a growth factor hides."""
-    change = grid.recent - grid.previous
+def changes(grid: pd.DataFrame, unit: list[str], lengths: Lengths) -> Figure:
+    """The largest changes in quantity, or in its rate for unequal periods. A growth factor hides them."""
+    change, title = grid.recent - grid.previous, "recent minus previous quantity"
+    if lengths.stretch != 1:
+        change = (grid.recent / lengths.after - grid.previous / lengths.before).round(9)
+        title += f" per {lengths.step}"
     change = change[change.abs().nlargest(MOST_BARS).index].sort_values(ascending=False)
     names = [" / ".join(row) for row in grid.loc[change.index, unit].to_numpy()]
     colours = [UP if each > 0 else DOWN for each in change]
-    return _bars(names, change, colours, theme.amount_axis("recent minus previous quantity"))
+    return _bars(names, change, colours, theme.amount_axis(title))
 
 
 def shares_grown(grid: pd.DataFrame, attribute: str) -> Figure:

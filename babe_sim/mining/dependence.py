@@ -1,0 +1,127 @@
+"""Rows that move together, in groups or spells of days, and how much less they prove for it."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Floats, Ints
+
+LOCAL_DATES = 14
+"""Dates that are compared with each other once slow swings are set aside. More let slower swings in."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """The ways in which a table's rows may be related. With none, they are independent."""
+
+    groups: Mapping[tuple[Hashable, ...], Ints] = field(default_factory=dict)
+    """Each row's group, under the columns that name it."""
+    time: Ints | None = None
+    """The place of each row's date among the table's dates."""
+
+    def __bool__(self) -> bool:
+        return bool(self.groups) or self.time is not None
+
+    def take(self, rows: Ints) -> "Dependence":
+        groups = {names: group[rows] for names, group in self.groups.items()}
+        return Dependence(groups, None if self.time is None else self.time[rows])
+
+    def apart_from(self, name: Hashable, values: Ints) -> "Dependence":
+        """Without the groups that an attribute itself tells apart: their differences are its effect."""
+        groups = {
+            names: group
+            for names, group in self.groups.items()
+            if name not in names and not determines(values, group)
+        }
+        return Dependence(groups, self.time)
+
+    def design_effect(self, x: Floats, y: Floats) -> float:
+        """How many rows are worth one independent row, as evidence that `x` and `y` go together.
+
+        Rows prove less only as far as both `x` and `y` are alike in them. Ten copies of each row:
+
+        >>> x, y = np.repeat([[1.0, -1] * 500, [1, 1, -1, -1] * 250], 10, axis=1)
+        >>> round(Dependence({("customer",): np.arange(10_000) // 10}).design_effect(x, y), 1)
+        10.0
+        """
+        return self._worst(x - x.mean(), y - y.mean())[0]
+
+    def rows_per_case(self, x: Floats, y: Floats, finer: Floats | None = None) -> float:
+        """The design effect, or less where `x` and `y` also go together inside the groups or spells.
+
+        Two years hold few summers, but a warm day also sells more than the cool days around it. Where `x` was
+        cut from a number, `finer` is that number, which varies inside more spells.
+        """
+        x, y = x - x.mean(), y - y.mean()
+        effect, cells = self._worst(x, y)
+        if cells is None:
+            return 1.0
+        versions = [x] if finer is None else [x, (finer - finer.mean()) * np.sign(finer @ x)]
+        inside = max(self._agreement_inside(cells, each * np.sign(x @ y), y) for each in versions)
+        return float(np.clip(_r_squared(x, y) / inside, 1, effect)) if inside else effect
+
+    def _agreement_inside(self, cells: Ints, x: Floats, y: Floats) -> float:
+        """The evidence that x and y rise together inside the cells, as an r² of independent rows."""
+        sizes = np.bincount(cells)
+        inner_x, inner_y = (
+            each - (np.bincount(cells, each) / np.maximum(sizes, 1))[cells] for each in (x, y)
+        )
+        if inner_x @ inner_y <= 1e-9 * np.sqrt((x @ x) * (y @ y)):
+            return 0.0
+        free = 1 - np.count_nonzero(sizes) / len(x)
+        return float(_r_squared(inner_x, inner_y) * free / self._worst(inner_x, inner_y)[0])
+
+    def _worst(self, x: Floats, y: Floats) -> tuple[float, Ints | None]:
+        """The largest design effect of any way in which rows are related, and the cells that hold it."""
+        worst: tuple[float, Ints | None] = (1.0, None)
+        if not (x @ x) * (y @ y):
+            return worst
+        whole = [] if self.time is None else [np.zeros(len(x), np.int64)]
+        for group in (*whole, *self.groups.values()):
+            if (effect := _design_effect(x, y, self._nested(group))) > worst[0]:
+                cells = group if self.time is None else _crossed(group, self.time // LOCAL_DATES)
+                worst = effect, cells
+        return worst
+
+    def _nested(self, group: Ints) -> Iterator[Ints]:
+        """A group's rows on one date, on two, on four and so on, and then all of them."""
+        if self.time is not None:
+            for doubling in range(int(self.time.max()).bit_length()):
+                yield _crossed(group, self.time >> doubling)
+        yield group
+        yield np.zeros_like(group)
+
+
+def determines(owner: Ints, values: Ints) -> bool:
+    """Whether rows with the same `owner` always have the same value."""
+    seen = np.zeros(owner.max(initial=0) + 1, values.dtype)
+    seen[owner] = values
+    return bool((seen[owner] == values).all())
+
+
+def codes(column: pd.Series) -> Ints:
+    """A number from 0 for each distinct value, and for a missing one."""
+    return pd.factorize(column, use_na_sentinel=False)[0].astype(np.int64)
+
+
+def _design_effect(x: Floats, y: Floats, nested: Iterator[Ints]) -> float:
+    """1 + Σ m a b, over ever wider circles of m other rows, with which x correlates by a and y by b.
+
+    For one level of groups this is Moulton's factor, and over spans of time it is Bartlett's formula.
+    """
+    sums = [(x @ x, y @ y, len(x))]
+    for cells in nested:
+        sums.append(tuple(np.square(np.bincount(cells, each)).sum() for each in (x, y, None)))
+    of_x, of_y, pairs = np.diff(sums, axis=0).T
+    return float(1 + (of_x * of_y / np.maximum(pairs, 1)).sum() * len(x) / (x @ x) / (y @ y))
+
+
+def _crossed(first: Ints, second: Ints) -> Ints:
+    both = first * (second.max() + 1) + second
+    return both if both.max() < 4 * len(both) else pd.factorize(both)[0]
+
+
+def _r_squared(x: Floats, y: Floats) -> float:
+    return float((x @ y) ** 2 / (x @ x) / (y @ y))
