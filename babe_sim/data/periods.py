@@ -87,7 +87,7 @@ def lengths(before: Period, after: Period, dates: Dates, sales: Floats) -> Lengt
     if step in ("month", "quarter") and (np.diff(distinct).astype(np.int64) != 28).any():
         spans = pd.DatetimeIndex(distinct).to_period(step[0].upper())
         days = (spans.end_time - spans.start_time).days.to_numpy() + 1
-        if _follow_days(np.bincount(at, sales), days):
+        if _follow_days(np.bincount(at, sales).astype(np.float64), days):
             weights, step = days, "day"
     return Lengths(
         int(weights[before.holds(distinct)].sum()), int(weights[after.holds(distinct)].sum()), step

@@ -114,7 +114,7 @@ def _design_effect(x: Floats, y: Floats, nested: Iterator[Ints]) -> float:
     sums = [(x @ x, y @ y, len(x))]
     for cells in nested:
         sums.append(tuple(np.square(np.bincount(cells, each)).sum() for each in (x, y, None)))
-    of_x, of_y, pairs = np.diff(sums, axis=0).T
+    of_x, of_y, pairs = np.diff(np.array(sums), axis=0).T
     return float(1 + (of_x * of_y / np.maximum(pairs, 1)).sum() * len(x) / (x @ x) / (y @ y))
 
 

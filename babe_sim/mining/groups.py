@@ -1,6 +1,6 @@
 """Finding the groups and the dates by which a table's rows are related."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -27,8 +27,8 @@ def find_dependence(cells: pd.DataFrame, named: Collection[str] = ()) -> Depende
     date = date or [name for name in cells if cells[name].dtype.kind == "M"][:1]
     time = _time(cells[date[0]]) if date else None
     columns = {name: codes(column) for name, column in cells.items() if time is None or name not in date}
-    sure = {*named, *date, *branch, *product}
-    groups = {
+    sure = {*named, "date", *branch, *product}
+    groups: dict[tuple[Hashable, ...], Ints] = {
         (name,): group
         for name, group in columns.items()
         if 0 < group.max(initial=0) < len(group) - 1
@@ -65,7 +65,9 @@ def _looks_like_groups(column: pd.Series, group: Ints, columns: Mapping[str, Int
 
 
 def _time(column: pd.Series) -> Ints | None:
-    """Each row's place among the dates. None if they cannot be read, which leaves them as groups."""
+    """Each row's place among the dates. None if they are no dates, though they may be groups."""
+    if column.dtype.kind in "iuf" and column.nunique() <= 31:  # Days of the week or month, which come round.
+        return None
     if column.dtype.kind in "iufM":
         return pd.factorize(column, sort=True, use_na_sentinel=False)[0].astype(np.int64)
     known = column.ffill().bfill().reset_index(drop=True).to_frame("date")

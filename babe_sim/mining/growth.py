@@ -202,7 +202,7 @@ def _length_notes(before: Period, after: Period, covered: Lengths) -> list[str]:
     return [
         f"The periods differ in length: the data covers {covered.before:,} {covered.step}"
         f"{'s' * (covered.before != 1)} of {before.name} and {covered.after:,} of {after.name}. "
-        f"So growth compares sales per {covered.step}."
+        f"So growth compares sales per {covered.step}, leaving out any that are closed or missing."
     ]
 
 

@@ -42,7 +42,7 @@ def growth_grid(units: pd.DataFrame, previous: Floats, recent: Floats, stretch: 
 def find_owners(grid: pd.DataFrame, attributes: list[str], keys: Sequence[str]) -> dict[str, str]:
     """For each attribute that belongs to groups of units, as a segment does to customers, their column."""
     groups = find_dependence(grid.drop(columns=list(FIGURES)), keys).groups
-    names = dict.fromkeys([*keys, *attributes, *(name for each in groups for name in each)])
+    names = dict.fromkeys([*keys, *attributes, *(str(name) for each in groups for name in each)])
     columns = {name: codes(grid[name]) for name in names if grid[name].nunique() < len(grid)}
     return {name: owner for name in attributes if (owner := owner_of(codes(grid[name]), columns))}
 
