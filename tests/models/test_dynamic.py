@@ -149,6 +149,11 @@ def test_a_slow_seller_gets_whole_quantiles_and_an_unbiased_mean(replay, rate, m
     assert ledger["mean"].mean() == pytest.approx(ledger.actual.mean(), rel=0.1)
 
 
+def test_a_rare_sellers_mean_is_its_rate_though_its_median_is_zero(replay):
+    ledger = replay(sales(np.random.default_rng(0).poisson(0.06, 1200)), models="dynamic").forecasts
+    assert ledger["mean"].mean() == pytest.approx(0.06, rel=0.3)
+
+
 @pytest.mark.parametrize(
     ("seen", "nearest"), [([24, 36, 12], 36), ([2.5, 0.1, 7], 31.4), ([np.pi, np.e, 2**0.5], 31.42)]
 )

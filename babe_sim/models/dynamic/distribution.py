@@ -70,9 +70,14 @@ class Distribution:
         return np.maximum(centre[..., None] + spread[..., None] * z, 0) ** 2
 
     def mean(self, centre: Floats, spread: Floats) -> Floats:
-        """Of sales. What past means fell short by is added, more of it on larger days."""
+        """Of sales. What past means fell short by is added, more of it on larger days.
+
+        A day's size includes that shortfall, or a rare seller, whose centre is mostly 0, would get none.
+        """
         raw, sold, expected = _raw_mean(centre, spread), self.totals[:, :1], self.totals[:, 1:]
-        return np.maximum(raw + (sold - expected) * np.minimum(raw / (expected + 1e-12), 2), 0)
+        shortfall = np.maximum(sold - expected, 0)
+        size = np.minimum((raw + shortfall) / (expected + shortfall + 1e-12), 2)
+        return np.maximum(raw + (sold - expected) * size, 0)
 
     def learn(
         self, day: int, roots: Floats, signals: Floats, centre: Floats, spread: Floats, scale: Floats
