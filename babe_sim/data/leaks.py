@@ -13,6 +13,7 @@ from babe_sim.data.history import History
 from babe_sim.data.relations import agree, products, rounding, terms_of
 from babe_sim.data.screening import names_a_cause, names_a_measurement
 from babe_sim.data.table import option
+from babe_sim.data.weather import observed_weather
 from babe_sim.errors import InputError
 
 TRACKING = 0.9
@@ -67,7 +68,8 @@ def without_leaks(history: History, training_days: int) -> History:
             reasons.setdefault(name, reason)
     planned = np.nan_to_num(history.values[:, history.past :])
     given = {driver.name for at, driver in enumerate(history.drivers) if planned[..., at].any()}
-    unsure = {name: columns[name] for name in suspects - given - reasons.keys() if not names_a_cause(name)}
+    causes = given | {*observed_weather(list(numbers)), *filter(names_a_cause, numbers)}
+    unsure = {name: columns[name] for name in suspects - causes - reasons.keys()}
     tracking = dict(_trackers(sales, unsure))
     questions = tuple(sorted(name for name in tracking if not names_a_measurement(name)))
     return _leave_out(history, reasons | tracking, questions, numbers) if reasons or tracking else history

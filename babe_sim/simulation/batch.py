@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from babe_sim.simulation.checkpoint import Checkpoint
 from babe_sim.simulation.differences import days_with_sales
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.scenario import Scenario
+from babe_sim.simulation.scenario_file import relative_path
 from babe_sim.simulation.shards import shards
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.simulation.workers import run_jobs
@@ -42,7 +44,9 @@ def replay_shards(
     """
     _spare_the_libraries()
     series = len(scenario.history.series)
-    parts = [scenario.part(rows) for rows in shards(series)]
+    # A forecast from the run folder reads the driver files again, wherever it is started.
+    home = Path(relative_path(scenario.folder.resolve(), folder))
+    parts = [replace(scenario.part(rows), folder=home) for rows in shards(series)]
     workers = min(workers, len(parts))
     alone = workers == 1 and scheduler is None
     carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)

@@ -34,12 +34,13 @@ def file_name(shard: int) -> str:
 
 
 def packed(part: Scenario, all_series: int, state: State) -> bytes:
-    """The content of one shard's file."""
+    """The content of one shard's file. The part's `folder` starts from the run folder."""
     history = part.history
     return pack(
         {
             "format_version": FORMAT_VERSION,
             "name": part.name,
+            "folder": part.folder.as_posix(),
             "settings": part.settings.model_dump(mode="json"),
             "first_scored": part.first_scored,
             "all_series": all_series,
@@ -84,7 +85,9 @@ class Checkpoint:
             raise InputError(f"{self.folder}: its run did not finish. Finish it with --resume.")
         whole = replace(parts[0], history=History.joined([part.history for part in parts]))
         return replace(
-            whole, truth=meatpackers(whole.settings.seed).truth if whole.settings.data.market else None
+            whole,
+            truth=meatpackers(whole.settings.seed).truth if whole.settings.data.market else None,
+            folder=self.folder / saved["folder"] if saved["folder"] else Path(),
         )
 
     def adopt(self, scenario: Scenario) -> Scenario:
@@ -158,7 +161,10 @@ def _read(path: Path) -> State:
 
 
 def _from_version_1(saved: State) -> State:
-    """It did not tell an empty cell from a day without a row."""
+    """It did not tell an empty cell from a day without a row, and made no forecasts without the weather."""
+    for state in filter(None, (saved["state"], saved["state"]["hindsight"])):
+        state["business"]["ledger"]["without_weather"] = np.empty((0, len(saved["series"])))
+    saved["folder"] = None
     grids = saved["grids"]
     planned = np.arange(grids["sales"].shape[1]) >= saved["past"]
     grids["has_row"] = grids["listed"] & (~np.isnan(grids["sales"]) | ~grids["open"] | planned)

@@ -64,7 +64,6 @@ class Ledger:
         return {name: array[:days].copy() for name, array in self._arrays().items()}
 
     def load(self, state: State) -> None:
-        state = {"without_weather": self._without_weather[:0]} | state  # Version 1 has none.
         for name, array in self._arrays().items():
             array[: len(state[name])] = state[name]
 

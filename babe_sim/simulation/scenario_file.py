@@ -54,10 +54,10 @@ def _text(scenario: Scenario, folder: Path) -> str:
     stated = settings.model_dump(mode="json", exclude_defaults=True)
     data = stated.pop("data")
     if "file" in data:
-        data["file"] = _relative(scenario.folder / data["file"], folder)
+        data["file"] = relative_path(scenario.folder / data["file"], folder)
     if "driver_files" in data:
         data["driver_files"] = [
-            _relative(scenario.folder / Path(file).expanduser(), folder) for file in data["driver_files"]
+            relative_path(scenario.folder / Path(file).expanduser(), folder) for file in data["driver_files"]
         ]
     tables = {key: stated.pop(key) for key in list(stated) if isinstance(stated[key], dict)}
     drivers = [driver.name for driver in scenario.history.drivers if driver not in CALENDAR]
@@ -82,7 +82,8 @@ def _entries(stated: dict[str, Any], suggested: dict[str, Any]) -> list[str]:
     ]
 
 
-def _relative(path: Path, folder: Path) -> str:
+def relative_path(path: Path, folder: Path) -> str:
+    """A path as seen from a folder."""
     # Resolved, because `..` climbs out of a linked folder's target and not out of the link.
     path = path.parent.resolve() / path.name
     try:

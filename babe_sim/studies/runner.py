@@ -44,6 +44,7 @@ def study(
     `random` is for `holdout`, `folds` for `folds`, and `count` and `gap` for `history`. `progress` is told
     the share of the work that is done. `scheduler` is the address of a Dask cluster to run the splits on.
     """
+    scenario.require_answers()
     planned = {
         "holdout": (plans.random_holdout if random else plans.holdout)(scenario),
         "folds": plans.folds(scenario, folds),

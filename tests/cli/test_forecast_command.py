@@ -123,3 +123,13 @@ def test_coming_days_may_be_a_table_whose_dates_only_they_settle(shop):
     )
     assert plain.equals(spelt)
     assert set(plain.inferred) == {"heat, sky"}
+
+
+def test_a_run_folder_finds_its_scenarios_driver_files_from_elsewhere(command, shop):
+    Path("shop").mkdir()
+    shop().to_csv("shop/sales.csv", index=False)
+    Path("shop/fair.csv").write_text("date,fair\n2024-02-03,1\n2024-03-12,1")
+    Path("shop/shop.toml").write_text('[data]\nfile = "sales.csv"\ndriver_files = ["fair.csv"]')
+    command("run", "shop/shop.toml", "--models", "naive", "--out", "results/run")
+    assert command("forecast", "results/run", "--out", "week")[0] == 0
+    assert set(pd.read_csv("week/forecast.csv").inferred) == {"heat, promotion, sky"}

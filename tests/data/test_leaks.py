@@ -76,7 +76,8 @@ def test_the_synthetic_market_keeps_every_driver():
 STRONG = (5 * HEAT + NOISE).round()
 
 
-def test_a_strong_plan_stays_and_so_does_a_number_that_only_shares_the_trend(left_out):
+def test_strong_weather_and_plans_stay_and_so_does_a_number_that_only_shares_the_trend(left_out):
+    assert left_out(sales=STRONG) == set()
     assert left_out(sales=STRONG, heat=NOISE, reservations=HEAT) == set()
     trend = np.linspace(0, 900, DAYS)
     assert left_out(sales=SALES + trend, followers=trend + 30 * PRICE) == set()
