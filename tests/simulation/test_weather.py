@@ -143,7 +143,7 @@ def test_a_state_without_those_forecasts_leaves_its_days_out_of_both_errors(shop
     earlier, resumed = Simulation(scenario), Simulation(scenario)
     earlier.run(until="2024-03-01")
     state = earlier.save()
-    del state["business"]["ledger"]["without_weather"]
+    state["business"]["ledger"]["without_weather"] = np.empty((0, 1))  # As version 1 is migrated.
     resumed.load(state)
     results = resumed.run()
     later = results.forecasts.query("date > '2024-03-01'")
