@@ -43,6 +43,7 @@ def clusters(
         str | None, Option(metavar="COLUMN", help="sequences: what to sort by. By default, the rows' order.")
     ] = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     date: options.Date = None,
     branch: options.Branch = None,
     product: options.Product = None,
@@ -51,6 +52,7 @@ def clusters(
     drivers: options.Drivers = None,
     known_ahead: options.KnownAhead = None,
     sum_lines: options.SumLines = None,
+    absent: options.Absent = None,
     date_order: options.DateOrder = None,
     decimal: options.Decimal = None,
 ) -> None:
@@ -68,6 +70,8 @@ def clusters(
         raise InputError("--columns goes with --of rows. For days, choose columns with --drivers.")
     data = {
         "sheet": sheet,
+        "encoding": encoding,
+        "absent": absent,
         "date": date,
         "branch": branch,
         "product": product,
@@ -126,12 +130,13 @@ def _of_table(
 ) -> _Outcome:
     from babe_sim.data.frames import read_frame
     from babe_sim.data.order import sortable
-    from babe_sim.data.sources import file_hash
+    from babe_sim.data.sources import file_hash, open_table
     from babe_sim.data.table import column_name
     from babe_sim.mining import clusters as rows
     from babe_sim.mining.sequences import sequence_clusters
 
-    frame = read_frame(path, data["decimal"], data["sheet"])
+    table = open_table(path, data["sheet"], data["encoding"])
+    frame = read_frame(table, data["decimal"])
 
     def column(name: str) -> str:
         if column_name(name) not in frame:
@@ -155,4 +160,4 @@ def _of_table(
         "input_hash": file_hash(path),
     }
     noun = f"{roles['sequence']} sequences" if roles else "rows"
-    return _Outcome(found, noun, path.name, record | {"synthetic": False, "notes": []})
+    return _Outcome(found, noun, path.name, record | {"synthetic": False, "notes": list(table.notes)})

@@ -24,6 +24,7 @@ def growth(
     out: options.Out = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the shuffles.")] = 0,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     date: options.Date = None,
     quantity: Annotated[
         str | None, Option(metavar="COLUMN", help="The quantities.", rich_help_panel=READING)
@@ -44,6 +45,7 @@ def growth(
         "attributes": attributes,
         "unit": unit,
         "sheet": sheet,
+        "encoding": encoding,
         "date": date,
         "quantity": quantity,
         "date_order": date_order,

@@ -28,6 +28,7 @@ def rules(
         bool, Option("--lines", help="Read one basket a line, even if the file looks like a table.")
     ] = False,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Find what is bought together: frequent itemsets and association rules."""
     from babe_sim.data.basket_files import read_baskets
@@ -36,13 +37,20 @@ def rules(
     from babe_sim.report.rules_page import findings, write_rules
 
     with output_folder(out, f"{file.stem}-rules", ["itemsets.csv", "rules.csv"], file) as folder:
-        baskets = read_baskets(file, basket.split(",") if basket else None, item, lines, sheet)
+        baskets = read_baskets(file, basket.split(",") if basket else None, item, lines, sheet, encoding)
         say(f"{file.name}: {baskets.holds.shape[0]:,} baskets, {len(baskets.items):,} items.", *baskets.notes)
         found = mining.rules(
             baskets, min_support=min_support, min_probability=min_probability, max_items=max_items
         )
 
-        reading = {"file": str(file), "sheet": sheet, "basket": basket, "item": item, "lines": lines}
+        reading = {
+            "file": str(file),
+            "sheet": sheet,
+            "encoding": encoding,
+            "basket": basket,
+            "item": item,
+            "lines": lines,
+        }
         thresholds = {"min_support": min_support, "min_probability": min_probability, "max_items": max_items}
         write_rules(
             found, file.stem, folder, {"settings": reading | thresholds, "input_hash": file_hash(file)}

@@ -21,11 +21,12 @@ def tree(
     max_depth: Annotated[int | None, Option(min=1, metavar="N", help="At most N splits in a row.")] = None,
     together: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="Rows that share its value move together. By default, date."),
+        Option(metavar="COLUMN", help="Rows that share its value move together. Most such groups are found."),
     ] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the shuffles and the held-out rows.")] = 0,
     out: options.Out = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     decimal: options.Decimal = None,
 ) -> None:
     """Explain one column by the others, with a gain table and an ID3 tree."""
@@ -44,11 +45,13 @@ def tree(
             seed=seed,
             decimal=decimal,
             sheet=sheet,
+            encoding=encoding,
         )
         settings = {"target": grown.target, "attributes": names, "max_depth": max_depth, "together": together}
         record = {
             "source": file.name,
             "sheet": sheet,
+            "encoding": encoding,
             **settings,
             "decimal": decimal,
             "seed": seed,

@@ -1,27 +1,21 @@
 """Any table, read for mining rather than as a history of sales."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data.numbers import FLAG_WORDS, NumberReader, is_unknown
-from babe_sim.data.sources import open_table
-from babe_sim.data.table import Column
+from babe_sim.data.table import Column, Table
 from babe_sim.errors import InputError
 
 _NAMES = ("branch", "product")
 
 
-def read_frame(
-    source: Path | pd.DataFrame, decimal: str | None = None, sheet: str | None = None
-) -> pd.DataFrame:
+def read_frame(table: Table, decimal: str | None = None) -> pd.DataFrame:
     """The table under tidied column names, indexed by the row numbers that the user sees.
 
     Columns of numbers are floats and the rest are text, with NaN where a cell is unknown. Words such as
     yes and no stay words, and codes such as 0042, branches and products stay text.
     """
-    table = open_table(source, sheet)
     reader = NumberReader(table, decimal)
     columns = {}
     for column in map(table.column, table.names):

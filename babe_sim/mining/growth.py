@@ -67,6 +67,7 @@ def growth(
     category: str | None = None,
     unit: str | Sequence[str] | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     date: str | None = None,
     quantity: str | None = None,
     date_order: DateOrder | None = None,
@@ -78,7 +79,7 @@ def growth(
     With neither `product` nor `category`, all rows count. `unit` is by default the most detailed attribute.
     `date` and `quantity` name columns that have no usual name.
     """
-    table = open_table(frame if isinstance(frame, pd.DataFrame) else Path(frame), sheet)
+    table = open_table(frame, sheet, encoding)
     date = _named(table, date, "date", "Name the column of dates with --date.")
     quantity = _named(table, quantity, "sales", "Name the column of quantities with --quantity.")
     ranked = _columns(table, attributes, "--attributes")
@@ -116,7 +117,7 @@ def growth(
         )
     scrubbed["units with no sales in either period"] = len(units) - len(grid)
     owners = find_owners(grid, ranked, keys)
-    notes = (*_length_notes(earlier, later, covered), *_owner_notes(owners, grid), *mixed)
+    notes = (*table.notes, *_length_notes(earlier, later, covered), *_owner_notes(owners, grid), *mixed)
     digest = hashlib.sha256(pd.util.hash_pandas_object(table.cells.astype(str)).to_numpy().tobytes())
     ranking, grid = rank_growth(grid, ranked, seed, owners, keys), grid.drop(columns=unlisted.columns)
     return Growth(

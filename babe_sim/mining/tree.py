@@ -11,6 +11,7 @@ import pandas as pd
 
 from babe_sim.arrays import Ints
 from babe_sim.data.frames import read_frame
+from babe_sim.data.sources import open_table
 from babe_sim.data.table import Table, column_name
 from babe_sim.errors import InputError
 from babe_sim.mining.attributes import rank_attributes
@@ -83,6 +84,7 @@ def tree(
     seed: int = 0,
     decimal: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Tree:
     """Grow the tree that explains `target` from `attributes`, by default all other columns.
 
@@ -90,7 +92,8 @@ def tree(
     the table, and the column `together` names further ones, which are also held out whole.
     """
     source = frame if isinstance(frame, pd.DataFrame) else Path(frame)
-    cells = read_frame(source, decimal, sheet)
+    opened = open_table(source, sheet, encoding)
+    cells = read_frame(opened, decimal)
     whole = Table(str(source) if isinstance(source, Path) else "The DataFrame", cells)
     target, together = column_name(target), column_name(together) if together else None
     whole.require([target], "Name the column to explain.")
@@ -125,7 +128,7 @@ def tree(
         commonest = labels[test] == trial.counts.argmax()
         held_out = HeldOut(len(test), float(right.mean()), float(commonest.mean()))
     ranking = _gain_table(table, names, identifiers, labels, dependence, seed)
-    notes = _notes(len(labels), len(whole.cells) - len(labels), identifiers)
+    notes = opened.notes + _notes(len(labels), len(whole.cells) - len(labels), identifiers)
     return Tree(target, classes, grown(np.arange(len(labels))), ranking, held_out, notes)
 
 

@@ -139,4 +139,4 @@ def test_without_dask_the_message_names_the_extra(command, address, monkeypatch)
         patch.setitem(sys.modules, "distributed", None)
         status, _, errors = command(*RUN, "--scheduler", address)
     assert status == 2
-    assert "babe-sim[cluster]" in errors
+    assert ".[cluster]" in errors
