@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from babe_sim.simulation.scenario import Scenario as Scenario
     from babe_sim.simulation.simulation import Simulation as Simulation
     from babe_sim.studies.hindsight import flattery as flattery
+    from babe_sim.studies.hindsight import weather_flattery as weather_flattery
     from babe_sim.studies.recovery import recovery as recovery
     from babe_sim.studies.replications import replicate as replicate
     from babe_sim.studies.runner import study as study
@@ -52,6 +53,7 @@ _HOMES = {
     "compare": "studies.two_runs",
     "write_comparison": "report.compare_page",
     "flattery": "studies.hindsight",
+    "weather_flattery": "studies.hindsight",
     "recovery": "studies.recovery",
     "replicate": "studies.replications",
     "write_replications": "report.replications_page",

@@ -14,7 +14,6 @@ from babe_sim.cli.terminal import say
 from babe_sim.errors import InputError
 
 if TYPE_CHECKING:
-    from babe_sim.data.history import History
     from babe_sim.simulation.checkpoint import Checkpoint
     from babe_sim.simulation.scenario import Scenario
 
@@ -133,14 +132,16 @@ def _from_data(
     checkpoint = Checkpoint(resume) if resume else None
     scenario = Scenario.load(source, **settings)
     scenario = checkpoint.adopt(scenario) if checkpoint else scenario
-    say(*_reading(scenario.history))
+    say(*_reading(scenario))
     return scenario, checkpoint
 
 
-def _reading(history: "History") -> list[str]:
+def _reading(scenario: "Scenario") -> list[str]:
     from babe_sim.data.calendar import CALENDAR
     from babe_sim.data.check import unforeseen
+    from babe_sim.environment.knowledge import WEATHER_DAYS
 
+    history, settings = scenario.history, scenario.settings
     hidden = unforeseen(history)
     kinds = (
         f"{driver.name} ({f'category of {len(driver.levels)}' if driver.levels else 'number'})"
@@ -149,4 +150,6 @@ def _reading(history: "History") -> list[str]:
     )
     drivers = f"Drivers, assumed known ahead: {', '.join(kinds) or 'only the calendar'}."
     drivers += f" Known only afterwards: {', '.join(hidden)}." if hidden else ""
+    if weather := settings.knowledge.unstated_weather(history, settings.data.known_ahead):
+        drivers += f" A replay knows the weather only {WEATHER_DAYS} days ahead: {', '.join(weather)}."
     return [f"Read {history.reading.source}.", *history.reading.lines, drivers, *history.notes, ""]

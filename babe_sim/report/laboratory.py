@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from babe_sim.environment.knowledge import Knowledge
+from babe_sim.environment.knowledge import WEATHER_DAYS, Knowledge
 from babe_sim.report.columns import Column, signed
 from babe_sim.report.verdict import amount
 from babe_sim.simulation.results import Results
-from babe_sim.studies.hindsight import flattery
+from babe_sim.studies.hindsight import flattery, weather_flattery
 from babe_sim.studies.recovery import recovery
 
 
@@ -24,6 +24,15 @@ def laboratory(results: Results) -> dict[str, Any]:
             "answer": Column("Days to recover", str),
         },
         "limits": _limits(settings.knowledge),
+        "weather": ", ".join(results.weather),
+        "weather_days": WEATHER_DAYS,
+        "weather_flattery": weather_flattery(results),
+        "weather_columns": {
+            "model": Column("Model"),
+            "hindsight_mae": Column("MAE with the weather", amount, unit),
+            "mae": Column("MAE without", amount, unit),
+            "flattery": Column("Flattered by", _share, "share of the error"),
+        },
         "flattery": flattery(results),
         "flattery_columns": {
             "model": Column("Model"),

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from babe_sim.data.finding import some
 from babe_sim.models.catalogue import NETWORKS, unadjusted
 from babe_sim.scoring.metrics import metrics, terms
 from babe_sim.scoring.significance import SIGNIFICANCE, long_run_diebold_mariano, loss_differences
 from babe_sim.simulation.results import Results
-from babe_sim.studies.hindsight import flattery
+from babe_sim.studies.hindsight import flattery, weather_flattery
 from babe_sim.studies.unadjusted import unadjusted_forecasts
 
 KEYS = ["date", "branch", "product"]
@@ -58,7 +59,7 @@ def verdict(results: Results) -> list[str]:
         )
     elif results.scenario.settings.interventions:
         sentences.append("The interventions are synthetic, so these are not the sales that were recorded.")
-    return [*sentences, *_hindsight(results), *_unfinished(results)]
+    return [*sentences, *_weather(results), *_hindsight(results), *_unfinished(results)]
 
 
 def amount(value: float) -> str:
@@ -73,6 +74,19 @@ def amount(value: float) -> str:
     return f"{value:,.{max(2 - int(np.floor(np.log10(abs(value)))), 0)}f}" if value else "0"
 
 
+def _weather(results: Results) -> list[str]:
+    """A model that reads no weather has nothing to own up to."""
+    unit, days = results.scenario.settings.data.unit, len(scored_rows(results, results.models[0]))
+    # Days from a checkpoint of version 1 were not forecast without the weather.
+    some_days = ", on the days forecast both ways" if results.without_weather.actual.count() < days else ""
+    return [
+        f"The scores use the observed weather ({some(results.weather)}), which nobody knows beforehand. "
+        f"One day ahead{some_days}, {row['model']} misses by {amount(row['hindsight_mae'])} {unit} with it, "
+        f"and by {amount(row['mae'])} without."
+        for row in weather_flattery(results).query("mae != hindsight_mae").to_dict("records")
+    ]
+
+
 def _hindsight(results: Results) -> list[str]:
     shares = flattery(results).set_index("model").flattery.dropna()
     if shares.empty:
@@ -84,7 +98,7 @@ def _hindsight(results: Results) -> list[str]:
         for model, share in shares.items()
     )
     return [
-        "These scores use only what was known each morning. "
+        f"These scores use only what was known each morning{', and the weather' if results.weather else ''}. "
         f"With hindsight, the errors on the same days would be: {', '.join(gaps)}."
     ]
 

@@ -165,8 +165,10 @@ class Scenario:
         return replace(self, history=history, truth=truth, as_read=None)
 
     def with_hindsight(self) -> Self:
-        """As if every driver were known ahead, and sales came in on the day."""
-        settings = self.settings.model_copy(update={"knowledge": Knowledge()})
+        """As if every driver were known at every horizon, and sales came in on the day."""
+        names = tuple(driver.name for driver in self.history.drivers)
+        data = self.settings.data.model_copy(update={"known_ahead": names})
+        settings = self.settings.model_copy(update={"knowledge": Knowledge(), "data": data})
         return replace(self, settings=settings, history=replace(self.history, ahead=None), as_read=None)
 
     def input_hash(self) -> str:

@@ -3,7 +3,6 @@
 import datetime
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +55,7 @@ class Simulation:
         self._replay = self._new_replay(elapsed=0)
         self._hindsight = None
         if settings.knowledge.is_limited and detail != "scores":
-            self._hindsight = Simulation(_all_known(scenario), forecasters, detail="scores")
+            self._hindsight = Simulation(scenario.with_hindsight(), forecasters, detail="scores")
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.scenario.name}, {f'at {self.date}' if self.date else 'not started'}>"
@@ -187,10 +186,3 @@ class Simulation:
         settings = self.scenario.settings
         frozen, late_days = frozenset(settings.freeze), settings.knowledge.late_days
         return Replay(self._world, self._split, self._business, frozen, late_days, elapsed)
-
-
-def _all_known(scenario: Scenario) -> Scenario:
-    """With hindsight, which reaches the weather at every horizon too."""
-    known, names = scenario.with_hindsight(), tuple(driver.name for driver in scenario.history.drivers)
-    data = known.settings.data.model_copy(update={"known_ahead": names})
-    return replace(known, settings=known.settings.model_copy(update={"data": data}))

@@ -65,3 +65,12 @@ def test_the_true_effect_drawn_is_the_one_that_the_market_applies():
     drawn = true_slopes(changed, series).promotion - true_slopes(plain, series).promotion
     assert np.log(after / before).to_numpy() == pytest.approx(drawn.to_numpy() * promotion)
     assert true_slopes(changed, series).promotion.iloc[-1] == 0.1
+
+
+def test_the_verdict_gives_the_error_with_and_without_the_observed_weather(shop, replay):
+    told = replay(shop(), models="regression")
+    untold = replay(shop(), models="regression", knowledge={"afterwards": ["heat", "sky"]})
+    with_it, without = (f"{each.metrics.mae[0]:.2f}" for each in (told, untold))
+    assert f"misses by {with_it} units with it, and by {without} without." in verdict(told)[-1]
+    assert "look like observed weather: heat, sky." in run_page(told)
+    assert "observed weather" not in " ".join(verdict(untold))

@@ -79,10 +79,11 @@ def test_a_report_holds_plotly_once_and_links_to_nothing_outside():
 
 def test_a_report_opens_with_the_verdict_and_ends_with_the_data():
     page = without_scripts(plain())
-    assert sections(page)[:7] == [
+    assert sections(page)[:8] == [
         "exceptions",
         "check",
         "accuracy",
+        "weather",
         "over-time",
         "adjustment",
         "drivers",
