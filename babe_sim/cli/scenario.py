@@ -150,6 +150,6 @@ def _reading(scenario: "Scenario") -> list[str]:
     )
     drivers = f"Drivers, assumed known ahead: {', '.join(kinds) or 'only the calendar'}."
     drivers += f" Known only afterwards: {', '.join(hidden)}." if hidden else ""
-    if weather := settings.knowledge.unstated_weather(history, settings.data.known_ahead):
-        drivers += f" A replay knows the weather only {WEATHER_DAYS} days ahead: {', '.join(weather)}."
-    return [f"Read {history.reading.source}.", *history.reading.lines, drivers, *history.notes, ""]
+    weather = ", ".join(settings.knowledge.unstated_weather(history, settings.data.known_ahead))
+    limit = [f"A replay knows the weather only {WEATHER_DAYS} days ahead: {weather}."] if weather else []
+    return [f"Read {history.reading.source}.", *history.reading.lines, drivers, *limit, *history.notes, ""]

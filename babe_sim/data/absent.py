@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaln
 
-from babe_sim.arrays import Flags, Floats
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.grid import Grid
 from babe_sim.data.history import branch_runs
 from babe_sim.data.table import option
@@ -43,8 +43,9 @@ def unsold(grid: Grid, sales: Floats, absent: Flags, said: Absent | None) -> Fla
         known = np.logical_or.reduceat(~np.isnan(sales), firsts)
         totals = np.where(known, np.add.reduceat(np.nan_to_num(sales), firsts), np.nan)
         silent = ~known & np.logical_or.reduceat(absent & trading, firsts)
-        trading = (known | _quiet_days(totals, np.add.reduceat(lines, firsts), silent, "branch"))[group]
-    return _quiet_days(sales, lines, absent & trading, "product")
+        trading = (known | _quiet_days(totals, np.add.reduceat(lines, firsts), silent, None))[group]
+    absent &= trading
+    return _quiet_days(sales, lines, absent, _may_be_occasional(sales, lines, absent))
 
 
 def describe(zeros: Flags, unknown: Flags, said: Absent | None) -> list[str]:
@@ -68,13 +69,27 @@ def _till_lines(grid: Grid) -> Floats:
     return np.where(np.maximum.accumulate(lines.max(axis=0)) > fewest, lines, np.nan)
 
 
-def _quiet_days(sales: Floats, lines: Floats, silent: Flags, what: Literal["branch", "product"]) -> Flags:
+def _may_be_occasional(sales: Floats, lines: Floats, silent: Flags) -> Flags:
+    """Whether a product with too few sales of its own may miss a day, going by the whole file so far."""
+    step = np.gcd.accumulate(np.gcd.reduce(_millionths(sales), axis=0)) / 1e6
+    purchases = np.fmax.accumulate(np.fmin(sales / np.maximum(step, 1e-6), lines), axis=1)
+    silences, days = (np.cumsum(each.sum(axis=0)) for each in (silent, silent | ~np.isnan(sales)))
+    return _is_small(purchases, silences / np.maximum(days, 1))
+
+
+def _is_small(purchases: Floats, silent_share: Floats) -> Flags:
+    return 1 - 2 * silent_share <= MOST_PURCHASES / np.maximum(purchases, 1)
+
+
+def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags | None) -> Flags:
     """The `silent` days on which, going by the days before, nobody bought.
 
     After s selling and z silent days, the chance of n silent ones in a row is beta-binomial,
     B(z + ½ + n, s + ½) / B(z + ½, s + ½). The first sale is not counted, since it is what starts the series.
     The same test along one weekday finds days off. Lost rows would pass both as soon as they were common, so
     a series that sells on most days must also be small enough to miss one.
+
+    Products have a guess at that, `occasional`, for their first days. Branches have none.
     """
     quiet, rows = np.zeros_like(silent), np.flatnonzero(silent.any(axis=1))
     sales, silent = sales[rows], silent[rows]
@@ -88,12 +103,11 @@ def _quiet_days(sales: Floats, lines: Floats, silent: Flags, what: Literal["bran
             selling, zeros = sold.sum(axis=0), missed.sum(axis=0)
             # Weekdays count by their sales, so that days off do not make the others look quiet.
             usual = (sold * missed / np.maximum(sold + missed, 1e-9)).sum(axis=0) / np.maximum(selling, 1e-9)
-            share = usual if what == "branch" else zeros / np.maximum(selling + zeros, 1e-9)
+            share = usual if occasional is None else zeros / np.maximum(selling + zeros, 1e-9)
             by_chance = _chance(run, selling, zeros) >= LEAST_CHANCE
             day_off = _chance(weeks[weekday], selling, selling * usual / (1 - usual)) < LEAST_CHANCE
-            small = 1 - 2 * share <= MOST_PURCHASES / purchases[:, day]
-            # A new product has the benefit of the doubt, as other rows show that its branch was trading.
-            small = np.where(young[:, day], what == "product", small)
+            guess = False if occasional is None else occasional[rows, day] | (share > 0.5)
+            small = np.where(young[:, day], guess, _is_small(purchases[:, day], share))
             # An export that writes its zeros does not mean one by leaving a row out.
             writes_zeros = written_zeros > zeros / 4 + 0.1
             likely = by_chance & small & ~day_off & ~writes_zeros & (run <= LONGEST_SILENCE)
@@ -123,8 +137,12 @@ def _purchases(sales: Floats, lines: Floats) -> Floats:
         each.ewm(alpha=1 - FORGETTING).mean().to_numpy().T
         for each in (amounts, changes, pd.DataFrame(np.where(sales > 0, lines, np.nan).T))
     )
-    millionths = np.rint(np.nan_to_num(sales).clip(0, 1e12) * 1e6).astype(np.int64)
-    step = np.gcd.accumulate(millionths, axis=1) / 1e6
+    step = np.gcd.accumulate(_millionths(sales), axis=1) / 1e6
     with np.errstate(divide="ignore", invalid="ignore"):
         # An amount that is always the same is no sum of chance purchases.
         return np.fmin(lines, np.where(variation > 0, np.minimum(mean / step, 2 / variation), np.inf))
+
+
+def _millionths(sales: Floats) -> Ints:
+    """Whole numbers, whose greatest common divisor is the step that sales come in."""
+    return np.rint(np.nan_to_num(sales).clip(0, 1e12) * 1e6).astype(np.int64)

@@ -93,3 +93,10 @@ def test_slow_sellers_are_forecast_at_their_rate_and_a_withdrawn_product_not_at_
     found = forecast(Scenario.from_frame(frame, models="dynamic"))
     assert found.table.query("product != 'staple'")["mean"].sum() == pytest.approx(12 * 0.7, 0.4)
     assert found.ended == ("gone",)
+
+
+@pytest.mark.parametrize(("sold", "slow_others", "next_day"), [(1, 0, 0), (48, 0, np.nan), (48, 5, 0)])
+def test_after_one_sale_its_size_and_the_other_products_decide(sold, slow_others, next_day):
+    others = {f"slow {seed}": poisson(0.1, seed) for seed in range(slow_others)}
+    frame = export(new=sold * (DATES[300] == DATES), staple=poisson(30), **others)
+    assert_array_equal(row(read_history(frame), "new")[301], next_day)

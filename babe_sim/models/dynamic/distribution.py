@@ -28,6 +28,9 @@ FAST_RATE, WEEKDAY_RATE, TOTALS_RATE = 0.15, 0.08, 0.01
 RECORD = 2
 """A root counts towards the mean as at most this times the largest so far, or a typo would linger."""
 
+MOST_SPREADS = 5
+"""The most that a rare seller's shortfall adds. More is less biased, and lets one bulk order linger."""
+
 
 class Distribution:
     """Root of sales = centre + spread × z. The spread is a regression, and z has the shard's histogram."""
@@ -70,14 +73,15 @@ class Distribution:
         return np.maximum(centre[..., None] + spread[..., None] * z, 0) ** 2
 
     def mean(self, centre: Floats, spread: Floats) -> Floats:
-        """Of sales. What past means fell short by is added, more of it on larger days.
-
-        A day's size includes that shortfall, or a rare seller, whose centre is mostly 0, would get none.
-        """
+        """Of sales. What past means fell short by is added, more of it on larger days."""
         raw, sold, expected = _raw_mean(centre, spread), self.totals[:, :1], self.totals[:, 1:]
-        shortfall = np.maximum(sold - expected, 0)
-        size = np.minimum((raw + shortfall) / (expected + shortfall + 1e-12), 2)
-        return np.maximum(raw + (sold - expected) * size, 0)
+
+        def corrected(base: Floats | float) -> Floats:
+            return raw + (sold - expected) * np.minimum((raw + base) / (expected + base + 1e-12), 2)
+
+        # A rare seller's centre is mostly 0, so its days get a share only if the shortfall counts as size.
+        even = np.minimum(corrected(np.maximum(sold - expected, 0)), raw + MOST_SPREADS * spread)
+        return np.maximum(corrected(0), even).clip(min=0)
 
     def learn(
         self, day: int, roots: Floats, signals: Floats, centre: Floats, spread: Floats, scale: Floats
