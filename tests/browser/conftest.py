@@ -18,10 +18,16 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
+@pytest.fixture(scope="module")
+def context(browser):
+    """A new one takes longer than most pages."""
+    return browser.new_context()
+
+
 @pytest.fixture
-def visit(browser):
+def visit(context):
     """Opens a page. The test fails if it logs an error, opens a dialog or asks for anything from outside."""
-    context, problems = browser.new_context(), []
+    problems = []
 
     def only_local(route):
         if route.request.url.startswith(("file:", "http://127.0.0.1:")):
@@ -40,7 +46,9 @@ def visit(browser):
 
     context.route("**/*", only_local)
     yield open_page
-    context.close()
+    for page in context.pages:
+        page.close()
+    context.unroute("**/*")
     assert problems == []
 
 

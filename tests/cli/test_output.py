@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from babe_sim.report import run_folder
 from babe_sim.report.claim import Claim, claimed
 from babe_sim.simulation import batch, shards
 from babe_sim.simulation.business import Business
@@ -34,8 +33,7 @@ COMMANDS = [
 
 
 @pytest.fixture(autouse=True)
-def sales(command, shop, monkeypatch):
-    monkeypatch.setattr(run_folder, "run_page", lambda results: "A page takes longer than these runs.")
+def sales(command, shop, no_run_page):
     shop().to_csv("sales.csv", index=False)
 
 

@@ -14,6 +14,8 @@ from babe_sim.data import public_holidays
 from babe_sim.simulation import archive, batch, shards
 from babe_sim.simulation.business import Business
 
+pytestmark = pytest.mark.usefixtures("no_run_page")
+
 RESULTS = ("forecasts.parquet", "receipts.parquet", "metrics.csv", "rankings.csv", "effects.csv")
 LABORATORY = """
 horizon = 3
@@ -31,7 +33,6 @@ kind = "closure"
 start = 2024-03-20
 end = 2024-03-22
 """
-STORED = Path(__file__).parents[1] / "stored"
 
 
 def assert_same_results(first, second):

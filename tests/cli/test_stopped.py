@@ -5,16 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from babe_sim.report import run_folder
 from babe_sim.simulation import batch, shards
 
 NAIVE = ("--models", "naive")
 
 
 @pytest.fixture(autouse=True)
-def finished(command, shop, monkeypatch):
+def finished(command, shop, monkeypatch, no_run_page):
     monkeypatch.setattr(shards, "SHARD_SERIES", 1)
-    monkeypatch.setattr(run_folder, "run_page", lambda results: "A page takes longer than these runs.")
     shop(days=40, products=list("abc")).to_csv("first.csv", index=False)
     shop(days=46, products=list("abc"), seed=1).to_csv("second.csv", index=False)
     command("run", "first.csv", *NAIVE, "--out", "run")
