@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
@@ -45,6 +46,10 @@ def significance_tests(
         for row in _rows(days, compared, overlap=1 if one_origin else int(days.horizon.iloc[0]))
     ]
     table = pd.DataFrame(rows, columns=[*COLUMNS, *SIZES]).astype({"p_value": float})
+    if one_origin:
+        # Its days all share the luck of one cut-off, so they are one observation however many they are.
+        table.loc[table.test == LONG_RUN, ["statistic", "p_value"]] = np.nan
+        table[["effect_low", "effect_high"]] = np.nan
     table = table.merge(splits[["split", "family", "trained_on_later_days"]], on="split")
     # The pooled and Welch's t-test are one test, in whichever form the F-test chose.
     alike = table.groupby(["family", "metric", table.test.replace(WELCH, POOLED)]).p_value

@@ -91,6 +91,12 @@ def test_historical_models_forecast_from_their_cut_offs_alone(shop):
     assert not usual.forecast.equals(other.forecast)
 
 
+def test_the_days_after_one_cut_off_get_no_long_run_test_and_no_interval(shop):
+    tests = study("history", Scenario.from_frame(shop(), models="regression,naive"), gap=14).tests
+    long_run = tests[tests.test == "diebold-mariano-long-run"]
+    assert long_run[["effect", "effect_low", "p_value"]].count().tolist() == [3, 0, 0]
+
+
 @pytest.mark.parametrize("random", [False, True])
 def test_no_bin_edge_scale_or_structure_is_learnt_from_a_test_day(shop, random):
     frame = shop(days=210, products=["wors"])
