@@ -77,8 +77,8 @@ def read_period(typed: str | int, dates: Dates, source: str) -> Period:
     return period
 
 
-def lengths(before: Period, after: Period, dates: Dates, sales: Floats) -> Lengths:
-    """The days that the data covers in each period, or its weeks or months where rows stand for those."""
+def date_lengths(before: Period, after: Period, dates: Dates, sales: Floats) -> tuple[pd.Series, str]:
+    """How much each date that the data covers adds to a period's length, and the step that is counted."""
     distinct, at = np.unique(dates, return_inverse=True)
     step = _step(distinct)
     if step == "day" and before.holds(distinct).sum() + after.holds(distinct).sum() > 2:
@@ -89,9 +89,7 @@ def lengths(before: Period, after: Period, dates: Dates, sales: Floats) -> Lengt
         days = (spans.end_time - spans.start_time).days.to_numpy() + 1
         if _follow_days(np.bincount(at, sales).astype(np.float64), days):
             weights, step = days, "day"
-    return Lengths(
-        int(weights[before.holds(distinct)].sum()), int(weights[after.holds(distinct)].sum()), step
-    )
+    return pd.Series(weights, distinct), step
 
 
 def _step(dates: Dates) -> str:

@@ -2,19 +2,22 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from babe_sim.arrays import Ints
 from babe_sim.data.columns import guess_role
 from babe_sim.data.dates import DateOrder, read_dates
+from babe_sim.data.headings import candidates
 from babe_sim.data.numbers import NumberReader
-from babe_sim.data.periods import Lengths, Period, lengths, read_period
+from babe_sim.data.periods import Lengths, Period, read_period
 from babe_sim.data.sources import open_table
 from babe_sim.data.table import Table, column_name
+from babe_sim.data.totals import total_rows, without_subtotals
 from babe_sim.errors import InputError, suggest
 from babe_sim.mining.dependence import codes, determines
 from babe_sim.mining.growth_grid import (
@@ -25,6 +28,12 @@ from babe_sim.mining.growth_grid import (
     growth_grid,
     rank_growth,
     recommended,
+)
+from babe_sim.mining.growth_rates import comparable_sales
+
+_FILLED = (
+    "Closed days and unknown quantities do not count as a fall in sales: "
+    "the totals fill them in at the average for that period."
 )
 
 
@@ -80,45 +89,61 @@ def growth(
     `date` and `quantity` name columns that have no usual name.
     """
     table = open_table(frame, sheet, encoding)
+    digest = hashlib.sha256(pd.util.hash_pandas_object(table.cells.astype(str)).to_numpy().tobytes())
     date = _named(table, date, "date", "Name the column of dates with --date.")
     quantity = _named(table, quantity, "sales", "Name the column of quantities with --quantity.")
     ranked = _columns(table, attributes, "--attributes")
-    keys = _columns(table, unit, "--unit") if unit else []
+    table = without_subtotals(table, date)
+    detailed = max(ranked, key=lambda name: _text(table, name).nunique())
+    keys = _columns(table, unit, "--unit") if unit else [detailed]
+    branches, products, opens = (candidates(role, table.names) for role in ("branch", "product", "open"))
     dates = read_dates(table.column(date), date_order, daily=False)
     earlier, later = _in_order(*(read_period(typed, dates, table.source) for typed in (before, after)))
-    sold = pd.Series(NumberReader(table, decimal).numbers(table.column(quantity)))
+    numbers = NumberReader(table, decimal)
+    quantities = numbers.numbers(table.column(quantity))
+    place = next((name for name in (*branches, *keys) if name not in products), None)
+    item = next(iter(products), None) if product is None else None  # A total may be asked for by name.
+    totals, total_notes = total_rows(table, dates, quantities, place, item)
+    table, dates = replace(table, cells=table.cells[~totals]), dates[~totals]
+    sold, series = pd.Series(quantities[~totals]), _groups(table, [*branches, *products, *keys])
 
     labels = pd.DataFrame({grid_name(name): _text(table, name) for name in (*keys, *ranked)})
-    ranked = [grid_name(name) for name in ranked]
-    keys = [grid_name(name) for name in keys] or [str(labels.nunique().idxmax())]
+    ranked, keys = [grid_name(name) for name in ranked], [grid_name(name) for name in keys]
     subject, chosen = _choose(table, product, category)
     compared = earlier.holds(dates) | later.holds(dates)
     faults = {"category": _text(table, "category").isna()} if "category" in table.names else {}
+    unnamed = pd.DataFrame({**faults, **{key: labels[key].isna() for key in keys}}).any(axis=1)
     faults |= {"quantity": sold.isna(), **{key: labels[key].isna() for key in keys}}
-    scrubbed = {}
+    scrubbed, left = {}, chosen & compared
     for name, faulty in faults.items():
-        scrubbed[f"rows with no {name}"] = int((chosen & faulty & compared).sum())
-        chosen = chosen & ~faulty
+        scrubbed[f"rows with no {name}"] = int((left & faulty).sum())
+        left = left & ~faulty
+    chosen = chosen & ~unnamed
+    if opens:
+        sold = sold.where(numbers.is_open(table.column(opens[0])))
+        scrubbed["rows marked as closed"] = int((left & sold.isna()).sum())
 
+    series = np.where(chosen, series, -1)
+    covered, amounts = comparable_sales((earlier, later), dates, sold, _groups(table, branches), series)
+    if (unrated := chosen & amounts.isna().any(axis=1).groupby(series).transform("any")).any():
+        reason = "rows of what was closed or unknown for a whole period"
+        scrubbed[reason], chosen = int((unrated & compared).sum()), chosen & ~unrated
     units, unit_of, mixed = _units(labels[chosen], keys)
-    previous, recent = (
-        np.bincount(unit_of, sold.where(period.holds(dates), 0)[chosen]).astype(np.float64)
-        for period in (earlier, later)
-    )
+    previous, recent = amounts[chosen].groupby(unit_of).sum().round(9).to_numpy(np.float64).T
     others = [name for name in table.names if name not in (date, quantity) and grid_name(name) not in labels]
     unlisted = _constant_within(unit_of, {grid_name(name): _text(table, name)[chosen] for name in others})
-    covered = lengths(earlier, later, dates, sold.fillna(0).to_numpy())
-    grid = growth_grid(units.join(unlisted), previous, recent, covered.stretch)
-    if grid.empty:
+    if not (np.maximum(previous, recent) > 0).any():
         dropped = "".join(f" Left out {reason}: {count:,}." for reason, count in scrubbed.items() if count)
         raise InputError(
             f"{table.source}: there are no sales of {subject} in {earlier.name} or {later.name}.{dropped} "
             "Widen --before and --after."
         )
+    grid = growth_grid(units.join(unlisted), previous, recent, covered.stretch)
     scrubbed["units with no sales in either period"] = len(units) - len(grid)
     owners = find_owners(grid, ranked, keys)
-    notes = (*table.notes, *_length_notes(earlier, later, covered), *_owner_notes(owners, grid), *mixed)
-    digest = hashlib.sha256(pd.util.hash_pandas_object(table.cells.astype(str)).to_numpy().tobytes())
+    is_filled = not np.allclose(amounts.sum(axis=1)[chosen & compared], sold.fillna(0)[chosen & compared])
+    rate_notes = (*_length_notes(earlier, later, covered), *[_FILLED] * is_filled)
+    notes = (*table.notes, *total_notes, *rate_notes, *_owner_notes(owners, grid), *mixed)
     ranking, grid = rank_growth(grid, ranked, seed, owners, keys), grid.drop(columns=unlisted.columns)
     return Growth(
         subject, earlier, later, covered, tuple(keys), ranking, grid, scrubbed, notes, digest.hexdigest()
@@ -141,10 +166,16 @@ def _columns(table: Table, typed: str | Sequence[str], option: str) -> list[str]
 
 
 def _text(table: Table, name: str) -> pd.Series:
-    """Each row's text. Only an empty cell is missing, since NA may be North America."""
+    """Each row's text, as first spelt. Only an empty cell is missing, since NA may be North America."""
     column = table.column(name)
-    text = column.text()
+    text = column.text().groupby(column.folded()).transform("first")
     return text.mask(text == "").take(column.codes).reset_index(drop=True)
+
+
+def _groups(table: Table, names: list[str]) -> Ints:
+    """A number for each row, shared by those that agree in these columns."""
+    cells = pd.DataFrame({name: _text(table, name) for name in names}, range(len(table.cells)))
+    return cells.groupby(list(cells) or np.zeros(len(cells)), dropna=False).ngroup().to_numpy(np.int64)
 
 
 def _in_order(before: Period, after: Period) -> tuple[Period, Period]:
