@@ -26,6 +26,8 @@ LONGEST_SILENCE = 364
 MOST_PURCHASES = -np.log(LEAST_CHANCE)
 """A day, for a day without any to be likely. Their number is only guessed, so the limit rises with the share
 of silent days, and ends at a half."""
+CONSTANT_PURCHASES = 6
+"""For an amount that is always the same. A rare gap is then a lost row, and one day in eight a habit."""
 
 
 def unsold(grid: Grid, sales: Floats, absent: Flags, said: Absent | None) -> Flags:
@@ -86,8 +88,8 @@ def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags |
 
     After s selling and z silent days, the chance of n silent ones in a row is beta-binomial,
     B(z + ½ + n, s + ½) / B(z + ½, s + ½). The first sale is not counted, since it is what starts the series.
-    The same test along one weekday finds days off. Lost rows would pass both as soon as they were common, so
-    a series that sells on most days must also be small enough to miss one.
+    The same test along one weekday finds a branch's days off. Lost rows would pass both once they were
+    common, so a series that sells on most days must also be small enough to miss one.
 
     Products have a guess at that, `occasional`, for their first days. Branches have none.
     """
@@ -105,7 +107,8 @@ def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags |
             usual = (sold * missed / np.maximum(sold + missed, 1e-9)).sum(axis=0) / np.maximum(selling, 1e-9)
             share = usual if occasional is None else zeros / np.maximum(selling + zeros, 1e-9)
             by_chance = _chance(run, selling, zeros) >= LEAST_CHANCE
-            day_off = _chance(weeks[weekday], selling, selling * usual / (1 - usual)) < LEAST_CHANCE
+            day_off = _chance(weeks[weekday], selling, selling * usual / (1 - usual)) < LEAST_CHANCE / 7
+            day_off &= occasional is None
             guess = False if occasional is None else occasional[rows, day] | (share > 0.5)
             small = np.where(young[:, day], guess, _is_small(purchases[:, day], share))
             # An export that writes its zeros does not mean one by leaving a row out.
@@ -139,8 +142,9 @@ def _purchases(sales: Floats, lines: Floats) -> Floats:
     )
     step = np.gcd.accumulate(_millionths(sales), axis=1) / 1e6
     with np.errstate(divide="ignore", invalid="ignore"):
-        # An amount that is always the same is no sum of chance purchases.
-        return np.fmin(lines, np.where(variation > 0, np.minimum(mean / step, 2 / variation), np.inf))
+        return np.fmin(
+            lines, np.where(variation > 0, np.minimum(mean / step, 2 / variation), CONSTANT_PURCHASES)
+        )
 
 
 def _millionths(sales: Floats) -> Ints:

@@ -10,6 +10,7 @@ from babe_sim.data.numbers import FLAGS, is_unknown
 from babe_sim.data.table import TEXT, Column
 
 MARKS = ("x", "✓", "✔", "ja", "oui", "si", "sí", *(word for word, flag in FLAGS.items() if flag))
+_DENIALS = tuple(word for word, flag in FLAGS.items() if not flag)
 _ORDINARY = (NO_EVENT, "no event", "no holiday", "normal", "regular", "ordinary", "workday", "work day")
 
 
@@ -19,10 +20,13 @@ def with_blanks_as_no(column: Column) -> Column:
     if not blank.any() or blank.all():
         return column
     said = column.folded()[~blank]
-    if said.isin(MARKS).all():
-        return replace(column, distinct=pd.Series(~blank, dtype=float))
-    are_names = (any(map(str.isalpha, each)) and each not in (*_ORDINARY, *FLAGS) for each in said)
     is_rare, is_offer = 2 * column.count(blank) > len(column.codes), names_special_days(column.name)
+    marked, denied = (column.folded().isin(words).to_numpy(bool) for words in (MARKS, _DENIALS))
+    # A stray 0, as for a day that was called off, does not make all the empty cells unknown.
+    stray = is_rare and 2 * column.count(denied) <= column.count(marked)
+    if (blank | marked | (denied & stray)).all():
+        return replace(column, distinct=pd.Series(marked, dtype=float))
+    are_names = (any(map(str.isalpha, each)) and each not in (*_ORDINARY, *FLAGS) for each in said)
     if (names_events(column.name) or (is_rare and (is_offer or said.nunique() == 1))) and all(are_names):
         return replace(column, distinct=column.text().mask(blank, NO_EVENT).astype(TEXT))
     if is_rare and is_offer and said.str.fullmatch(r"[^a-z]*[1-9][^a-z]*").all():

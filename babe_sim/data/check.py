@@ -36,7 +36,7 @@ class DataCheck:
         history = self.history
         parts = [_days(history, finding) for finding in self.findings if finding.cells is not None]
         repeats = [("duplicate", row, f"The same as row {first}.") for first, row in history.reading.repeats]
-        notes = [("left out" if _LEFT_OUT.match(note) else "note", None, note) for note in history.notes]
+        notes = [("left out" if _LEFT_OUT.search(note) else "note", None, note) for note in history.notes]
         others = pd.DataFrame([*repeats, *notes], columns=["finding", "row", "note"]).astype({"row": "Int64"})
         table = pd.concat([*parts, others], ignore_index=True)
         return table.reindex(columns=["finding", "branch", "product", "date", "sales", "row", "note"])
@@ -101,15 +101,20 @@ def _short_series(history: History) -> Iterator[Finding]:
             yield Finding(kind, f"{words}: {len(series):,} series.", advice, examples, cells=cells)
 
 
+def left_out(history: History) -> dict[str, str]:
+    """Each note about a column that is left out, with that column's name."""
+    return {note: match["name"] for note in history.notes if (match := _LEFT_OUT.search(note))}
+
+
 def _notes(history: History) -> Iterator[Finding]:
-    left_out = {note: match["name"] for note in history.notes if (match := _LEFT_OUT.match(note))}
+    columns = left_out(history)
     for name in history.reading.questions:
         advice = "A replay or a forecast will ask. Answer with --known-ahead, or leave it out of --drivers."
         yield Finding("question", f"Is {name!r} known before the day begins?", advice, doubtful=True)
-    if left_out:
-        headline = f"{counted(len(left_out), 'column')} left out: {some(list(left_out.values()))}."
-        yield Finding("left out", headline, examples=tuple(left_out))
-    yield from (Finding("note", note) for note in history.notes if note not in left_out)
+    if columns:
+        headline = f"{counted(len(columns), 'column')} left out: {some(list(columns.values()))}."
+        yield Finding("left out", headline, examples=tuple(columns))
+    yield from (Finding("note", note) for note in history.notes if note not in columns)
 
 
 def unforeseen(history: History) -> list[str]:

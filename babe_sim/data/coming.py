@@ -52,6 +52,16 @@ def carried_on(history: History, stop: int) -> History:
     )
 
 
+def silent_branches(history: History) -> list[str]:
+    """Those without known sales on the others' last trading days, though neither closed nor ended."""
+    known = ~np.isnan(history.sales)
+    last_days = np.flatnonzero(known.any(axis=0))[-QUIET_DAYS:]
+    silent = ~_in_branch(history, known | ~history.open)[:, last_days].any(axis=1)
+    return sorted(
+        {history.series[row].branch for row in np.flatnonzero(silent & ~_ended(history, history.past))}
+    )
+
+
 def _ended(history: History, start: int) -> Flags:
     """The series that are no longer on sale."""
     days = np.arange(len(history.dates))
@@ -83,12 +93,12 @@ def _days_off(history: History, start: int) -> Flags:
 
 
 def _usual_days(history: History, start: int) -> Ints:
-    """By series and day: that day or, in a break of a week or more that has ended, its weekday before."""
+    """By series and day: that day or, in a break of a week or more, its weekday before the break."""
     days = np.arange(start)
     trading = _in_branch(history, ~np.isnan(history.sales))[:, :start] & history.open[:, :start]
     latest = np.maximum.accumulate(np.where(trading, days, -1), axis=1)
     following = np.minimum.accumulate(np.where(trading, days, start)[:, ::-1], axis=1)[:, ::-1]
-    in_break = (following - latest > 7) & (following < start) & (latest >= 6)
+    in_break = (following - latest > 7) & ((following < start) | history.open[:, :start]) & (latest >= 6)
     return np.where(in_break, latest - (latest - days) % 7, days)
 
 

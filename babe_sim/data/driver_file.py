@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Dates, Floats, Ints
+from babe_sim.data import limits
+from babe_sim.data.calendar import DAY
 from babe_sim.data.columns import Columns, guess_role
-from babe_sim.data.dates import DateOrder, Spelling, days_from_text, without_times
+from babe_sim.data.dates import DateOrder, Spelling, days_from_text, is_day, without_times
 from babe_sim.data.grid import Grid, lay_out
+from babe_sim.data.headings import candidates
 from babe_sim.data.history import UNNAMED, History
 from babe_sim.data.sources import open_table
 from babe_sim.data.table import ROLES, TEXT, Column, Table
@@ -32,7 +35,7 @@ class DriverFile:
 
     @classmethod
     def open(cls, source: Path | pd.DataFrame, history: History, spelling: Spelling) -> Self:
-        table = open_table(source, None, spelling.encoding)
+        table = _by_day(open_table(source, None, spelling.encoding), spelling.date_order)
         date, branch, product = (
             next(iter(guess_role(table, role, table.names)), None) for role in ("date", "branch", "product")
         )
@@ -91,6 +94,28 @@ class DriverFile:
     def spread(self, values: Floats, absent: float) -> Floats:
         """Values on the file's grid, by the history's series instead."""
         return np.where(self.positions[:, None] < 0, absent, values[self.positions])
+
+
+def _by_day(table: Table, order: DateOrder | None) -> Table:
+    """A table of spells, each with its first and last day, as one with a row for every day of them."""
+    ends = [name for name in candidates("last day", table.names) if is_day(table.column(name).text().max())]
+    starts = candidates("first day", table.names) or candidates("date", set(table.names) - set(ends))
+    if len(starts) != 1 or len(ends) != 1:
+        return table
+    # Both columns together settle whether day or month comes first. A spell without an end is one day.
+    start, end = (table.column(name) for name in (*starts, *ends))
+    start_text, end_text = (each.text().take(each.codes).set_axis(table.rows) for each in (start, end))
+    both = pd.concat([start_text, end_text.mask((end_text == "").to_numpy(bool), start_text)])
+    first, last = _days(Table(table.source, both.to_frame(end.name)).column(end.name), order).reshape(2, -1)
+    lengths = (last - first).astype(np.int64) + 1
+    if (lengths < 1).any():
+        row = table.rows[lengths.argmin()]
+        raise InputError(f"{table.source}, row {row}: it ends before it starts. Correct its dates.")
+    limits.ROWS.check(int(lengths.sum()), table.source)
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    days = first[rows] + (np.arange(len(rows)) - rows.searchsorted(rows)) * DAY
+    cells = table.cells.drop(columns=[start.name, end.name]).iloc[rows]
+    return replace(table, cells=cells.assign(date=days.astype(str)))
 
 
 def _days(column: Column, order: DateOrder | None) -> Dates:

@@ -35,6 +35,8 @@ _USUAL = {
         "revenue|turnover|takings|amount|sales_(amount|value)"
         "|umsatz|chiffre_d_affaires|ingresos|importe|omzet",
     ),
+    "first day": ("(start|from|begin|first|von|debut|desde|van)(_(date|day))?|date_(start|from)",),
+    "last day": ("(end|to|until|through|last|bis|fin|hasta|tot)(_(date|day))?|date_(end|to)",),
     "open": ("open", "is_open|opened|geoffnet|offen|ouvert|abierto|geopend"),
 }
 """For each role, patterns from the surest down. Names that fit the same pattern are equally likely."""
@@ -49,7 +51,9 @@ _MEASURE = re.compile(
 )
 _EVENT_WORDS = {"event", "events", "holiday", "holidays", "occasion", "match", "campaign", "feiertag"}
 _OFFER = re.compile(r"price|discount|promo|promotion|preis|prix|precio|prijs")
-_OCCASIONS = {"offer", "deal", "markdown", "rabatt", "aktion", "remise", "descuento", "korting", "advert"}
+_OCCASION = re.compile(
+    r"offer|deal|markdown|off|rabatt|aktion|remise|descuento|korting|ads?|advert(ising|isement)?|attendance"
+)
 _LEVEL = re.compile(r"price|preis|prix|precio|prijs|a?temp(erature?|eratura|eratuur)?|heat|humidity")
 _TOTAL = re.compile(
     r"((grand|sub)_?)?(totals?|totaal|totale|sum|summe)(_g[eé]n[eé]ral)?:?|gesamt(summe|ergebnis)?:?"
@@ -97,7 +101,7 @@ def names_special_days(name: str) -> bool:
     >>> names_special_days("discount_pct"), names_special_days("promo_price"), names_special_days("heat")
     (True, False, False)
     """
-    offer = any(map(_OFFER.fullmatch, words(name))) or not _OCCASIONS.isdisjoint(words(name))
+    offer = any(_OFFER.fullmatch(word) or _OCCASION.fullmatch(word) for word in words(name))
     return (offer or names_events(name)) and not names_a_level(name)
 
 

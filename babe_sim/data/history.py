@@ -87,7 +87,7 @@ class History:
     listed: Flags
     """By series and day. True from a series' first row to its last, or to the last zero that follows it."""
     has_row: Flags
-    """By series and day. Sales without one were judged, and an empty cell is not the same as no row."""
+    """By series and day. Sales without one were judged. A planned day has one if that says it is open."""
     ahead: Floats | None = None
     """The drivers' values as they are known beforehand, if that differs from `values`."""
     past: int = 0

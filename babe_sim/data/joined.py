@@ -72,14 +72,15 @@ def _add(history: History, file: DriverFile, stem: str, decimal: str | None) -> 
 def _special_days(file: DriverFile, numbers: NumberReader) -> dict[Driver, Floats]:
     """The numbers that the file gives only for their special days, so that they are 0 on all others.
 
-    Those are flags, if one is set in every row; a lone column with one value; and a discount or the like
-    that is never 0, in a file that skips most days.
+    Those are flags, if one is set in every row, or in most of a few; a lone column with one value; and a
+    discount or the like that is never 0, in a file that skips most days.
     """
     names = [name for name in file.others if not objection_to_name(name) and name not in CALENDAR_NAMES]
     read = {name: numbers.numbers_unless_text(with_blanks_as_no(file.table.column(name))) for name in names}
     columns = {name: values for name, values in read.items() if values is not None and values.any()}
     flags = [name for name, values in columns.items() if np.isin(values, (0, 1)).all()]
-    listed = flags if np.any([columns[name] for name in flags], axis=0).all() else []
+    share_set = np.any([columns[name] for name in flags], axis=0).mean()
+    listed = flags if share_set >= (2 / 3 if file.is_sparse else 1) else []
     for name, values in columns.items():
         constant = len(file.others) == 1 and np.ptp(values) == 0 and not names_a_level(name)
         if constant or (file.is_sparse and names_special_days(name) and (values > 0).all()):
@@ -96,7 +97,7 @@ def _lists_events(file: DriverFile, numbers: NumberReader) -> bool:
 
 def _event_column(file: DriverFile, numbers: NumberReader) -> Column | None:
     for name in file.others:
-        headed = name in _PLAIN_NAMES or names_events(name)
+        headed = name in _PLAIN_NAMES or names_events(name) or (file.is_sparse and names_special_days(name))
         column = file.table.column(name)
         alone = len(file.others) == 1 and "weather" not in name
         alone &= file.is_sparse or column.folded().nunique() == 1

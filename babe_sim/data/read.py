@@ -8,15 +8,15 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Flags, Floats
 from babe_sim.data import till
-from babe_sim.data.absent import Absent, describe, unsold
+from babe_sim.data.absent import Absent
 from babe_sim.data.calendar import CALENDAR, calendar_values
 from babe_sim.data.columns import Columns, find_columns
+from babe_sim.data.daily import daily_sales
 from babe_sim.data.dates import DateOrder, Spelling, describe_order, read_dates
 from babe_sim.data.driver_choice import DriverChoice
 from babe_sim.data.drivers import read_drivers
-from babe_sim.data.grid import Grid, between_ends, lay_out
+from babe_sim.data.grid import lay_out
 from babe_sim.data.history import History, Reading
 from babe_sim.data.joined import add_drivers
 from babe_sim.data.numbers import NumberReader
@@ -24,7 +24,7 @@ from babe_sim.data.public_holidays import add_holidays
 from babe_sim.data.sources import open_table
 from babe_sim.data.table import Table, column_name, option
 from babe_sim.data.totals import total_rows, without_subtotals
-from babe_sim.data.wide import with_days_down, with_products_down
+from babe_sim.data.wide import with_days_down, with_products_down, without_other_columns
 from babe_sim.errors import InputError
 
 Names = str | Sequence[str]
@@ -70,6 +70,8 @@ def read_history(
     columns = find_columns(
         table, asked, None if sales is None else _names(sales), choice.named | choice.categories, sum_lines
     )
+    if by_day:
+        table = without_other_columns(table, columns.names)
     history = _from_table(table, columns, choice, sum_lines, absent, spelling, wide=by_day is not None)
     files = [driver_files] if isinstance(driver_files, str | Path) else driver_files
     history = add_drivers(history, [Path(file) for file in files], spelling)
@@ -114,34 +116,26 @@ def _from_table(
     if not sum_lines and columns.sales:
         grid.refuse_repeats(table)
 
-    # One unknown till line makes the day's sum unknown.
-    recorded = np.where(grid.any(np.isnan(sold)), np.nan, grid.gather(sold, "sum"))
-    is_open = _is_open(table, columns.open, grid, numbers)
-    sales, past = np.where(is_open, recorded, np.nan), _past(recorded, is_open, grid)
-    # A wide table cannot leave out one series' day, so it has an empty cell where a long one has no row.
-    absent = (np.isnan(sales) if wide else ~grid.present) & is_open & (np.arange(len(grid.dates)) < past)
-    zeros = unsold(grid, sales, absent, said)
-    sales[zeros] = 0
-    listed = between_ends(grid.present | zeros)
-    lines += describe(zeros, absent & listed & ~zeros, said)
-
+    open_rows = numbers.is_open(table.column(columns.open)) if columns.open else None
+    daily = daily_sales(grid, sold, open_rows, said, wide=wide, till=sum_lines)
     drivers = read_drivers(table, columns, grid, numbers, choice)
-    values = [till.fill_driver(grid, cells, zeros & ~grid.present) for cells in drivers.used.values()]
+    unsold = (daily.sales == 0) & ~grid.present
+    values = [till.fill_driver(grid, *each, unsold) for each in drivers.used.items()]
     calendar = [np.broadcast_to(days, grid.shape) for days in calendar_values(grid.dates).T]
     return History(
         dates=grid.dates,
         series=grid.series,
         drivers=(*drivers.used, *CALENDAR),
-        sales=sales,
+        sales=daily.sales,
         values=np.stack([*values, *calendar], axis=-1),
-        open=is_open,
-        listed=listed,
-        has_row=grid.present,
-        past=past,
-        notes=(*table.notes, *total_notes, *grid.notes, *drivers.notes, *_closed_notes(recorded, is_open)),
+        open=daily.open,
+        listed=daily.listed,
+        has_row=daily.has_row,
+        past=daily.past,
+        notes=(*table.notes, *total_notes, *grid.notes, *drivers.notes, *daily.notes),
         reading=Reading(
             table.source,
-            tuple(lines),
+            (*lines, *daily.reading),
             grid.first_rows(table.rows),
             repeats,
             choice.named,
@@ -149,27 +143,3 @@ def _from_table(
             till.sample_lines(grid, sold, drivers.by_line),
         ),
     )
-
-
-def _is_open(table: Table, name: str | None, grid: Grid, numbers: NumberReader) -> Flags:
-    """A series with no row on a day is closed if all the rows of its branch say so."""
-    if name is None:
-        return np.ones(grid.shape, bool)
-    said_open = grid.any(numbers.is_open(table.column(name)))
-    branch_open = grid.across_branch(np.logical_or, said_open)
-    return np.where(grid.present, said_open, branch_open | ~grid.across_branch(np.logical_or, grid.present))
-
-
-def _past(sales: Floats, is_open: Flags, grid: Grid) -> int:
-    """Closed days after the last sales are over if their sales are filled in, or if no plans follow."""
-    days, filled = np.arange(len(grid.dates)), ~np.isnan(sales)
-    last_sales = days[(filled & is_open).any(axis=0)].max(initial=-1)
-    planned = days[(grid.present & is_open).any(axis=0) & (days > last_sales)]
-    if not len(planned):
-        return len(days)
-    return int(days[filled.any(axis=0) & (days < planned[0])].max(initial=-1)) + 1
-
-
-def _closed_notes(sales: Floats, is_open: Flags) -> list[str]:
-    count = np.count_nonzero(np.nan_to_num(sales[~is_open]))
-    return [f"Sales on days marked as closed are ignored ({count:,} in all)."] if count else []

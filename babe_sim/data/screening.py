@@ -21,7 +21,7 @@ _AFTER_SALES = re.compile(
     r"(.*_)?(customers|guests|visitors|footfall|transactions|orders|receipts|baskets|revenues?|turnover"
     r"|takings|profit|sold|sales|refunds|returns|waste|(customer|guest|transaction|order)_?count)(_.*)?"
     r"|(line_|net_|gross_|total_)?(total|subtotal|amount|quantity|qty|units|margin)"
-    r"|(.*_)?(cogs|tax|vat|tips?|cost_of_goods)(_(amount|total))?"
+    r"|(.*_)?(cogs|tax|vat|tips?|cost_of_goods|payments|(closing|ending)_(stock|inventory))(_(amount|total))?"
 )
 _KNOWN_AHEAD = re.compile(
     r"(.*_)?(last|previous|prev|prior|lag\d*|yesterday|expected|planned|forecast|booked|budget|target"
@@ -33,7 +33,7 @@ _SET_AHEAD = re.compile(
     r"|reserv(ed|ations)|pre_?order(s|ed)|budget|target|capacity|advertising|marketing|ad_?spend"
     r"|opening_hours|hours_open|(discount|promo|promotion)_(pct|percent|rate|depth|level))(_.*)?"
 )
-_AGAINST_PLAN = {"actual", "achieved", "diff", "difference", "error", "gap", "of", "variance", "vs"}
+_AGAINST_PLAN = {"actual", "achieved", "met", "diff", "difference", "error", "gap", "of", "variance", "vs"}
 _FOOTFALL = re.compile(
     r"(.*_)?(door|entries|traffic|visits|tickets|covers|scans|checkouts|left|leftovers?|unsold)(_.*)?"
 )

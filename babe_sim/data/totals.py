@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Dates, Flags, Floats
+from babe_sim.data.relations import terms_of
 from babe_sim.data.table import Table
 
 _TOTAL = r"(.* )?(sub)?(totals?|totaal|totale|sum|summe|all|overall)( .*|:)?|gesamt.*"
 
 NEARLY_ALWAYS = 0.9
+MOST_NAMES = 1_000
+"""Among which the parts of a subtotal, such as Bakery Total, are searched for."""
 
 
 def without_subtotals(table: Table, date: str) -> Table:
@@ -37,12 +40,24 @@ def total_rows(
     found, notes = np.zeros(len(days), bool), []
     for role, column in columns.items():
         within = [days, *(other.codes for other in columns.values() if other is not column)]
-        for code in np.flatnonzero(column.folded().str.fullmatch(_TOTAL).to_numpy(bool)):
-            if (own := column.codes == code).all():
+        names = column.folded()
+        named = np.flatnonzero(names.str.fullmatch(_TOTAL).to_numpy(bool))
+        # Subtotals go first, so that a grand total is set against the rest without them.
+        for code in sorted(named, key=lambda code: np.nansum(sold[column.codes == code])):
+            own = column.codes == code
+            rest = ~own & ~found
+            if not rest.any():
                 continue
-            sums = pd.DataFrame({"total": sold, "rest": sold}).where(np.column_stack([own, ~own]))
+            sums = pd.DataFrame({"total": sold, "rest": sold}).where(np.column_stack([own, rest]))
             sums = sums.groupby(within).sum(min_count=1).dropna().query("total != 0")
-            if len(sums) and np.isclose(sums.total, sums.rest, rtol=0.002).mean() >= NEARLY_ALWAYS:
+            is_total = len(sums) and np.isclose(sums.total, sums.rest, rtol=0.002).mean() >= NEARLY_ALWAYS
+            if not is_total and names.iloc[code].endswith(" total") and len(names) <= MOST_NAMES:
+                parts = (
+                    pd.Series(sold).mask(found).groupby([*within, column.codes]).sum().unstack(fill_value=0)
+                )
+                others = {str(each): parts[each].to_numpy() for each in parts if each != code}
+                is_total = bool(terms_of(parts[code].to_numpy(), others))
+            if is_total:
                 found |= own
                 notes.append(f"The {role} {column.text().iloc[code]!r} is left out: it is the others' total.")
     return found, notes

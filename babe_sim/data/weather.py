@@ -12,7 +12,7 @@ _PLAIN = (
 """Each is weather whatever else the name says, such as a place."""
 
 _ELEMENT = (
-    f"{_PLAIN}|weather(sit)?|sky|[ad]?temp|heat|feels|frost|dew|hum(id)?|rain(y|ing|ed)?|showers|drizzle"
+    f"{_PLAIN}|weather(sit)?|sky|[ad]?temp|celsius|fahrenheit|heat|feels|frost|dew|hum(id)?|rain(y|ing|ed)?|showers|drizzle"
     "|prec(ip)?|snow(y|ing)?|hail|sleet|fog(gy)?|(thunder)?storm|thunder|sun(shine|ny|light)|windy?|gusts?"
     "|cloud(s|y|iness)?|overcast|uv|irradiance|evapo(transpi)?ration"
     "|wetter(lage)?|hitze|regen|schnee(fall)?|sonnen?(schein)?|bewoe?lkung|wolken|bedeckungs?"
@@ -32,7 +32,7 @@ _VAGUE = "sun|sol|zon|temps|tiempo|coco|pres(sure|sion|ion)?|slp|rh|visibility|r
 
 _DURATION = "dur(ation|ee)?|hours?|hrs|minutes|dauer|stunden|heures|horas|uren|duur"
 _MEASURE = (
-    f"{_DURATION}|mean|avg|average|median?|(min|max)(imum|imale?|ima)?|high(est)?|low(est)?|total|sum|daily"
+    f"{_DURATION}|mean|avg|average|median?|(min|max)(imum|imale?|ima)?|hi(gh|ghest)?|low?|lowest|total|sum|daily"
     "|hourly|daytime|night|morning|noon|midday|afternoon|evening|today|flag|observed|obs|actual|measured|air"
     "|dry|wet|bulb|soil|out(side|doors?)|local|apparent|like|rel(ative?|ativa|atieve)?|good|bad|nice|heavy"
     "|light|clear|misty?|partly|hot|cold|warm|height|depth|amount|speed|dir(ection)?|dominant|peak|sustained"
@@ -65,7 +65,8 @@ def observed_weather(names: Sequence[str]) -> list[str]:
     >>> observed_weather(["temperature_2m_max_(°c)", "regenmenge", "rain_forecast", "sun_cream", "price"])
     ['temperature_2m_max_(°c)', 'regenmenge']
     """
-    split = {name: words(name) for name in names if not _has(words(name), _OTHER_DAY)}
+    split = {name: words(re.sub("^t_(?=min|max|avg|mean)", "t", name)) for name in names}
+    split = {name: parts for name, parts in split.items() if not _has(parts, _OTHER_DAY)}
     sure = [name for name, parts in split.items() if _has(parts, _PLAIN) or _measures(parts, _ELEMENT)]
     in_company = bool(sure) and not any(_has(parts, _WEEKDAY) for parts in split.values())
     return [

@@ -28,11 +28,24 @@ def with_days_down(table: Table) -> Table | None:
     if len(days) < FEWEST_DAYS or {"date", "sales"} & set(others):
         return None
     limits.ROWS.check(len(table.cells) * len(days), table.source)
-    names, headings = list(others), table.headings
-    if len(names) == 1 and not candidates("branch", names):
-        others, headings = others.set_axis(["product"], axis="columns"), {"product": table.heading(names[0])}
+    # A pivot table heads its products with anything, and may add up each row in further columns.
+    words = [name for name in others if table.column(name).text().str.contains("[^-0-9., ]").any()]
+    labels = [name for name in words or list(others)[:1] if not candidates("branch", [name])]
+    headings = table.headings
+    if len(labels) == 1 and not candidates("product", others):
+        others, headings = (
+            others.rename(columns={labels[0]: "product"}),
+            {"product": table.heading(labels[0])},
+        )
     cells = others.iloc[np.tile(np.arange(len(others)), len(days))].assign(
         date=np.repeat([table.heading(name) for name in days], len(others)),
         sales=pd.concat([table.cells[name] for name in days]).array,
     )
     return replace(table, cells=cells, headings=headings)
+
+
+def without_other_columns(table: Table, kept: Sequence[str]) -> Table:
+    """Beside a column for each day, any other has one value for a series, and so drives nothing."""
+    why = "is left out: it is the same on every day."
+    notes = (f"Column {name!r} {why}" for name in table.names if name not in kept)
+    return replace(table, cells=table.cells[list(kept)], notes=(*table.notes, *notes))

@@ -187,7 +187,9 @@ def _fit(saved: State, scenario: Scenario) -> _Fit:
     earlier, elapsed = _scenario(saved), saved["state"]["elapsed"]
     was, now = earlier.settings.data, scenario.settings.data
     reread = saved["format_version"] < FORMAT_VERSION or was.encoding != now.encoding
-    change, news = history_differences(earlier.history, elapsed, scenario.history, reread, bool(was.country))
+    change, news = history_differences(
+        earlier.history, earlier.first_scored, elapsed, scenario.history, reread, bool(was.country)
+    )
     change = settings_difference(earlier.settings, scenario.settings) or change
     return _Fit(earlier.history.series, saved["all_series"], elapsed, change, news)
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from babe_sim.data.check import left_out
 from babe_sim.data.history import UNNAMED, History
 from babe_sim.data.public_holidays import is_holiday_driver
 from babe_sim.simulation.settings import Settings
@@ -34,7 +35,7 @@ class Differences(NamedTuple):
 
 
 def history_differences(
-    saved: History, elapsed: int, whole: History, reread: bool, country: bool
+    saved: History, first_scored: int, elapsed: int, whole: History, reread: bool, country: bool
 ) -> Differences:
     """`saved` is one shard of an earlier history, of which `elapsed` days were lived.
 
@@ -54,18 +55,19 @@ def history_differences(
             if reread and lost and all(name == UNNAMED or not name.isascii() for name in lost):
                 return Differences("", [f"the data now reads differently: {series} has another name."])
             return Differences(f"{series} is missing.", [])
-    if saved.dates[0] != whole.dates[0] or len(saved.dates) > len(whole.dates):
+    if saved.dates[0] != whole.dates[0] or max(days_with_sales(saved), first_scored + 1) > len(whole.dates):
         was, now = (f"{each.dates[0]} to {each.dates[-1]}" for each in (saved, whole))
         return Differences(f"the data ran from {was}, and now runs from {now}.", [])
 
     same, days = _same_series(saved, whole), days_with_sales(saved)
     kinds = {driver.name: driver.is_category for driver in whole.drivers}
     lost = {driver.name for driver in saved.drivers if kinds.get(driver.name) != driver.is_category}
+    screened = left_out(whole).values()
     changes: list[tuple[int, str]] = []
     news: list[tuple[int, str]] = []
     for name in sorted(lost):
         sentence = f"the driver {name!r} is missing, or of another kind."
-        (news if may_change(name) else changes).append((-1, sentence))
+        (news if may_change(name) or name in screened else changes).append((-1, sentence))
 
     later, unlived = _columns(same, days), np.arange(days) >= elapsed
     had_no_row, has_no_row = ~saved.has_row[:, :days], ~same.has_row[:, :days]

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from babe_sim.data.coming import first_coming_day
+from babe_sim.data.coming import first_coming_day, silent_branches
 from babe_sim.data.finding import some
-from babe_sim.data.history import History
+from babe_sim.data.history import History, Series
 from babe_sim.data.zeros import explain_zeros
 from babe_sim.models.protocol import QUANTILES
 from babe_sim.simulation.agents_at import simulation_at
@@ -73,6 +73,7 @@ def forecast(
     notes = (
         *history.notes,
         *_standstill(scenario.history, start),
+        *_silence(scenario.history),
         *_notes(table, ended, scenario.settings.knowledge.late_days),
     )
     return Prospect(scenario, model, table, ended, notes)
@@ -102,6 +103,13 @@ def _standstill(history: History, start: int) -> list[str]:
     ]
 
 
+def _silence(history: History) -> list[str]:
+    if not (branches := silent_branches(history)):
+        return []
+    advice = "If it is shut, say so with `open` in --coming FILE."
+    return [f"Forecast as trading, though without sales for a week or more: {some(branches)}. {advice}"]
+
+
 def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int) -> list[str]:
     notes, days = [], table.date.nunique()
     unknown = table.assign(driver=table.inferred.str.split(", ")).explode("driver")
@@ -112,8 +120,10 @@ def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int) -> list[
     if len(closed := table[~table.open]):
         dates = closed.date.drop_duplicates().sort_values().dt.strftime("%a %d %b").tolist()
         shown = ", ".join(dates[:MOST_DATES] + ["…"] * (len(dates) > MOST_DATES))
+        names = list(dict.fromkeys(map(str, map(Series, closed.branch, closed["product"]))))
+        which = "" if len(names) == (table.horizon == 1).sum() else f" That is {some(names)}."
         notes.append(
-            f"Forecasts are 0 where a series is closed: {shown}. "
+            f"Forecasts are 0 where a series is closed: {shown}.{which} "
             "Days off come from a column `open`, or else from the recent weeks. --coming FILE can open them."
         )
     if table.fallback.any():

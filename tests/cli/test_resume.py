@@ -241,3 +241,13 @@ def test_a_file_that_now_reads_differently_is_relearnt_with_a_note(command, sale
     assert (status, "relearn from the first day, because the data now reads" in output) == (0, True)
     command(*run, "--out", "whole")
     assert Path("run/forecasts.parquet").read_bytes() == Path("whole/forecasts.parquet").read_bytes()
+
+
+def test_planned_days_may_be_dropped_and_an_appended_day_may_disqualify_a_driver(command, sales):
+    sales["cashier"] = np.where(sales.date.dt.day % 2, "first", "second")
+    sales.assign(sales=sales.sales.mask(sales.date > "2024-04-02")).to_csv("plan.csv", index=False)
+    later = sales[sales.date <= "2024-04-03"]
+    pd.concat([later, later.tail(1).assign(cashier="third")]).to_csv("shop.csv", index=False)
+    command("run", "plan.csv", "--models", "naive", "--out", "run")
+    status, output, _ = command("run", "shop.csv", "--models", "naive", "--sum-lines", "--resume", "run")
+    assert (status, "reads differently: the driver 'cashier'" in output) == (0, True)

@@ -100,3 +100,21 @@ def test_after_one_sale_its_size_and_the_other_products_decide(sold, slow_others
     others = {f"slow {seed}": poisson(0.1, seed) for seed in range(slow_others)}
     frame = export(new=sold * (DATES[300] == DATES), staple=poisson(30), **others)
     assert_array_equal(row(read_history(frame), "new")[301], next_day)
+
+
+@pytest.mark.parametrize("length", [1, 7])
+def test_an_offer_is_not_carried_far_onto_the_days_without_a_row(length):
+    random, frames = np.random.default_rng(0), []
+    for product in range(10):
+        offer = np.repeat(random.random(len(DATES)) < 0.12, length)[: len(DATES)]
+        sales = random.poisson(np.where(offer, 2, 0.15))
+        frames.append(pd.DataFrame({"date": DATES, "product": product, "sales": sales, "promo": offer}))
+    whole = pd.concat(frames)
+    history = read_history(whole[whole.sales > 0])
+    assert np.nansum(history.values[..., 0]) == pytest.approx(whole.promo.sum(), rel=0.15)
+
+
+def test_one_unit_on_most_days_is_a_habit_and_its_gaps_are_zeros():
+    sales = 1.0 * (np.random.default_rng(0).random(len(DATES)) < 0.75)
+    history = read_history(export(paper=sales, staple=poisson(30)))
+    assert np.nanmean(row(history, "paper")) == pytest.approx(sales.mean(), abs=0.03)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from babe_sim.data.coming import carried_on
+from babe_sim.data.coming import carried_on, silent_branches
 from babe_sim.data.coming_drivers import with_coming_file
 from babe_sim.data.dates import Spelling
 from babe_sim.data.read import read_history
@@ -51,3 +51,16 @@ def test_a_products_empty_sundays_are_not_closed_but_those_without_a_row_are(sho
     sundays = (frame["product"] == "pies") & (frame.date.dt.day_of_week == 6) & (frame.date > "2024-02-12")
     frame = frame.assign(sales=frame.sales.mask(sundays)) if blank else frame[~sundays]
     assert carried_on(read_history(frame), 77).open[:, -1].tolist() == [is_open, True]
+
+
+@pytest.mark.parametrize(("columns", "is_open"), [({}, False), ({"open": 1}, True)])
+def test_in_a_sheet_with_a_row_for_every_day_only_the_open_column_opens_a_day_off(shop, columns, is_open):
+    frame = shop(days=77).assign(**columns)
+    frame["sales"] = frame.sales.mask((frame.date.dt.day_of_week == 6) | (frame.date > "2024-03-10"))
+    assert carried_on(read_history(frame), 77).open[:, -2:].tolist() == [[True, is_open]] * 2
+
+
+def test_a_branch_whose_rows_have_stopped_is_named_and_keeps_its_day_off(shop):
+    frame = pd.concat([shop(), shop().assign(branch="Hill").query("date < '2024-02-24'")])
+    assert next_week(frame).open[:, -7:].tolist() == [[False] + [True] * 6] * 4
+    assert silent_branches(read_history(frame)) == ["Hill"]

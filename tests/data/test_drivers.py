@@ -100,3 +100,8 @@ def test_an_offer_that_is_filled_in_only_on_its_days_is_none_on_the_others(daily
     frame = daily(discount=[nan, 10, nan, nan, 25], promotion=["", "2 for 1", "", "", ""])
     values = read_history(frame.assign(street=["", "", "roadworks", "roadworks", ""])).values[0, :, :3]
     assert values.T.tolist() == [[0, 10, 0, 0, 25], [0, 1, 0, 0, 0], [0, 0, 1, 1, 0]]
+
+
+def test_a_stray_zero_among_marks_and_empty_cells_changes_nothing(daily):
+    cells = [nan, 1, nan, nan, 1, nan, 0]
+    assert read_history(daily(fair=cells)).values[0, :, 0].tolist() == [0, 1, 0, 0, 1, 0, 0]

@@ -83,6 +83,7 @@ def test_a_joined_column_known_only_afterwards_is_left_out(join):
         ("date,branch,heat\n2024-01-01,Nort,1\n", "row 2: .* Did you mean 'North'"),
         ("date,product,heat\n2024-01-01,a,1\n2024-01-01,b,2\n", "the sales name no product"),
         ("date,heat\n2024-01-01,1\nsoon,2\n", "row 3: 'soon'"),
+        ("from,to\n2024-01-03,2024-01-02\n", "row 2: it ends before it starts"),
         ("heat,wind\n1,2\n", "no column 'date'"),
     ],
 )
@@ -110,6 +111,13 @@ def test_choosing_a_list_of_events_keeps_its_second_driver_too(daily, tmp_path):
         ("date,stalls\n2024-01-02,40\n2024-01-03,40\n", "stalls", [0, 40, 40, 0]),
         ("date,discount\n2023-06-01,5\n2024-01-02,10\n2024-01-04,25\n", "discount", [0, 10, 0, 25]),
         ("date,season\n2024-01-02,high\n2024-01-03,high\n", "season", ["none", "high", "high", "none"]),
+        ("date,fair\n2023-06-01,1\n2024-01-01,1\n2024-01-02,0\n2024-01-04,1\n", "fair", [1, 0, 0, 1]),
+        ("start,end,fair\n2023-12-30,2024-01-01,1\n2024-01-04,,1\n", "fair", [1, 0, 0, 1]),
+        (
+            "date,until,event\n02/01/24,03/01/24,Sale\n20/01/24,21/01/24,Fair\n",
+            "event",
+            ["none", "sale", "sale", "none"],
+        ),
         ("date,fair\n2024-01-01,0\n2024-01-02,1\n", "fair", [0, 1, None, None]),
     ],
 )

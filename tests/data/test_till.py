@@ -70,3 +70,16 @@ def test_a_column_of_codes_and_words_stops_nothing(read, codes):
     history = read("\n".join(["date,qty,source", *lines]), sum_lines=True)
     assert history.sales.sum() == len(sources)
     assert "'source' is left out" in history.notes[0]
+
+
+def test_planned_rows_that_were_left_in_give_way_to_the_days_lines(read):
+    plans = "".join(f"2024-01-0{day},tea,\n" for day in (2, 3, 4))
+    history = read(
+        f"date,item,qty\n2024-01-01,tea,4\n{plans}2024-01-02,tea,2\n2024-01-02,tea,3", sum_lines=True
+    )
+    assert_array_equal(history.sales, [[4, 5, nan, nan]])
+
+
+def test_an_empty_cell_in_an_order_book_adds_nothing(read):
+    book = "date,roses,tulips\n2024-01-01,3,\n2024-01-01,,2\n2024-01-01,1,5"
+    assert read(book, sales="roses,tulips", sum_lines=True).sales.tolist() == [[4], [7]]

@@ -17,3 +17,10 @@ def test_rows_that_total_the_others_are_left_out(shop, assert_same, role, name):
 
 def test_a_product_that_is_only_called_total_stays(shop):
     assert len(read_history(shop(products=["Total Care", "wors"])).series) == 2
+
+
+def test_a_pivot_tables_subtotals_and_grand_totals_are_left_out(shop, assert_same):
+    frame = shop(products=["buns", "pies", "wors"])[["date", "product", "sales"]]
+    pivot = frame.pivot(index="product", columns="date", values="sales").rename_axis("Row Labels")
+    pivot.loc["Bakery Total"], pivot.loc["Grand Total"] = pivot.loc["buns":"pies"].sum(), pivot.sum()
+    assert_same(read_history(pivot.assign(grand_total=pivot.sum(axis="columns"))), read_history(frame))
