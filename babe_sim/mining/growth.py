@@ -33,7 +33,7 @@ from babe_sim.mining.growth_rates import comparable_sales
 
 _FILLED = (
     "Closed days and unknown quantities do not count as a fall in sales: "
-    "the totals fill them in at the average for that period."
+    "the growth factors fill them in at that period's average. The quantities are as sold."
 )
 
 
@@ -48,6 +48,8 @@ class Growth:
     """The columns that name a row of the grid."""
     ranking: pd.DataFrame
     grid: pd.DataFrame
+    filled: pd.DataFrame
+    """The grid with estimates for closed days and unknown quantities, which the growth factors compare."""
     scrubbed: dict[str, int]
     """How many rows or units were left out, by reason."""
     notes: tuple[str, ...]
@@ -141,12 +143,18 @@ def growth(
     grid = growth_grid(units.join(unlisted), previous, recent, covered.stretch)
     scrubbed["units with no sales in either period"] = len(units) - len(grid)
     owners = find_owners(grid, ranked, keys)
-    is_filled = not np.allclose(amounts.sum(axis=1)[chosen & compared], sold.fillna(0)[chosen & compared])
+    as_sold = {
+        name: np.bincount(unit_of, sold.where(period.holds(dates)).fillna(0)[chosen])
+        for name, period in (("previous", earlier), ("recent", later))
+    }
+    totals_sold = grid[keys].merge(units[keys].assign(**as_sold), how="left")[list(as_sold)]
+    is_filled = not np.allclose(totals_sold, grid[list(as_sold)])
     rate_notes = (*_length_notes(earlier, later, covered), *[_FILLED] * is_filled)
     notes = (*table.notes, *total_notes, *rate_notes, *_owner_notes(owners, grid), *mixed)
     ranking, grid = rank_growth(grid, ranked, seed, owners, keys), grid.drop(columns=unlisted.columns)
+    grids = grid.assign(**totals_sold), grid
     return Growth(
-        subject, earlier, later, covered, tuple(keys), ranking, grid, scrubbed, notes, digest.hexdigest()
+        subject, earlier, later, covered, tuple(keys), ranking, *grids, scrubbed, notes, digest.hexdigest()
     )
 
 

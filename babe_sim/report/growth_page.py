@@ -51,7 +51,7 @@ def growth_page(found: Growth) -> str:
         synthetic=False,
         found=found,
         summary=growth_summary(found),
-        changes=changes(grid, list(found.unit), found.lengths),
+        changes=changes(found.filled, list(found.unit), found.lengths),
         best=best,
         shares=shares_grown(grid, best) if best else None,
         **_tables(ranking, grid, PAGE_ROWS, (found.before.name, found.after.name), _per(found)),
@@ -81,7 +81,7 @@ def growth_section(results: Results) -> Markup:
 
 
 def growth_summary(found: Growth) -> str:
-    grid = found.grid
+    grid = found.filled
     previous, recent = grid.previous.sum(), grid.recent.sum()
     if per := _per(found):
         previous, recent = previous / found.lengths.before, recent / found.lengths.after

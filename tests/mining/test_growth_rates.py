@@ -47,10 +47,11 @@ def test_flat_sales_are_the_same_whatever_is_closed_or_unknown(frame, unit):
     assert f"from {rate} in 2024-03 to {rate} in" in growth_summary(found)
 
 
-def test_a_branch_that_doubled_while_open_has_doubled_and_a_note_owns_up_to_its_total():
+def test_a_branch_that_doubled_while_open_has_doubled_and_its_total_is_as_sold():
     frame = closed(LATE & IN_A)
     found = grown(frame.assign(sales=frame.sales.mask(APRIL & IN_A, 2 * frame.sales)), "branch")
     assert found.grid.growth_factor.tolist() == [2, 1]
+    assert found.grid.recent[0] == 15 * 2 * 30
     assert "fill them in" in found.notes[1]
 
 
