@@ -136,9 +136,8 @@ def _die_with_parent(lifeline: Connection) -> None:
 
 def _prepare_worker(lifeline: Connection) -> None:
     Thread(target=_die_with_parent, args=(lifeline,), daemon=True).start()
-    signal.signal(
-        signal.SIGINT, signal.SIG_IGN
-    )  # Ctrl-C reaches every process, and the parent deals with it.
+    # Ctrl-C reaches every process, and the parent deals with it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # A worker keeps one shard's memory for the next. loky would take that for a leak, and restart it.
     process_executor._MAX_MEMORY_LEAK_SIZE = inf
     import_module("babe_sim.simulation.simulation")

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from babe_sim.cli.app import main
@@ -7,6 +9,7 @@ from babe_sim.cli.app import main
 def command(tmp_path, monkeypatch, capsys):
     """Runs `babe-sim` in an empty folder, and gives its status, output and errors."""
     monkeypatch.chdir(tmp_path)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # As in a new process. Dash leaves a handler behind.
 
     def run(*arguments):
         monkeypatch.setattr("sys.argv", ["babe-sim", *map(str, arguments)])
