@@ -69,7 +69,10 @@ def _stopping_in_good_order() -> Iterator[None]:
     def stop(number: int, frame: FrameType | None) -> None:
         received.append(number)
         on_ctrl_c = signal.getsignal(signal.SIGINT)
-        (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(signal.SIGINT, frame)
+        # A replay's own handler lets it save first. Dash's would do nothing where Ctrl-C is ignored.
+        if not (callable(on_ctrl_c) and on_ctrl_c.__module__.startswith("babe_sim.")):
+            raise KeyboardInterrupt
+        on_ctrl_c(signal.SIGINT, frame)
 
     # Windows has no SIGHUP, and under nohup it has to stay ignored.
     known = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))

@@ -177,6 +177,22 @@ def test_sigterm_saves_the_shard_under_way_and_leaves_nothing_else(command, monk
     assert [path.name for path in Path("run").rglob("*")] == ["checkpoint.unfinished", "shard-0001.npz"]
 
 
+def test_sigterm_stops_a_command_in_which_a_library_swallows_ctrl_c(command, monkeypatch):
+    went_on = []
+
+    def swallowing(history):
+        signal.signal(signal.SIGINT, lambda *_: None)
+        os.kill(os.getpid(), signal.SIGTERM)
+        went_on.append(True)
+
+    monkeypatch.setattr("babe_sim.data.check.data_check", swallowing)
+    usual = signal.getsignal(signal.SIGINT)
+    try:
+        assert (command("check", "sales.csv")[0], went_on) == (143, [])
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
 def test_escapes_in_names_are_spelt_out_in_tables_sentences_and_errors(command, shop):
     shop(products=["pies\x1b[2J", "wors\x9b1m"]).rename(columns={"heat": "heat\x07"}).to_csv(
         "sales.csv", index=False
