@@ -1,7 +1,5 @@
 """What every forecaster must do, whatever its method."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,10 +34,6 @@ def series(shop, model):
     return conditions, taught
 
 
-def plain(state):
-    return json.dumps(state, default=lambda array: array.tolist())
-
-
 def assert_sane(ledger):
     assert np.isfinite(ledger[FIELDS]).all(axis=None)
     assert (ledger[FIELDS] >= 0).all(axis=None)
@@ -50,9 +44,9 @@ def test_forecasting_changes_nothing(series):
     conditions, taught = series
     asked = taught([])
     for day in range(80):
-        before = plain(asked.save())
+        before = asked.save()
         asked.forecast(Days(conditions, day, day + 7))
-        assert plain(asked.save()) == before
+        np.testing.assert_equal(asked.save(), before)
         taught([day], asked)
     week = Days(conditions, 80, 87)
     np.testing.assert_equal(asked.forecast(week), taught(range(80)).forecast(week))
