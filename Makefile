@@ -4,16 +4,20 @@ INSTALLED := .venv/installed
 LOWEST ?= .venv-lowest
 
 .PHONY: run test test-lowest check install
+.DEFAULT_GOAL := run
+
+# Two test processes fill two cores already, and idle BLAS threads would spin beside them.
+test test-lowest: export OPENBLAS_NUM_THREADS = 1
 
 run: $(INSTALLED)
 	$(BIN)/babe-sim run yaz
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q --numprocesses 2
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 # Needs the oldest supported Python, as the oldest libraries have no wheels for later ones.
 test-lowest: $(LOWEST)/installed
-	$(LOWEST)/bin/pytest -q --numprocesses 2
+	$(LOWEST)/bin/pytest -q --numprocesses 2 --dist worksteal
 
 check: $(INSTALLED)
 	$(BIN)/ruff check .
