@@ -103,17 +103,20 @@ def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags |
         run, weeks[weekday] = (np.where(known, 0, each + is_silent) for each in (run, weeks[weekday]))
         if is_silent.any():
             selling, zeros = sold.sum(axis=0), missed.sum(axis=0)
-            # Weekdays count by their sales, so that days off do not make the others look quiet.
-            usual = (sold * missed / np.maximum(sold + missed, 1e-9)).sum(axis=0) / np.maximum(selling, 1e-9)
-            share = usual if occasional is None else zeros / np.maximum(selling + zeros, 1e-9)
             by_chance = _chance(run, selling, zeros) >= LEAST_CHANCE
-            day_off = _chance(weeks[weekday], selling, selling * usual / (1 - usual)) < LEAST_CHANCE / 7
-            day_off &= occasional is None
-            guess = False if occasional is None else occasional[rows, day] | (share > 0.5)
-            small = np.where(young[:, day], guess, _is_small(purchases[:, day], share))
+            if occasional is None:
+                # Weekdays count by their sales, so that days off do not make the others look quiet.
+                weighted = (sold * missed / np.maximum(sold + missed, 1e-9)).sum(axis=0)
+                share = weighted / np.maximum(selling, 1e-9)
+                day_off = _chance(weeks[weekday], selling, selling * share / (1 - share)) < LEAST_CHANCE / 7
+                plausible = _is_small(purchases[:, day], share) & ~young[:, day] & ~day_off
+            else:
+                share = zeros / np.maximum(selling + zeros, 1e-9)
+                guess = occasional[rows, day] | (share > 0.5)
+                plausible = np.where(young[:, day], guess, _is_small(purchases[:, day], share))
             # An export that writes its zeros does not mean one by leaving a row out.
             writes_zeros = written_zeros > zeros / 4 + 0.1
-            likely = by_chance & small & ~day_off & ~writes_zeros & (run <= LONGEST_SILENCE)
+            likely = by_chance & plausible & ~writes_zeros & (run <= LONGEST_SILENCE)
             quiet[rows, day] = is_silent & likely
             pending[weekday] += is_silent & (by_chance | (run <= COUNTED_DAYS))
         fading = np.where(known, FORGETTING ** (pending.sum(axis=0) + 1), 1)
