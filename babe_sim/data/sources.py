@@ -11,7 +11,7 @@ import pyarrow as pa
 from babe_sim.data import limits
 from babe_sim.data.delimited import read_delimited
 from babe_sim.data.headings import WHOLE_DATE, candidates, names_a_total
-from babe_sim.data.table import TEXT, Table, column_name, option
+from babe_sim.data.table import Table, column_name, option
 from babe_sim.data.workbook import read_workbook
 from babe_sim.errors import InputError
 
@@ -111,7 +111,10 @@ def _refuse_without_header(table: Table) -> None:
     headings = [heading.strip() for heading in table.cells.columns if isinstance(heading, str)]
     if len(headings) < table.cells.shape[1]:
         return
-    below = [cells.astype(TEXT).dropna().str.strip() for _, cells in table.cells.head(SAMPLE).items()]
+    # A column does the turning into text, since a DataFrame's cells may hold anything.
+    positions = [str(at) for at in range(len(headings))]
+    sample = Table(table.source, table.cells.head(SAMPLE).set_axis(positions, axis="columns"))
+    below = [sample.column(position).text() for position in positions]
     pairs = list(zip(headings, below, strict=True))
     dated = any(WHOLE_DATE.match(top) and any(map(WHOLE_DATE.match, rest[:1])) for top, rest in pairs)
     numbers = [bool(re.fullmatch(r"[-0-9.,]*", top)) for top in headings]

@@ -149,3 +149,7 @@ def test_data_past_a_limit_is_refused(read, monkeypatch, limit, most):
     monkeypatch.setattr(limits, limit, limits.Limit(most, "things", "Use fewer."))
     with pytest.raises(InputError, match=rf"sales\.csv.*limit of {most} things\. Use fewer"):
         read(SHOP)
+
+
+def test_a_column_of_raw_bytes_stops_nothing(daily):
+    assert read_history(daily(blob=[b"\xff\xfe", b"\x80"])).sales.tolist() == [[5, 5]]
