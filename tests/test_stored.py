@@ -11,8 +11,8 @@ from pandas.testing import assert_frame_equal
 
 from babe_sim import InputError, Scenario
 from babe_sim.cli.app import app
-from babe_sim.simulation.business import Business
-from babe_sim.simulation.checkpoint import Checkpoint
+from babe_sim.simulation.model import Business
+from babe_sim.storage.checkpoint import Checkpoint
 
 STORED = Path(__file__).parent / "stored"
 

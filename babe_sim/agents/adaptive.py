@@ -5,14 +5,14 @@ from math import isnan
 import mesa
 
 from babe_sim.environment.replay import Evening, Morning
-from babe_sim.models.protocol import Conditions, Days, Forecast, Forecaster, Hidden, Observation
+from babe_sim.models.protocol import Days, Forecast, Forecaster, Hidden, Observation, SeriesDrivers
 
 
 class AdaptiveAgent(mesa.Agent):
     """Holds one forecaster for each model in the scenario, and shows them all the same days."""
 
     def __init__(
-        self, model: mesa.Model, row: int, conditions: Conditions, forecasters: dict[str, Forecaster]
+        self, model: mesa.Model, row: int, conditions: SeriesDrivers, forecasters: dict[str, Forecaster]
     ) -> None:
         super().__init__(model)
         self.row, self.conditions, self.forecasters = row, conditions, forecasters

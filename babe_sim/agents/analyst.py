@@ -10,7 +10,7 @@ from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats
 from babe_sim.environment.replay import Evening
 from babe_sim.mining.ranking import LEVEL_DAYS, Ranking, measure_drivers, ranking, relative
-from babe_sim.models.protocol import Conditions, State
+from babe_sim.models.protocol import SeriesDrivers, State
 from babe_sim.scoring.metrics import ratio
 
 TARGETS = {"sales": 3, "error": 2}
@@ -33,7 +33,7 @@ class Analyst(mesa.Agent):
     def __init__(
         self,
         model: mesa.Model,
-        conditions: list[Conditions],
+        conditions: list[SeriesDrivers],
         scorecard: Scorecard,
         growth: GrowthWatch,
         settings: AnalystSettings,

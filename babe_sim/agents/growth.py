@@ -8,7 +8,7 @@ import pandas as pd
 from babe_sim.arrays import Dates, Floats
 from babe_sim.data.history import Series
 from babe_sim.mining.attributes import COLUMNS
-from babe_sim.mining.growth_grid import NO_VALUE, grid_name, growth_grid, rank_growth
+from babe_sim.mining.growth.grid import NO_VALUE, grid_name, growth_grid, rank_growth
 
 PERIOD_DAYS = 28
 """Whole weeks, so that weekdays cancel out."""

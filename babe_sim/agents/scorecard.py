@@ -8,9 +8,9 @@ import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data.history import Series
-from babe_sim.models.catalogue import NETWORKS, unadjusted
 from babe_sim.models.dynamic.units import Units
 from babe_sim.models.protocol import ESTIMATE, FORECAST, QUANTILE_FIELDS, State
+from babe_sim.models.registry import NETWORKS, unadjusted
 from babe_sim.scoring.metrics import COUNTS, Terms, metrics, terms
 
 

@@ -11,7 +11,7 @@ from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import say
 
 if TYPE_CHECKING:
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
 
 
 @takes_scenario
@@ -26,8 +26,8 @@ def check(
 ) -> None:
     """Say what is in a sales file, and what in it looks wrong."""
     from babe_sim.data.check import data_check
-    from babe_sim.report.check_page import write_check
-    from babe_sim.simulation import scenario_file
+    from babe_sim.report.pages.check import write_check
+    from babe_sim.scenario import template as scenario_file
 
     with output_folder(out, "check", ["check.csv"], scenario) if out else nullcontext():
         found = data_check(scenario.history)

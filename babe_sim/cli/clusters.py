@@ -11,8 +11,8 @@ from babe_sim.cli.terminal import say
 from babe_sim.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from babe_sim.mining.clustering import Clustering
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.mining.clusters.clustering import Clustering
+    from babe_sim.scenario.scenario import Scenario
 
 Of = Literal["days", "series", "sequences", "rows"]
 
@@ -57,9 +57,9 @@ def clusters(
     decimal: options.Decimal = None,
 ) -> None:
     """Find the kinds of day, series, sequence or row, and say what sets each apart."""
-    from babe_sim.report.clusters_page import clusters_page, findings
-    from babe_sim.report.folder import Content, write_folder
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.report.pages.clusters import clusters_page, findings
+    from babe_sim.scenario.scenario import Scenario
+    from babe_sim.storage.folder import Content, write_folder
 
     roles = {"sequence": sequence, "item": item, "order": order}
     named = {role: name for role, name in roles.items() if name}
@@ -110,11 +110,11 @@ def clusters(
 
 
 def _of_sales(scenario: "Scenario", of: Of, count: int | None) -> _Outcome:
-    from babe_sim.mining import clusters as rows
+    from babe_sim.mining.clusters import rows
+    from babe_sim.mining.clusters.profiles import day_profiles, level_sequences, series_profiles
+    from babe_sim.mining.clusters.sequences import sequence_clusters
     from babe_sim.mining.days import trailing_days
-    from babe_sim.mining.profiles import day_profiles, level_sequences, series_profiles
-    from babe_sim.mining.sequences import sequence_clusters
-    from babe_sim.report.folder import scenario_record
+    from babe_sim.storage.folder import scenario_record
 
     length, seed = len(scenario.history.dates), scenario.settings.seed
     days = trailing_days(scenario.history, length, length)
@@ -128,12 +128,11 @@ def _of_sales(scenario: "Scenario", of: Of, count: int | None) -> _Outcome:
 def _of_table(
     path: Path, roles: dict[str, str], columns: str | None, count: int | None, seed: int, data: dict[str, Any]
 ) -> _Outcome:
-    from babe_sim.data.frames import read_frame
-    from babe_sim.data.order import sortable
-    from babe_sim.data.sources import file_hash, open_table
-    from babe_sim.data.table import column_name
-    from babe_sim.mining import clusters as rows
-    from babe_sim.mining.sequences import sequence_clusters
+    from babe_sim.data.tables.frames import read_frame, sortable
+    from babe_sim.data.tables.sources import file_hash, open_table
+    from babe_sim.data.tables.table import column_name
+    from babe_sim.mining.clusters import rows
+    from babe_sim.mining.clusters.sequences import sequence_clusters
 
     table = open_table(path, data["sheet"], data["encoding"])
     frame = read_frame(table, data["decimal"])

@@ -13,8 +13,8 @@ from babe_sim.cli.terminal import print_table, say
 from babe_sim.errors import InputError
 
 if TYPE_CHECKING:
-    from babe_sim.simulation.checkpoint import Checkpoint
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
+    from babe_sim.storage.checkpoint import Checkpoint
 
 
 @takes_scenario(omit=["date"])
@@ -35,8 +35,8 @@ def explain(
     out: Annotated[Path | None, Option(metavar="DIR", file_okay=False, help="Also write a report.")] = None,
 ) -> None:
     """Show the receipt for one forecast. SOURCE may also be a run folder."""
-    from babe_sim.report.explain_page import heading, receipt_lines, sentences, write_explanation
-    from babe_sim.simulation.explain import explain as explain_forecast
+    from babe_sim.forecasting.explain import explain as explain_forecast
+    from babe_sim.report.pages.explain import heading, receipt_lines, sentences, write_explanation
 
     with output_folder(out, "explain", [], scenario, checkpoint, coming) if out else nullcontext():
         found = explain_forecast(

@@ -8,8 +8,8 @@ from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import say
 
 if TYPE_CHECKING:
-    from babe_sim.simulation.checkpoint import Checkpoint
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
+    from babe_sim.storage.checkpoint import Checkpoint
 
 
 @takes_scenario(omit=("horizon", "models"))
@@ -20,9 +20,9 @@ def export(
     out: options.Out = None,
 ) -> None:
     """Write one classic agent's Bayesian network as XMLBIF, for other tools to open."""
+    from babe_sim.forecasting.restore import find_series, shard_of, simulation_at
     from babe_sim.models.classic.forecaster import Classic
-    from babe_sim.report.export_page import NETWORK, write_export
-    from babe_sim.simulation.agents_at import find_series, shard_of, simulation_at
+    from babe_sim.report.pages.export import NETWORK, write_export
 
     history = scenario.history
     row = find_series(history, series)

@@ -10,8 +10,8 @@ from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
 if TYPE_CHECKING:
-    from babe_sim.simulation.checkpoint import Checkpoint
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
+    from babe_sim.storage.checkpoint import Checkpoint
 
 MOST_ROWS = 28
 """A longer forecast is printed as daily totals."""
@@ -27,9 +27,9 @@ def forecast(
     out: options.Out = None,
 ) -> None:
     """Forecast the days after the last known sales. SOURCE may also be a run folder."""
-    from babe_sim.report.forecast_page import headline, named, write_forecast
-    from babe_sim.report.verdict import amount
-    from babe_sim.simulation.forecast import forecast as forecast_days
+    from babe_sim.forecasting.forecast import forecast as forecast_days
+    from babe_sim.report.pages.forecast import headline, named, write_forecast
+    from babe_sim.report.run.verdict import amount
 
     tables = ["forecast.xlsx"] if excel else ["forecast.csv", "by_branch.csv", "by_product.csv"]
     with output_folder(out, f"{scenario.name}-forecast", tables, scenario, checkpoint, coming) as folder:

@@ -33,9 +33,9 @@ def growth(
     decimal: options.Decimal = None,
 ) -> None:
     """Compare two periods, and find the attribute that best explains where sales grew."""
-    from babe_sim.mining import growth as analysis
-    from babe_sim.report.folder import write_folder
-    from babe_sim.report.growth_page import RANKING, growth_page, growth_summary, ranking_findings
+    from babe_sim.mining.growth import analysis
+    from babe_sim.report.pages.growth import RANKING, growth_page, growth_summary, ranking_findings
+    from babe_sim.storage.folder import write_folder
 
     asked: dict[str, Any] = {
         "product": product,

@@ -10,7 +10,7 @@ from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
 if TYPE_CHECKING:
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
 
 
 @takes_scenario
@@ -22,7 +22,7 @@ def replicate(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Replay a synthetic scenario with several seeds, and summarise the scores with intervals."""
-    from babe_sim.report.replications_page import (
+    from babe_sim.report.pages.replications import (
         RECOVERY_COLUMNS,
         accuracy_table,
         recovery_tables,

@@ -31,10 +31,10 @@ def rules(
     encoding: options.Encoding = None,
 ) -> None:
     """Find what is bought together: frequent itemsets and association rules."""
-    from babe_sim.data.basket_files import read_baskets
-    from babe_sim.data.sources import file_hash
-    from babe_sim.mining import rules as mining
-    from babe_sim.report.rules_page import findings, write_rules
+    from babe_sim.data.tables.baskets import read_baskets
+    from babe_sim.data.tables.sources import file_hash
+    from babe_sim.mining.rules import association as mining
+    from babe_sim.report.pages.rules import findings, write_rules
 
     with output_folder(out, f"{file.stem}-rules", ["itemsets.csv", "rules.csv"], file) as folder:
         baskets = read_baskets(file, basket.split(",") if basket else None, item, lines, sheet, encoding)

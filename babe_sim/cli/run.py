@@ -11,7 +11,7 @@ from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
 if TYPE_CHECKING:
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
 
 
 @takes_scenario
@@ -27,12 +27,12 @@ def run(
     csv: options.Csv = False,
 ) -> None:
     """Replay sales day by day, score the forecasts, and write a report."""
-    from babe_sim.report.run_folder import write_shards
-    from babe_sim.report.verdict import amount, summary, verdict
-    from babe_sim.simulation.batch import replay_shards
-    from babe_sim.simulation.checkpoint import UNFINISHED, Checkpoint
-    from babe_sim.simulation.cluster import WorkersLost
-    from babe_sim.simulation.swap import SwapFailed
+    from babe_sim.execution.batch import replay_shards
+    from babe_sim.execution.cluster import WorkersLost
+    from babe_sim.report.run.folder import write_shards
+    from babe_sim.report.run.verdict import amount, summary, verdict
+    from babe_sim.storage.checkpoint import UNFINISHED, Checkpoint
+    from babe_sim.storage.swap import SwapFailed
 
     tables = ["forecasts.parquet", "metrics.csv", "rankings.csv"] + ["forecasts.csv"] * csv
     tables += ["receipts.parquet", "effects.csv"] * ("dynamic" in scenario.settings.models)

@@ -14,8 +14,8 @@ from babe_sim.cli.terminal import say
 from babe_sim.errors import InputError
 
 if TYPE_CHECKING:
-    from babe_sim.simulation.checkpoint import Checkpoint
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
+    from babe_sim.storage.checkpoint import Checkpoint
 
 Command = Callable[..., None]
 
@@ -72,7 +72,7 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
     def call(**given: Any) -> None:
         if given.get("workers", 1) == 1 or given.get("scheduler"):
             return load_and_call(given)
-        from babe_sim.simulation.workers import workers_waking
+        from babe_sim.execution.workers import workers_waking
 
         with workers_waking(given["workers"]):
             return load_and_call(given)
@@ -114,7 +114,7 @@ def takes_scenario(command: Command | None = None, *, omit: Collection[str] = ()
 
 def _from_run(folder: str, spelling: dict[str, str]) -> tuple["Scenario", "Checkpoint"]:
     """`spelling` is for reading the coming days' drivers."""
-    from babe_sim.simulation.checkpoint import Checkpoint
+    from babe_sim.storage.checkpoint import Checkpoint
 
     checkpoint = Checkpoint(Path(folder).expanduser())
     scenario = checkpoint.scenario()
@@ -126,8 +126,8 @@ def _from_run(folder: str, spelling: dict[str, str]) -> tuple["Scenario", "Check
 def _from_data(
     source: str, settings: dict[str, Any], resume: Path | None
 ) -> tuple["Scenario", "Checkpoint | None"]:
-    from babe_sim.simulation.checkpoint import Checkpoint
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
+    from babe_sim.storage.checkpoint import Checkpoint
 
     checkpoint = Checkpoint(resume) if resume else None
     scenario = Scenario.load(source, **settings)

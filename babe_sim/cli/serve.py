@@ -10,7 +10,7 @@ from babe_sim.cli.terminal import say
 from babe_sim.errors import InputError
 
 if TYPE_CHECKING:
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
 
 
 @takes_scenario(omit=["horizon"], horizon=1)

@@ -10,7 +10,7 @@ from babe_sim.cli.scenario import takes_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
 if TYPE_CHECKING:
-    from babe_sim.simulation.scenario import Scenario
+    from babe_sim.scenario.scenario import Scenario
 
 
 @takes_scenario
@@ -30,8 +30,8 @@ def study(
     csv: options.Csv = False,
 ) -> None:
     """Compare the models on a holdout, on folds, by length of training, or from past cut-offs."""
-    from babe_sim.report.study_page import overview, write_study
-    from babe_sim.report.verdict import amount
+    from babe_sim.report.pages.study import overview, write_study
+    from babe_sim.report.run.verdict import amount
     from babe_sim.studies import runner
 
     say(f"{scenario.title}: {len(scenario.history.series)} series.")

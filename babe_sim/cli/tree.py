@@ -30,9 +30,9 @@ def tree(
     decimal: options.Decimal = None,
 ) -> None:
     """Explain one column by the others, with a gain table and an ID3 tree."""
-    from babe_sim.data.sources import file_hash
-    from babe_sim.mining.tree import tree as grow
-    from babe_sim.report.tree_page import findings, write_tree
+    from babe_sim.data.tables.sources import file_hash
+    from babe_sim.mining.trees.tree import tree as grow
+    from babe_sim.report.pages.tree import findings, write_tree
 
     names = attributes.split(",") if attributes else None
     with output_folder(out, f"{file.stem}-tree", ["ranking.csv"], file) as folder:

@@ -10,9 +10,9 @@ from babe_sim.dashboard.layout import layout
 from babe_sim.dashboard.panels import GRAPHS, panels
 from babe_sim.dashboard.tabs import Tabs
 from babe_sim.errors import InputError
-from babe_sim.models.catalogue import NETWORKS
-from babe_sim.simulation.explain import Changes, explanation
-from babe_sim.simulation.scenario import Scenario
+from babe_sim.forecasting.explain import Changes, explanation
+from babe_sim.models.registry import NETWORKS
+from babe_sim.scenario.scenario import Scenario
 
 FRAMES_A_SECOND = 4
 """Faster play takes several days in a frame."""

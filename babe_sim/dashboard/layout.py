@@ -5,7 +5,7 @@ from uuid import uuid4
 from dash import dcc, html
 
 from babe_sim.data.calendar import CALENDAR
-from babe_sim.simulation.scenario import Scenario
+from babe_sim.scenario.scenario import Scenario
 
 SPEEDS = (1, 2, 4, 7, 28)
 """Days a second."""

@@ -6,15 +6,15 @@ import pandas as pd
 from dash import html
 
 from babe_sim.data.history import Series
+from babe_sim.forecasting.explain import Explanation
 from babe_sim.models.classic.forecaster import Classic
-from babe_sim.report.explain_page import sentences, waterfall
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.accuracy import error_over_time
 from babe_sim.report.figures.drivers import driver_gains, latest_gains
 from babe_sim.report.figures.forecast import forecast_against_actual
 from babe_sim.report.figures.network import network_graph
-from babe_sim.report.verdict import amount
-from babe_sim.simulation.explain import Explanation
+from babe_sim.report.pages.explain import sentences, waterfall
+from babe_sim.report.run.verdict import amount
 from babe_sim.simulation.simulation import Simulation
 
 SHOWN_DAYS = 70

@@ -8,7 +8,7 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from babe_sim.dashboard.app import dashboard
 from babe_sim.errors import InputError
-from babe_sim.simulation.scenario import Scenario
+from babe_sim.scenario.scenario import Scenario
 
 HOST = "127.0.0.1"
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 from threading import Lock
 
-from babe_sim.simulation.agents_at import shard_of, simulation_at
-from babe_sim.simulation.scenario import Scenario
+from babe_sim.forecasting.restore import shard_of, simulation_at
+from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Simulation
 
 MOST_TABS = 8

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.drivers.weather import observed_weather
 from babe_sim.data.history import History
-from babe_sim.data.table import column_name
-from babe_sim.data.weather import observed_weather
+from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError, suggest
 
 WEATHER_DAYS = 7

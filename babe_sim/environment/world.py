@@ -9,7 +9,7 @@ import pandas as pd
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.history import GRIDS, History
-from babe_sim.data.table import column_name
+from babe_sim.data.tables.table import column_name
 from babe_sim.environment.interventions import Intervention
 from babe_sim.environment.market import Truth
 from babe_sim.errors import InputError, suggest

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Ints
-from babe_sim.data.dates import read_dates
-from babe_sim.data.headings import candidates
-from babe_sim.data.table import Table, column_name
+from babe_sim.data.tables.dates import read_dates
+from babe_sim.data.tables.headings import candidates
+from babe_sim.data.tables.table import Table, column_name
 from babe_sim.errors import InputError
-from babe_sim.mining.coding import names_things
 from babe_sim.mining.dependence import Dependence, codes, determines
+from babe_sim.mining.trees.coding import names_things
 
 FEWEST_GROUPS = 8
 """A column with fewer values, such as the weekday or the weather, describes rows rather than groups them."""

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.mining.compiled import compiled
+from babe_sim.compiled import compiled
 
 
 @compiled()

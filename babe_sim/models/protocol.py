@@ -26,7 +26,7 @@ Part = Literal["network", "adjustment"]
 
 
 @dataclass(frozen=True, eq=False)
-class Conditions:
+class SeriesDrivers:
     """The dates, drivers and opening days of one series. It has no place for sales."""
 
     series: Series
@@ -74,7 +74,7 @@ NOTHING_HIDDEN = Hidden((), 0, 0)
 class Days:
     """A run of consecutive days at one series: rows `start` to `stop` of its conditions."""
 
-    conditions: Conditions
+    conditions: SeriesDrivers
     start: int
     stop: int
     hidden: Hidden = NOTHING_HIDDEN

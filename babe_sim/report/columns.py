@@ -5,7 +5,7 @@ from datetime import date
 from math import isnan
 from typing import Any, NamedTuple
 
-from babe_sim.report.verdict import amount
+from babe_sim.report.run.verdict import amount
 
 
 class Column(NamedTuple):

@@ -3,14 +3,14 @@
 from plotly import graph_objects as go
 
 from babe_sim.errors import InputError, suggest
-from babe_sim.report.accuracy_section import accuracy_section
-from babe_sim.report.explain_page import waterfall
+from babe_sim.forecasting.explain import Explanation
+from babe_sim.forecasting.restore import find_series
 from babe_sim.report.figures.study import error_by_length
 from babe_sim.report.figures.theme import Figure, model_lines
-from babe_sim.report.run_page import gain_figures
-from babe_sim.report.series_panels import forecast_figure
-from babe_sim.simulation.agents_at import find_series
-from babe_sim.simulation.explain import Explanation
+from babe_sim.report.pages.explain import waterfall
+from babe_sim.report.run.accuracy import accuracy_section
+from babe_sim.report.run.page import gain_figures
+from babe_sim.report.run.series_panels import forecast_figure
 from babe_sim.simulation.results import Results
 from babe_sim.studies.results import Study
 

@@ -5,7 +5,7 @@ import numpy as np
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.history import Series
 from babe_sim.models.protocol import FORECAST, QUANTILE_FIELDS, State
-from babe_sim.simulation.shards import shards
+from babe_sim.scenario.pools import shards
 
 FEWEST_DAYS = 7
 """Until a series has this many days of sales, its forecasts are fallbacks."""

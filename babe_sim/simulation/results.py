@@ -8,7 +8,7 @@ import pandas as pd
 from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.mining.days import trailing_days
-from babe_sim.simulation.scenario import Scenario
+from babe_sim.scenario.scenario import Scenario
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -15,10 +15,10 @@ from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.classic.forecaster import Classic
 from babe_sim.models.protocol import Makers, State
-from babe_sim.simulation.business import Business, Detail
+from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.ledger import Ledger
+from babe_sim.simulation.model import Business, Detail
 from babe_sim.simulation.results import Results
-from babe_sim.simulation.scenario import Scenario
 
 Progress = Callable[[float], object]
 
@@ -139,7 +139,7 @@ class Simulation:
         """Take up, before the first step, what a simulation of the same scenario saved."""
         self._replay = self._new_replay(state["elapsed"])
         self._business.load(state["business"])
-        reported = self.scenario.as_it_went().history.sales[:, : self._days_reported]
+        reported = self.scenario.with_interventions_applied().history.sales[:, : self._days_reported]
         self.analyst.growth.catch_up(
             reported, self.scenario.first_scored, self.scenario.settings.analyst.every
         )
@@ -155,7 +155,7 @@ class Simulation:
             for edge in classic.edges()
         ]
         return Results(
-            scenario=self.scenario.as_it_went(),
+            scenario=self.scenario.with_interventions_applied(),
             days_reported=self._days_reported,
             models=self.models,
             forecasts=self.forecasts,

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.models.registry import NETWORKS, unadjusted
 from babe_sim.scoring.significance import FEWEST_DAYS
 from babe_sim.studies.comparisons import NAIVE_MODELS
 from babe_sim.studies.effect import Effect, corrected
-from babe_sim.studies.enough import enough_history
+from babe_sim.studies.learning_curve import enough_history
 from babe_sim.studies.losses import nearest, weighted
 
 NETWORK = "Is the network better than regression?"

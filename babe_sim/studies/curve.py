@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
-from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.models.registry import NETWORKS, unadjusted
 from babe_sim.scoring.significance import FEWEST_DAYS, block_bootstrap
 from babe_sim.studies.effect import Effect
 from babe_sim.studies.losses import by_model, nearest, weighted, with_unadjusted

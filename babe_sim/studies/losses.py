@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.models.registry import NETWORKS, unadjusted
 from babe_sim.studies.unadjusted import unadjusted_forecasts
 
 LOSSES = {"absolute": "series", "percentage": "series_sold", "squared": "series"}

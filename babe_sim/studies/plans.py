@@ -11,8 +11,8 @@ from babe_sim.data.calendar import DAY
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
 from babe_sim.mining.discretise import cut_points, to_bins
-from babe_sim.simulation.scenario import Scenario
-from babe_sim.simulation.settings import LONGEST_HORIZON
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.scenario.settings import LONGEST_HORIZON
 
 TEST_MONTHS = (3, 5, 8, 12)
 

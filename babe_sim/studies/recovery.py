@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.data.history import Series
+from babe_sim.scenario.scenario import Scenario
 from babe_sim.scoring.recovery import ONSET_DAYS, days_to_recover, excess_errors
 from babe_sim.simulation.results import Results
-from babe_sim.simulation.scenario import Scenario
 
 COLUMNS = ["change", "intervention", "date", "series", "model", "outcome", "days", "excess_error"]
 

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import stats
 
 from babe_sim.errors import InputError
-from babe_sim.simulation.scenario import Scenario
+from babe_sim.execution.workers import run_jobs
+from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Progress, Simulation
-from babe_sim.simulation.workers import run_jobs
 from babe_sim.studies.recovery import recovery
 
 CONFIDENCE = 0.95

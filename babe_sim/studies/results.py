@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from babe_sim.simulation.scenario import Scenario
+from babe_sim.scenario.scenario import Scenario
 from babe_sim.studies.answers import Answer, answers
 from babe_sim.studies.comparisons import pairs, significance_tests
 from babe_sim.studies.curve import error_curve

@@ -8,12 +8,12 @@ import pandas as pd
 
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
-from babe_sim.models.catalogue import MODELS
+from babe_sim.execution.workers import run_jobs
 from babe_sim.models.protocol import Makers
-from babe_sim.simulation.business import model_names
-from babe_sim.simulation.scenario import Scenario
+from babe_sim.models.registry import MODELS
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.simulation.model import model_names
 from babe_sim.simulation.simulation import Simulation
-from babe_sim.simulation.workers import run_jobs
 from babe_sim.studies import plans
 from babe_sim.studies.comparisons import NAIVE_MODELS
 from babe_sim.studies.plans import Plan
@@ -53,7 +53,7 @@ def study(
     }
     if kind not in planned:
         raise InputError(f"There is no study {kind!r}. {suggest(kind, get_args(Kind))}")
-    if scenario.settings.models == MODELS:
+    if scenario.settings.models == tuple(MODELS):
         scenario = scenario.changed(models=[name for name in MODELS if name != "naive"])
     if frozen:
         scenario = scenario.changed(freeze=sorted({"network", *scenario.settings.freeze}))

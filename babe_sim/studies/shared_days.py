@@ -8,9 +8,9 @@ import pandas as pd
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.errors import InputError
-from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.models.registry import NETWORKS, unadjusted
 from babe_sim.scoring.metrics import Terms, terms
-from babe_sim.studies.stored_run import StoredRun
+from babe_sim.storage.stored_run import StoredRun
 from babe_sim.studies.unadjusted import unadjusted_forecasts
 
 QUANTILES = ["q10", "q30", "q70", "q90"]

@@ -9,11 +9,11 @@ import pandas as pd
 from babe_sim.errors import InputError
 from babe_sim.scoring.metrics import Terms, metrics
 from babe_sim.scoring.significance import FEWEST_DAYS
+from babe_sim.storage.stored_run import StoredRun
 from babe_sim.studies.comparisons import BASELINES, LONG_RUN, significance_tests
 from babe_sim.studies.effect import Effect
 from babe_sim.studies.losses import with_unadjusted
 from babe_sim.studies.shared_days import Extent, actuals, daily_terms
-from babe_sim.studies.stored_run import StoredRun
 
 METRICS = ["days", "mae", "mape", "mse", "rmse", "wape", "bias", "pinball", "coverage"]
 

@@ -6,8 +6,8 @@ import pytest
 from babe_sim import Scenario
 from babe_sim.agents.growth import GrowthWatch
 from babe_sim.data.history import Series
-from babe_sim.mining.growth_grid import recommended
-from babe_sim.report.growth_page import growth_section
+from babe_sim.mining.growth.grid import recommended
+from babe_sim.report.pages.growth import growth_section
 
 SERIES = [Series(branch, product) for branch in "abcdefghijkl" for product in "wxyz"]
 REGIONS = {"region": dict.fromkeys("abcdef", "north") | dict.fromkeys("ghijkl", "south")}

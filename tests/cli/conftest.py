@@ -23,4 +23,4 @@ def command(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def no_run_page(monkeypatch):
     """A run's page takes longer than the small runs of tests that never read it."""
-    monkeypatch.setattr("babe_sim.report.run_folder.run_page", lambda results: "No page.")
+    monkeypatch.setattr("babe_sim.report.run.folder.run_page", lambda results: "No page.")

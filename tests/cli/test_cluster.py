@@ -8,8 +8,9 @@ import pytest
 from distributed import LocalCluster
 
 from babe_sim.errors import InputError
-from babe_sim.simulation import batch, cluster, shards
-from babe_sim.simulation.workers import run_jobs
+from babe_sim.execution import batch, cluster
+from babe_sim.execution.workers import run_jobs
+from babe_sim.scenario import pools as shards
 
 RUN = ("run", "shop.csv", "--models", "naive")
 

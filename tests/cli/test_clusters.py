@@ -6,7 +6,7 @@ import pytest
 from babe_sim import Scenario, Simulation
 from babe_sim.cli.clusters import clusters
 from babe_sim.errors import InputError
-from babe_sim.report.clusters_page import clusters_section
+from babe_sim.report.pages.clusters import clusters_section
 
 
 @pytest.mark.parametrize("of", ["days", "series", "sequences", "rows"])

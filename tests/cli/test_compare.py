@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from babe_sim import InputError, compare
-from babe_sim.studies import stored_run
-from babe_sim.studies.stored_run import FORMAT_VERSION
+from babe_sim.storage import stored_run
+from babe_sim.storage.stored_run import FORMAT_VERSION
 
 
 def store(name, misses, start="2024-01-01", sold=50.0, **record):

@@ -10,9 +10,11 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from babe_sim import Scenario, Simulation
-from babe_sim.data import public_holidays
-from babe_sim.simulation import archive, batch, shards
-from babe_sim.simulation.business import Business
+from babe_sim.data.drivers import public_holidays
+from babe_sim.execution import batch
+from babe_sim.scenario import pools as shards
+from babe_sim.simulation.model import Business
+from babe_sim.storage import archive
 
 pytestmark = pytest.mark.usefixtures("no_run_page")
 

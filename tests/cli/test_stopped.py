@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from babe_sim.simulation import batch, shards
+from babe_sim.execution import batch
+from babe_sim.scenario import pools as shards
 
 NAIVE = ("--models", "naive")
 

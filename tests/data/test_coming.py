@@ -2,16 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from babe_sim.data.coming import carried_on, silent_branches
-from babe_sim.data.coming_drivers import with_coming_file
-from babe_sim.data.dates import Spelling
+from babe_sim.data.extension import extend_history, silent_branches
 from babe_sim.data.read import read_history
+from babe_sim.data.read.coming_drivers import with_coming_file
+from babe_sim.data.tables.dates import Spelling
 
 
 def next_week(frame):
     """The history of a shop without Sunday rows, carried on from Saturday 9 March for seven days."""
     history = read_history(frame[frame.date.dt.day_of_week != 6])
-    return carried_on(history, len(history.dates) + 7)
+    return extend_history(history, len(history.dates) + 7)
 
 
 @pytest.mark.parametrize("launch", ["2024-02-20", "2024-03-05", "2024-03-08"])
@@ -41,7 +41,7 @@ def test_a_mistyped_product_among_the_coming_days_is_named(shop, tmp_path):
 def test_a_months_break_that_has_ended_makes_no_days_off(shop):
     frame = shop(days=71)
     frame["open"] = (frame.date.dt.day_of_week != 6) & ~frame.date.between("2024-02-07", "2024-03-10")
-    history = carried_on(read_history(frame), 78)
+    history = extend_history(read_history(frame), 78)
     assert history.open[:, -7:].tolist() == [[True] * 5 + [False, True]] * 2
 
 
@@ -50,14 +50,14 @@ def test_a_products_empty_sundays_are_not_closed_but_those_without_a_row_are(sho
     frame = shop()
     sundays = (frame["product"] == "pies") & (frame.date.dt.day_of_week == 6) & (frame.date > "2024-02-12")
     frame = frame.assign(sales=frame.sales.mask(sundays)) if blank else frame[~sundays]
-    assert carried_on(read_history(frame), 77).open[:, -1].tolist() == [is_open, True]
+    assert extend_history(read_history(frame), 77).open[:, -1].tolist() == [is_open, True]
 
 
 @pytest.mark.parametrize(("columns", "is_open"), [({}, False), ({"open": 1}, True)])
 def test_in_a_sheet_with_a_row_for_every_day_only_the_open_column_opens_a_day_off(shop, columns, is_open):
     frame = shop(days=77).assign(**columns)
     frame["sales"] = frame.sales.mask((frame.date.dt.day_of_week == 6) | (frame.date > "2024-03-10"))
-    assert carried_on(read_history(frame), 77).open[:, -2:].tolist() == [[True, is_open]] * 2
+    assert extend_history(read_history(frame), 77).open[:, -2:].tolist() == [[True, is_open]] * 2
 
 
 def test_a_branch_whose_rows_have_stopped_is_named_and_keeps_its_day_off(shop):

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from babe_sim.data.dates import Spelling
-from babe_sim.data.joined import add_drivers
 from babe_sim.data.read import read_history
+from babe_sim.data.read.joined import add_drivers
+from babe_sim.data.tables.dates import Spelling
 from babe_sim.errors import InputError
 
 

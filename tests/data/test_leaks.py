@@ -4,7 +4,7 @@ import pytest
 
 from babe_sim import InputError, Scenario, Simulation
 from babe_sim.data.check import data_check
-from babe_sim.data.leaks import without_leaks
+from babe_sim.data.drivers.leaks import without_leaks
 from babe_sim.data.read import read_history
 from babe_sim.environment.market import meatpackers
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from babe_sim.data.coming import carried_on
-from babe_sim.data.coming_drivers import with_holidays
-from babe_sim.data.public_holidays import add_holidays
+from babe_sim.data.drivers.public_holidays import add_holidays
+from babe_sim.data.extension import extend_history
 from babe_sim.data.read import read_history
+from babe_sim.data.read.coming_drivers import with_holidays
 from babe_sim.errors import InputError
 
 
@@ -57,5 +57,5 @@ def test_a_coming_holiday_keeps_the_name_under_which_it_was_learnt():
     history = read_history(frame, country="DE")
     old = replace(history.drivers[0], levels=tuple(f"old {name}" for name in history.drivers[0].levels))
     history = replace(history, drivers=(old, *history.drivers[1:]))
-    coming = with_holidays(carried_on(history, len(frame) + 2), len(frame), "DE")
+    coming = with_holidays(extend_history(history, len(frame) + 2), len(frame), "DE")
     assert coming.drivers[0].levels[int(coming.values[0, -1, 0])] == "old labor day"

@@ -1,7 +1,7 @@
 import pytest
 
-from babe_sim.data.table import column_name
-from babe_sim.data.weather import observed_weather
+from babe_sim.data.drivers.weather import observed_weather
+from babe_sim.data.tables.table import column_name
 
 EXPORTS = {
     "shops": "weather,temp,atemp,Heat,sky,is_rainy,Rain (mm),wind,clouds,sunshine,sun,Temperature Leeds",

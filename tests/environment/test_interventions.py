@@ -69,7 +69,7 @@ def test_a_forced_driver_moves_the_forecasts_but_not_real_sales(shop, replay):
 def test_the_synthetic_market_answers_to_its_drivers(intervention, factors):
     usual = Scenario.load("meatpackers")
     change = {"start": "2024-01-01", "product": "wors", "driver": "promotion", **intervention}
-    changed = usual.changed(interventions=[change]).as_it_went()
+    changed = usual.changed(interventions=[change]).with_interventions_applied()
     row = usual.history.series.index(("Claremont", "wors"))
     ratios = (changed.history.sales / usual.history.sales)[row]
     promoted = usual.history.values[row, :, [each.name for each in usual.history.drivers].index("promotion")]

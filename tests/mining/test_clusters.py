@@ -4,8 +4,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from babe_sim.errors import InputError
-from babe_sim.mining.clusters import clusters
-from babe_sim.mining.sequences import sequence_clusters
+from babe_sim.mining.clusters.rows import clusters
+from babe_sim.mining.clusters.sequences import sequence_clusters
 
 
 def planted(rows):

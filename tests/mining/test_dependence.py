@@ -6,8 +6,8 @@ import pytest
 from scipy.signal import lfilter
 
 from babe_sim import clusters, growth, sequence_clusters, tree
-from babe_sim.mining.day_rules import day_rules
 from babe_sim.mining.dependence import Dependence
+from babe_sim.mining.rules.day_rules import day_rules
 
 DATES = pd.date_range("2023-01-01", periods=364)
 

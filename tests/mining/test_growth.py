@@ -4,9 +4,9 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from babe_sim.errors import InputError
-from babe_sim.mining.growth import growth
-from babe_sim.mining.growth_grid import recommended
-from babe_sim.report.growth_page import growth_page
+from babe_sim.mining.growth.analysis import growth
+from babe_sim.mining.growth.grid import recommended
+from babe_sim.report.pages.growth import growth_page
 
 ASKED = {"product": "tea", "before": "2024-01", "after": "2024-03", "attributes": "town,region"}
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from babe_sim import growth
-from babe_sim.report.growth_page import growth_page
+from babe_sim.report.pages.growth import growth_page
 
 
 def grown(dates, before, after, sales=10):

@@ -4,7 +4,7 @@ import pytest
 
 from babe_sim import growth
 from babe_sim.errors import InputError
-from babe_sim.report.growth_page import growth_summary
+from babe_sim.report.pages.growth import growth_summary
 
 DAYS = pd.date_range("2024-03-01", "2024-04-30")
 KEYS = ["date", "branch", "product"]

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from babe_sim.errors import InputError
-from babe_sim.mining.day_rules import day_rules
-from babe_sim.mining.rules import rules
+from babe_sim.mining.rules.association import rules
+from babe_sim.mining.rules.day_rules import day_rules
 
 
 @pytest.mark.parametrize("max_items", [1, 2, 4])
@@ -44,7 +44,7 @@ def test_an_empty_result_names_the_threshold_to_loosen(threshold):
 
 
 def test_millions_of_itemsets_are_refused_before_the_search(monkeypatch):
-    monkeypatch.delattr("babe_sim.mining.rules.frequent_itemsets")
+    monkeypatch.delattr("babe_sim.mining.rules.association.frequent_itemsets")
     with pytest.raises(InputError, match="Raise --min-support"):
         rules([range(40)] * 10, max_items=10)
 

@@ -9,7 +9,7 @@ from sklearn.metrics.cluster import contingency_matrix, expected_mutual_informat
 
 from babe_sim.errors import InputError
 from babe_sim.mining.attributes import rank_attributes
-from babe_sim.mining.tree import tree
+from babe_sim.mining.trees.tree import tree
 
 TENNIS = pd.DataFrame(
     {

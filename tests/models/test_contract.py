@@ -6,8 +6,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from babe_sim import Days, Observation, Scenario
-from babe_sim.models import catalogue
-from babe_sim.models.protocol import FIELDS, Conditions
+from babe_sim.models import registry as catalogue
+from babe_sim.models.protocol import FIELDS, SeriesDrivers
 
 FIELDS = list(FIELDS)
 
@@ -21,7 +21,7 @@ def model(request):
 def series(shop, model):
     """One series' conditions, and a maker of forecasters that have learnt its first days."""
     scenario = Scenario.from_frame(shop(days=100, products=["wors"]))
-    conditions = Conditions.of(scenario.history, 0)
+    conditions = SeriesDrivers.of(scenario.history, 0)
 
     def taught(days, forecaster=None):
         forecaster = (

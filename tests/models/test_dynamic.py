@@ -7,13 +7,13 @@ from pandas.testing import assert_frame_equal
 from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from babe_sim import Days, Observation, Scenario, Simulation
-from babe_sim.models import catalogue
+from babe_sim.models import registry as catalogue
 from babe_sim.models.dynamic import design
 from babe_sim.models.dynamic.covariance import Covariance
 from babe_sim.models.dynamic.kernel import kalman_step, settle
-from babe_sim.models.dynamic.receipt import share_out
+from babe_sim.models.dynamic.receipt import shapley_contributions
 from babe_sim.models.dynamic.units import Units
-from babe_sim.models.protocol import Conditions
+from babe_sim.models.protocol import SeriesDrivers
 
 DECAY, DRIFT, PRIOR = np.array([1, 0.6, 1, 1]), np.array([0.01, 0.3, 0, 1e-4]), np.array([1000, 0.1, 3, 1])
 
@@ -75,14 +75,14 @@ def test_a_receipts_amounts_are_each_effects_mean_contribution_over_all_orders()
     added = np.zeros(3)
     for order in map(list, permutations(range(3))):
         added[order] += np.diff(np.cumsum([level, *effects[order]]) ** 2) / 6
-    assert share_out(np.array([level, *effects])) == pytest.approx([100, *added])
+    assert shapley_contributions(np.array([level, *effects])) == pytest.approx([100, *added])
 
 
 @pytest.mark.parametrize(
     ("parts", "total"), [([2, -5, 1], 0), ([-1, 4, 0], 9), ([3, 1, -1], 9), ([0, 0, 0], 0)]
 )
 def test_a_receipt_adds_up_where_a_root_is_negative_or_effects_cancel(parts, total):
-    assert share_out(np.array(parts, dtype=float)).sum() == pytest.approx(total)
+    assert shapley_contributions(np.array(parts, dtype=float)).sum() == pytest.approx(total)
 
 
 def test_every_forecast_has_a_receipt_that_adds_up_to_it(shop, replay):
@@ -187,7 +187,7 @@ def test_a_series_gains_from_a_neighbour_whose_errors_foretell_its_own(replay):
 
 def test_the_order_in_which_agents_report_changes_nothing_and_a_shard_can_be_restored(shop):
     scenario = Scenario.from_frame(shop(products=["a", "b", "c"]))
-    shard = [Conditions.of(scenario.history, row) for row in range(3)]
+    shard = [SeriesDrivers.of(scenario.history, row) for row in range(3)]
     forward, backward, restored = (
         catalogue.build("dynamic", shard, np.arange(40), 3, scenario.settings.classic) for _ in range(3)
     )
@@ -235,10 +235,10 @@ def test_the_size_of_a_number_counts_however_little_the_training_days_showed_of_
 
 
 def test_a_node_keeps_its_label_when_finer_ones_are_left_out(shop, monkeypatch):
-    shard = [Conditions.of(Scenario.from_frame(shop()).history, 0)]
-    fine = design.Design(shard, np.arange(40))
+    shard = [SeriesDrivers.of(Scenario.from_frame(shop()).history, 0)]
+    fine = design.DesignMatrix(shard, np.arange(40))
     monkeypatch.setattr(design, "MOST_NODES", len(fine.labels) - 1)
-    coarse = design.Design(shard, np.arange(40))
+    coarse = design.DesignMatrix(shard, np.arange(40))
     before, after = (dict(zip(each.labels, each.priors, strict=True)) for each in (fine, coarse))
     assert len(after) < len(before)
     assert all(before[label] == prior for label, prior in after.items() if prior.variance)

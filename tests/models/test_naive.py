@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from babe_sim.data.history import History, Series
-from babe_sim.models.naive import WINDOW, Naive, SeasonalNaive
-from babe_sim.models.protocol import Conditions, Days, Observation
+from babe_sim.models.baselines.naive import WINDOW, Naive, SeasonalNaive
+from babe_sim.models.protocol import Days, Observation, SeriesDrivers
 
 DAYS = 600
 SERIES = Series("Claremont", "wors")
 DATES = np.datetime64("2024-01-01") + np.arange(DAYS)
-CONDITIONS = Conditions(
+CONDITIONS = SeriesDrivers(
     SERIES, (), DATES, np.empty((DAYS, 0)), np.ones(DAYS, dtype=bool), np.empty((DAYS, 0))
 )
 

@@ -6,10 +6,10 @@ import pytest
 
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.history import Driver, Series
-from babe_sim.models.least_squares import fit_line
+from babe_sim.models.baselines.least_squares import fit_line
+from babe_sim.models.baselines.regression import Fit, Regression
 from babe_sim.models.memory import CAPACITY
-from babe_sim.models.protocol import Conditions, Days, Observation
-from babe_sim.models.regression import Fit, Regression
+from babe_sim.models.protocol import Days, Observation, SeriesDrivers
 
 HEAT = Driver("heat")
 SKY = Driver("sky", ("sun", "rain", "hail"))
@@ -19,7 +19,7 @@ FROZEN = frozenset({"network"})
 def conditions_of(drivers, *columns):
     values = np.column_stack(columns).astype(float)
     dates = np.datetime64("2024-01-01") + np.arange(len(values))
-    return Conditions(
+    return SeriesDrivers(
         Series("Claremont", "wors"), drivers, dates, values, np.ones(len(values), dtype=bool), values
     )
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from babe_sim import Forecast, Scenario, Simulation, flattery, recovery
-from babe_sim.models.naive import Naive
-from babe_sim.report.run_page import run_page
-from babe_sim.report.series_panels import true_slopes
-from babe_sim.report.verdict import verdict
+from babe_sim.models.baselines.naive import Naive
+from babe_sim.report.run.page import run_page
+from babe_sim.report.run.series_panels import true_slopes
+from babe_sim.report.run.verdict import verdict
 
 VAN = {"kind": "shift", "start": "2024-02-19", "product": "pies", "factor": 0.2, "label": "<b>van"}
 
@@ -58,7 +58,7 @@ def test_the_true_effect_drawn_is_the_one_that_the_market_applies():
     plain = Scenario.load("meatpackers")
     steps = [("2024-08-01", 0.3), ("2024-10-01", 0.1)]
     tired = [{"kind": "effect", "driver": "promotion", "start": day, "effect": size} for day, size in steps]
-    changed, series = plain.changed(interventions=tired).as_it_went(), plain.history.series[0]
+    changed, series = plain.changed(interventions=tired).with_interventions_applied(), plain.history.series[0]
     rows = "branch == @series.branch and product == @series.product"
     after, before = changed.truth.expected.query(rows)["median"], plain.truth.expected.query(rows)["median"]
     promotion = plain.history.values[0, :, [each.name for each in plain.history.drivers].index("promotion")]

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from babe_sim import Scenario, study, write_study
-from babe_sim.report import history_panels
 from babe_sim.report.figures.theme import model_lines
-from babe_sim.report.study_page import _by_horizon, overview, study_page
+from babe_sim.report.pages import history_panels
+from babe_sim.report.pages.study import _by_horizon, overview, study_page
 
 CONTRACT = ["split", "horizon", "model_a", "model_b", "metric", "test", "statistic", "p_value"]
 

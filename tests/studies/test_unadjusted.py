@@ -6,7 +6,7 @@ from babe_sim import Scenario, compare, study, write_run
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic.units import Units
-from babe_sim.report.verdict import verdict
+from babe_sim.report.run.verdict import verdict
 from babe_sim.studies.unadjusted import unadjusted_forecasts
 
 

@@ -5,7 +5,7 @@ of the cost. Each function fills or updates its last argument. A negative state 
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.mining.compiled import compiled
+from babe_sim.compiled import compiled
 
 JOINT, PARENTS, OWN, TOTAL = range(4)
 """A node's four kinds of count: n(x, parents), n(parents), n(x) and n. The cell of one of them is

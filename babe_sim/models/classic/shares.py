@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import comb
 
 from babe_sim.arrays import Flags, Floats
-from babe_sim.models.protocol import Conditions, Days, Forecaster
+from babe_sim.models.protocol import Days, Forecaster, SeriesDrivers
 
 MOST_EXACT = 10
 """Exact shares take a query for every subset of the drivers."""
 
 
-def driver_shares(classic: Forecaster, conditions: Conditions, day: int) -> Floats:
+def driver_shares(classic: Forecaster, conditions: SeriesDrivers, day: int) -> Floats:
     """By driver. They add up to the estimate less the estimate with no driver known."""
     values = conditions.foreseen().values[day]
     known = np.flatnonzero(~np.isnan(values))

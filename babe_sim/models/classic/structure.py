@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import gammaln
 
 from babe_sim.arrays import Flags, Ints
-from babe_sim.data.table import column_name
+from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.classic.network import SALES, Parents
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import Series
-from babe_sim.models.dynamic.network import Outlook
-from babe_sim.models.dynamic.noticeboard import OWN, PRODUCT, SHARD, YEAR, Noticeboard
-from babe_sim.models.dynamic.priors import HYPOTHESES
+from babe_sim.models.dynamic.network import NetworkEstimate
+from babe_sim.models.dynamic.noticeboard import OWN, PRODUCT, SHARD, YEAR, PooledResiduals
+from babe_sim.models.dynamic.priors import FILTERS
 from babe_sim.models.dynamic.ridge import OnlineRidge
 from babe_sim.models.dynamic.running import follow, warming
 from babe_sim.models.protocol import State
 
-SIGNALS = 19 + len(HYPOTHESES)
+SIGNALS = 19 + len(FILTERS)
 
 PENALTY = 500
 """About the number of errors after which a signal gets half its due. Less learns sooner, and noisier."""
@@ -31,7 +31,7 @@ class Adjustment:
     """It works on the root of sales, in units of each series' usual error, so that series can be pooled."""
 
     def __init__(self, series: Sequence[Series], leads: int) -> None:
-        self.noticeboard = Noticeboard(series)
+        self.noticeboard = PooledResiduals(series)
         self.regression = OnlineRidge(leads, SIGNALS, PENALTY)
         self.days = np.zeros(len(series))
         self.scale = np.full(len(series), 0.15)
@@ -44,7 +44,7 @@ class Adjustment:
         names = ("days", "scale", "lasting_error", "level", "by_weekday")
         return {name: getattr(self, name) for name in names} | self.noticeboard.arrays()
 
-    def signals(self, today: int, leads: Ints, outlook: Outlook) -> Floats:
+    def signals(self, today: int, leads: Ints, outlook: NetworkEstimate) -> Floats:
         """By series, coming day and signal."""
         board, days, estimate = self.noticeboard, today + leads, outlook.estimate
         scale, level = self.scale[:, None], self.level[:, None] + 0.01

@@ -3,7 +3,7 @@
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.mining.compiled import compiled
+from babe_sim.compiled import compiled
 
 WEEKS = 26
 """Each gives one possible value. More are steadier, but slower, and lag further behind the seasons."""

@@ -12,8 +12,8 @@ from babe_sim.models.dynamic.nodes import (
     TIME_OF_MONTH,
     USUAL_LEVEL,
     WEEKDAY,
-    Node,
     Nodes,
+    StateComponent,
 )
 
 MONDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY = 0, 3, 4, 5, 6
@@ -33,12 +33,12 @@ MOVING_DAYS = ((507, SATURDAY), (508, SUNDAY), (1122, THURSDAY), (1123, FRIDAY))
 
 def calendar_nodes(dates: Dates) -> Nodes:
     """The level comes first."""
-    yield Node(priors.LEVEL, 1, (USUAL_LEVEL,), usual=1)
-    yield Node(priors.DISTURBANCE, 1, (USUAL_LEVEL,), usual=1)
-    yield Node(priors.SPELL, 1, (USUAL_LEVEL,), usual=1)
+    yield StateComponent(priors.LEVEL, 1, (USUAL_LEVEL,), usual=1)
+    yield StateComponent(priors.DISTURBANCE, 1, (USUAL_LEVEL,), usual=1)
+    yield StateComponent(priors.SPELL, 1, (USUAL_LEVEL,), usual=1)
     for on_weekday in weekdays(dates):
-        yield Node(priors.WEEKDAY, on_weekday, (WEEKDAY,), usual=1 / 7)
-    yield Node(priors.WEEKEND_SWING, weekend(dates), (WEEKDAY,))
+        yield StateComponent(priors.WEEKDAY, on_weekday, (WEEKDAY,), usual=1 / 7)
+    yield StateComponent(priors.WEEKEND_SWING, weekend(dates), (WEEKDAY,))
     yield from _season(dates)
     yield from _time_of_month(dates)
     yield from _special_dates(dates)
@@ -58,10 +58,10 @@ def _season(dates: Dates) -> Nodes:
     angle = 2 * np.pi * dates.astype(np.int64) / 365.25
     for wave in (np.sin, np.cos):
         for k in range(1, YEARLY_WAVES + 1):
-            yield Node(priors.YEARLY_WAVE, wave(k * angle) / np.sqrt(k), (SEASON,))
+            yield StateComponent(priors.YEARLY_WAVE, wave(k * angle) / np.sqrt(k), (SEASON,))
         for on_weekday in weekdays(dates)[SATURDAY:]:
-            yield Node(priors.YEARLY_WAVE_AT_WEEKENDS, wave(angle) * on_weekday, (SEASON,))
-        yield Node(priors.YEARLY_WAVE_AT_WEEKENDS, wave(2 * angle) * weekend(dates), (SEASON,))
+            yield StateComponent(priors.YEARLY_WAVE_AT_WEEKENDS, wave(angle) * on_weekday, (SEASON,))
+        yield StateComponent(priors.YEARLY_WAVE_AT_WEEKENDS, wave(2 * angle) * weekend(dates), (SEASON,))
 
 
 def _time_of_month(dates: Dates) -> Nodes:
@@ -70,17 +70,17 @@ def _time_of_month(dates: Dates) -> Nodes:
     angle = 2 * np.pi * (day - 1) / (day + left)
     for wave in (np.sin, np.cos):
         for k in range(1, MONTHLY_WAVES + 1):
-            yield Node(priors.MONTHLY_WAVE, wave(k * angle), (TIME_OF_MONTH,))
+            yield StateComponent(priors.MONTHLY_WAVE, wave(k * angle), (TIME_OF_MONTH,))
     first_working_day = (on < SATURDAY) & (day <= np.where(on == MONDAY, 3, 1))
     last_working_day = (on < SATURDAY) & (left <= np.where(on == FRIDAY, 2, 0))
     for payday in (first_working_day, last_working_day, left == 0):
-        yield Node(priors.TURN_OF_MONTH, payday, (TIME_OF_MONTH,))
+        yield StateComponent(priors.TURN_OF_MONTH, payday, (TIME_OF_MONTH,))
 
 
 def _special_dates(dates: Dates) -> Nodes:
     date = 100 * (month(dates) + 1) + day_of_month(dates)
     for fixed in FIXED_DATES:
-        yield Node(priors.FIXED_DATE, date == fixed, (SPECIAL_DATES,))
+        yield StateComponent(priors.FIXED_DATE, date == fixed, (SPECIAL_DATES,))
     years, year = np.unique(dates.astype("datetime64[Y]"), return_inverse=True)
     easters = np.array([easter(first.year) for first in years.tolist()], dtype="datetime64[D]")
     from_easter = (dates - easters[year]).astype(np.int64)
@@ -92,4 +92,4 @@ def _special_dates(dates: Dates) -> Nodes:
         *run_ups,
         ((date >= 1224) | (date <= 102)) * weekend(dates),
     ):
-        yield Node(priors.FESTIVE_DAYS, festive, (SPECIAL_DATES,))
+        yield StateComponent(priors.FESTIVE_DAYS, festive, (SPECIAL_DATES,))

@@ -19,13 +19,13 @@ from babe_sim.models.dynamic.nodes import (
     TIME_OF_MONTH,
     USUAL_LEVEL,
     WEEKDAY,
-    Node,
+    LaggedDrivers,
     Nodes,
-    Stretch,
+    StateComponent,
     driver_part,
 )
 from babe_sim.models.dynamic.priors import Prior
-from babe_sim.models.protocol import Conditions
+from babe_sim.models.protocol import SeriesDrivers
 
 MOST_NODES = 400
 """A day's update costs the square of this. Past it, the finer nodes are left out."""
@@ -34,11 +34,11 @@ BLOCK_DAYS = 128
 """Inputs are worked out for this many days at a time. More is a little faster, and takes more memory."""
 
 VECTOR = 16
-IDLE = Node(Prior("week", 0), 0, (USUAL_LEVEL,))
+IDLE = StateComponent(Prior("week", 0), 0, (USUAL_LEVEL,))
 """Fills the nodes up to a multiple of `VECTOR`, which nearly halves the time of the update's inner loop."""
 
 
-def receipt_parts(conditions: Conditions) -> tuple[str, ...]:
+def receipt_parts(conditions: SeriesDrivers) -> tuple[str, ...]:
     """The lines of a receipt, apart from the adjustment."""
     drivers = (driver_part(driver.name) for driver in conditions.drivers if driver not in CALENDAR)
     return (USUAL_LEVEL, WEEKDAY, SEASON, TIME_OF_MONTH, SPECIAL_DATES, CLOSURES, *drivers)
@@ -51,13 +51,13 @@ class NodeGroup(NamedTuple):
     """For one driver, its column twice."""
     positions: range
     """Among all nodes."""
-    nodes: Callable[[Stretch], Nodes]
+    nodes: Callable[[LaggedDrivers], Nodes]
 
 
-class Design:
+class DesignMatrix:
     """It is made from the drivers alone, and takes their forms from the training days."""
 
-    def __init__(self, shard: Sequence[Conditions], training: Ints) -> None:
+    def __init__(self, shard: Sequence[SeriesDrivers], training: Ints) -> None:
         self._shard = shard
         self.forms = []
         ranges: list[NewRange] = []
@@ -93,7 +93,7 @@ class Design:
         """Inputs by series, day and node, and where in them these days are.
 
         The days ascend, and may run past the end of the data. These are the inputs to learn from: a
-        forecast may use them only where `Foresight` is not needed.
+        forecast may use them only where `FutureDriverImputer` is not needed.
         """
         if days[0] < self._first or days[-1] >= self._first + self._block.shape[1]:
             self._first = days[0]
@@ -119,11 +119,13 @@ class Design:
         values = np.full((len(self._shard), 7, len(self._shard[0].drivers)), np.nan)
         values[..., column] = np.reshape(value, (-1, 1))
         dates = self._shard[0].dates[-1] + np.arange(7) * DAY
-        return self._inputs(Stretch(dates, lambda at, _: values[..., at], lambda _: np.zeros(7))).mean(axis=1)
+        return self._inputs(LaggedDrivers(dates, lambda at, _: values[..., at], lambda _: np.zeros(7))).mean(
+            axis=1
+        )
 
-    def _lay_out(self, stretch: Stretch) -> list[Node]:
+    def _lay_out(self, stretch: LaggedDrivers) -> list[StateComponent]:
         """Settle the `groups` for the present detail and ranges, and return all the nodes."""
-        readers: list[tuple[tuple[int, int], Callable[[Stretch], Nodes]]] = [
+        readers: list[tuple[tuple[int, int], Callable[[LaggedDrivers], Nodes]]] = [
             *(((a.column, b.column), partial(pair_nodes, a, b)) for a, b in pairs(self.forms)),
             *(((form.column, form.column), form.nodes) for form in self.forms),
             *(((each.number.column, each.number.column), each.nodes) for each in self._ranges),
@@ -136,18 +138,18 @@ class Design:
             self.groups += [NodeGroup(columns, range(start, stop), nodes)] * (stop > start)
         return self._nodes(stretch)
 
-    def _nodes(self, stretch: Stretch) -> list[Node]:
+    def _nodes(self, stretch: LaggedDrivers) -> list[StateComponent]:
         nodes = list(self._kept(calendar_nodes(stretch.dates), closure_nodes(stretch)))
         nodes += [node for group in self.groups for node in group.nodes(stretch)]
         return nodes + [IDLE] * (-len(nodes) % VECTOR)
 
-    def _kept_of(self, reader: Callable[[Stretch], Nodes], stretch: Stretch) -> Nodes:
+    def _kept_of(self, reader: Callable[[LaggedDrivers], Nodes], stretch: LaggedDrivers) -> Nodes:
         return self._kept(reader(stretch))
 
     def _kept(self, *groups: Nodes) -> Nodes:
         return (node for node in chain(*groups) if node.prior.detail <= self._detail)
 
-    def _inputs(self, stretch: Stretch) -> Floats:
+    def _inputs(self, stretch: LaggedDrivers) -> Floats:
         inputs = np.empty((len(self._shard), len(stretch.dates), len(self.priors)))
         nodes = self._nodes(stretch)
         # Writing a column at a time is slow, so those that all series share go in together.
@@ -159,12 +161,12 @@ class Design:
                 inputs[..., position] = node.input
         return inputs
 
-    def _stretch(self, days: Ints) -> Stretch:
+    def _stretch(self, days: Ints) -> LaggedDrivers:
         """When a day is learnt, the days after it are known only as they look ahead."""
         values, ahead = [each.values for each in self._shard], [each.ahead for each in self._shard]
         opening = [each.open for each in self._shard]
         drivers = cache(lambda later: _read(ahead if later > 0 else values, days + later, np.nan))
-        return Stretch(
+        return LaggedDrivers(
             self._shard[0].dates[0] + days * DAY,
             lambda column, later: drivers(later)[..., column],
             cache(lambda later: 1 - _read(opening, days + later, 1)),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.models.dynamic.network import Outlook
+from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.ridge import OnlineRidge
 from babe_sim.models.dynamic.running import follow
 from babe_sim.models.protocol import LEVELS, State
@@ -48,7 +48,7 @@ class Distribution:
     def arrays(self) -> State:
         return {name: getattr(self, name) for name in ("recent", "by_weekday", "largest", "totals")}
 
-    def signals(self, days: Ints, outlook: Outlook, scale: Floats) -> Floats:
+    def signals(self, days: Ints, outlook: NetworkEstimate, scale: Floats) -> Floats:
         """What foretells a large error, by series, coming day and signal."""
         signals = np.empty((*outlook.estimate.shape, SIGNALS))
         signals[..., 0] = 1

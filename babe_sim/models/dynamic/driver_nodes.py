@@ -11,7 +11,7 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic import priors
 from babe_sim.models.dynamic.calendar_nodes import SATURDAY, weekdays, weekend
-from babe_sim.models.dynamic.nodes import CLOSURES, Node, Nodes, Stretch, driver_part
+from babe_sim.models.dynamic.nodes import CLOSURES, LaggedDrivers, Nodes, StateComponent, driver_part
 from babe_sim.scoring.metrics import ratio
 
 RARE = 0.1
@@ -70,16 +70,16 @@ class Flag:
         """A new name in a list of events is still an event. Any other new value says nothing yet."""
         return self.unseen if self.share >= RARE else ()
 
-    def nodes(self, stretch: Stretch) -> Nodes:
+    def nodes(self, stretch: LaggedDrivers) -> Nodes:
         parts, rare = (driver_part(self.driver.name),), self.share < RARE
         yield from (self._event_nodes if rare else self._flag_nodes)(stretch, parts)
         # Names come last, so that one which appended days bring leaves every other node its label.
         today, tomorrow = (stretch.values(self.column, later) for later in (0, 1))
         for code, share in self.names.items():
             named = np.where(today == code, 1, share * self._unknown(today))
-            yield Node(priors.RARE_EVENT_BY_NAME if rare else priors.FLAG_BY_NAME, named, parts)
+            yield StateComponent(priors.RARE_EVENT_BY_NAME if rare else priors.FLAG_BY_NAME, named, parts)
             if rare:
-                yield Node(priors.EVE_BY_NAME, tomorrow == code, parts)
+                yield StateComponent(priors.EVE_BY_NAME, tomorrow == code, parts)
 
     def contrasts(self) -> list[Contrast]:
         if levels := self.driver.levels:
@@ -90,23 +90,23 @@ class Flag:
         """Where a value is more than the flag can tell."""
         return ~(self.driver.is_category | np.isnan(values) | np.isin(values, (0, 1)))
 
-    def _flag_nodes(self, stretch: Stretch, parts: tuple[str, ...]) -> Nodes:
+    def _flag_nodes(self, stretch: LaggedDrivers, parts: tuple[str, ...]) -> Nodes:
         on = self._on(stretch, 0)
-        yield Node(priors.FLAG, on, parts)
+        yield StateComponent(priors.FLAG, on, parts)
         for on_weekday in weekdays(stretch.dates):
-            yield Node(priors.FLAG_BY_WEEKDAY, on * on_weekday, parts)
-        yield Node(priors.FIRST_DAY_OF_FLAG, on * (1 - self._on(stretch, -1)), parts)
+            yield StateComponent(priors.FLAG_BY_WEEKDAY, on * on_weekday, parts)
+        yield StateComponent(priors.FIRST_DAY_OF_FLAG, on * (1 - self._on(stretch, -1)), parts)
 
-    def _event_nodes(self, stretch: Stretch, parts: tuple[str, ...]) -> Nodes:
+    def _event_nodes(self, stretch: LaggedDrivers, parts: tuple[str, ...]) -> Nodes:
         on = {later: self._on(stretch, later) for later in range(-EVENT_REACH, EVENT_REACH + 1)}
-        yield Node(priors.RARE_EVENT, on[0], parts)
-        yield Node(priors.RARE_EVENT_AT_WEEKENDS, on[0] * weekend(stretch.dates), parts)
+        yield StateComponent(priors.RARE_EVENT, on[0], parts)
+        yield StateComponent(priors.RARE_EVENT_AT_WEEKENDS, on[0] * weekend(stretch.dates), parts)
         yield from _around(on.__getitem__, parts)
         saturday, sunday = weekdays(stretch.dates)[SATURDAY:]
         friday_or_monday = saturday * (on[-1] + on[2]) + sunday * (on[-2] + on[1])
-        yield Node(priors.LONG_WEEKEND, friday_or_monday * (1 - on[0]), parts)
+        yield StateComponent(priors.LONG_WEEKEND, friday_or_monday * (1 - on[0]), parts)
 
-    def _on(self, stretch: Stretch, later: int) -> Floats:
+    def _on(self, stretch: LaggedDrivers, later: int) -> Floats:
         """An unknown day counts as an average one, which marginalises a linear effect."""
         values = stretch.values(self.column, later)
         on = values != self.off if self.driver.is_category else values > 0
@@ -155,12 +155,12 @@ class Number:
             scale = np.where(enough & (scale > 1e-9 * np.abs(centre)), scale, known.std())
         return cls(driver, column, rooted, centre, np.where(scale > 0, scale, np.maximum(np.abs(centre), 1)))
 
-    def nodes(self, stretch: Stretch) -> Nodes:
+    def nodes(self, stretch: LaggedDrivers) -> Nodes:
         parts, today = (driver_part(self.driver.name),), self.standardised(stretch)
-        yield Node(priors.SLOPE, today, parts)
+        yield StateComponent(priors.SLOPE, today, parts)
         yield from bumps(today, parts)
-        yield Node(priors.INTERACTION, self.standardised(stretch, -1), parts)
-        yield Node(priors.INTERACTION, today * weekend(stretch.dates), parts)
+        yield StateComponent(priors.INTERACTION, self.standardised(stretch, -1), parts)
+        yield StateComponent(priors.INTERACTION, today * weekend(stretch.dates), parts)
 
     def contrasts(self) -> list[Contrast]:
         """From a standard deviation below the mean to one above."""
@@ -169,7 +169,7 @@ class Number:
             low, high = np.maximum(low, 0) ** 2, high**2
         return [Contrast("", low, high, share=0.5)]
 
-    def standardised(self, stretch: Stretch, later: int = 0) -> Floats:
+    def standardised(self, stretch: LaggedDrivers, later: int = 0) -> Floats:
         """An unknown value counts as the mean."""
         distances = self.distances(stretch.values(self.column, later), stretch.series)
         return np.where(np.isnan(distances), 0, distances.clip(-FARTHEST, FARTHEST))
@@ -199,12 +199,14 @@ def pairs(forms: Sequence[Flag | Number]) -> list[tuple[Number, Number]]:
     return list(combinations(numbers if len(numbers) <= MOST_PAIRED else [], 2))
 
 
-def pair_nodes(first: Number, second: Number, stretch: Stretch) -> Nodes:
+def pair_nodes(first: Number, second: Number, stretch: LaggedDrivers) -> Nodes:
     both = np.clip(first.standardised(stretch) * second.standardised(stretch), -FARTHEST, FARTHEST)
-    yield Node(priors.INTERACTION, both, (driver_part(first.driver.name), driver_part(second.driver.name)))
+    yield StateComponent(
+        priors.INTERACTION, both, (driver_part(first.driver.name), driver_part(second.driver.name))
+    )
 
 
-def closure_nodes(stretch: Stretch) -> Nodes:
+def closure_nodes(stretch: LaggedDrivers) -> Nodes:
     """The days around a closure, unless the branch was also closed on two of the last three such weekdays."""
 
     def unusual(later: int) -> Floats:
@@ -217,12 +219,12 @@ def closure_nodes(stretch: Stretch) -> Nodes:
 def bumps(standardised: Floats, parts: tuple[str, ...]) -> Nodes:
     """They bend a number's line, and are all zero at its mean."""
     for centre in BUMP_CENTRES:
-        yield Node(priors.BUMP, _bump(standardised - centre) - _bump(np.array(centre)), parts)
+        yield StateComponent(priors.BUMP, _bump(standardised - centre) - _bump(np.array(centre)), parts)
 
 
 def _around(event: Callable[[int], Floats], parts: tuple[str, ...]) -> Nodes:
     for days_after, prior in priors.AROUND_EVENT.items():
-        yield Node(prior, event(-days_after) * (1 - event(0)), parts)
+        yield StateComponent(prior, event(-days_after) * (1 - event(0)), parts)
 
 
 def _bump(distance: Floats) -> Floats:

@@ -10,12 +10,12 @@ from scipy.ndimage import maximum_filter1d
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import DAY
-from babe_sim.data.weather import observed_weather
+from babe_sim.data.drivers.weather import observed_weather
 from babe_sim.models.dynamic.analogues import PAST, WEEKS, average_samples, fill_analogues, weeks_by
-from babe_sim.models.dynamic.design import Design
+from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.driver_nodes import EVENT_REACH, RARE, Flag, Number
-from babe_sim.models.dynamic.nodes import Stretch
-from babe_sim.models.protocol import Conditions, Hidden
+from babe_sim.models.dynamic.nodes import LaggedDrivers
+from babe_sim.models.protocol import Hidden, SeriesDrivers
 
 RATE = 0.015
 """How fast the usual error forgets, and with it the days on which a driver was unknown."""
@@ -40,10 +40,10 @@ class Block(NamedTuple):
     """Each node's two drivers. For most they are the same one."""
 
 
-class Foresight:
+class FutureDriverImputer:
     """Imputes the drivers of coming days. It reads no sales, so it can sample many origins at once."""
 
-    def __init__(self, shard: Sequence[Conditions], design: Design) -> None:
+    def __init__(self, shard: Sequence[SeriesDrivers], design: DesignMatrix) -> None:
         self._shard, self._design = shard, design
         self.is_limited = any(each.ahead is not each.values for each in shard)
         """Whether some drivers look different beforehand."""
@@ -132,9 +132,9 @@ class Foresight:
 
         dates = (self._shard[0].dates[0] + (origins[:, None] + leads) * DAY).repeat(shape[2])
 
-        def stretch(series: Ints) -> Stretch:
+        def stretch(series: Ints) -> LaggedDrivers:
             values = cache(lambda column, later: possible(column, later)[self._tables[column].rows[series]])
-            return Stretch(dates, values, lambda _: np.zeros(len(dates)), series)
+            return LaggedDrivers(dates, values, lambda _: np.zeros(len(dates)), series)
 
         groups = [group for group in self._design.groups if uncertain.intersection(group.columns)]
         alike = [_distinct(self._tables[a].rows, self._tables[b].rows) for (a, b), *_ in groups]
@@ -182,7 +182,7 @@ class _DriverTable(NamedTuple):
     known_from: Floats
 
     @classmethod
-    def of(cls, form: Flag | Number, shard: Sequence[Conditions]) -> "_DriverTable":
+    def of(cls, form: Flag | Number, shard: Sequence[SeriesDrivers]) -> "_DriverTable":
         cells = np.array(
             [
                 (each.values[:, form.column], each.ahead[:, form.column], _known_from(form, each))
@@ -210,7 +210,7 @@ def _distinct(first: Ints, second: Ints) -> tuple[Ints, Ints]:
     return series, row
 
 
-def _known_from(form: Flag | Number, conditions: Conditions) -> Floats:
+def _known_from(form: Flag | Number, conditions: SeriesDrivers) -> Floats:
     """The day from which each cell ahead says something: never if empty, and a new value once it is seen."""
     values, ahead = conditions.values[:, form.column], conditions.ahead[:, form.column]
     days = np.where(np.isnan(ahead), np.inf, -1)

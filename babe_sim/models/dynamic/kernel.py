@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.mining.compiled import compiled
+from babe_sim.compiled import compiled
 
 if TYPE_CHECKING:
     from babe_sim.models.dynamic.covariance import Covariance

@@ -6,10 +6,10 @@ import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic.covariance import Covariance
-from babe_sim.models.dynamic.design import Design
-from babe_sim.models.dynamic.foresight import Foresight
+from babe_sim.models.dynamic.design import DesignMatrix
+from babe_sim.models.dynamic.foresight import FutureDriverImputer
 from babe_sim.models.dynamic.kernel import kalman_step, project, settle
-from babe_sim.models.dynamic.priors import HYPOTHESES
+from babe_sim.models.dynamic.priors import FILTERS
 from babe_sim.models.dynamic.running import follow, warming
 from babe_sim.models.protocol import NOTHING_HIDDEN, Hidden, State
 
@@ -36,7 +36,7 @@ SHIFT_DAYS = 3
 """After this many surprises in a row, all one way, the level is doubted. Fewer would chase outliers."""
 
 
-class Outlook(NamedTuple):
+class NetworkEstimate(NamedTuple):
     """What the networks expect of the root of sales, by series and coming day."""
 
     parts: Floats
@@ -51,10 +51,10 @@ class Outlook(NamedTuple):
 class Networks:
     """They see √(sales / a series' first sales), so every series starts at 1, whatever its unit."""
 
-    def __init__(self, design: Design, series: int) -> None:
+    def __init__(self, design: DesignMatrix, series: int) -> None:
         self._design = design
-        variances = np.array([[each.variance_of(prior) for prior in design.priors] for each in HYPOTHESES])
-        self._drift = np.array([[each.drift_of(prior) for prior in design.priors] for each in HYPOTHESES])
+        variances = np.array([[each.variance_of(prior) for prior in design.priors] for each in FILTERS])
+        self._drift = np.array([[each.drift_of(prior) for prior in design.priors] for each in FILTERS])
         self._decay = np.array([prior.decay for prior in design.priors], dtype=np.float64)
         self._unscaled = np.flatnonzero(design.usual == 1)
         self._prior = Covariance.of(variances, series=1)
@@ -79,8 +79,8 @@ class Networks:
         return weights / weights.sum(axis=1, keepdims=True)
 
     def outlook(
-        self, today: int, leads: Ints, foresight: Foresight | None, hidden: Hidden = NOTHING_HIDDEN
-    ) -> Outlook:
+        self, today: int, leads: Ints, foresight: FutureDriverImputer | None, hidden: Hidden = NOTHING_HIDDEN
+    ) -> NetworkEstimate:
         """The days that lie `leads` after `today`, the last day learnt."""
         design, (series, hypotheses, _) = self._design, self.means.shape
         parts = np.zeros((series, len(leads), len(design.parts)))
@@ -90,7 +90,7 @@ class Networks:
         beliefs = self.means, self.weights(), self._scaling()
         sharing = design.usual, design.owners, design.runs
         project(*beliefs, fading, inputs, days, *sharing, parts, by_hypothesis)
-        return Outlook(parts, np.maximum(parts.sum(axis=2), 0), by_hypothesis, doubt)
+        return NetworkEstimate(parts, np.maximum(parts.sum(axis=2), 0), by_hypothesis, doubt)
 
     def learn(self, day: int, roots: Floats) -> None:
         """Move on to `day`, and take in the root of its sales where that is not NaN."""
@@ -128,7 +128,9 @@ class Networks:
         variance = (weights * (variances + (means - mean[:, None]) ** 2)).sum(axis=1)
         return mean, np.sqrt(np.maximum(variance, 0))
 
-    def belief(self, row: int, today: int, lead: int, foresight: Foresight) -> tuple[Floats, Floats, float]:
+    def belief(
+        self, row: int, today: int, lead: int, foresight: FutureDriverImputer
+    ) -> tuple[Floats, Floats, float]:
         """One series' parts of the root on a coming day: their mean and covariance, and the noise's variance.
 
         The hypotheses are merged into the Gaussian that has their mixture's moments.
@@ -152,7 +154,7 @@ class Networks:
         return weights @ means, covariance, weights @ noise + unknown**2
 
     def _inputs(
-        self, today: int, leads: Ints, foresight: Foresight | None, hidden: Hidden
+        self, today: int, leads: Ints, foresight: FutureDriverImputer | None, hidden: Hidden
     ) -> tuple[Floats, Ints, Floats | float]:
         """The inputs, where in them the coming days are, and the doubt about them."""
         if foresight is None or not foresight.is_needed(today, leads, hidden):

@@ -8,7 +8,7 @@ import numpy as np
 from babe_sim.arrays import Dates, Flags, Floats
 from babe_sim.models.dynamic import priors
 from babe_sim.models.dynamic.driver_nodes import Flag, Number, bumps
-from babe_sim.models.dynamic.nodes import Node, Nodes, Stretch, driver_part
+from babe_sim.models.dynamic.nodes import LaggedDrivers, Nodes, StateComponent, driver_part
 
 OUTSIDE_DAYS, WITHIN_DAYS = 3, 91
 """A series' driver has left its range after so many days outside it, within so many. Fewer would be typos."""
@@ -24,10 +24,10 @@ class NewRange:
     start: np.datetime64
     number: Number
 
-    def nodes(self, stretch: Stretch) -> Nodes:
+    def nodes(self, stretch: LaggedDrivers) -> Nodes:
         parts = (driver_part(self.number.driver.name),)
         today = self.number.standardised(stretch) * (stretch.dates >= self.start)
-        yield Node(priors.NEW_SLOPE, today, parts)
+        yield StateComponent(priors.NEW_SLOPE, today, parts)
         yield from bumps(today, parts)
 
 

@@ -17,7 +17,7 @@ def driver_part(name: str) -> str:
     return f"driver:{name}"
 
 
-class Node(NamedTuple):
+class StateComponent(NamedTuple):
     """One hidden effect. It adds its value, times its input, to the root of a day's sales."""
 
     prior: Prior
@@ -29,10 +29,10 @@ class Node(NamedTuple):
     """The input that counts as part of the usual level."""
 
 
-Nodes = Iterator[Node]
+Nodes = Iterator[StateComponent]
 
 
-class Stretch(NamedTuple):
+class LaggedDrivers(NamedTuple):
     """Some days of a shard. Each function gives the conditions that many days later; NaN is unknown."""
 
     dates: Dates

@@ -16,7 +16,7 @@ YEAR = 364
 KEPT_DAYS = YEAR + 7
 
 
-class Noticeboard:
+class PooledResiduals:
     """Every evening each agent posts its standardised error. Posts are read only from the next morning on,
     and only as means over a circle, so the order in which agents act makes no difference.
     """

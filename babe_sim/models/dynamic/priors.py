@@ -60,7 +60,7 @@ BUMP = Prior("number", 1, detail=1)
 INTERACTION = Prior("number", 0.013, detail=2)
 
 
-class Hypothesis(NamedTuple):
+class FilterConfig(NamedTuple):
     """One view of a series. Agents hold them all, and trust those that have lately forecast best."""
 
     level: float
@@ -84,11 +84,11 @@ class Hypothesis(NamedTuple):
         )
 
 
-HYPOTHESES = (
+FILTERS = (
     # Mostly noise; ordinary; strong effects; a restless level; restless effects.
-    Hypothesis(level=0.001, disturbance=0.01, drift=0.02, season=0.05, event=0.017, number=0.0055),
-    Hypothesis(level=0.0008, disturbance=0.1, drift=1, season=0.7, event=1, number=0.037),
-    Hypothesis(level=0.004, disturbance=0.05, drift=0.67, season=2.7, event=20, number=8),
-    Hypothesis(level=0.07, disturbance=0.5, drift=1.7, season=0.15, event=0.44, number=10),
-    Hypothesis(level=0.0055, disturbance=0.14, drift=12, season=6.7, event=20, number=6.7),
+    FilterConfig(level=0.001, disturbance=0.01, drift=0.02, season=0.05, event=0.017, number=0.0055),
+    FilterConfig(level=0.0008, disturbance=0.1, drift=1, season=0.7, event=1, number=0.037),
+    FilterConfig(level=0.004, disturbance=0.05, drift=0.67, season=2.7, event=20, number=8),
+    FilterConfig(level=0.07, disturbance=0.5, drift=1.7, season=0.15, event=0.44, number=10),
+    FilterConfig(level=0.0055, disturbance=0.14, drift=12, season=6.7, event=20, number=6.7),
 )

@@ -5,13 +5,13 @@ import numpy as np
 from babe_sim.arrays import Floats
 
 
-def share_out(parts: Floats) -> Floats:
+def shapley_contributions(parts: Floats) -> Floats:
     """Turn parts that add up to a root into parts that add up to its square. The first is the usual level.
 
     The level gets its own square. The effects share the rest in proportion to their size, which for a
     square is their Shapley value: what each adds, averaged over every order of adding them.
 
-    >>> share_out(np.array([10.0, 2.0, -1.0]))
+    >>> shapley_contributions(np.array([10.0, 2.0, -1.0]))
     array([100.,  42., -21.])
     """
     level, total = parts[..., :1], parts.sum(axis=-1, keepdims=True)

@@ -8,13 +8,13 @@ import numpy as np
 from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic import adjustment, distribution
 from babe_sim.models.dynamic.adjustment import Adjustment
-from babe_sim.models.dynamic.design import Design
+from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.distribution import Distribution
-from babe_sim.models.dynamic.foresight import Foresight
-from babe_sim.models.dynamic.network import Networks, Outlook
-from babe_sim.models.dynamic.receipt import share_out
+from babe_sim.models.dynamic.foresight import FutureDriverImputer
+from babe_sim.models.dynamic.network import NetworkEstimate, Networks
+from babe_sim.models.dynamic.receipt import shapley_contributions
 from babe_sim.models.dynamic.units import Units
-from babe_sim.models.protocol import Conditions, Forecast, Hidden, Observation, Part, State
+from babe_sim.models.protocol import Forecast, Hidden, Observation, Part, SeriesDrivers, State
 
 LEADS = np.array([1, 2, 4, 7, 14, 28, 56, 112, 224, 364])
 """The days ahead at which the adjustment and the spread are learnt. Other days use the nearest."""
@@ -42,11 +42,11 @@ class Prediction(NamedTuple):
 class DynamicShard:
     """Agents report one by one. Their day is learnt as a whole, as soon as anyone asks about a later one."""
 
-    def __init__(self, shard: Sequence[Conditions], training: Ints, horizon: int) -> None:
+    def __init__(self, shard: Sequence[SeriesDrivers], training: Ints, horizon: int) -> None:
         self._leads = LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, FEWEST_LEADS)]
         self.first_date = shard[0].dates[0]
-        self.design = Design(shard, training)
-        self.foresight = Foresight(shard, self.design)
+        self.design = DesignMatrix(shard, training)
+        self.foresight = FutureDriverImputer(shard, self.design)
         self.units = Units(len(shard))
         self.networks = Networks(self.design, len(shard))
         self.adjustment = Adjustment([each.series for each in shard], len(self._leads))
@@ -138,7 +138,7 @@ class DynamicShard:
             ring[slots] = values
         self._latest = None
 
-    def _predict(self, today: int, leads: Ints, outlook: Outlook) -> Prediction:
+    def _predict(self, today: int, leads: Ints, outlook: NetworkEstimate) -> Prediction:
         regressions = np.minimum(_MIDPOINTS.searchsorted(leads), len(self._leads) - 1)
         scale = np.repeat(self.adjustment.scale[:, None], len(leads), axis=1)
         signals = self.adjustment.signals(today, leads, outlook)
@@ -159,5 +159,5 @@ class DynamicShard:
             forecast=self.units.whole(centre[..., None] ** 2)[..., 0],
             mean=first * self.distribution.mean(centre, spread),
             quantiles=self.units.whole(self.distribution.quantiles(centre, spread)),
-            receipt=first[..., None] * share_out(outlook.parts),
+            receipt=first[..., None] * shapley_contributions(outlook.parts),
         )

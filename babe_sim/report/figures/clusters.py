@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from babe_sim.mining.clustering import SLIGHT, TRAITS_TOLD, Clustering, rounded
+from babe_sim.mining.clusters.clustering import SLIGHT, TRAITS_TOLD, Clustering, rounded
 from babe_sim.report.figures.theme import (
     DOWN,
     ROW_PIXELS,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from babe_sim.models.catalogue import NETWORKS, unadjusted
+from babe_sim.models.registry import NETWORKS, unadjusted
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
 from babe_sim.studies.unadjusted import unadjusted_forecasts

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from babe_sim.data.periods import Lengths
+from babe_sim.mining.growth.periods import Lengths
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import DOWN, UP, Figure
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from babe_sim.models.catalogue import NETWORKS, unadjusted
-from babe_sim.report.verdict import NOISE_FLOOR
+from babe_sim.models.registry import NETWORKS, unadjusted
+from babe_sim.report.run.verdict import NOISE_FLOOR
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]

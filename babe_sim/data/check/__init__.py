@@ -1,0 +1,163 @@
+"""The data check: what is in a sales history, and what looks wrong, in the words of a shop."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.check.days import day_findings
+from babe_sim.data.check.finding import MOST_EXAMPLES, Finding, counted, place, some, written
+from babe_sim.data.check.zeros import explain_zeros
+from babe_sim.data.history import UNNAMED, History
+
+_LEFT_OUT = re.compile(r"""Column (['"])(?P<name>.*?)\1 is left out""")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DataCheck:
+    history: History
+    span: str
+    findings: tuple[Finding, ...]
+    """The doubtful ones come first."""
+    stock_outs: pd.DataFrame
+    """`branch, product, first_date, last_date, days, usual_sales, resumed`, by series and date."""
+
+    @property
+    def verdict(self) -> str:
+        if doubts := sum(finding.doubtful for finding in self.findings):
+            return f"{counted(doubts, 'thing')} to look at."
+        return "No missing days, returns, spikes, duplicates or suspected stock-outs."
+
+    def table(self) -> pd.DataFrame:
+        """Every day, repeated till line and note behind the findings, as in `check.csv`."""
+        history = self.history
+        parts = [_days(history, finding) for finding in self.findings if finding.cells is not None]
+        repeats = [("duplicate", row, f"The same as row {first}.") for first, row in history.reading.repeats]
+        notes = [("left out" if _LEFT_OUT.search(note) else "note", None, note) for note in history.notes]
+        others = pd.DataFrame([*repeats, *notes], columns=["finding", "row", "note"]).astype({"row": "Int64"})
+        table = pd.concat([*parts, others], ignore_index=True)
+        return table.reindex(columns=["finding", "branch", "product", "date", "sales", "row", "note"])
+
+
+def data_check(history: History) -> DataCheck:
+    """Describe a history. It looks at every day, the scored ones too, so no forecast may depend on it.
+
+    >>> from babe_sim.data.read import read_history
+    >>> frame = pd.DataFrame({"date": ["2024-02-28", "2024-03-01"], "sales": [4, 6]})
+    >>> data_check(read_history(frame)).findings[0].headline
+    'Rows are missing on 1 day.'
+    """
+    zeros = explain_zeros(history)
+    findings = [
+        *day_findings(history, zeros),
+        *_duplicates(history),
+        *_short_series(history),
+        *_notes(history),
+        _drivers(history),
+    ]
+    findings.sort(key=lambda finding: not finding.doubtful)
+    return DataCheck(history, _span(history), tuple(findings), zeros.stock_outs)
+
+
+def _span(history: History) -> str:
+    dates = history.dates
+    span = f"{counted(len(dates), 'day')}, from {written(dates[0])} to {written(dates[-1])}"
+    branches, products = (set(names) - {UNNAMED} for names in zip(*history.series, strict=True))
+    parts = [counted(len(products), "product")] if products else []
+    if branches:
+        parts.append(f"{len(branches):,} {'branch' if len(branches) == 1 else 'branches'}")
+    return f"{span}; {len(history.series):,} series{': ' if parts else ''}{' at '.join(parts)}."
+
+
+def _duplicates(history: History) -> Iterator[Finding]:
+    if repeats := history.reading.repeats:
+        yield Finding(
+            "duplicate",
+            f"{counted(len(repeats), 'possible duplicate')}: till lines that match another in every cell.",
+            "All are added up, since two customers can buy the same. Remove any that were exported twice.",
+            tuple(f"row {row} repeats row {first}" for first, row in repeats[:MOST_EXAMPLES]),
+            doubtful=True,
+        )
+
+
+def _short_series(history: History) -> Iterator[Finding]:
+    listed = history.listed
+    for kind, words, advice, day in (
+        ("late start", "First recorded after the others", "No earlier day counts.", listed.argmax(axis=1)),
+        (
+            "early end",
+            "Last recorded before the others",
+            "No later day counts.",
+            -1 - listed[:, ::-1].argmax(1),
+        ),
+    ):
+        if len(series := np.flatnonzero(~np.isin(day, (0, -1)))):
+            cells = np.zeros_like(listed)
+            cells[series, day[series]] = True
+            examples = tuple(place(history, each, day[each], day[each]) for each in series[:MOST_EXAMPLES])
+            yield Finding(kind, f"{words}: {len(series):,} series.", advice, examples, cells=cells)
+
+
+def left_out(history: History) -> dict[str, str]:
+    """Each note about a column that is left out, with that column's name."""
+    return {note: match["name"] for note in history.notes if (match := _LEFT_OUT.search(note))}
+
+
+def _notes(history: History) -> Iterator[Finding]:
+    columns = left_out(history)
+    for name in history.reading.questions:
+        advice = "A replay or a forecast will ask. Answer with --known-ahead, or leave it out of --drivers."
+        yield Finding("question", f"Is {name!r} known before the day begins?", advice, doubtful=True)
+    if columns:
+        headline = f"{counted(len(columns), 'column')} left out: {some(list(columns.values()))}."
+        yield Finding("left out", headline, examples=tuple(columns))
+    yield from (Finding("note", note) for note in history.notes if note not in columns)
+
+
+def unforeseen(history: History) -> list[str]:
+    """The drivers whose real values are hidden from a forecast."""
+    return [
+        driver.name
+        for at, driver in enumerate(history.drivers)
+        if history.ahead is not None
+        and not np.array_equal(history.ahead[..., at], history.values[..., at], equal_nan=True)
+    ]
+
+
+def _drivers(history: History) -> Finding:
+    drivers = {driver.name: at for at, driver in enumerate(history.drivers) if driver not in CALENDAR}
+    calendar = "Weekday, week of month and month come from the date."
+    if not drivers:
+        return Finding("drivers", "No drivers but the calendar.", calendar)
+    sold = ~np.isnan(history.sales)
+    unknown = {name: np.isnan(history.values[..., at]) & sold for name, at in drivers.items()}
+    gaps = (
+        f"{name} is unknown on {counted(days, 'day')}"
+        for name, cells in unknown.items()
+        if (days := int(cells.any(axis=0).sum()))
+    )
+    hidden = unforeseen(history)
+    known = ", ".join(name for name in drivers if name not in hidden) or "only the calendar"
+    later = f" Known only afterwards: {', '.join(hidden)}." if hidden else ""
+    return Finding(
+        "drivers",
+        f"Drivers assumed known ahead: {known}.{later}",
+        f"If one is known only afterwards, real forecasts will be less accurate than a replay’s. {calendar}",
+        tuple(gaps),
+    )
+
+
+def _days(history: History, finding: Finding) -> pd.DataFrame:
+    assert finding.cells is not None
+    series, day = np.nonzero(finding.cells)
+    rows = np.full(len(day), -1) if history.reading.rows is None else history.reading.rows[series, day]
+    names = pd.DataFrame(history.series, columns=["branch", "product"]).iloc[series].reset_index(drop=True)
+    return names.assign(
+        finding=finding.kind,
+        date=history.dates[day],
+        sales=history.sales[series, day],
+        row=pd.Series(rows, dtype="Int64").mask(rows < 0),
+    )

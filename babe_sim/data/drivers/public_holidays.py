@@ -1,0 +1,96 @@
+"""A country's public holidays, as events."""
+
+import re
+from collections import Counter, defaultdict
+from datetime import date
+
+import numpy as np
+
+from babe_sim.data.drivers.events import event_drivers
+from babe_sim.data.drivers.levels import with_more_drivers
+from babe_sim.data.history import History
+from babe_sim.data.tables.table import option
+from babe_sim.errors import InputError, suggest
+
+NAME = "public_holiday"
+LANGUAGE = "en_US"
+"""Left open, the names would follow the computer's locale."""
+
+_ESTIMATED = re.compile(r" \(estimated\)|, estimated(?=\))", re.IGNORECASE)
+"""The package marks a lunar feast so until its date is confirmed. It is the same feast."""
+
+
+def add_holidays(history: History, country: str) -> History:
+    """The history with the public holidays of a country, such as `DE`, or of a region, such as `DE-BW`."""
+    code = country.strip().upper().replace("_", "-")
+    first, last = history.dates[[0, -1]].tolist()
+    events = defaultdict(set)
+    for day, holiday in _holidays(code, range(first.year, last.year + 1)):
+        if first <= day <= last:
+            events[holiday].add((day - first).days)
+    events.pop("sunday", None)  # A holiday in Swedish law, which the weekday already covers.
+
+    name = NAME
+    while any(driver.name.startswith(name) for driver in history.drivers):
+        name = f"official_{name}"
+    drivers = {
+        driver: np.broadcast_to(values, history.sales.shape)
+        for driver, values in event_drivers(name, events, (1, len(history.dates))).items()
+    }
+    names = " and ".join(repr(driver.name) for driver in drivers)
+    line = (
+        f"The public holidays of {code} are events in {names}."
+        if drivers
+        else f"No public holiday of {code} falls within the dates."
+    )
+    return with_more_drivers(history, drivers, f"The public holidays of {code}", line)
+
+
+def is_holiday_driver(name: str) -> bool:
+    """Whether a driver has a name that `add_holidays` gives."""
+    return bool(re.fullmatch(rf"(official_)*{NAME}(_[0-9]+)?", name))
+
+
+def _holidays(code: str, years: range) -> list[tuple[date, str]]:
+    """The days and names. A country also has those of most of its regions, as Britain has Easter Monday."""
+    import holidays
+
+    country, _, region = code.partition("-")
+    try:
+        # The package looks a code up among all its attributes, of which only some are countries.
+        national = holidays.country_holidays(country) if country.isalpha() and len(country) <= 3 else None
+    except NotImplementedError:
+        national = None
+    if national is None:
+        raise _unknown(code, _offer_countries(country))
+    regions = {known.upper(): known for known in national.subdivisions}
+    if region and region not in regions:
+        raise _unknown(code, suggest(code, [country, *(f"{country}-{known}" for known in regions)]))
+    language = LANGUAGE if LANGUAGE in national.supported_languages else national.default_language
+
+    def of(region: str | None) -> list[tuple[date, str]]:
+        days = holidays.country_holidays(country, subdiv=region, years=years, language=language)
+        return [(day, _ESTIMATED.sub("", name).lower()) for day in days for name in days.get_list(day)]
+
+    own = of(regions.get(region))
+    shared = Counter(each for known in regions.values() if not region for each in of(known))
+    taken = {day for day, _ in own}
+    return own + [each for each, n in shared.items() if 2 * n > len(regions) and each[0] not in taken]
+
+
+def _offer_countries(typed: str) -> str:
+    from holidays.registry import COUNTRIES
+
+    codes = {name.replace("_", " ").upper(): entry[1] for name, entry in COUNTRIES.items()}
+    if typed in codes:
+        return f"Did you mean {codes[typed]!r}?"
+    return suggest(
+        typed, codes.values() if len(typed) <= 3 else (f"{n.title()} ({c})" for n, c in codes.items())
+    )
+
+
+def _unknown(code: str, offer: str) -> InputError:
+    return InputError(
+        f"No public holidays are known for {code!r}. {offer} "
+        f"Give {option('country')} a code such as DE, or DE-BW for a region."
+    )

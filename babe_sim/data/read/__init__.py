@@ -1,0 +1,145 @@
+"""The one reader: a file or a DataFrame in, a validated history out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.data.calendar import CALENDAR, calendar_values
+from babe_sim.data.drivers.choice import DriverChoice
+from babe_sim.data.drivers.public_holidays import add_holidays
+from babe_sim.data.history import History, Reading
+from babe_sim.data.read import transactions as till
+from babe_sim.data.read.absent import Absent
+from babe_sim.data.read.columns import Columns, find_columns
+from babe_sim.data.read.daily import daily_sales
+from babe_sim.data.read.driver_columns import read_drivers
+from babe_sim.data.read.grid import lay_out
+from babe_sim.data.read.joined import add_drivers
+from babe_sim.data.read.totals import total_rows, without_subtotals
+from babe_sim.data.read.wide import with_days_down, with_products_down, without_other_columns
+from babe_sim.data.tables.dates import DateOrder, Spelling, describe_order, read_dates
+from babe_sim.data.tables.numbers import NumberReader
+from babe_sim.data.tables.sources import open_table
+from babe_sim.data.tables.table import Table, column_name, option
+from babe_sim.errors import InputError
+
+Names = str | Sequence[str]
+"""Columns, as a list or as `a,b`."""
+
+
+def read_history(
+    source: str | Path | pd.DataFrame,
+    *,
+    sheet: str | None = None,
+    date: str | None = None,
+    branch: str | None = None,
+    product: str | None = None,
+    sales: Names | None = None,
+    open: str | None = None,
+    drivers: Names | None = None,
+    categories: Names = (),
+    known_ahead: Names = (),
+    driver_files: str | Path | Sequence[str | Path] = (),
+    country: str | None = None,
+    sum_lines: bool = False,
+    absent: Absent | None = None,
+    date_order: DateOrder | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+) -> History:
+    """Read a table of sales and drivers, or raise `InputError`. Keywords are a scenario's [data] keys.
+
+    >>> history = read_history(pd.DataFrame({"date": ["2024-02-28", "2024-03-01"], "sales": [4, 6]}))
+    >>> history.sales
+    array([[ 4., nan,  6.]])
+    """
+    if absent not in (None, *get_args(Absent)):
+        raise InputError(
+            f"A day without a row cannot be {absent!r}. Give {option('absent')} zero or unknown."
+        )
+    table, spelling = open_table(source, sheet, encoding), Spelling(date_order, decimal, encoding)
+    by_day = None if date or sales else with_days_down(table)
+    table = by_day or table
+    chosen = None if drivers is None else frozenset(_names(drivers))
+    choice = DriverChoice(chosen, frozenset(_names(known_ahead)), frozenset(_names(categories)))
+    asked = {"date": date, "branch": branch, "product": product, "open": open}
+    columns = find_columns(
+        table, asked, None if sales is None else _names(sales), choice.named | choice.categories, sum_lines
+    )
+    if by_day:
+        table = without_other_columns(table, columns.names)
+    history = _from_table(table, columns, choice, sum_lines, absent, spelling, wide=by_day is not None)
+    files = [driver_files] if isinstance(driver_files, str | Path) else driver_files
+    history = add_drivers(history, [Path(file) for file in files], spelling)
+    known = {*table.names, *(driver.name for driver in history.drivers)}
+    if files:
+        history = choice.applied(history)
+    if country:
+        history = add_holidays(history, country)
+    choice.require(known | {driver.name for driver in history.drivers}, table.source)
+    return history
+
+
+def _names(typed: Names) -> list[str]:
+    listed = typed.split(",") if isinstance(typed, str) else typed
+    return list(dict.fromkeys(filter(None, map(column_name, listed))))
+
+
+def _from_table(
+    table: Table,
+    columns: Columns,
+    choice: DriverChoice,
+    sum_lines: bool,
+    said: Absent | None,
+    spelling: Spelling,
+    wide: bool,
+) -> History:
+    table = without_subtotals(table, columns.date)
+    days = read_dates(table.column(columns.date), spelling.date_order)
+    lines = [columns.describe(table), describe_order(table.cells[columns.date], days)]
+    # Where a line is one unit, two of the same are simply two units.
+    repeats = till.identical_lines(table) if sum_lines and columns.sales else ()
+    numbers = NumberReader(table, spelling.decimal, (columns.date, columns.branch, columns.product))
+    amounts = [numbers.numbers(table.column(name)) for name in columns.sales]
+    sold, product = np.concatenate(amounts or [np.ones(len(days))]), columns.product
+    if columns.per_product:
+        table, product, wide = with_products_down(table, columns.sales), "product", True
+        days = np.tile(days, len(columns.sales))
+    totals, total_notes = total_rows(table, days, sold, columns.branch, product)
+    if totals.any():
+        table, days, sold = replace(table, cells=table.cells[~totals]), days[~totals], sold[~totals]
+    grid = lay_out(table, days, columns.branch, product)
+    if not sum_lines and columns.sales:
+        grid.refuse_repeats(table)
+
+    open_rows = numbers.is_open(table.column(columns.open)) if columns.open else None
+    daily = daily_sales(grid, sold, open_rows, said, wide=wide, till=sum_lines)
+    drivers = read_drivers(table, columns, grid, numbers, choice)
+    unsold = (daily.sales == 0) & ~grid.present
+    values = [till.fill_driver(grid, *each, unsold) for each in drivers.used.items()]
+    calendar = [np.broadcast_to(days, grid.shape) for days in calendar_values(grid.dates).T]
+    return History(
+        dates=grid.dates,
+        series=grid.series,
+        drivers=(*drivers.used, *CALENDAR),
+        sales=daily.sales,
+        values=np.stack([*values, *calendar], axis=-1),
+        open=daily.open,
+        listed=daily.listed,
+        has_row=daily.has_row,
+        past=daily.past,
+        notes=(*table.notes, *total_notes, *grid.notes, *drivers.notes, *daily.notes),
+        reading=Reading(
+            table.source,
+            (*lines, *daily.reading),
+            grid.first_rows(table.rows),
+            repeats,
+            choice.named,
+            drivers.set_aside,
+            till.sample_lines(grid, sold, drivers.by_line),
+        ),
+    )

@@ -1,0 +1,124 @@
+"""Where each row belongs on the grid of series by days, and how rows become cells of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Dates, Flags, Floats, Ints
+from babe_sim.data import limits
+from babe_sim.data.calendar import DAY
+from babe_sim.data.history import UNNAMED, Series, branch_runs
+from babe_sim.data.tables.table import Table, option
+from babe_sim.errors import InputError
+
+Cells = TypeVar("Cells", Floats, Flags)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The series and days of a table. Methods take a value for each row and give one by series and day."""
+
+    dates: Dates
+    series: tuple[Series, ...]
+    cells: Ints
+    """Each row's position in the flattened grid."""
+    notes: tuple[str, ...]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.series), len(self.dates)
+
+    @cached_property
+    def present(self) -> Flags:
+        """Where there is a row."""
+        return self.any(np.ones(len(self.cells), bool))
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        return bool(self.present.sum() < len(self.cells))
+
+    def any(self, flags: Flags) -> Flags:
+        found = np.zeros(self.shape, bool)
+        found.flat[self.cells[flags]] = True
+        return found
+
+    def gather(self, values: Floats, how: str) -> Floats:
+        """The 'sum', 'mean', 'min' or 'max' of each cell's known values. NaN where there is no row."""
+        gathered = np.full(self.shape, np.nan)
+        if self.has_repeats:
+            order = np.argsort(values)  # Rounding must not depend on the order of the rows.
+            combined = pd.Series(values[order]).groupby(self.cells[order]).agg(how)
+            gathered.flat[combined.index.to_numpy()] = combined.to_numpy()
+        else:
+            gathered.flat[self.cells] = values
+        return gathered
+
+    def across_branch(self, combine: np.ufunc, cells: Cells) -> Cells:
+        """For each series and day, the cells of all its branch's series combined."""
+        branches, starts = branch_runs(self.series)
+        return combine.reduceat(cells, starts)[branches]
+
+    def first_rows(self, rows: Ints) -> Ints:
+        """The lowest of each cell's row numbers, or −1."""
+        first = np.full(self.shape, -1)
+        first.flat[self.cells] = rows
+        np.minimum.at(first.reshape(-1), self.cells, rows)
+        return first
+
+    def refuse_repeats(self, table: Table) -> None:
+        if not self.has_repeats:
+            return
+        second = pd.Index(self.cells).duplicated().argmax()
+        first = (self.cells == self.cells[second]).argmax()
+        series, day = divmod(self.cells[second], len(self.dates))
+        raise InputError(
+            f"{table.source}: rows {table.rows[first]} and {table.rows[second]} are both for "
+            f"{self.series[series]} on {self.dates[day]}. Remove one, or name the column "
+            f"that tells them apart with --branch or --product. "
+            f"If they are till lines, add them up with {option('sum_lines')}."
+        )
+
+
+def between_ends(cells: Flags) -> Flags:
+    """From each series' first marked day to its last."""
+    since_first = np.logical_or.accumulate(cells, axis=1)
+    return since_first & np.logical_or.accumulate(cells[:, ::-1], axis=1)[:, ::-1]
+
+
+def lay_out(table: Table, days: Dates, branch_column: str | None, product_column: str | None) -> Grid:
+    """The grid for a table whose rows fall on these days."""
+    dates = np.arange(days.min(), days.max() + DAY)
+    day = (days - dates[0]).astype(np.int64)
+    branch, branches, branch_notes = _names(table, "branch", branch_column, day)
+    product, products, product_notes = _names(table, "product", product_column, day)
+    position, pairs = pd.factorize(branch * len(products) + product, sort=True)
+    limits.SERIES.check(len(pairs), table.source)
+    limits.GRID_CELLS.check(len(pairs) * len(dates), table.source)
+    series = tuple(Series(branches[pair // len(products)], products[pair % len(products)]) for pair in pairs)
+    return Grid(dates, series, position * len(dates) + day, (*branch_notes, *product_notes))
+
+
+def _names(table: Table, role: str, name: str | None, day: Ints) -> tuple[Ints, list[str], list[str]]:
+    """Each row's position among the sorted branches or products, those names, and notes."""
+    column = table.column(name) if name and name in table.names else None
+    if column is None or (column.text() == "").all():
+        return np.zeros(len(day), np.int64), [UNNAMED], []
+    column.refuse_errors()
+    text = column.text()
+    # An empty cell could mean "as above", a total, or a slip: no guess is safe.
+    column.refuse((text == "").to_numpy(bool), f"names no {role}. Fill it in, or remove the row.")
+
+    # The earliest spelling stands for all, so that neither row order nor later days change a name.
+    earliest = pd.DataFrame({"day": pd.Series(day).groupby(column.codes).min(), "text": text})
+    spellings = earliest.sort_values(["day", "text"])["text"]
+    names = spellings.groupby(column.folded()).transform("first").sort_index()
+    codes, distinct = pd.factorize(names, sort=True)
+    notes = []
+    if respelt := sorted(set(names[names != text])):
+        notes.append(
+            f"Names that differ only in letter case or a full stop are one {role}, such as {respelt[0]!r}."
+        )
+    return codes[column.codes].astype(np.int64), list(distinct), notes

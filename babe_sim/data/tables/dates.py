@@ -1,0 +1,189 @@
+"""Dates as people write them, and the checks that they make a daily history."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Dates
+from babe_sim.data import limits
+from babe_sim.data.calendar import WEEKDAYS, day_of_month, month
+from babe_sim.data.tables.table import Column, option
+from babe_sim.errors import InputError
+
+DateOrder = Literal["day-first", "month-first"]
+
+
+class Spelling(NamedTuple):
+    """What the user says of how files are written, where their cells cannot settle it."""
+
+    date_order: DateOrder | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+
+STRAY_GAP = 366
+STRAY_DAYS = 3
+"""So few dates, that many days from all the others, are taken for typing errors."""
+
+_TIME = r"(?:t|,? )[0-9]{1,2}(?::[0-9]{2}| ?[ap]m).*$|t[0-9]{4,6}(?:z|[+-][0-9:]+)?$"
+_FILLER = {name.lower()[:length] for name in WEEKDAYS for length in (3, None)} | {
+    "st",
+    "nd",
+    "rd",
+    "th",
+    "of",
+}
+_NAMED_MONTH = ("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_CERTAIN = ("%Y %m %d", *_NAMED_MONTH, *(form.replace("%b", "%B") for form in _NAMED_MONTH))
+_BY_ORDER = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
+_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+_NOT_DAILY = "The data is not daily. Export a row for each day."
+
+
+def read_dates(column: Column, order: DateOrder | None, daily: bool = True) -> Dates:
+    """Each row's calendar day. A timestamp gives the day on its own clock.
+
+    Unless rows must be `daily`, they may be far apart, and a week, month or quarter gives its first day.
+    """
+    if pd.api.types.is_datetime64_any_dtype(column.distinct) and column.distinct.dtype != "date32[pyarrow]":
+        days = pd.DatetimeIndex(column.distinct).tz_localize(None).to_numpy().astype("datetime64[D]")
+    else:
+        column = without_times(column if daily else with_first_days(column))
+        days = days_from_text(column, order)
+    column.refuse(
+        np.isnat(days),
+        f"is not a {f'{order} ' if order else ''}date. Write a day such as 2024-01-31, or remove the row.",
+    )
+    _refuse_strays(column, days)
+    if daily:
+        _refuse_unless_daily(column, days)
+    limits.DAYS.check(int(np.ptp(days.astype(np.int64))) + 1, column.source)
+    return days[column.codes]
+
+
+def describe_order(cells: pd.Series, days: Dates) -> str:
+    """A sentence on how these cells became these days, with an example that shows it."""
+    telling = int((day_of_month(days) != month(days) + 1).argmax())
+    text, day = str(cells.iloc[telling]).strip(), days[telling].item()
+    order = "in no doubt"
+    if re.match(r"[0-9]{4}[^0-9]", text):
+        order = "year-first"
+    elif start := re.search(r"\b([0-9]{1,2})[-/. ]+[0-9]{1,2}[-/. ]+[0-9]", text):
+        order = "day-first" if int(start[1]) == day.day else "month-first"
+    return f"Dates are {order}: {text!r} is {day.day} {day:%B %Y}."
+
+
+def without_times(column: Column) -> Column:
+    """A million timestamps fall on a few hundred days, which can then be read one by one."""
+    codes, distinct = pd.factorize(column.text().str.replace(f"(?i){_TIME}", "", regex=True))
+    return replace(column, codes=codes[column.codes], distinct=pd.Series(distinct))
+
+
+def days_from_text(column: Column, order: DateOrder | None) -> Dates:
+    """The day of each distinct cell, or NaT."""
+    # Cells are read one by one, so refuse at once more of them than the days could have spellings.
+    limits.DAYS.check(len(column.distinct) // 2, f"{column.source}, column {column.name!r}")
+    text = column.text().str.lower()
+    periods = r"[0-9]{4}[-/ ]?[wq][0-9]{1,2}|[0-9]{4}[-/][0-9]{2}|(?:[a-z]{3,9}|[0-9]{1,2})[-/ ][0-9]{4}"
+    if (is_period := text.str.fullmatch(periods).to_numpy(bool)).all():
+        column.refuse(is_period, f"is a week, month or quarter. {_NOT_DAILY}")
+
+    def read(order: DateOrder) -> Dates:
+        return np.array([_day(cell, order) for cell in text], dtype="datetime64[D]")
+
+    return read(order) if order else _choose(column, read("day-first"), read("month-first"))
+
+
+def is_day(text: str) -> bool:
+    """Whether a heading spells a day. A bare serial number does not, since it may be an article's."""
+    text = re.sub(_TIME, "", text.lower())
+    return not re.fullmatch("[0-9]{5}", text) and any(_day(text, order) for order in get_args(DateOrder))
+
+
+def _day(text: str, order: DateOrder) -> date | None:
+    """
+    >>> [str(_day(text, "day-first")) for text in ("4/2/24", "sun, 4th feb 2024", "20240204", "45326")]
+    ['2024-02-04', '2024-02-04', '2024-02-04', '2024-02-04']
+    """
+    if serial := re.fullmatch(r"([2-6][0-9]{4})(?:[.,][0-9]+)?", text):
+        return _SPREADSHEET_DAY_ZERO + timedelta(int(serial[1]))
+    text = re.sub(r"^([0-9]{4})([0-9]{2})([0-9]{2})$", r"\1 \2 \3", text)
+    parts = re.findall("[0-9]+|[a-z]+", re.sub(r"\bsept\b", "sep", text))
+    spelling = " ".join(part for part in parts if part not in _FILLER)
+    for form in (*_BY_ORDER[order], *_CERTAIN):
+        with suppress(ValueError):
+            return datetime.strptime(spelling, form).date()
+    return None
+
+
+def _choose(column: Column, day_first: Dates, month_first: Dates) -> Dates:
+    """The one reading that suits the whole column."""
+    only_day_first = ~np.isnat(day_first) & np.isnat(month_first)
+    only_month_first = np.isnat(day_first) & ~np.isnat(month_first)
+    if only_day_first.any() and only_month_first.any():
+        (row, text), (other_row, other) = column.first(only_day_first), column.first(only_month_first)
+        raise InputError(
+            f"{column.source}: row {row} has the day first ({text!r}), but row {other_row} has the month "
+            f"first ({other!r}). Write every date the same way, such as 2024-01-31."
+        )
+    if only_month_first.any():
+        return month_first
+    if not only_day_first.any():
+        column.refuse(
+            ~np.isnat(day_first) & (day_first != month_first),
+            "can be read day-first or month-first, and no other date settles it. "
+            f"Say which with {option('date_order', 'day-first or month-first')}.",
+        )
+    return day_first
+
+
+def _refuse_strays(column: Column, days: Dates) -> None:
+    distinct = np.unique(days)
+    stretches = np.split(distinct, np.flatnonzero(np.diff(distinct).astype(np.int64) > STRAY_GAP) + 1)
+    main = max(stretches, key=len)
+    for stretch in stretches:
+        if stretch is not main and len(stretch) <= STRAY_DAYS:
+            column.refuse(
+                np.isin(days, stretch),
+                f"is far from the other dates ({main[0]} to {main[-1]}). Correct it, or remove the row.",
+            )
+
+
+def _refuse_unless_daily(column: Column, days: Dates) -> None:
+    gaps = np.diff(np.unique(days)).astype(np.int64)
+    # Not every gap, since a weekly report is sometimes a day early.
+    if len(gaps) > 1 and (gaps >= 7).mean() > 2 / 3:
+        raise InputError(
+            f"{column.source}: the dates are about {np.median(gaps):.0f} days apart. {_NOT_DAILY}"
+        )
+
+
+def with_first_days(column: Column) -> Column:
+    """The column with each name of a week, month or quarter replaced by its first day."""
+    text = column.text()
+    # Timestamps are too many to be tried one by one, and are longer than any such name.
+    short = text.str.len() <= len("September 2024")
+    return replace(column, distinct=text.mask(short, text[short].map(_first_day)))
+
+
+def _first_day(text: str) -> str:
+    """
+    >>> [_first_day(text) for text in ("2024-W06", "2024-02", "Feb 2024", "2024-Q2", "2024-02-09")]
+    ['2024-02-05', '2024-02-01', '2024-02-01', '2024-04-01', '2024-02-09']
+    """
+    spelling = " ".join(re.findall("[0-9]+|[a-z]+", re.sub(r"\bsept\b", "sep", text.lower())))
+    with suppress(ValueError):
+        match spelling.split():
+            case [year, "w", week] if len(year) == 4:
+                return str(date.fromisocalendar(int(year), int(week), 1))
+            case [year, "q", quarter] if len(year) == 4:
+                return str(date(int(year), 3 * int(quarter) - 2, 1))
+    for form in ("%Y %m", "%m %Y", "%b %Y", "%B %Y"):
+        with suppress(ValueError):
+            return str(datetime.strptime(spelling, form).date())
+    return text

@@ -1,0 +1,125 @@
+"""The usual names of columns, in English, German, French, Spanish and Dutch."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from babe_sim.data.tables.table import ROLES, column_name
+
+WHOLE_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d\b)")
+
+_LABEL = r"(_?(id|no|nr|nbr|num|number|nummer|code|name|naam))?"
+_DATE = "date|datum|fecha|ds"
+_USUAL = {
+    "date": (
+        "date",
+        _DATE,
+        r".+_date|date_.+|.+datum|fecha_.+|(order|invoice|sales?)date|datetime|timestamp",
+        "day|tag|jour|dia|dag",
+    ),
+    "branch": (
+        "branch",
+        "(branch|store|shop|outlet|location|site|filiale?|laden|standort|magasin|boutique|succursale"
+        f"|tienda|sucursal|winkel|filiaal|vestiging){_LABEL}",
+    ),
+    "product": (
+        "product",
+        f"(product|item|sku|article|produkt|artikel|produit|producto|articulo){_LABEL}|stock_?code",
+        "unique_id",
+    ),
+    "sales": (
+        "(sales|qty|quantity|units|demand|sold|menge|anzahl|absatz|stuck|stuckzahl|verkauf|verkaufe|quantite"
+        "|qte|ventes?|cantidad|unidades|ventas?|aantal|afzet|verkoop|verkopen)(_(sold|qty|quantity|units|kg))?"
+        "|(unit|daily|net|total)_sales",
+        "y",
+        "revenue|turnover|takings|amount|sales_(amount|value)"
+        "|umsatz|chiffre_d_affaires|ingresos|importe|omzet",
+    ),
+    "first day": ("(start|from|begin|first|von|debut|desde|van)(_(date|day))?|date_(start|from)",),
+    "last day": ("(end|to|until|through|last|bis|fin|hasta|tot)(_(date|day))?|date_(end|to)",),
+    "open": ("open", "is_open|opened|geoffnet|offen|ouvert|abierto|geopend"),
+}
+"""For each role, patterns from the surest down. Names that fit the same pattern are equally likely."""
+
+_CONDITION = re.compile(
+    r"a?temp(erature?|eratura|eratuur)?|t(min|max|avg)|heat|hum(id|idity)?|rain(fall)?|prec(ip|ipitation)?"
+    r"|snow(fall)?|sun(shine)?|wind(speed)?|clouds?|weather|holiday|event"
+    r"|regen|niederschlag|pluie|lluvia|neerslag"
+)
+_MEASURE = re.compile(
+    r"mean|avg|average|min|max|total|is|flag|height|dur|duration|speed|cover|hours|school|public|mm|cm|[cfh]"
+)
+_EVENT_WORDS = {"event", "events", "holiday", "holidays", "occasion", "match", "campaign", "feiertag"}
+_OFFER = re.compile(r"price|discount|promo|promotion|preis|prix|precio|prijs")
+_OCCASION = re.compile(
+    r"offer|deal|markdown|off|rabatt|aktion|remise|descuento|korting|ads?|advert(ising|isement)?|attendance"
+)
+_LEVEL = re.compile(r"price|preis|prix|precio|prijs|a?temp(erature?|eratura|eratuur)?|heat|humidity")
+_TOTAL = re.compile(
+    r"((grand|sub)_?)?(totals?|totaal|totale|sum|summe)(_g[eé]n[eé]ral)?:?|gesamt(summe|ergebnis)?:?"
+)
+
+
+def words(name: str) -> list[str]:
+    """
+    >>> words("quantité_(kg)")
+    ['quantite', 'kg']
+    """
+    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)))
+
+
+def candidates(role: str, names: Iterable[str]) -> list[str]:
+    """The names that are likeliest to have this role, if any is likely.
+
+    >>> candidates("sales", ["qty", "revenue"]), candidates("sales", ["qty", "sales"])
+    (['qty'], ['qty', 'sales'])
+    """
+    plain = {name: "_".join(words(re.sub(r"(?<=.)\(.*\)$", "", name))) for name in sorted(names)}
+    for pattern in _USUAL.get(role, ()):
+        if found := [name for name in plain if re.fullmatch(pattern, plain[name])]:
+            return found
+    return []
+
+
+def names_a_driver(name: str) -> bool:
+    """Whether a name is plainly a driver's rather than a product's.
+
+    >>> names_a_driver("total_sun_dur_h"), names_a_driver("sun_cream")
+    (True, False)
+    """
+    rest = [word for word in words(name) if not _MEASURE.fullmatch(word)]
+    return bool(rest) and (all(map(_CONDITION.fullmatch, rest)) or any(map(_OFFER.fullmatch, rest)))
+
+
+def names_events(name: str) -> bool:
+    return not _EVENT_WORDS.isdisjoint(words(name))
+
+
+def names_special_days(name: str) -> bool:
+    """Whether a name is that of something which most days lack, so that people leave those days out.
+
+    >>> names_special_days("discount_pct"), names_special_days("promo_price"), names_special_days("heat")
+    (True, False, False)
+    """
+    offer = any(_OFFER.fullmatch(word) or _OCCASION.fullmatch(word) for word in words(name))
+    return (offer or names_events(name)) and not names_a_level(name)
+
+
+def names_a_level(name: str) -> bool:
+    """Whether a name is that of something which every day has, such as a price or a temperature."""
+    return any(_LEVEL.fullmatch(word) for word in words(name))
+
+
+def names_a_total(cells: Iterable[object]) -> bool:
+    """Whether the first thing that a row says is a word such as Total."""
+    return bool(_TOTAL.fullmatch(next(filter(None, map(column_name, cells)), "")))
+
+
+def header_likeness(cells: Iterable[object]) -> tuple[bool, int, int]:
+    """Sorts the row that looks most like a header last."""
+    names = set(map(column_name, cells)) - {""}
+    if len(names) < 2:
+        return False, 0, len(names)
+    # Alone, a word such as 'day' or 'shop' is as likely to be a value as a heading.
+    sure = names.intersection([*ROLES, *_DATE.split("|")])
+    return bool(candidates("date", names) and candidates("sales", names)), len(sure), len(names)

@@ -1,0 +1,1 @@
+"""Jobs, run in this process, in several or on a Dask cluster."""

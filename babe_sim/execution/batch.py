@@ -1,0 +1,146 @@
+"""A whole replay, shard by shard, so that memory holds one at a time and workers can share them."""
+
+import gc
+import signal
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from babe_sim.execution.workers import run_jobs
+from babe_sim.models.protocol import State
+from babe_sim.scenario.pools import shards
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.scenario.template import relative_path
+from babe_sim.simulation.results import Results
+from babe_sim.simulation.simulation import Simulation
+from babe_sim.storage import checkpoint
+from babe_sim.storage.checkpoint import Checkpoint, saved_shards
+from babe_sim.storage.differences import days_with_sales
+
+SAVE_SECONDS = 30
+"""A shard that takes longer is saved on the way, this often."""
+
+AfterDay = Callable[[float, Callable[[], bytes]], None]
+
+
+def replay_shards(
+    scenario: Scenario,
+    folder: Path,
+    *,
+    stop: int,
+    resume: Checkpoint | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[float], object] = lambda share: None,
+) -> Generator[Results, None, None]:
+    """Yield each shard's results after `stop` days, once its checkpoint is in the run folder.
+
+    In one process, Ctrl-C also saves the shard that is under way.
+    """
+    _spare_the_libraries()
+    series = len(scenario.history.series)
+    # A forecast from the run folder reads the driver files again, wherever it is started.
+    home = Path(relative_path(scenario.folder.resolve(), folder))
+    parts = [replace(scenario.part(rows), folder=home) for rows in shards(series)]
+    workers = min(workers, len(parts))
+    alone = workers == 1 and scheduler is None
+    carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)
+    stale = [] if carried_on else saved_shards(folder / checkpoint.UNFINISHED)
+
+    def keep(shard: int, content: bytes) -> None:
+        # Another stopped run's shards would pass for ours. They stay until we have something in their place.
+        while stale:
+            stale.pop().unlink(missing_ok=True)
+        checkpoint.keep(folder, shard, content)
+
+    def watcher(shard: int, interrupted: threading.Event) -> AfterDay:
+        saved_at = time.monotonic()
+
+        def after_day(share: float, content: Callable[[], bytes]) -> None:
+            nonlocal saved_at
+            progress((shard + share) / len(parts))
+            if interrupted.is_set() or time.monotonic() - saved_at > SAVE_SECONDS:
+                keep(shard, content())
+                saved_at = time.monotonic()
+            if interrupted.is_set():
+                raise KeyboardInterrupt
+
+        return after_day
+
+    with _deferred_interrupt(alone) as interrupted:
+        jobs = (
+            (
+                part,
+                series,
+                stop,
+                resume and resume.state(scenario, shard),
+                watcher(shard, interrupted) if alone else None,
+            )
+            for shard, part in enumerate(parts)
+        )
+        for shard, (results, content) in enumerate(run_jobs(_replay, jobs, workers, scheduler)):
+            keep(shard, content)
+            progress((shard + 1) / len(parts))
+            yield results
+
+
+def _replay(
+    part: Scenario,
+    all_series: int,
+    stop: int,
+    state: State | None,
+    after_day: AfterDay | None,
+) -> tuple[Results, bytes]:
+    """The checkpoint is taken a few days before the sales end, if the replay gets that far.
+
+    Agents look ahead at the drivers, so their last days would have gone otherwise had the data been longer.
+    Living those again is what makes a resume on appended days equal one long run.
+
+    The checkpoint is sent back, since only the process that holds the folder's lock may write there.
+    """
+    _spare_the_libraries()
+    gc.collect()  # Agents and their model refer to each other, so the shard before would linger.
+    simulation = Simulation(part, detail="series")
+    if state:
+        simulation.load(state)
+    settled = min(stop, days_with_sales(part.history) - part.lookahead)
+    saved = None
+
+    def content() -> bytes:
+        return saved or checkpoint.packed(part, all_series, simulation.save())
+
+    def report(_: float) -> None:
+        if after_day:
+            after_day(simulation.elapsed / stop, content)
+
+    simulation.advance_to(max(settled, min(simulation.elapsed, stop)), report)
+    saved = content()
+    simulation.advance_to(stop, report)
+    return simulation.results(), saved
+
+
+@cache
+def _spare_the_libraries() -> None:
+    """Their objects stay for good, and walking them would take most of each garbage collection."""
+    gc.collect()
+    gc.freeze()
+
+
+@contextmanager
+def _deferred_interrupt(wanted: bool) -> Iterator[threading.Event]:
+    """Turns Ctrl-C into a flag, so that a day is never saved half done."""
+    interrupted = threading.Event()
+    if not wanted or threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+    usual = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if interrupted.is_set():
+        raise KeyboardInterrupt

@@ -1,0 +1,1 @@
+"""Forecasts of the coming days, and their explanations."""

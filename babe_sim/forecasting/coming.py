@@ -1,0 +1,67 @@
+"""A scenario carried on beyond its last sales, and agents that are ready to forecast it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from babe_sim.data.extension import extend_history, first_coming_day
+from babe_sim.data.read.coming_drivers import with_coming_file, with_driver_file, with_holidays
+from babe_sim.data.tables.table import column_name
+from babe_sim.errors import InputError
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.scenario.settings import LONGEST_HORIZON
+from babe_sim.storage.checkpoint import Checkpoint
+
+Plans: TypeAlias = str | Path | pd.DataFrame | None
+"""A file or table of the coming days' drivers."""
+
+ALWAYS_LEARNT = 7
+"""Agents learn how wrong they are this many days ahead, whatever the scenario's horizon."""
+
+STRETCH = 2
+"""A checkpoint may forecast this many times as far as it has learnt. Its intervals grow less sure."""
+
+
+def resumed(scenario: Scenario, run: Checkpoint | str | Path | None) -> tuple[Scenario, Checkpoint | None]:
+    """The scenario, fitted to the checkpoint in a run folder if there is one."""
+    checkpoint = Checkpoint(run) if isinstance(run, str | Path) else run
+    return checkpoint.adopt(scenario) if checkpoint and scenario.pinned is None else scenario, checkpoint
+
+
+def configure_for_horizon(
+    scenario: Scenario, model: str, days: int, checkpoint: Checkpoint | None
+) -> Scenario:
+    """With only that model, learning that far ahead. A checkpoint's settings have to stay as they are."""
+    if not 1 <= days <= LONGEST_HORIZON:
+        raise InputError(f"A forecast reaches 1 to {LONGEST_HORIZON} days beyond the last sales, not {days}.")
+    learnt = max(scenario.settings.horizon, ALWAYS_LEARNT)
+    if checkpoint is None:
+        scenario.split()  # Refuses a history that is too short to learn from.
+        return scenario.changed(models=[model], horizon=days if days > learnt else None)
+    if days > STRETCH * learnt:
+        raise InputError(
+            f"The agents in {checkpoint.folder} have learnt to forecast {learnt} days ahead, and {days} is "
+            f"too far beyond that. Stay within {STRETCH * learnt} days, give the data file without "
+            f"--resume, or make a new run with --horizon {days}."
+        )
+    return scenario
+
+
+def with_coming_days(scenario: Scenario, days: int, coming: Plans) -> Scenario:
+    """With that many days after the last sales, and all that is known about them."""
+    data, start, end = scenario.settings.data, first_coming_day(scenario.history), len(scenario.history.dates)
+    history = replace(extend_history(scenario.history, start + days), notes=())
+    if len(history.dates) > end:
+        for file in data.driver_files:
+            path = scenario.folder / Path(file).expanduser()
+            history = with_driver_file(history, end, path, data.spelling)
+        if data.country:
+            history = with_holidays(history, end, data.country)
+    if coming is not None:
+        stand_ins = {**scenario.settings.knowledge.forecasts, "open": data.open or "open"}
+        headings = {column_name(heading): column_name(name) for name, heading in stand_ins.items()}
+        plans = coming if isinstance(coming, pd.DataFrame) else Path(coming).expanduser()
+        history = with_coming_file(history, start, plans, headings, data.spelling)
+    return replace(scenario, history=history, as_read=None, pinned=scenario.first_scored)

@@ -1,0 +1,159 @@
+"""The receipt for one forecast, and what the agent would have expected otherwise."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from babe_sim.data.extension import first_coming_day
+from babe_sim.data.history import History, Series
+from babe_sim.environment.world import driver_setting
+from babe_sim.errors import InputError, suggest
+from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
+from babe_sim.forecasting.restore import find_series, shard_of, simulation_at
+from babe_sim.models.classic.shares import driver_shares
+from babe_sim.models.dynamic.nodes import USUAL_LEVEL
+from babe_sim.models.registry import NETWORKS
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.simulation.simulation import Coming, Simulation
+from babe_sim.storage.checkpoint import Checkpoint
+
+Changes = Mapping[str, float | str]
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    scenario: Scenario
+    series: Series
+    date: datetime.date
+    model: str
+    receipt: pd.Series
+    """Amounts that add up to the forecast: the usual level, each effect, and last the adjustment."""
+    drivers: dict[str, float | str | None]
+    """As the agent knew them that morning."""
+    issued: pd.Series
+    """The forecast's row of the ledger."""
+    changes: Changes
+    otherwise: pd.Series | None
+    """The same row with the changes. It is the model's estimate, and no measured effect."""
+
+    def __repr__(self) -> str:
+        return f"<Explanation of {self.series} on {self.date}: {self.model} forecasts {self.forecast:,.6g}>"
+
+    @property
+    def forecast(self) -> float:
+        return float(self.issued.forecast)
+
+
+def explain(
+    scenario: Scenario,
+    series: str | None = None,
+    date: datetime.date | str | None = None,
+    model: str | None = None,
+    changes: Changes | None = None,
+    coming: Plans = None,
+    checkpoint: Checkpoint | str | Path | None = None,
+) -> Explanation:
+    """Explain one forecast: by default that of the first day without sales, or else of the last day.
+
+    `changes` gives drivers other values for that series and day. `coming` and `checkpoint` are as in
+    `forecast`.
+    """
+    scenario, checkpoint = resumed(scenario, checkpoint)
+    model = _network(scenario, model)
+    checkpoint = checkpoint if model in scenario.settings.models else None
+    row, start = find_series(scenario.history, series), first_coming_day(scenario.history)
+    last = start if coming is not None else min(start, len(scenario.history.dates) - 1)
+    day = last if date is None else _position(scenario.history, date)
+    elapsed = min(day, start)
+    horizon = day - elapsed + 1
+    ready = configure_for_horizon(scenario, model, horizon, checkpoint)
+    if coming is not None or day >= len(scenario.history.dates):
+        ready = with_coming_days(ready, horizon, coming)
+    history = ready.history
+    _settings(history, changes or {})  # A mistake should be named before the replay.
+    simulation = simulation_at(ready, elapsed, shard_of(history, row), checkpoint, scenario)
+    found = explanation(
+        scenario, simulation, simulation.coming(horizon), history.series[row], day, model, changes or {}
+    )
+    found.issued["actual"] = ready.with_interventions_applied().history.sales[row, day]
+    return found
+
+
+def explanation(
+    scenario: Scenario,
+    simulation: Simulation,
+    coming: Coming,
+    name: Series,
+    day: int,
+    model: str,
+    changes: Changes,
+) -> Explanation:
+    """Explain one of the forecasts that a simulation now has for its `coming` days."""
+    history, (forecasts, receipts) = simulation.scenario.history, coming
+    when, settings = history.dates[day].item(), _settings(history, changes)
+    issued = _row(forecasts[forecasts.model == model], name, when)
+    agent = simulation.agent(*name)
+    if model == "dynamic":
+        receipt = _row(receipts, name, when).loc[USUAL_LEVEL:"adjustment"].astype(float)
+    else:
+        shares = driver_shares(agent.forecasters[model], agent.conditions, day) * issued.open
+        receipt = pd.Series(
+            [issued.estimate - shares.sum(), *shares, issued.adjustment],
+            ["no driver known", *(driver.name for driver in history.drivers), "adjustment"],
+        )
+    otherwise = None
+    if settings:
+        told = _with_settings(simulation, history.series.index(name), day, settings)
+        other = told.coming(day - simulation.elapsed + 1).forecasts
+        otherwise = _row(other[other.model == model], name, when)
+    return Explanation(
+        scenario, name, when, model, receipt, agent.conditions.known_on(day), issued, changes, otherwise
+    )
+
+
+def _network(scenario: Scenario, model: str | None) -> str:
+    if model is None:
+        return next((name for name in scenario.settings.models if name in NETWORKS), "dynamic")
+    if model.lower() not in NETWORKS:
+        raise InputError(f"Only a network has receipts, and {model!r} is none. {suggest(model, NETWORKS)}")
+    return model.lower()
+
+
+def _position(history: History, date: datetime.date | str) -> int:
+    try:
+        day = datetime.date.fromisoformat(str(date)[:10])
+    except ValueError:
+        raise InputError(f"{date!r} is not a date. Write it as {history.dates[-1]}.") from None
+    if (position := (day - history.dates[0].item()).days) < 1:
+        raise InputError(f"Nothing had been learnt by {day}. Choose a day after {history.dates[0]}.")
+    return position
+
+
+def _settings(history: History, changes: Changes) -> dict[int, float]:
+    try:
+        return dict(driver_setting(history, name, value) for name, value in changes.items())
+    except InputError as error:
+        raise InputError(f"That cannot be set: {error}") from None
+
+
+def _row(table: pd.DataFrame, series: Series, date: datetime.date) -> pd.Series:
+    own = (table.branch == series.branch) & (table["product"] == series.product)
+    rows = table[own & (table.date == pd.Timestamp(date))]
+    if rows.empty:
+        raise InputError(f"{series} is not on sale on {date}, so it has no forecast. Choose another --date.")
+    return rows.iloc[0].copy()
+
+
+def _with_settings(simulation: Simulation, row: int, day: int, settings: dict[int, float]) -> Simulation:
+    """The same agents, told other values. What they learn from stays as it was."""
+    # The interventions go into the history first, or one that forces a driver would undo its new value.
+    scenario = simulation.scenario.with_interventions_applied().changed(interventions=[])
+    history = scenario.history
+    ahead = (history.values if history.ahead is None else history.ahead).copy()
+    ahead[row, day, list(settings)] = list(settings.values())
+    other = Simulation(replace(scenario, history=replace(history, ahead=ahead)), detail="series")
+    other.load(simulation.save())
+    return other

@@ -1,0 +1,135 @@
+"""Forecasts of the days after the last known sales."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.data.check.finding import some
+from babe_sim.data.check.zeros import explain_zeros
+from babe_sim.data.extension import first_coming_day, silent_branches
+from babe_sim.data.history import History, Series
+from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
+from babe_sim.forecasting.restore import simulation_at
+from babe_sim.models.protocol import QUANTILES
+from babe_sim.scenario.pools import shards
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.simulation.model import model_names
+from babe_sim.simulation.simulation import Progress
+from babe_sim.storage.checkpoint import Checkpoint
+
+AMOUNTS = ["forecast", "mean", *QUANTILES]
+DECIMALS = 4
+"""Amounts are rounded before they are added, so that the totals add up as they are written."""
+
+MOST_DATES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastResult:
+    """What the leading model expects of the coming days."""
+
+    scenario: Scenario
+    model: str
+    table: pd.DataFrame
+    """A row for each series and day. `inferred` names the drivers that were not given."""
+    ended: tuple[str, ...]
+    """The series that are left out."""
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"<ForecastResult of {self.scenario.name}: {len(self.table):,} forecasts by {self.model}>"
+
+    def totals(self, by: str) -> pd.DataFrame:
+        """The means by date and `branch` or `product`. Medians and quantiles do not add up."""
+        return self.table.groupby([by, "date"], as_index=False)[["mean"]].sum().round({"mean": DECIMALS})
+
+
+def forecast(
+    scenario: Scenario,
+    days: int = 7,
+    coming: Plans = None,
+    checkpoint: Checkpoint | str | Path | None = None,
+    progress: Progress = lambda share: None,
+) -> ForecastResult:
+    """Forecast the days after the last known sales.
+
+    `coming` is a file or table of those days' drivers. `checkpoint` is a run folder, which saves the replay.
+    """
+    scenario, checkpoint = resumed(scenario, checkpoint)
+    model, start = model_names(scenario.settings.models, {})[0], first_coming_day(scenario.history)
+    longer = with_coming_days(configure_for_horizon(scenario, model, days, checkpoint), days, coming)
+    history, tables = longer.history, []
+    parts = shards(len(history.series))
+    for done, rows in enumerate(parts, start=1):
+        issued = simulation_at(longer, start, rows, checkpoint, scenario).coming(days).forecasts
+        tables.append(issued[issued.model == model])
+        progress(done / len(parts))
+    table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
+    table = table[["date", "branch", "product", "horizon", *AMOUNTS, "open", "fallback"]]
+    table = table.round(dict.fromkeys(AMOUNTS, DECIMALS)).assign(inferred=_inferred(history, table, start))
+    ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start]))
+    notes = (
+        *history.notes,
+        *_standstill(scenario.history, start),
+        *_silence(scenario.history),
+        *_notes(table, ended, scenario.settings.knowledge.late_days),
+    )
+    return ForecastResult(scenario, model, table, ended, notes)
+
+
+def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:
+    rows = pd.MultiIndex.from_tuples(history.series).get_indexer(table.set_index(["branch", "product"]).index)
+    values = history.values if history.ahead is None else history.ahead
+    # A driver that a series never had, such as another branch's weather, is not missed.
+    used = np.count_nonzero(~np.isnan(history.values[:, :start]), axis=1) > 0
+    unknown = np.isnan(values[rows, start + table.horizon.to_numpy() - 1]) & used[rows]
+    names = np.array([driver.name for driver in history.drivers])
+    return [", ".join(names[flags]) for flags in unknown & table.open.to_numpy()[:, None]]
+
+
+def _standstill(history: History, start: int) -> list[str]:
+    """Zeros that may be a holiday or a stock-out look to the agents like a collapse in demand."""
+    zeros, last_week = explain_zeros(history), slice(max(start - 7, 0), start)
+    rows = np.flatnonzero((zeros.idle | zeros.stocked_out)[:, last_week].any(axis=1))
+    if not len(rows):
+        return []
+    names = some([str(history.series[row]) for row in rows])
+    return [
+        f"Unusual zeros in the last week pull down the forecasts of {names}. "
+        "If the shop was shut, put 0 in a column called 'open'. If there was nothing to sell, empty those "
+        "sales cells."
+    ]
+
+
+def _silence(history: History) -> list[str]:
+    if not (branches := silent_branches(history)):
+        return []
+    advice = "If it is shut, say so with `open` in --coming FILE."
+    return [f"Forecast as trading, though without sales for a week or more: {some(branches)}. {advice}"]
+
+
+def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int) -> list[str]:
+    notes, days = [], table.date.nunique()
+    unknown = table.assign(driver=table.inferred.str.split(", ")).explode("driver")
+    counts = unknown[unknown.driver != ""].groupby("driver").date.nunique()
+    if len(counts):
+        drivers = (name if n == days else f"{name} ({n} of {days} days)" for name, n in counts.items())
+        notes.append(f"Not given, so inferred: {', '.join(map(str, drivers))}. Give them with --coming FILE.")
+    if len(closed := table[~table.open]):
+        dates = closed.date.drop_duplicates().sort_values().dt.strftime("%a %d %b").tolist()
+        shown = ", ".join(dates[:MOST_DATES] + ["…"] * (len(dates) > MOST_DATES))
+        names = list(dict.fromkeys(map(str, map(Series, closed.branch, closed["product"]))))
+        which = "" if len(names) == (table.horizon == 1).sum() else f" That is {some(names)}."
+        notes.append(
+            f"Forecasts are 0 where a series is closed: {shown}.{which} "
+            "Days off come from a column `open`, or else from the recent weeks. --coming FILE can open them."
+        )
+    if table.fallback.any():
+        notes.append("Series with under a week of sales have rough forecasts, marked `fallback`.")
+    if ended:
+        notes.append(f"Left out, as their rows have stopped: {some(ended)}.")
+    if late_days:
+        notes.append(f"Sales count as reported late, so the agents have not seen the last {late_days} days.")
+    return notes

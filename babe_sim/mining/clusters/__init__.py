@@ -1,0 +1,1 @@
+"""Mixture models of rows and of sequences."""

@@ -1,0 +1,1 @@
+"""Growth analysis: where sales grew from one period to another."""

@@ -1,0 +1,92 @@
+"""The regression baseline: Weka's linear regression on every driver, fitted again each week."""
+
+import numpy as np
+
+from babe_sim.arrays import Flags, Floats
+from babe_sim.data.history import Driver
+from babe_sim.models.baselines.encoding import Encoding
+from babe_sim.models.baselines.least_squares import enough_days, fit_line
+from babe_sim.models.baselines.spread import error_quantiles
+from babe_sim.models.memory import CAPACITY, Memory
+from babe_sim.models.protocol import QUANTILES, Days, Forecast, Observation, State
+
+REFIT_DAYS = 7
+FIRST_DAYS = 28
+"""Up to this many days, each new one is worth a refit of its own. More would cost time for little gain."""
+
+
+class Fit:
+    """All that a forecast needs, as a pure function of the days learnt."""
+
+    def __init__(self, drivers: tuple[Driver, ...], values: Floats, sales: Floats) -> None:
+        self._values, self._sales = values, sales
+        self.encoding = Encoding(drivers, values, sales)
+        inputs = self.encoding.inputs(values)
+        self.line = fit_line(inputs, sales)
+        self._parameters = inputs.shape[1] + 1 if enough_days(inputs) else None
+        self._errors = {np.zeros(len(drivers), dtype=bool).tobytes(): self._quantiles(inputs)}
+
+    def errors(self, unknown: Flags) -> Floats:
+        """The `QUANTILES` of the errors to expect on a day when these drivers are unknown."""
+        if (key := unknown.tobytes()) not in self._errors:
+            self._errors[key] = self._quantiles(self.encoding.inputs(np.where(unknown, np.nan, self._values)))
+        return self._errors[key]
+
+    def _quantiles(self, inputs: Floats) -> Floats:
+        sales, parameters = self._sales, self._parameters
+        if parameters:
+            # Residuals flatter a fit. Akaike's final prediction error says by how much.
+            days = len(sales)
+            errors = (sales - self.line.at(inputs)) * np.sqrt((days + parameters) / (days - parameters))
+        else:
+            # So few days can be fitted closely by chance, so claim to do no better than their mean.
+            errors = sales - sales.mean()
+        return error_quantiles(errors, sales.mean())
+
+
+class Regression:
+    """Forecasts from the days that it held at its latest refit.
+
+    A refit only marks those days. The fit itself waits for a forecast, so warming up costs next to nothing.
+    """
+
+    def __init__(self, drivers: tuple[Driver, ...]) -> None:
+        self._drivers = drivers
+        self._memory = Memory(len(drivers))
+        self._refit_day = 0
+        self._waiting = 0  # The days learnt since the latest refit.
+        self._fit: Fit | None = None
+
+    def forecast(self, days: Days) -> Forecast:
+        if not len(self._memory):
+            return Forecast.around(np.zeros(len(days)), np.zeros(len(QUANTILES)))
+        if self._fit is None:
+            # Room is left for the waiting days, so that a full memory does not lose fitted days to them.
+            rows = self._memory.rows[: len(self._memory) - self._waiting][REFIT_DAYS - CAPACITY :]
+            self._fit = Fit(self._drivers, values=rows[:, 1:], sales=rows[:, 0])
+        fit, values = self._fit, days.values
+        errors = [fit.errors(unknown) for unknown in np.isnan(values)]
+        return Forecast.around(fit.line.at(fit.encoding.inputs(values)), errors)
+
+    def learn(self, observation: Observation) -> None:
+        day = observation.day.dates.astype(np.int64).item()
+        if "network" in observation.frozen:
+            # No later refit will come for the days that are waiting.
+            if self._waiting:
+                self._refit(day)
+            return
+        self._memory.add(observation)
+        self._waiting += 1
+        week_is_over = abs(day - self._refit_day) >= REFIT_DAYS or self._waiting >= REFIT_DAYS
+        if week_is_over or len(self._memory) <= FIRST_DAYS:
+            self._refit(day)
+
+    def save(self) -> State:
+        return {"memory": self._memory.save(), "refit_day": self._refit_day, "waiting": self._waiting}
+
+    def load(self, state: State) -> None:
+        self._memory.load(state["memory"])
+        self._refit_day, self._waiting, self._fit = state["refit_day"], state["waiting"], None
+
+    def _refit(self, day: int) -> None:
+        self._refit_day, self._waiting, self._fit = day, 0, None

@@ -1,0 +1,128 @@
+"""One forecast's receipt in words, and as a page."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.forecasting.explain import Explanation
+from babe_sim.models.dynamic.nodes import driver_part
+from babe_sim.report.columns import Column
+from babe_sim.report.figures import theme
+from babe_sim.report.page import render
+from babe_sim.report.run.receipts import receipt_decimals, shorten
+from babe_sim.storage.folder import scenario_record, write_folder
+
+
+def heading(found: Explanation) -> str:
+    return f"{found.series} on {found.date:%A} {found.date.day} {found.date:%B %Y}"
+
+
+def receipt_lines(found: Explanation) -> pd.DataFrame:
+    """Each `line` with its `amount` and that as `text`, rounded to add up to the last: the forecast."""
+    parts, decimals = found.receipt.copy(), _decimals(found)
+    names = [*(_label(found, str(part)) for part in parts.index[:-1]), "other", "adjustment"]
+    if found.model == "dynamic":
+        parts.iloc[0] += parts.get("weekday", 0)
+        parts[parts.index == "weekday"] = 0
+        names[0] = f"usual {found.date:%A}"
+    amounts = shorten(parts.to_numpy()[None] * 10**decimals)[0] / 10**decimals
+    effects = sorted(zip(names[1:-2], amounts[1:-2], strict=True), key=lambda line: -abs(line[1]))
+    steps = [*(line for line in (*effects, ("other", amounts[-2])) if line[1]), ("adjustment", amounts[-1])]
+    lines = [
+        (names[0], amounts[0], _written(found, amounts[0])),
+        *((name, size, _written(found, size, "+")) for name, size in steps),
+        ("forecast", amounts.sum(), _written(found, amounts.sum())),
+    ]
+    return pd.DataFrame(lines, columns=["line", "amount", "text"])
+
+
+def sentences(found: Explanation) -> list[str]:
+    """What there is to say beside the receipt."""
+    issued = found.issued
+    if not issued.open:
+        return ["The branch is closed that day, so the forecast is 0."]
+    said = [f"The 80% interval is {_written(found, issued.q10)} to {_written(found, issued.q90)}."]
+    if not np.isnan(issued.actual):
+        said[0] += f" Sales were {issued.actual:,.10g}."
+    if issued.fallback:
+        said.append("The series has under a week of sales, so this is a rough fallback forecast.")
+    if unknown := [name for name, value in found.drivers.items() if value is None]:
+        said.append(f"Not given, so inferred: {', '.join(unknown)}.")
+    if found.model == "classic":
+        said.append("A driver's line is how far it moved the posterior mean, whatever order they come in.")
+    if found.otherwise is not None:
+        changes = " and ".join(f"{name} = {value}" for name, value in found.changes.items())
+        other, usual = (round(each, _decimals(found)) for each in (found.otherwise.forecast, found.forecast))
+        said += [
+            f"Model's estimate: with {changes}, the agent would have expected {_written(found, other)} "
+            f"({_written(found, other - usual, '+')}).",
+            "That is no measured effect, and it need not equal the receipt's line: drivers interact, a line "
+            "counts from the driver's usual value, and the adjustment moves too.",
+        ]
+    return said
+
+
+def write_explanation(found: Explanation, folder: str | Path) -> None:
+    """Write `report.html`, and `run.json` with the amounts unrounded."""
+    lines = receipt_lines(found)
+    page = render(
+        "explain.html",
+        title=heading(found),
+        synthetic=found.scenario.is_synthetic,
+        model=found.model,
+        receipt=", ".join(lines.line[:-1] + "\N{NO-BREAK SPACE}" + lines.text[:-1]),
+        forecast=lines.text.iloc[-1],
+        sentences=sentences(found),
+        lines=lines,
+        columns={"line": Column("Line"), "text": Column("Amount", str, found.scenario.settings.data.unit)},
+        steps=waterfall(found),
+    )
+    record = scenario_record(found.scenario) | {
+        "command": "explain",
+        **found.series._asdict(),
+        "date": str(found.date),
+        "model": found.model,
+        "receipt": found.receipt.to_dict(),
+        "forecast": found.forecast,
+        "set": dict(found.changes),
+        "model_estimate_otherwise": None if found.otherwise is None else float(found.otherwise.forecast),
+    }
+    write_folder(Path(folder), {"report.html": page}, record)
+
+
+def _label(found: Explanation, part: str) -> str:
+    name = part.removeprefix(driver_part(""))
+    if name not in found.drivers or (found.model == "dynamic" and name == part):
+        return name
+    value = found.drivers[name]
+    return f"{name} ({'inferred' if value is None else value if isinstance(value, str) else f'{value:g}'})"
+
+
+def _decimals(found: Explanation) -> int:
+    return receipt_decimals(found.receipt.abs().sum())
+
+
+def _written(found: Explanation, value: float, sign: str = "") -> str:
+    return f"{value:{sign}z,.{_decimals(found)}f}".replace("-", "−")
+
+
+def waterfall(found: Explanation) -> theme.Figure:
+    lines = receipt_lines(found)
+    bars = {
+        "type": "waterfall",
+        "orientation": "h",
+        "y": [theme.literal(line) for line in lines.line],
+        "x": theme.numbers(lines.amount),
+        "measure": ["absolute", *["relative"] * (len(lines) - 2), "total"],
+        "text": lines.text.tolist(),
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "y+text",
+        "connector": {"line": {"color": theme.GREY, "width": 1}},
+        "increasing": {"marker": {"color": theme.UP}},
+        "decreasing": {"marker": {"color": theme.DOWN}},
+        "totals": {"marker": {"color": theme.GREY}},
+    }
+    axes = theme.amount_axis(found.scenario.settings.data.unit), theme.name_axis(lines.line.tolist())
+    return theme.figure([bars], *axes, height=70 + 34 * len(lines), margin={"l": 8, "r": 48, "t": 8, "b": 8})

@@ -1,0 +1,103 @@
+"""The run folder and the report of seeded replications."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from babe_sim.report.columns import Column
+from babe_sim.report.figures import theme
+from babe_sim.report.figures.theme import Figure, Lines
+from babe_sim.report.page import render
+from babe_sim.report.run.verdict import amount
+from babe_sim.storage.folder import Content, scenario_record, write_folder
+from babe_sim.studies.replications import DAYS, EXCESS, Replications
+
+INTERVAL = "mean (95% interval)"
+RECOVERY_COLUMNS = {
+    "model": Column("Model"),
+    "excess": Column("Excess error", str, INTERVAL),
+    "days": Column("Days to recover", str, INTERVAL),
+    "count": Column("Recovered", str, "markets"),
+    "not_disturbed": Column("Not disturbed", str, "markets"),
+    "not_by_the_end": Column("Not by the end", str, "markets"),
+    "cannot_tell": Column("Cannot tell", str, "markets"),
+}
+
+
+def write_replications(found: Replications, folder: str | Path) -> None:
+    """Write `replications.csv`, `seeds.csv`, `report.html` and `run.json`."""
+    files: dict[str, Content] = {
+        "replications.csv": found.summary,
+        "seeds.csv": found.seeds,
+        "report.html": replications_page(found),
+    }
+    record = {
+        "command": "replicate",
+        **scenario_record(found.scenario),
+        "seeds": found.seeds.seed.unique().tolist(),
+        "summary": json.loads(found.summary.to_json(orient="records")),
+    }
+    write_folder(Path(folder), files, record)
+
+
+def replications_page(found: Replications) -> str:
+    settings = found.scenario.settings
+    lines = theme.model_lines(settings.models)
+    return render(
+        "replications.html",
+        title=found.scenario.title,
+        synthetic=True,
+        settings=settings,
+        seeds=found.seeds.seed.unique().tolist(),
+        lines=lines,
+        accuracy=accuracy_table(found),
+        accuracy_columns={
+            "model": Column("Model"),
+            "mae": Column("MAE", str, f"{settings.data.unit}, {INTERVAL}"),
+            "ratio": Column("Ratio to the noise floor", str, INTERVAL),
+        },
+        ratios=_ratios(found, lines),
+        recoveries=recovery_tables(found),
+        recovery_columns=RECOVERY_COLUMNS
+        | {"excess": Column("Excess error", str, f"{settings.data.unit}, {INTERVAL}")},
+    )
+
+
+def accuracy_table(found: Replications) -> pd.DataFrame:
+    """`model, mae, ratio`, as text."""
+    mae, ratio = (found.summary[found.summary.measure == name] for name in ("mae", "ratio_to_noise_floor"))
+    return pd.DataFrame({"model": mae.model.tolist(), "mae": _written(mae), "ratio": _written(ratio)})
+
+
+def recovery_tables(found: Replications) -> list[tuple[str, pd.DataFrame]]:
+    """Each change's label, and its rows of the summary with `excess` and `days` as text."""
+    days, excess = (found.summary[found.summary.measure == name] for name in (DAYS, EXCESS))
+    changes = days.assign(days=_written(days), excess=_written(excess)).groupby("change")
+    return [(rows.intervention.iloc[0], rows) for _, rows in changes]
+
+
+def _written(rows: pd.DataFrame) -> list[str]:
+    return [
+        amount(mean) + ("" if pd.isna(low) else f" ({amount(low)} to {amount(high)})")
+        for mean, low, high in zip(rows["mean"], rows.low, rows.high, strict=True)
+    ]
+
+
+def _ratios(found: Replications, lines: Lines) -> Figure:
+    by_model = found.seeds[found.seeds.measure == "ratio_to_noise_floor"].groupby("model", sort=False)
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "x": theme.numbers(rows.value),
+            "y": [model] * len(rows),
+            "customdata": rows.seed.tolist(),
+            "marker": {"color": lines[str(model)]["color"], "size": 10, "opacity": 0.6},
+            "hovertemplate": "seed %{customdata}: %{x:.2f}<extra></extra>",
+        }
+        for model, rows in by_model
+    ]
+    floor = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "line": {"dash": "dash"}}
+    x, y = {"title": {"text": "MAE ÷ noise floor"}}, theme.name_axis([str(name) for name, _ in by_model])
+    return theme.figure(traces, x, y, 70 + 34 * len(traces), showlegend=False, shapes=[floor])

@@ -1,0 +1,88 @@
+"""The page and the folder of `babe-sim rules`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from babe_sim.mining.rules.association import Associations
+from babe_sim.report.columns import Column
+from babe_sim.report.figures.rules import rule_scatter
+from babe_sim.report.page import render
+from babe_sim.storage.folder import Content, write_folder
+
+MOST_RULES = 500
+MOST_ITEMSETS = 200
+"""The page stays light; the CSV files hold everything."""
+NUMBERED = 5
+
+SUPPORT = Column("Support", "{:,}".format, "baskets", "How many baskets hold all the items.")
+LIFT = Column(
+    "Lift",
+    "{:,.2f}".format,
+    "1 = unrelated",
+    "How many times more often they meet than unrelated items would.",
+)
+RULE_COLUMNS = {
+    "if": Column("If a basket has"),
+    "then": Column("it also has"),
+    "support": SUPPORT,
+    "probability": Column(
+        "Probability",
+        "{:.0%}".format,
+        "",
+        "Of the baskets with the first items, the share with the other too.",
+    ),
+    "importance": Column(
+        "Importance",
+        "{:.2f}".format,
+        "0 = unrelated",
+        "Compares baskets with and without the first items. At 0.3 the other is twice as likely with them, "
+        "at 1 ten times, and below 0 less likely.",
+    ),
+    "lift": LIFT,
+}
+ITEMSET_COLUMNS = {"itemset": Column("Items"), "support": SUPPORT, "lift": LIFT}
+
+
+def findings(found: Associations) -> list[str]:
+    """The leading rule in plain words, or what to loosen."""
+    if found.rules.empty:
+        return ["No rules were found.", found.advice]
+    helpful = found.rules[found.rules.lift > 1]
+    if helpful.empty:
+        return [
+            "No rule makes an item likelier than it is anyway.",
+            "Lower --min-support to see rarer items.",
+        ]
+    best = helpful.iloc[0]
+    return [
+        f"Of the baskets with {best['if']}, {best.probability:.0%} also have {best['then']}, "
+        f"against {best.probability / best.lift:.0%} of all baskets.",
+        f"This is the most important rule. It comes true in {best.support:,} of the baskets.",
+    ]
+
+
+def rules_page(found: Associations, title: str) -> str:
+    rules = found.rules.head(MOST_RULES)
+    return render(
+        "rules.html",
+        title=title,
+        synthetic=False,
+        found=found,
+        findings=findings(found),
+        rules=rules,
+        scatter=None if rules.empty else rule_scatter(rules, NUMBERED),
+        combinations=found.itemsets[found.itemsets["size"] > 1].head(MOST_ITEMSETS),
+        rule_columns=RULE_COLUMNS,
+        itemset_columns=ITEMSET_COLUMNS,
+    )
+
+
+def write_rules(found: Associations, title: str, folder: Path, record: Mapping[str, Any]) -> None:
+    files: dict[str, Content] = {
+        "itemsets.csv": found.itemsets,
+        "rules.csv": found.rules,
+        "report.html": rules_page(found, title),
+    }
+    read = {"baskets": found.baskets.holds.shape[0], "notes": list(found.baskets.notes)}
+    write_folder(folder, files, {"command": "rules", **record, **read})

@@ -1,0 +1,1 @@
+"""The report and the folder of a replay."""

@@ -1,0 +1,83 @@
+"""The part of a replay's report on how large the errors were, over all the series."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from babe_sim.models.registry import NETWORKS, unadjusted
+from babe_sim.report.columns import Column, metric_columns
+from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, rolling_mae
+from babe_sim.report.figures.marks import marked
+from babe_sim.report.figures.theme import Figure, model_lines
+from babe_sim.report.run.verdict import KEYS, NOISE_FLOOR, amount, summary
+from babe_sim.scoring.significance import loss_differences
+from babe_sim.simulation.results import Results
+from babe_sim.studies.recovery import changes
+from babe_sim.studies.unadjusted import unadjusted_forecasts
+
+
+class Adjustment(NamedTuple):
+    """What a network gained from its adjustment."""
+
+    network: str
+    series_helped: int
+    series_scored: int
+    alone: str
+    adjusted: str
+    figure: Figure
+
+
+def accuracy_section(results: Results) -> dict[str, Any] | None:
+    """The table and the figures, or None if no day has been scored."""
+    ledger = results.forecasts
+    scored = ledger[(ledger.horizon == 1) & ledger.actual.notna()]
+    if scored.empty:
+        return None
+    lines, unit = model_lines(results.models), results.scenario.settings.data.unit
+    window = _window(scored.date)
+    mae = rolling_mae(_with_references(results, scored), window)
+    compared = [name for name in (*results.models, NOISE_FLOOR) if name in mae]
+    overall = results.metrics[(results.metrics.branch == "") & results.metrics.model.isin(results.models)]
+    return {
+        "table": summary(results),
+        "columns": {"model": Column("Model"), **metric_columns(unit)},
+        "by_horizon": error_by_horizon(overall, lines, unit) if overall.horizon.max() > 1 else None,
+        "window": window,
+        "over_time": _over_time(results, mae[compared]),
+        "adjustments": [_adjustment(results, name, mae) for name in results.models if name in NETWORKS],
+    }
+
+
+def _over_time(results: Results, mae: pd.DataFrame) -> Figure:
+    figure = error_over_time(mae, model_lines(results.models), results.scenario.settings.data.unit)
+    scored = results.forecasts.date[results.forecasts.actual.notna()]
+    return marked(figure, changes(results.scenario), scored)
+
+
+def _window(dates: pd.Series) -> int:
+    """Whole weeks, so that weekdays cancel out, and short enough to leave a line worth drawing."""
+    days = (dates.max() - dates.min()).days + 1
+    return next((window for window in (28, 7) if days >= 3 * window), 1)
+
+
+def _with_references(results: Results, scored: pd.DataFrame) -> pd.DataFrame:
+    """The scored forecasts, with each network alone and any noise floor as further models."""
+    parts = [scored]
+    for name in NETWORKS:
+        rows = scored[scored.model == name]
+        parts.append(rows.assign(model=unadjusted(name), forecast=unadjusted_forecasts(rows)))
+    if truth := results.scenario.truth:
+        rows = scored[scored.model == results.models[0]].merge(truth.expected, on=KEYS)
+        parts.append(rows.assign(model=NOISE_FLOOR, forecast=rows["median"]))
+    return pd.concat([part[["date", "model", "forecast", "actual"]] for part in parts], ignore_index=True)
+
+
+def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> Adjustment:
+    pair = [network, unadjusted(network)]
+    rows = results.metrics.query("branch != '' and horizon == 1 and days > 0")
+    by_series = rows.pivot(index=["branch", "product"], columns="model", values="mae")
+    helped = int((loss_differences(*by_series[pair].to_numpy().T) < 0).sum())
+    figure = _over_time(results, mae[pair])
+    overall = results.metrics.query("branch == '' and horizon == 1").set_index("model").mae
+    alone, adjusted = amount(overall[unadjusted(network)]), amount(overall[network])
+    return Adjustment(network, helped, len(by_series), alone, adjusted, figure)

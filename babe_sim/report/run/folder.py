@@ -1,0 +1,64 @@
+"""A replay's run folder, written shard by shard as the results come in."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
+
+from babe_sim.report.run.page import run_page
+from babe_sim.scenario.pools import shards
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.simulation.results import Results, merged
+from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, file_name
+from babe_sim.storage.claim import claimed
+from babe_sim.storage.folder import Content, scenario_record, write_folder
+from babe_sim.storage.spreadsheet import write_csv
+
+
+def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
+    """Write a replay's run folder, without a checkpoint. With `csv`, `forecasts.csv` is written too."""
+    _write(results.scenario, [results], Path(folder), csv, checkpoints={})
+
+
+def write_shards(scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool) -> Results:
+    """Write the run folder of `replay_shards`, and return its results one day ahead."""
+    names = map(file_name, range(len(shards(len(scenario.history.series)))))
+    checkpoints: dict[str, Content] = {f"{FINISHED}/{name}": folder / UNFINISHED / name for name in names}
+    return _write(scenario.with_interventions_applied(), parts, folder, csv, checkpoints)
+
+
+def _write(
+    scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool, checkpoints: dict[str, Content]
+) -> Results:
+    with claimed(folder) as claim:
+        results = merged(scenario, list(_streamed(parts, claim.stage, csv)))
+        files: dict[str, Content] = {path.name: path for path in claim.stage.iterdir()}
+        files |= {"metrics.csv": results.metrics, "report.html": run_page(results)}
+        write_folder(folder, files | checkpoints, {"command": "run", **scenario_record(scenario)})
+    return results
+
+
+def _streamed(parts: Iterable[Results], stage: Path, csv: bool) -> Iterator[Results]:
+    """Write the large tables at once, and pass on only what the report needs."""
+    with ExitStack() as stack:
+        writers: dict[str, ParquetWriter] = {}
+        for part in parts:
+            tables = {"forecasts": part.forecasts} | (
+                {"receipts": part.receipts} if "dynamic" in part.models else {}
+            )
+            for name, frame in tables.items():
+                table = pa.Table.from_pandas(frame, preserve_index=False)
+                if name not in writers:
+                    # Trying a dictionary on every number column takes longer than writing it.
+                    labels = [column for column in frame if frame[column].dtype.kind != "f"]
+                    writer = ParquetWriter(stage / f"{name}.parquet", table.schema, use_dictionary=labels)
+                    writers[name] = stack.enter_context(writer)
+                writers[name].write_table(table)
+            write_csv(part.rankings, stage / "rankings.csv")
+            if "dynamic" in part.models:
+                write_csv(part.effects, stage / "effects.csv")
+            if csv:
+                write_csv(part.forecasts, stage / "forecasts.csv")
+            yield part.one_day_ahead()

@@ -1,0 +1,67 @@
+"""What a replay's report says about its interventions and about hindsight."""
+
+from typing import Any
+
+import pandas as pd
+
+from babe_sim.environment.knowledge import WEATHER_DAYS, Knowledge
+from babe_sim.report.columns import Column, signed
+from babe_sim.report.run.verdict import amount
+from babe_sim.simulation.results import Results
+from babe_sim.studies.hindsight import flattery, weather_flattery
+from babe_sim.studies.recovery import recovery
+
+
+def laboratory(results: Results) -> dict[str, Any]:
+    """What `laboratory.html` is filled with."""
+    settings = results.scenario.settings
+    unit = settings.data.unit
+    return {
+        "recoveries": _recoveries(results) if settings.interventions else None,
+        "recovery_columns": {
+            "model": Column("Model"),
+            "excess_error": Column("Excess error", signed, unit),
+            "answer": Column("Days to recover", str),
+        },
+        "limits": _limits(settings.knowledge),
+        "weather": ", ".join(results.weather),
+        "weather_days": WEATHER_DAYS,
+        "weather_flattery": weather_flattery(results),
+        "weather_columns": {
+            "model": Column("Model"),
+            "hindsight_mae": Column("MAE with the weather", amount, unit),
+            "mae": Column("MAE without", amount, unit),
+            "flattery": Column("Flattered by", _share, "share of the error"),
+        },
+        "flattery": flattery(results),
+        "flattery_columns": {
+            "model": Column("Model"),
+            "mae": Column("MAE as known", amount, unit),
+            "hindsight_mae": Column("MAE with hindsight", amount, unit),
+            "flattery": Column("Flattered by", _share, "share of the error"),
+        },
+    }
+
+
+def _recoveries(results: Results) -> list[pd.DataFrame]:
+    """A table for each change, with a model's days or other outcome as its `answer`."""
+    table = recovery(results)
+    table["answer"] = [
+        f"{days:.0f} day{'' if days == 1 else 's'}" if outcome == "recovered" else outcome
+        for outcome, days in zip(table.outcome, table.days, strict=True)
+    ]
+    return [rows for _, rows in table.groupby("change")]
+
+
+def _limits(knowledge: Knowledge) -> str:
+    late, sentences = knowledge.late_days, []
+    if late:
+        sentences.append(f"Sales were reported {late} day{'' if late == 1 else 's'} late.")
+    if knowledge.afterwards:
+        sentences.append(f"Known only afterwards: {', '.join(knowledge.afterwards)}.")
+    sentences += [f"Ahead of time, {by} stood in for {name}." for name, by in knowledge.forecasts.items()]
+    return " ".join(sentences)
+
+
+def _share(value: float) -> str:
+    return "–" if pd.isna(value) else f"{value:z.1%}".replace("-", "−")

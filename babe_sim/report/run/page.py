@@ -1,0 +1,74 @@
+"""The report of a replay."""
+
+from typing import Any
+
+from babe_sim.agents.analyst import TARGETS
+from babe_sim.data.check import data_check
+from babe_sim.report.columns import Column, metric_columns
+from babe_sim.report.figures.drivers import MOST_DRIVERS, driver_gains, latest_gains
+from babe_sim.report.figures.theme import Figure, model_lines
+from babe_sim.report.page import render
+from babe_sim.report.pages.clusters import clusters_section
+from babe_sim.report.pages.growth import growth_section
+from babe_sim.report.run.accuracy import accuracy_section
+from babe_sim.report.run.exceptions_section import exceptions_section
+from babe_sim.report.run.laboratory import laboratory
+from babe_sim.report.run.rules import rules_section
+from babe_sim.report.run.series_panels import series_accuracy, series_panels
+from babe_sim.report.run.tree import tree_section
+from babe_sim.report.run.verdict import scored_rows, verdict
+from babe_sim.simulation.results import Results
+
+
+def run_page(results: Results) -> str:
+    """The whole of `report.html`."""
+    scenario, scored = results.scenario, scored_rows(results, results.models[0])
+    check = data_check(scenario.history)
+    return render(
+        "run.html",
+        title=scenario.title,
+        synthetic=scenario.is_synthetic,
+        has_truth=scenario.truth is not None,
+        settings=scenario.settings,
+        history=scenario.history,
+        check=check,
+        exceptions=exceptions_section(results, check),
+        learning_days=scenario.first_scored,
+        models=results.models,
+        lines=model_lines(results.models),
+        verdict=verdict(results),
+        scored_dates=scored.date.drop_duplicates().sort_values().tolist(),
+        accuracy=accuracy_section(results),
+        gains=gain_figures(results),
+        toolkit=[
+            section(results) for section in (tree_section, rules_section, clusters_section, growth_section)
+        ],
+        most_drivers=MOST_DRIVERS,
+        **_series(results),
+        **laboratory(results),
+    )
+
+
+def gain_figures(results: Results) -> dict[str, Figure]:
+    """A figure for each target that was ranked, all on one scale."""
+    rankings, truth = results.rankings, results.scenario.truth
+    ranked = {target: rankings[rankings.target == target] for target in TARGETS}
+    gains = {target: latest_gains(rows) for target, rows in ranked.items() if len(rows)}
+    reach = max((each.max() for each in gains.values()), default=0)
+    return {target: driver_gains(each, reach, truth.inert if truth else ()) for target, each in gains.items()}
+
+
+def _series(results: Results) -> dict[str, Any]:
+    accuracy = series_accuracy(results)
+    panels = series_panels(results, accuracy)
+    metrics = metric_columns(results.scenario.settings.data.unit)
+    return {
+        "panels": panels,
+        "series_count": len(accuracy),
+        "series_table": accuracy[accuracy.series.isin([panel.series for panel in panels])],
+        "series_columns": {
+            "series": Column("Series"),
+            **{name: metrics[name] for name in ("wape", "mae", "bias", "coverage")},
+            "days": Column("Scored", "{:,}".format, "days"),
+        },
+    }

@@ -1,0 +1,138 @@
+"""The part of a replay's report that shows one series at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from babe_sim.agents.analyst import TARGETS
+from babe_sim.data.history import Series
+from babe_sim.data.tables.table import column_name
+from babe_sim.report.columns import Column
+from babe_sim.report.figures.drivers import ranks_over_time
+from babe_sim.report.figures.effects import learnt_effects
+from babe_sim.report.figures.forecast import forecast_against_actual
+from babe_sim.report.figures.marks import marked
+from babe_sim.report.figures.network import SALES, network_graph
+from babe_sim.report.figures.theme import MODEL_COLOURS, Figure, model_lines
+from babe_sim.report.page import render
+from babe_sim.report.run.receipts import receipt_book
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.simulation.results import Results
+from babe_sim.studies.recovery import Change, changes
+
+MOST_SERIES = 40
+EXTREMES = 20
+"""With more series than `MOST_SERIES`, this many of the best and the worst are shown."""
+MOST_BYTES = 8_000_000
+"""For all the panels together. With plotly's own 5 MB, a report stays under 15 MB."""
+
+LINK_COLUMNS = {"driver": Column("Linked to sales"), "strength": Column("Strength", "{:.3f}".format, "bits")}
+
+
+class Panel(NamedTuple):
+    series: Series
+    html: Markup
+
+
+def series_accuracy(results: Results) -> pd.DataFrame:
+    """The leading model's metrics one day ahead for each series with forecasts, from best WAPE to worst."""
+    metrics, ledger = results.metrics, results.forecasts
+    rows = metrics[(metrics.model == results.models[0]) & (metrics.horizon == 1)]
+    rows = rows.merge(ledger.loc[ledger.horizon == 1, list(Series._fields)].drop_duplicates())
+    rows["series"] = [Series(*pair) for pair in zip(rows.branch, rows["product"], strict=True)]
+    return rows.sort_values("wape", kind="stable", ignore_index=True)
+
+
+def series_panels(results: Results, accuracy: pd.DataFrame) -> list[Panel]:
+    """A panel for each series of `series_accuracy` or, if not all fit, for the best and the worst."""
+    chosen = _from_both_ends(accuracy)[: None if len(accuracy) <= MOST_SERIES else EXTREMES]
+    ledger, receipts = (table[table.horizon == 1] for table in (results.forecasts, results.receipts))
+    whole = (ledger, receipts, results.effects, results.rankings, results.edges)
+    tables = [_by_series(table, chosen) for table in whole]
+    panels: list[Panel] = []
+    size = 0
+    for series in chosen:
+        html = _panel(results, series, *(table[series] for table in tables))
+        size += len(html.encode())
+        if panels and size > MOST_BYTES:
+            break
+        panels.append(Panel(series, html))
+    return sorted(panels)
+
+
+def forecast_figure(results: Results, series: Series, ledger: pd.DataFrame) -> Figure:
+    """From the ledger's rows for one series and horizon, with that series' interventions marked."""
+    lines, unit = model_lines(results.models), results.scenario.settings.data.unit
+    figure = forecast_against_actual(ledger, results.models[0], lines, unit)
+    return marked(figure, _own_changes(results, series), ledger.date)
+
+
+def _own_changes(results: Results, series: Series) -> list[Change]:
+    return [change for change in changes(results.scenario) if series in change.series]
+
+
+def _from_both_ends(accuracy: pd.DataFrame) -> list[Series]:
+    """Worst, best, second worst and so on. Those that sold nothing have no WAPE, and come last."""
+    judged = accuracy.wape.notna()
+    places = np.arange(judged.sum())
+    turns = np.minimum(2 * places + 1, 2 * places[::-1])
+    return [*accuracy.series[judged].iloc[turns.argsort()], *accuracy.series[~judged]]
+
+
+def _by_series(table: pd.DataFrame, chosen: list[Series]) -> dict[Series, pd.DataFrame]:
+    rows = table.groupby(list(Series._fields)).indices
+    return {series: table.iloc[rows.get(series, [])] for series in chosen}
+
+
+def _panel(
+    results: Results,
+    series: Series,
+    ledger: pd.DataFrame,
+    receipts: pd.DataFrame,
+    effects: pd.DataFrame,
+    rankings: pd.DataFrame,
+    edges: pd.DataFrame,
+) -> Markup:
+    lead, lines = results.models[0], model_lines(results.models)
+    unit = results.scenario.settings.data.unit
+    ranked = {target: rankings[rankings.target == target] for target in TARGETS}
+    links = edges[(edges.parent == SALES) | (edges.child == SALES)].sort_values("strength", ascending=False)
+    html = render(
+        "series.html",
+        series=series,
+        lead=lead,
+        unit=unit,
+        synthetic=results.scenario.truth is not None or bool(_own_changes(results, series)),
+        has_truth=results.scenario.truth is not None,
+        forecast=forecast_figure(results, series, ledger),
+        has_interval=ledger.q10[ledger.open & (ledger.model == lead)].notna().any(),
+        has_closed=not ledger.open.all(),
+        has_fallback=(ledger.fallback & ledger.open).any(),
+        receipts=receipt_book(receipts, ledger),
+        effects=learnt_effects(effects, true_slopes(results.scenario, series), MODEL_COLOURS["dynamic"]),
+        effect_count=len(effects.drop_duplicates(["driver", "level"])),
+        has_levels=(effects.level != "").any(),
+        ranks={target: ranks_over_time(rows) for target, rows in ranked.items() if len(rows)},
+        classic_ran="classic" in results.models,
+        network=network_graph(edges, lines["classic"]["color"]) if len(edges) else None,
+        links=links.assign(driver=links.child.where(links.parent == SALES, links.parent)),
+        link_columns=LINK_COLUMNS,
+    )
+    return Markup(html)
+
+
+def true_slopes(scenario: Scenario, series: Series) -> pd.DataFrame:
+    """The true change in log sales per unit, by date and driver. Real sales have no known one."""
+    history = scenario.history
+    if not (truth := scenario.truth):
+        return pd.DataFrame()
+    rows = truth.effects[truth.effects["product"] == series.product]
+    usual = dict(zip(rows.driver, rows.effect, strict=True))
+    slopes = pd.DataFrame(usual, index=pd.DatetimeIndex(history.dates))
+    for each in sorted(scenario.settings.interventions, key=lambda each: each.start):
+        if each.kind == "effect" and each.rows(history)[history.series.index(series)]:
+            driver = column_name(each.driver or "")
+            slopes.loc[slopes.index[each.days(history)], driver] = each.effect
+    return slopes

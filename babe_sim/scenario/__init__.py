@@ -1,0 +1,1 @@
+"""What is to be replayed: the data, its settings, and the pools that its series form."""

@@ -1,0 +1,234 @@
+"""A scenario: a sales history, and the settings of its replay."""
+
+import hashlib
+import tomllib
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.data.drivers.leaks import require_answers, without_leaks
+from babe_sim.data.history import History
+from babe_sim.data.read import read_history
+from babe_sim.data.tables.table import column_name
+from babe_sim.environment.knowledge import Knowledge
+from babe_sim.environment.market import Truth, meatpackers
+from babe_sim.environment.split import Split
+from babe_sim.environment.world import World
+from babe_sim.errors import InputError, suggest
+from babe_sim.scenario.checks import check_attributes, check_interventions, check_length
+from babe_sim.scenario.settings import Settings
+
+REHEARSAL_DAYS = 28
+"""Agents start to forecast this long before the first scored day, so that its ranking has errors to use."""
+
+_PACKAGE = Path(__file__).parents[1]
+BUILT_IN = _PACKAGE / "scenarios" if (_PACKAGE / "scenarios").is_dir() else _PACKAGE.parent / "scenarios"
+"""A wheel holds the scenarios inside the package, and a checkout beside it."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scenario:
+    name: str
+    settings: Settings
+    history: History
+    truth: Truth | None = None
+    """What is known about a synthetic market. Real data has none."""
+    as_read: History | None = None
+    """The history with the drivers that give the sales away. Which those are depends on the training days."""
+    pinned: int | None = None
+    """The first scored day, where a checkpoint has fixed it."""
+    folder: Path = Path()
+    """Where the paths in the settings start from."""
+
+    @classmethod
+    def load(cls, source: str | Path, **settings: Any) -> Self:
+        """Load a built-in scenario by name, a scenario file or a data file. Keywords override its keys."""
+        path = _locate(source)
+        if path.suffix.lower() == ".toml":
+            stated = Settings.parse(_read_toml(path), str(path))
+        else:
+            stated = Settings.parse({"data": {"file": path.name}}, str(path))
+        resolved = stated.changed(settings, str(source))
+        if resolved.data.market and not resolved.data.file:
+            market = meatpackers(resolved.seed)
+            return cls._read(path.stem, str(source), resolved, path.parent, market.frame, market.truth)
+        if resolved.data.file and not resolved.data.market:
+            return cls._read(path.stem, str(source), resolved, path.parent, path.parent / resolved.data.file)
+        raise InputError(f'{source}: [data] needs either file = "sales.csv" or market = "meatpackers".')
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, **settings: Any) -> Self:
+        """A scenario over a long table of sales. Keywords are the keys of a scenario file."""
+        return cls._read(
+            "sales", "DataFrame", Settings().changed(settings, "Scenario.from_frame"), Path(), frame
+        )
+
+    def __repr__(self) -> str:
+        dates = self.history.dates
+        series = len(self.history.series)
+        return f"<Scenario {self.name}: {series} series, scored {dates[self.first_scored]} to {dates[-1]}>"
+
+    @property
+    def title(self) -> str:
+        return self.settings.title or self.name
+
+    @property
+    def is_synthetic(self) -> bool:
+        """Whether any sales are made up: a whole market's, or real ones changed by interventions."""
+        return self.truth is not None or bool(self.settings.interventions)
+
+    @property
+    def first_scored(self) -> int:
+        """The position in the history of the first scored day."""
+        return len(self.history.dates) - self.test_days if self.pinned is None else self.pinned
+
+    @property
+    def test_days(self) -> int:
+        if self.pinned is not None:
+            return len(self.history.dates) - self.pinned
+        days, past = len(self.history.dates), self.history.past
+        # Planned days have no sales. If they fill half of the last third, it is that of the past days.
+        third = days - past + past // 3 if 2 * (days - past) > days // 3 else days // 3
+        return self.settings.test_days or max(third, 1)
+
+    @property
+    def lookahead(self) -> int:
+        """The most days beyond today whose drivers an agent may read."""
+        return max(2 * (self.settings.horizon + self.settings.knowledge.late_days), 7) + 2
+
+    def days_until(self, last: date | str | None) -> int:
+        """How many days of the history have elapsed once this one is over. With none, all of them."""
+        dates = self.history.dates
+        try:
+            day = dates[-1] if last is None else np.datetime64(date.fromisoformat(str(last)[:10]))
+        except ValueError:
+            raise InputError(f"{last!r} is not a date. Write it as {dates[-1]}.") from None
+        if not dates[0] <= day <= dates[-1]:
+            raise InputError(f"{self.name} has no day {day}. Choose one from {dates[0]} to {dates[-1]}.")
+        return int(dates.searchsorted(day)) + 1
+
+    def split(self) -> Split:
+        """Every day in order, with the last `test_days` scored."""
+        self.require_answers()
+        if self.pinned is None:
+            place = self.history.reading.source or self.name
+            check_length(self.history, self.test_days, self.settings.horizon, place)
+        days, horizon = np.arange(len(self.history.dates)), self.settings.horizon
+        first_origin = max(self.first_scored - max(horizon - 1, REHEARSAL_DAYS), 0)
+        return Split(days, days[self.first_scored :], days[first_origin:], horizon)
+
+    def require_answers(self) -> None:
+        """Raise if a column may or may not be known ahead. A checkpoint goes on as it began, without it."""
+        if self.pinned is None:
+            require_answers(self.history)
+
+    def changed(self, **settings: Any) -> Self:
+        """The same history under other settings."""
+        changed = replace(self, settings=self.settings.changed(settings, self.name))
+        for key, value in changed.settings.data.model_dump(exclude={"unit"}).items():
+            if value != getattr(self.settings.data, key):
+                raise InputError(
+                    f"data.{key} decides how the data is read. Give it when the scenario is loaded."
+                )
+        if self.truth and changed.settings.seed != self.settings.seed:
+            raise InputError(
+                "The seed makes a synthetic market's sales. Give it when the scenario is loaded."
+            )
+        moved = (
+            changed.first_scored != self.first_scored or changed.settings.knowledge != self.settings.knowledge
+        )
+        changed = changed._prepared(self.name) if moved and self.as_read else changed
+        if "interventions" in settings:
+            check_interventions(changed.settings, self.history, self.truth, self.name)
+        return changed
+
+    def scored_from(self, day: int) -> Self:
+        """The same scenario with its first scored day fixed, whatever its `test_days`."""
+        fixed = replace(self, pinned=day)
+        return fixed._prepared(self.name) if self.as_read and day != self.first_scored else fixed
+
+    def part(self, rows: slice) -> Self:
+        """Some of the series, such as a shard."""
+        self.require_answers()
+        return replace(self, history=self.history.part(rows), as_read=None, pinned=self.first_scored)
+
+    def world(self) -> World:
+        return World(self.history, self.truth, self.settings.interventions)
+
+    def with_interventions_applied(self) -> Self:
+        """With the history that the interventions make of it, for reports. It is not for replaying."""
+        history, truth = self.world().at_the_end()
+        return replace(self, history=history, truth=truth, as_read=None)
+
+    def with_hindsight(self) -> Self:
+        """As if every driver were known at every horizon, and sales came in on the day."""
+        names = tuple(driver.name for driver in self.history.drivers)
+        data = self.settings.data.model_copy(update={"known_ahead": names})
+        settings = self.settings.model_copy(update={"knowledge": Knowledge(), "data": data})
+        return replace(self, settings=settings, history=replace(self.history, ahead=None), as_read=None)
+
+    def input_hash(self) -> str:
+        """A SHA-256 of the history as it was read, so the same however the file was saved."""
+        history = self.history
+        digest = hashlib.sha256(repr((str(history.dates[0]), history.series, history.drivers)).encode())
+        for grid in (history.sales, history.values, history.ahead, history.open, history.listed):
+            digest.update(b"" if grid is None else np.nan_to_num(grid, nan=np.inf).tobytes())
+        return digest.hexdigest()
+
+    @classmethod
+    def _read(
+        cls,
+        name: str,
+        place: str,
+        settings: Settings,
+        folder: Path,
+        table: Path | pd.DataFrame,
+        truth: Truth | None = None,
+    ) -> Self:
+        keys = settings.data.model_dump(exclude={"file", "market", "unit"})
+        keys["driver_files"] = [folder / Path(file).expanduser() for file in settings.data.driver_files]
+        history = read_history(table, **keys)
+        scenario = cls(name, settings, history, truth, as_read=history, folder=folder)._prepared(place)
+        check_attributes(history, settings, place)
+        check_interventions(settings, scenario.history, truth, place)
+        return scenario
+
+    def _prepared(self, place: str) -> Self:
+        """Leave out the drivers that give the sales away, and hide what is not known ahead."""
+        history, knowledge = self.as_read or self.history, self.settings.knowledge
+        declared = replace(
+            history.reading, named=history.reading.named | set(map(column_name, knowledge.columns))
+        )
+        history = without_leaks(replace(history, reading=declared), max(self.first_scored, 0))
+        try:
+            return replace(self, history=knowledge.applied_to(history))
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+
+
+def _locate(source: str | Path) -> Path:
+    path = Path(source).expanduser()
+    if path.is_file():
+        return path
+    if (name := str(source).lower()) in built_in_names():
+        return BUILT_IN / f"{name}.toml"
+    nearby = [str(path.parent / other.name) for other in path.parent.glob(f"*{path.suffix or '.toml'}")]
+    choices = suggest(str(source), [*built_in_names(), *sorted(nearby)])
+    raise InputError(f"{source} is neither a file nor a built-in scenario. {choices}")
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None

@@ -1,0 +1,147 @@
+"""The keys of a scenario file, and the messages for getting one wrong."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from babe_sim.agents.analyst import AnalystSettings
+from babe_sim.data.read.absent import Absent
+from babe_sim.data.tables.dates import Spelling
+from babe_sim.environment.interventions import Intervention
+from babe_sim.environment.knowledge import Knowledge
+from babe_sim.errors import InputError, suggest
+from babe_sim.models.classic.settings import ClassicSettings
+from babe_sim.models.protocol import Part
+from babe_sim.models.registry import MODELS
+
+FORMAT_VERSION = 1
+"""Of scenario files."""
+
+LONGEST_HORIZON = 366
+
+_INTERVENTION_KEYS = [f"interventions.{key}" for key in Intervention.model_fields]
+
+
+def _listed(names: object) -> object:
+    """Lets a list of names be written as `a,b`."""
+    return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
+
+
+def _paths(paths: object) -> object:
+    """Lets one path stand for a list of them, and a `Path` for its text."""
+    paths = [paths] if isinstance(paths, str | Path) else paths
+    if isinstance(paths, list | tuple):
+        return [str(path) if isinstance(path, Path) else path for path in paths]
+    return paths
+
+
+def _built_in(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in names:
+        if name.lower() not in MODELS:
+            raise ValueError(f"there is no model {name!r}. {suggest(name, MODELS)}")
+    return tuple(dict.fromkeys(name.lower() for name in names))
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+
+class DataSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    file: str | None = None
+    """Relative to the scenario file."""
+    market: Literal["meatpackers"] | None = None
+    """A synthetic market, in place of a file."""
+    unit: str = "units"
+    sheet: str | None = None
+    date: str | None = None
+    branch: str | None = None
+    product: str | None = None
+    sales: Names | None = None
+    """One column, or one for each product."""
+    open: str | None = None
+    drivers: Names | None = None
+    categories: Names = ()
+    known_ahead: Names = ()
+    driver_files: Annotated[tuple[str, ...], BeforeValidator(_paths)] = ()
+    """Relative to the scenario file."""
+    country: str | None = None
+    sum_lines: bool = False
+    absent: Absent | None = None
+    """What a day without a row means. By default, each is judged."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+
+    @property
+    def spelling(self) -> Spelling:
+        return Spelling(self.date_order, self.decimal, self.encoding)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format_version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    title: str = ""
+    description: str = ""
+    credit: str = ""
+    seed: int = Field(default=0, ge=0)
+    test_days: int | None = Field(default=None, ge=1)
+    horizon: int = Field(default=1, ge=1, le=LONGEST_HORIZON)
+    models: Annotated[Names, AfterValidator(_built_in)] = tuple(MODELS)
+    freeze: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = ()
+    attributes: dict[str, dict[str, str]] = {}
+    """For growth analysis: each gives values to the names of branches, or to those of products."""
+    interventions: tuple[Intervention, ...] = ()
+    knowledge: Knowledge = Knowledge()
+    data: DataSettings = DataSettings()
+    classic: ClassicSettings = ClassicSettings()
+    analyst: AnalystSettings = AnalystSettings()
+
+    @classmethod
+    def parse(cls, keys: Mapping[str, Any], place: str) -> Self:
+        """Validate keys, or raise an `InputError` about the first that is wrong."""
+        try:
+            return cls.model_validate(keys)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        path = [part for part in problem["loc"] if isinstance(part, str)]
+        key = ".".join(path)
+        if problem["type"] == "extra_forbidden":
+            raise InputError(f"{place}: unknown key {key!r}. {_advice(key, _keys(cls) + _INTERVENTION_KEYS)}")
+        if problem["type"] == "missing":
+            raise InputError(f"{place}: {key} is missing. Add it.")
+        if problem["type"] == "value_error":
+            raise InputError(f"{place}: {key}: {problem['ctx']['error']}")
+        raise InputError(f"{place}: {key} cannot be {problem['input']!r}. {problem['msg']}.")
+
+    def changed(self, changes: Mapping[str, Any], place: str) -> Self:
+        """These settings with some replaced. None changes nothing, and a table changes only its own keys."""
+        keys = self.model_dump()
+        for key, value in changes.items():
+            if isinstance(value, Mapping) and isinstance(keys.get(key), dict):
+                keys[key] |= {inner: new for inner, new in value.items() if new is not None}
+            elif value is not None:
+                keys[key] = value
+        return self.parse(keys, place)
+
+
+def _advice(key: str, known: list[str]) -> str:
+    """Where a misplaced key belongs, or else what a mistyped one may mean."""
+    for table, _, name in (each.rpartition(".") for each in known):
+        if name == key.rpartition(".")[2]:
+            return f"It belongs under [{table}]." if table else "It belongs above the first [table]."
+    table = key.rpartition(".")[0]
+    return suggest(key, [each for each in known if each.rpartition(".")[0] == table])
+
+
+def _keys(table: type[BaseModel]) -> list[str]:
+    """Every key, with those of inner tables written as `table.key`."""
+    keys = []
+    for name, field in table.model_fields.items():
+        keys.append(name)
+        if isinstance(field.default, BaseModel):
+            keys += [f"{name}.{key}" for key in _keys(type(field.default))]
+    return keys

@@ -1,0 +1,135 @@
+"""What differs between a checkpoint and what is to be resumed from it, as sentences."""
+
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from babe_sim.data.check import left_out
+from babe_sim.data.drivers.public_holidays import is_holiday_driver
+from babe_sim.data.history import UNNAMED, History
+from babe_sim.scenario.settings import Settings
+
+FREE = {"title", "description", "credit", "format_version", "attributes", "data"}
+"""These change no forecast, except through the history, which is compared for itself."""
+
+AHEAD = ", as known ahead,"
+
+
+def settings_difference(saved: Settings, given: Settings) -> str:
+    before, after = (_flat(each.model_dump(mode="json", exclude=FREE)) for each in (saved, given))
+    for key, value in before.items():
+        if after[key] != value:
+            was, now = ("not set" if each is None else each for each in (value, after[key]))
+            return f"{key} was {was}, and is now {now}."
+    return ""
+
+
+class Differences(NamedTuple):
+    """How a saved shard's history stands to a later one."""
+
+    change: str
+    """The first thing that differs, though it may not."""
+    news: list[str]
+    """What has been added or now reads differently, so that the agents must learn afresh."""
+
+
+def history_differences(
+    saved: History, first_scored: int, elapsed: int, whole: History, reread: bool, country: bool
+) -> Differences:
+    """`saved` is one shard of an earlier history, of which `elapsed` days were lived.
+
+    Days may be added to the end, and those after the last sales may change, as plans and weather do. Blanks
+    and rows may be filled in on days that the agents have not yet lived. What the file itself does not say,
+    such as a `country`'s holidays or the sales of a day without a row, may change on any day. If the file is
+    `reread` by other rules than it was, so may any driver, and names that depend on those rules.
+    """
+
+    def may_change(driver: str) -> bool:
+        return reread or (country and is_holiday_driver(driver.removesuffix(AHEAD)))
+
+    names = {name for series in whole.series for name in series}
+    for series in saved.series:
+        if series not in whole.row_of:
+            lost = set(series) - names
+            if reread and lost and all(name == UNNAMED or not name.isascii() for name in lost):
+                return Differences("", [f"the data now reads differently: {series} has another name."])
+            return Differences(f"{series} is missing.", [])
+    if saved.dates[0] != whole.dates[0] or max(days_with_sales(saved), first_scored + 1) > len(whole.dates):
+        was, now = (f"{each.dates[0]} to {each.dates[-1]}" for each in (saved, whole))
+        return Differences(f"the data ran from {was}, and now runs from {now}.", [])
+
+    same, days = _same_series(saved, whole), days_with_sales(saved)
+    kinds = {driver.name: driver.is_category for driver in whole.drivers}
+    lost = {driver.name for driver in saved.drivers if kinds.get(driver.name) != driver.is_category}
+    screened = left_out(whole).values()
+    changes: list[tuple[int, str]] = []
+    news: list[tuple[int, str]] = []
+    for name in sorted(lost):
+        sentence = f"the driver {name!r} is missing, or of another kind."
+        (news if may_change(name) or name in screened else changes).append((-1, sentence))
+
+    later, unlived = _columns(same, days), np.arange(days) >= elapsed
+    had_no_row, has_no_row = ~saved.has_row[:, :days], ~same.has_row[:, :days]
+    for name, before in _columns(saved, days).items():
+        if name.removesuffix(AHEAD) in lost or name not in later:
+            continue
+        after, blank = later[name], before != before
+        # A spreadsheet saves fewer digits than it was given.
+        equal = before == after if before.dtype == object else np.isclose(before, after, rtol=1e-8, atol=0)
+        free = (blank & (after != after)) | ((blank | had_no_row) & unlived)
+        if name == "sales":
+            judged = (np.nan_to_num(before) == 0) & (np.nan_to_num(after) == 0)
+        else:
+            free |= blank & ~saved.listed[:, :days]
+            judged = (had_no_row & has_no_row) | may_change(name)
+        for found, cells in ((news, judged), (changes, ~judged)):
+            for day, row in np.argwhere((cells & ~equal & ~free).T)[:1]:
+                was, now = (_shown(each[row, day]) for each in (before, after))
+                place = f"{name} for {saved.series[row]} on {saved.dates[day]}"
+                found.append((day, f"{place} was {was}, and is now {now}."))
+
+    known = {driver.name for driver in saved.drivers}
+    bridged = ~saved.listed[:, :elapsed] & same.listed[:, :elapsed]
+    return Differences(
+        min(changes, key=itemgetter(0), default=(0, ""))[1],
+        [
+            *(f"the data now reads differently: {each}" for _, each in sorted(news, key=itemgetter(0))),
+            *(f"the driver {driver.name!r} is new." for driver in whole.drivers if driver.name not in known),
+            *(f"{saved.series[row]} is back after a gap." for row in np.flatnonzero(bridged.any(axis=1))),
+        ],
+    )
+
+
+def days_with_sales(history: History) -> int:
+    """How many days there are up to the last known sales."""
+    return int(np.flatnonzero(~np.isnan(history.sales).all(axis=0)).max(initial=-1)) + 1
+
+
+def _same_series(saved: History, whole: History) -> History:
+    return whole.part([whole.row_of[series] for series in saved.series])
+
+
+def _columns(history: History, days: int) -> dict[str, Any]:
+    columns = {"open": history.open[:, :days].astype(np.float64), "sales": history.sales[:, :days]}
+    grids = {"": history.values} | ({} if history.ahead is None else {AHEAD: history.ahead})
+    for suffix, values in grids.items():
+        for i, driver in enumerate(history.drivers):
+            cells: Any = values[:, :days, i]
+            if driver.levels:
+                cells = np.array([*driver.levels, np.nan], dtype=object)[
+                    np.nan_to_num(cells, nan=-1).astype(int)
+                ]
+            columns[driver.name + suffix] = cells
+    return columns
+
+
+def _shown(cell: float | str) -> str:
+    return repr(cell) if isinstance(cell, str) else "empty" if np.isnan(cell) else f"{cell:.12g}"
+
+
+def _flat(keys: dict[str, Any]) -> dict[str, Any]:
+    tables = {name: value if isinstance(value, dict) else {"": value} for name, value in keys.items()}
+    return {
+        f"{name}.{key}".rstrip("."): value for name, table in tables.items() for key, value in table.items()
+    }
