@@ -6,9 +6,17 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Ints
-from babe_sim.mining import chance
 from babe_sim.mining.dependence import Dependence, codes
-from babe_sim.mining.entropy import entropy
+from babe_sim.mining.entropy import (
+    FEW_ROWS,
+    cluster_permutation_test,
+    contingency_table,
+    entropy,
+    expected_gain,
+    g_test,
+    information_gain,
+    permutation_test,
+)
 
 COLUMNS = ["attribute", "entropy", "gain", "gain_ratio", "gain_above_chance", "p_value", "assessable"]
 
@@ -38,20 +46,14 @@ def rank_attributes(
     return ranking.sort_values(["assessable", "gain_above_chance"], ascending=False, ignore_index=True)
 
 
-def cross_table(values: Ints, classes: Ints) -> Ints:
-    """How many rows have each value and class. Codes start at 0."""
-    height, width = values.max(initial=0) + 1, classes.max(initial=0) + 1
-    return np.bincount(values * width + classes, minlength=height * width).reshape(height, width)
-
-
 def rows_per_case(values: Ints, classes: Ints, dependence: Dependence, finer: Ints | None = None) -> float:
     """How many rows are worth one independent case, as evidence that values and classes go together.
 
     Both become numbers, by the scores that make them agree best (correspondence analysis). Where the
     values were cut from a number, `finer` has its narrower bins, with 0 for a missing one.
     """
-    counts = cross_table(values, classes)
-    gain = float(chance.gain(counts))
+    counts = contingency_table(values, classes)
+    gain = float(information_gain(counts))
     if not dependence or gain < 1e-12:
         return 1.0
     by_value, by_class = (np.sqrt(np.maximum(counts.sum(axis=axis), 1)) for axis in (1, 0))
@@ -68,21 +70,23 @@ def rows_per_case(values: Ints, classes: Ints, dependence: Dependence, finer: In
 def _assess(
     name: str, values: Ints, classes: Ints, owners: Ints | None, dependence: Dependence, seed: int
 ) -> tuple[float, float, float, float, float, bool]:
-    counts = cross_table(values, classes)
+    counts = contingency_table(values, classes)
     rows, sizes = int(counts.sum()), counts.sum(axis=1)
     left = float(entropy(counts) @ sizes / max(rows, 1))
     gain = max(round(float(entropy(counts.sum(axis=0))) - left, 12), 0.0)
     ratio = gain / float(entropy(sizes)) if gain else 0.0
     if not 1 < len(counts) < rows:
         return left, gain, ratio, 0.0, 1.0, False
-    expected = chance.expected_gain(counts)
+    expected = expected_gain(counts)
     weakening = rows_per_case(values, classes, dependence.apart_from(name, values))
-    fitted = chance.fitted_p_value(counts, expected, weakening)
+    fitted = g_test(counts, expected, weakening)
     if owners is not None and owners.max() + 1 < rows:
         first_rows = np.unique(owners, return_index=True)[1]
-        expected, p_value = chance.among_owners(values[first_rows], cross_table(owners, classes), seed)
+        expected, p_value = cluster_permutation_test(
+            values[first_rows], contingency_table(owners, classes), seed
+        )
     else:
-        p_value = chance.shuffled_p_value(counts, seed) if rows <= chance.FEW_ROWS else fitted
+        p_value = permutation_test(counts, seed) if rows <= FEW_ROWS else fitted
     if weakening > 1:
         p_value = max(p_value, fitted)
     return left, gain, ratio, round(gain - expected, 12), p_value, True

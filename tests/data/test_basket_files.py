@@ -1,6 +1,6 @@
 import pytest
 
-from babe_sim.data.tables.baskets import read_baskets
+from babe_sim.data.read.baskets import read_baskets
 from babe_sim.errors import InputError
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from babe_sim.data.read import read_history
-from babe_sim.data.read.joined import add_drivers
+from babe_sim.data.read.driver_files import add_drivers
 from babe_sim.data.tables.dates import Spelling
 from babe_sim.errors import InputError
 

@@ -1,14 +1,15 @@
-"""What the user says about drivers, wherever they come from."""
+"""The set of drivers in a history: the user's choice, and those that join after the sales were read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from babe_sim.arrays import Floats
 from babe_sim.data import limits
 from babe_sim.data.calendar import CALENDAR
-from babe_sim.data.drivers.events import list_name
-from babe_sim.data.drivers.levels import as_category
-from babe_sim.data.history import History
+from babe_sim.data.drivers.categories import as_category, list_name
+from babe_sim.data.history import Driver, History
 from babe_sim.data.tables.table import option
 from babe_sim.errors import InputError, suggest
 
@@ -56,3 +57,25 @@ class DriverChoice:
                 drivers.append(driver)
                 values.append(cells)
         return replace(history, drivers=tuple(drivers), values=np.stack(values, axis=-1))
+
+
+def with_more_drivers(
+    history: History, added: dict[Driver, Floats], source: str, line: str, notes: Iterable[str] = ()
+) -> History:
+    """The history with more drivers, given by series and day, and a line that says how they were read."""
+    count = len(history.drivers) + len(added)
+    limits.DRIVERS.check(count - len(CALENDAR), source)
+    limits.GRID_CELLS.check(history.sales.size * count, source)
+    columns = {driver: history.values[..., at] for at, driver in enumerate(history.drivers)}
+    columns.update(
+        as_category(driver, values) if driver.is_category else (driver, values)
+        for driver, values in added.items()
+    )
+    drivers = (*sorted(columns.keys() - CALENDAR, key=lambda driver: driver.name), *CALENDAR)
+    return replace(
+        history,
+        drivers=drivers,
+        values=np.stack([columns[driver] for driver in drivers], axis=-1),
+        notes=(*history.notes, *notes),
+        reading=replace(history.reading, lines=(*history.reading.lines, line)),
+    )

@@ -6,8 +6,8 @@ from datetime import date
 
 import numpy as np
 
-from babe_sim.data.drivers.events import event_drivers
-from babe_sim.data.drivers.levels import with_more_drivers
+from babe_sim.data.drivers.categories import event_drivers
+from babe_sim.data.drivers.choice import with_more_drivers
 from babe_sim.data.history import History
 from babe_sim.data.tables.table import option
 from babe_sim.errors import InputError, suggest

@@ -17,10 +17,15 @@ from babe_sim.data.read.absent import Absent
 from babe_sim.data.read.columns import Columns, find_columns
 from babe_sim.data.read.daily import daily_sales
 from babe_sim.data.read.driver_columns import read_drivers
+from babe_sim.data.read.driver_files import add_drivers
 from babe_sim.data.read.grid import lay_out
-from babe_sim.data.read.joined import add_drivers
-from babe_sim.data.read.totals import total_rows, without_subtotals
-from babe_sim.data.read.wide import with_days_down, with_products_down, without_other_columns
+from babe_sim.data.read.pivots import (
+    total_rows,
+    with_days_down,
+    with_products_down,
+    without_other_columns,
+    without_subtotals,
+)
 from babe_sim.data.tables.dates import DateOrder, Spelling, describe_order, read_dates
 from babe_sim.data.tables.numbers import NumberReader
 from babe_sim.data.tables.sources import open_table

@@ -11,13 +11,10 @@ import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data.calendar import CALENDAR
-from babe_sim.data.drivers.events import NO_EVENT
-from babe_sim.data.drivers.levels import read_levels
+from babe_sim.data.drivers.categories import NO_EVENT, read_levels, with_blanks_as_no
 from babe_sim.data.drivers.public_holidays import add_holidays
 from babe_sim.data.history import UNNAMED, Driver, History, Reading
-from babe_sim.data.read.driver_file import DriverFile, folded_names
-from babe_sim.data.read.joined import add_drivers
-from babe_sim.data.tables.blanks import with_blanks_as_no
+from babe_sim.data.read.driver_files import DriverFile, add_drivers, folded_names
 from babe_sim.data.tables.dates import DateOrder, Spelling
 from babe_sim.data.tables.numbers import NumberReader, is_unknown
 from babe_sim.errors import InputError, suggest

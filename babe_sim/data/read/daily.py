@@ -6,7 +6,7 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.read.absent import Absent, describe, unsold
-from babe_sim.data.read.grid import Grid, between_ends
+from babe_sim.data.read.grid import Grid
 
 
 class DailySales(NamedTuple):
@@ -36,7 +36,7 @@ def daily_sales(
     absent = ~known & (void | ~grid.present) & is_open & (days < past)
     zeros = unsold(grid, sales, absent, said)
     sales[zeros] = 0
-    listed, has_row = between_ends(grid.present | zeros), grid.present.copy()
+    listed, has_row = _between_ends(grid.present | zeros), grid.present.copy()
     if open_rows is None and past >= 7:
         # A sheet with a row for every day, its days off too, does not open one by planning it.
         has_row[:, past:] &= ~grid.present[:, past - 7 + (days[past:] - past) % 7]
@@ -74,3 +74,9 @@ def _past(sales: Floats, is_open: Flags, grid: Grid) -> int:
     if not len(planned):
         return len(days)
     return int(days[filled.any(axis=0) & (days < planned[0])].max(initial=-1)) + 1
+
+
+def _between_ends(cells: Flags) -> Flags:
+    """From each series' first marked day to its last."""
+    since_first = np.logical_or.accumulate(cells, axis=1)
+    return since_first & np.logical_or.accumulate(cells[:, ::-1], axis=1)[:, ::-1]

@@ -7,13 +7,12 @@ import numpy as np
 from babe_sim.arrays import Floats
 from babe_sim.data import limits
 from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.drivers.categories import as_category, read_levels, with_blanks_as_no
 from babe_sim.data.drivers.choice import DriverChoice
-from babe_sim.data.drivers.levels import as_category, read_levels
 from babe_sim.data.drivers.screening import objection_to_name, objection_to_values
 from babe_sim.data.history import Driver
 from babe_sim.data.read.columns import Columns
 from babe_sim.data.read.grid import Grid
-from babe_sim.data.tables.blanks import with_blanks_as_no
 from babe_sim.data.tables.headings import names_a_driver
 from babe_sim.data.tables.numbers import FLAG_WORDS, NumberReader
 from babe_sim.data.tables.table import ROLES, Column, Table, option

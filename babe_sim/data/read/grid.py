@@ -82,12 +82,6 @@ class Grid:
         )
 
 
-def between_ends(cells: Flags) -> Flags:
-    """From each series' first marked day to its last."""
-    since_first = np.logical_or.accumulate(cells, axis=1)
-    return since_first & np.logical_or.accumulate(cells[:, ::-1], axis=1)[:, ::-1]
-
-
 def lay_out(table: Table, days: Dates, branch_column: str | None, product_column: str | None) -> Grid:
     """The grid for a table whose rows fall on these days."""
     dates = np.arange(days.min(), days.max() + DAY)

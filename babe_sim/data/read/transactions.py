@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Flags, Floats
-from babe_sim.data.drivers.events import NO_EVENT
+from babe_sim.data.drivers.categories import NO_EVENT
 from babe_sim.data.history import Driver
 from babe_sim.data.read.grid import Grid
 from babe_sim.data.tables.headings import names_special_days

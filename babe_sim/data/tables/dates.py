@@ -18,14 +18,6 @@ from babe_sim.errors import InputError
 DateOrder = Literal["day-first", "month-first"]
 
 
-class Spelling(NamedTuple):
-    """What the user says of how files are written, where their cells cannot settle it."""
-
-    date_order: DateOrder | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-
-
 STRAY_GAP = 366
 STRAY_DAYS = 3
 """So few dates, that many days from all the others, are taken for typing errors."""
@@ -45,6 +37,14 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _NOT_DAILY = "The data is not daily. Export a row for each day."
 
 
+class Spelling(NamedTuple):
+    """What the user says of how files are written, where their cells cannot settle it."""
+
+    date_order: DateOrder | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+
 def read_dates(column: Column, order: DateOrder | None, daily: bool = True) -> Dates:
     """Each row's calendar day. A timestamp gives the day on its own clock.
 
@@ -53,8 +53,8 @@ def read_dates(column: Column, order: DateOrder | None, daily: bool = True) -> D
     if pd.api.types.is_datetime64_any_dtype(column.distinct) and column.distinct.dtype != "date32[pyarrow]":
         days = pd.DatetimeIndex(column.distinct).tz_localize(None).to_numpy().astype("datetime64[D]")
     else:
-        column = without_times(column if daily else with_first_days(column))
-        days = days_from_text(column, order)
+        column = _without_times(column if daily else _with_first_days(column))
+        days = _days_from_text(column, order)
     column.refuse(
         np.isnat(days),
         f"is not a {f'{order} ' if order else ''}date. Write a day such as 2024-01-31, or remove the row.",
@@ -63,6 +63,14 @@ def read_dates(column: Column, order: DateOrder | None, daily: bool = True) -> D
     if daily:
         _refuse_unless_daily(column, days)
     limits.DAYS.check(int(np.ptp(days.astype(np.int64))) + 1, column.source)
+    return days[column.codes]
+
+
+def read_sparse_dates(column: Column, order: DateOrder | None) -> Dates:
+    """Each row's calendar day in a driver file, whose dates may be few and far apart."""
+    column = _without_times(column)
+    days = _days_from_text(column, order)
+    column.refuse(np.isnat(days), "is not a date. Write a day such as 2024-01-31, or remove the row.")
     return days[column.codes]
 
 
@@ -78,13 +86,19 @@ def describe_order(cells: pd.Series, days: Dates) -> str:
     return f"Dates are {order}: {text!r} is {day.day} {day:%B %Y}."
 
 
-def without_times(column: Column) -> Column:
+def is_day(text: str) -> bool:
+    """Whether a heading spells a day. A bare serial number does not, since it may be an article's."""
+    text = re.sub(_TIME, "", text.lower())
+    return not re.fullmatch("[0-9]{5}", text) and any(_day(text, order) for order in get_args(DateOrder))
+
+
+def _without_times(column: Column) -> Column:
     """A million timestamps fall on a few hundred days, which can then be read one by one."""
     codes, distinct = pd.factorize(column.text().str.replace(f"(?i){_TIME}", "", regex=True))
     return replace(column, codes=codes[column.codes], distinct=pd.Series(distinct))
 
 
-def days_from_text(column: Column, order: DateOrder | None) -> Dates:
+def _days_from_text(column: Column, order: DateOrder | None) -> Dates:
     """The day of each distinct cell, or NaT."""
     # Cells are read one by one, so refuse at once more of them than the days could have spellings.
     limits.DAYS.check(len(column.distinct) // 2, f"{column.source}, column {column.name!r}")
@@ -99,10 +113,30 @@ def days_from_text(column: Column, order: DateOrder | None) -> Dates:
     return read(order) if order else _choose(column, read("day-first"), read("month-first"))
 
 
-def is_day(text: str) -> bool:
-    """Whether a heading spells a day. A bare serial number does not, since it may be an article's."""
-    text = re.sub(_TIME, "", text.lower())
-    return not re.fullmatch("[0-9]{5}", text) and any(_day(text, order) for order in get_args(DateOrder))
+def _with_first_days(column: Column) -> Column:
+    """The column with each name of a week, month or quarter replaced by its first day."""
+    text = column.text()
+    # Timestamps are too many to be tried one by one, and are longer than any such name.
+    short = text.str.len() <= len("September 2024")
+    return replace(column, distinct=text.mask(short, text[short].map(_first_day)))
+
+
+def _first_day(text: str) -> str:
+    """
+    >>> [_first_day(text) for text in ("2024-W06", "2024-02", "Feb 2024", "2024-Q2", "2024-02-09")]
+    ['2024-02-05', '2024-02-01', '2024-02-01', '2024-04-01', '2024-02-09']
+    """
+    spelling = " ".join(re.findall("[0-9]+|[a-z]+", re.sub(r"\bsept\b", "sep", text.lower())))
+    with suppress(ValueError):
+        match spelling.split():
+            case [year, "w", week] if len(year) == 4:
+                return str(date.fromisocalendar(int(year), int(week), 1))
+            case [year, "q", quarter] if len(year) == 4:
+                return str(date(int(year), 3 * int(quarter) - 2, 1))
+    for form in ("%Y %m", "%m %Y", "%b %Y", "%B %Y"):
+        with suppress(ValueError):
+            return str(datetime.strptime(spelling, form).date())
+    return text
 
 
 def _day(text: str, order: DateOrder) -> date | None:
@@ -161,29 +195,3 @@ def _refuse_unless_daily(column: Column, days: Dates) -> None:
         raise InputError(
             f"{column.source}: the dates are about {np.median(gaps):.0f} days apart. {_NOT_DAILY}"
         )
-
-
-def with_first_days(column: Column) -> Column:
-    """The column with each name of a week, month or quarter replaced by its first day."""
-    text = column.text()
-    # Timestamps are too many to be tried one by one, and are longer than any such name.
-    short = text.str.len() <= len("September 2024")
-    return replace(column, distinct=text.mask(short, text[short].map(_first_day)))
-
-
-def _first_day(text: str) -> str:
-    """
-    >>> [_first_day(text) for text in ("2024-W06", "2024-02", "Feb 2024", "2024-Q2", "2024-02-09")]
-    ['2024-02-05', '2024-02-01', '2024-02-01', '2024-04-01', '2024-02-09']
-    """
-    spelling = " ".join(re.findall("[0-9]+|[a-z]+", re.sub(r"\bsept\b", "sep", text.lower())))
-    with suppress(ValueError):
-        match spelling.split():
-            case [year, "w", week] if len(year) == 4:
-                return str(date.fromisocalendar(int(year), int(week), 1))
-            case [year, "q", quarter] if len(year) == 4:
-                return str(date(int(year), 3 * int(quarter) - 2, 1))
-    for form in ("%Y %m", "%m %Y", "%b %Y", "%B %Y"):
-        with suppress(ValueError):
-            return str(datetime.strptime(spelling, form).date())
-    return text

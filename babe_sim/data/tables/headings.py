@@ -55,6 +55,7 @@ _OCCASION = re.compile(
     r"offer|deal|markdown|off|rabatt|aktion|remise|descuento|korting|ads?|advert(ising|isement)?|attendance"
 )
 _LEVEL = re.compile(r"price|preis|prix|precio|prijs|a?temp(erature?|eratura|eratuur)?|heat|humidity")
+_IDENTIFYING = re.compile(r"(.*_)?(id|no|nr|number|key|code|invoice|order|receipt)")
 _TOTAL = re.compile(
     r"((grand|sub)_?)?(totals?|totaal|totale|sum|summe)(_g[eé]n[eé]ral)?:?|gesamt(summe|ergebnis)?:?"
 )
@@ -108,6 +109,11 @@ def names_special_days(name: str) -> bool:
 def names_a_level(name: str) -> bool:
     """Whether a name is that of something which every day has, such as a price or a temperature."""
     return any(_LEVEL.fullmatch(word) for word in words(name))
+
+
+def names_things(heading: str) -> bool:
+    """Whether a heading such as `order_id` says that the column's numbers are names."""
+    return bool(_IDENTIFYING.fullmatch(heading))
 
 
 def names_a_total(cells: Iterable[object]) -> bool:

@@ -10,8 +10,7 @@ from scipy import sparse
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.errors import InputError
-from babe_sim.mining import chance
-from babe_sim.mining.attributes import cross_table, rows_per_case
+from babe_sim.mining.attributes import rows_per_case
 from babe_sim.mining.clusters.clustering import (
     Clustering,
     Trait,
@@ -22,9 +21,13 @@ from babe_sim.mining.clusters.clustering import (
     share_contrast,
 )
 from babe_sim.mining.clusters.mixture import MOST_CHOSEN, Cases, fit_mixture
-from babe_sim.mining.dependence import Dependence, codes
+from babe_sim.mining.dependence import Dependence, codes, find_dependence, owns
 from babe_sim.mining.discretise import cut_points, to_bins
-from babe_sim.mining.groups import find_dependence, owns
+from babe_sim.mining.entropy import (
+    contingency_table,
+    expected_gain,
+    g_test,
+)
 
 MOST_BINS = 6
 """Finer bins place borders better, but let one gradual trend pass for many clusters."""
@@ -141,16 +144,16 @@ def _links(columns: dict[Hashable, pd.Series], dependence: Dependence) -> tuple[
         if linked.issuperset(pair):
             continue
         first, second = (coded[name] for name in pair)
-        counts = cross_table(first, second)
-        expected, allowance = chance.expected_gain(counts), FALSE_LINKS / comb(len(coded), 2)
-        if chance.fitted_p_value(counts, expected) <= allowance:
+        counts = contingency_table(first, second)
+        expected, allowance = expected_gain(counts), FALSE_LINKS / comb(len(coded), 2)
+        if g_test(counts, expected) <= allowance:
             seeming.update(pair)
             related = dependence
             for name in pair:
                 # A column that names the owners of the other goes with it by definition.
                 if not _names_owners(name, coded, dependence):
                     related = related.apart_from(name, coded[name])
-            if chance.fitted_p_value(counts, expected, rows_per_case(first, second, related)) <= allowance:
+            if g_test(counts, expected, rows_per_case(first, second, related)) <= allowance:
                 linked.update(pair)
     return linked, seeming - linked
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from babe_sim.arrays import Ints
 from babe_sim.data.read.columns import guess_role
-from babe_sim.data.read.totals import total_rows, without_subtotals
+from babe_sim.data.read.pivots import total_rows, without_subtotals
 from babe_sim.data.tables.dates import DateOrder, read_dates
 from babe_sim.data.tables.headings import candidates
 from babe_sim.data.tables.numbers import NumberReader
@@ -28,8 +28,7 @@ from babe_sim.mining.growth.grid import (
     rank_growth,
     recommended,
 )
-from babe_sim.mining.growth.periods import Lengths, Period, read_period
-from babe_sim.mining.growth.rates import comparable_sales
+from babe_sim.mining.growth.periods import Lengths, Period, comparable_sales, read_period
 
 _FILLED = (
     "Closed days and unknown quantities do not count as a fall in sales: "

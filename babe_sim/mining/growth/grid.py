@@ -7,8 +7,7 @@ import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.mining.attributes import rank_attributes
-from babe_sim.mining.dependence import codes
-from babe_sim.mining.groups import find_dependence, owner_of
+from babe_sim.mining.dependence import codes, find_dependence, owner_of
 
 FIGURES = ("growth_factor", "change", "previous", "recent")
 """The grid's own columns. The others describe the units."""

@@ -8,7 +8,7 @@ from math import ceil, prod
 import numpy as np
 import pandas as pd
 
-from babe_sim.data.tables.baskets import Baskets
+from babe_sim.data.read.baskets import Baskets
 from babe_sim.data.tables.sources import open_table
 from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError

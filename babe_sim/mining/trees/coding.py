@@ -1,13 +1,13 @@
 """A table's columns as the small whole numbers that a tree is grown from."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.data.tables.frames import as_text
+from babe_sim.data.read.frames import as_text
+from babe_sim.data.tables.headings import names_things
 from babe_sim.data.tables.numbers import NumberReader
 from babe_sim.data.tables.table import Table
 from babe_sim.errors import InputError
@@ -18,8 +18,6 @@ MOST_VALUES = 2000
 """Text with more values names things rather than describes them."""
 
 MOST_CLASSES = 50
-
-_IDENTIFYING = re.compile(r"(.*_)?(id|no|nr|number|key|code|invoice|order|receipt)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +64,6 @@ def is_identifier(cells: pd.Series) -> bool:
         return False
     counts_rows = distinct == len(known) and known.max() - known.min() == distinct - 1
     return bool(counts_rows or (names_things(str(cells.name)) and distinct > len(known) / 10))
-
-
-def names_things(heading: str) -> bool:
-    """Whether a heading such as `order_id` says that the column's numbers are names."""
-    return bool(_IDENTIFYING.fullmatch(heading))
 
 
 def classes_of(table: Table, target: str) -> tuple[tuple[str, ...], Ints]:

@@ -7,9 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from babe_sim.arrays import Ints
-from babe_sim.mining import chance
-from babe_sim.mining.attributes import cross_table, rows_per_case
+from babe_sim.mining.attributes import rows_per_case
 from babe_sim.mining.dependence import Dependence
+from babe_sim.mining.entropy import (
+    contingency_table,
+    expected_gain,
+    g_test,
+    information_gain,
+)
 from babe_sim.mining.trees.coding import Attribute
 
 FEWEST_TESTED_ROWS = 50
@@ -84,7 +89,7 @@ def grow(
 
 def _best_split(attribute: Attribute, codes: Ints, labels: Ints) -> _Split | None:
     """A line for each category, or for each side of a number's best cut. Missing cells have their own."""
-    table = cross_table(codes, labels)
+    table = contingency_table(codes, labels)
     present = np.flatnonzero(table.any(axis=1))
     if len(present) < 2:
         return None
@@ -94,25 +99,25 @@ def _best_split(attribute: Attribute, codes: Ints, labels: Ints) -> _Split | Non
     else:
         below, tries = table[1:].cumsum(axis=0), max(len(places), 1)
         sides = np.stack([below, below[-1] - below, np.broadcast_to(table[0], below.shape)], axis=1)
-        cut = places[chance.gain(sides[places - 1]).argmax()] if len(places) else present[-1]
+        cut = places[information_gain(sides[places - 1]).argmax()] if len(places) else present[-1]
         missing, low, high = np.split(np.arange(len(attribute.cuts) + 2), [1, cut + 1])
         branches = [side for side in (low, high, missing) if table[side[0] : side[-1] + 1].any()]
     line = np.zeros(max(side[-1] for side in branches) + 1, np.int64)
     for at, side in enumerate(branches):
         line[side] = at
-    counts = cross_table(line[codes], labels)
-    gain, expected = float(chance.gain(counts)), chance.expected_gain(counts)
+    counts = contingency_table(line[codes], labels)
+    gain, expected = float(information_gain(counts)), expected_gain(counts)
     return _Split(attribute, codes, line[codes], counts, branches, tries, gain, expected)
 
 
 def _passes(split: _Split, labels: Ints, dependence: Dependence, rows: Ints, allowance: float) -> bool:
-    if chance.fitted_p_value(split.counts, split.expected) > allowance:  # Dependence only weakens evidence.
+    if g_test(split.counts, split.expected) > allowance:  # Dependence only weakens evidence.
         return False
     related = dependence.take(rows).apart_from(split.attribute.name, split.values)
     weakening = rows_per_case(
         split.values, labels, related, None if split.attribute.cuts is None else split.codes
     )
-    return chance.fitted_p_value(split.counts, split.expected, weakening) <= allowance
+    return g_test(split.counts, split.expected, weakening) <= allowance
 
 
 def _groups(counts: Ints, merge: bool) -> list[Ints]:

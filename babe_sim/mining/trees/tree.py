@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Ints
-from babe_sim.data.tables.frames import read_frame
+from babe_sim.data.read.frames import read_frame
 from babe_sim.data.tables.sources import open_table
 from babe_sim.data.tables.table import Table, column_name
 from babe_sim.errors import InputError
 from babe_sim.mining.attributes import rank_attributes
-from babe_sim.mining.dependence import Dependence, codes
+from babe_sim.mining.dependence import Dependence, codes, find_dependence
 from babe_sim.mining.entropy import entropy
-from babe_sim.mining.groups import find_dependence
 from babe_sim.mining.ranking import DRIVER_BINS
 from babe_sim.mining.trees.coding import classes_of, is_identifier, learn_attribute
 from babe_sim.mining.trees.splitting import FEWEST_TESTED_ROWS, Node, grow

@@ -1,4 +1,4 @@
-"""Baskets from a list, a long table or a grid, in memory or in a file, as one sparse matrix."""
+"""The reader of baskets: a list, a long table or a grid, in memory or in a file, as one sparse matrix."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from babe_sim.arrays import Ints
-from babe_sim.data.tables.blanks import MARKS, with_blanks_as_no
+from babe_sim.data.drivers.categories import MARKS, with_blanks_as_no
 from babe_sim.data.tables.delimited import encoding_notes, open_text, split_rows
 from babe_sim.data.tables.numbers import FLAGS, NumberReader
 from babe_sim.data.tables.sources import is_text, open_table
@@ -22,6 +22,14 @@ from babe_sim.errors import InputError
 
 SEPARATORS = "\t|;,"
 """The first wins a tie: a comma is the likeliest to be part of an item's name."""
+SAMPLE = 1_000
+"""How many lines decide a file's separator and layout."""
+
+_HEADING = re.compile(
+    r"(basket|order|transaction|invoice|receipt|ticket|customer|member|item|product|stock)s?"
+    r"_?(id|no|number|name|code|description)?|t?id|sku|date|branch|sales|quantity|description"
+)
+_SLOT = re.compile(r"(item|product)_?\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,21 +118,6 @@ class Baskets:
         return cls(column.source, list(items), holds.astype(np.int32), tuple(notes))
 
 
-def _labels(column: Column) -> Ints:
-    """A number for each row's text, or -1 where it has none."""
-    return pd.factorize(column.text().replace("", None))[0][column.codes]
-
-
-SAMPLE = 1_000
-"""How many lines decide a file's separator and layout."""
-
-_HEADING = re.compile(
-    r"(basket|order|transaction|invoice|receipt|ticket|customer|member|item|product|stock)s?"
-    r"_?(id|no|number|name|code|description)?|t?id|sku|date|branch|sales|quantity|description"
-)
-_SLOT = re.compile(r"(item|product)_?\d+")
-
-
 def read_baskets(
     path: Path,
     basket: list[str] | None = None,
@@ -208,3 +201,8 @@ def _is_table(rows: list[list[str]]) -> bool:
     numbered = [all(re.search(r"\d", cell) for cell in column) for column in columns]
     apart = len(rows) > 4 and sum(map(len, columns)) == len(set().union(*columns))
     return (unrepeated and (headings[0] > 0 or apart)) or (apart and any(numbered) and not all(numbered))
+
+
+def _labels(column: Column) -> Ints:
+    """A number for each row's text, or -1 where it has none."""
+    return pd.factorize(column.text().replace("", None))[0][column.codes]

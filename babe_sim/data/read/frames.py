@@ -1,4 +1,4 @@
-"""Any table, read for mining rather than as a history of sales."""
+"""The reader of any table as a DataFrame of numbers and text, for trees and clusters."""
 
 import warnings
 
@@ -35,24 +35,6 @@ def as_text(column: Column) -> pd.Series:
     return text.mask(text == "").take(column.codes).set_axis(column.rows)
 
 
-def _numbers(column: Column, reader: NumberReader) -> Floats | None:
-    kind = column.distinct.dtype.kind
-    if column.name in _NAMES or kind in "bMm":
-        return None
-    if kind in "iuf":
-        return reader.numbers(column)
-    text = column.text()[~is_unknown(column)].str.lower()
-    if text.str.fullmatch("0[0-9]+").any() or text.isin(FLAG_WORDS).any():
-        return None
-    try:
-        return reader.numbers_unless_text(column) if len(text) else None
-    except InputError:
-        # A slip among measurements is worth a message. Grades such as 1, 2, 3 and 4+ are categories.
-        if len(text) > 12:
-            raise
-        return None
-
-
 def sortable(column: pd.Series, date_order: str | None = None) -> pd.Series:
     """Numbers as they are, and text as dates and times, which would sort wrongly by their spelling."""
     if column.dtype.kind in "iufM":
@@ -74,3 +56,21 @@ def sortable(column: pd.Series, date_order: str | None = None) -> pd.Series:
     if not readings[0].rank().equals(readings[-1].rank()):
         raise InputError(f"The dates in {column.name!r} may be day-first or month-first. Give --date-order.")
     return readings[0]
+
+
+def _numbers(column: Column, reader: NumberReader) -> Floats | None:
+    kind = column.distinct.dtype.kind
+    if column.name in _NAMES or kind in "bMm":
+        return None
+    if kind in "iuf":
+        return reader.numbers(column)
+    text = column.text()[~is_unknown(column)].str.lower()
+    if text.str.fullmatch("0[0-9]+").any() or text.isin(FLAG_WORDS).any():
+        return None
+    try:
+        return reader.numbers_unless_text(column) if len(text) else None
+    except InputError:
+        # A slip among measurements is worth a message. Grades such as 1, 2, 3 and 4+ are categories.
+        if len(text) > 12:
+            raise
+        return None
