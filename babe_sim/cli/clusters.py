@@ -111,9 +111,8 @@ def clusters(
 
 def _of_sales(scenario: "Scenario", of: Of, count: int | None) -> _Outcome:
     from babe_sim.mining.clusters import rows
-    from babe_sim.mining.clusters.profiles import day_profiles, level_sequences, series_profiles
     from babe_sim.mining.clusters.sequences import sequence_clusters
-    from babe_sim.mining.days import trailing_days
+    from babe_sim.mining.days import day_profiles, level_sequences, series_profiles, trailing_days
     from babe_sim.storage.folder import scenario_record
 
     length, seed = len(scenario.history.dates), scenario.settings.seed
@@ -128,7 +127,7 @@ def _of_sales(scenario: "Scenario", of: Of, count: int | None) -> _Outcome:
 def _of_table(
     path: Path, roles: dict[str, str], columns: str | None, count: int | None, seed: int, data: dict[str, Any]
 ) -> _Outcome:
-    from babe_sim.data.tables.frames import read_frame, sortable
+    from babe_sim.data.read.frames import read_frame, sortable
     from babe_sim.data.tables.sources import file_hash, open_table
     from babe_sim.data.tables.table import column_name
     from babe_sim.mining.clusters import rows

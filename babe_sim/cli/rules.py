@@ -31,7 +31,7 @@ def rules(
     encoding: options.Encoding = None,
 ) -> None:
     """Find what is bought together: frequent itemsets and association rules."""
-    from babe_sim.data.tables.baskets import read_baskets
+    from babe_sim.data.read.baskets import read_baskets
     from babe_sim.data.tables.sources import file_hash
     from babe_sim.mining.rules import association as mining
     from babe_sim.report.pages.rules import findings, write_rules

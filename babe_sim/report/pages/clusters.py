@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from babe_sim.data.history import Series
 from babe_sim.mining.clusters.clustering import NOTABLE, Clustering
-from babe_sim.mining.clusters.profiles import day_profiles, series_profiles
 from babe_sim.mining.clusters.rows import clusters
+from babe_sim.mining.days import day_profiles, series_profiles
 from babe_sim.report.figures.clusters import contrasts, timeline
 from babe_sim.report.page import render
 from babe_sim.simulation.results import Results
