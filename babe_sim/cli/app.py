@@ -19,6 +19,7 @@ from babe_sim.cli.growth import growth
 from babe_sim.cli.replicate import replicate
 from babe_sim.cli.rules import rules
 from babe_sim.cli.run import run
+from babe_sim.cli.scenario import ScenarioCommand
 from babe_sim.cli.serve import serve
 from babe_sim.cli.study import study
 from babe_sim.cli.terminal import printable
@@ -26,22 +27,21 @@ from babe_sim.cli.tree import tree
 from babe_sim.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    run,
-    forecast,
-    explain,
-    serve,
-    check,
-    study,
-    replicate,
-    compare,
-    growth,
-    tree,
-    rules,
-    clusters,
-    export,
-):
-    app.command()(command)
+app.command(cls=ScenarioCommand)(run)
+app.command(cls=ScenarioCommand)(forecast)
+app.command(cls=ScenarioCommand)(explain)
+app.command(cls=ScenarioCommand.without("horizon"))(serve)
+app.command(cls=ScenarioCommand)(check)
+app.command(cls=ScenarioCommand)(study)
+app.command(cls=ScenarioCommand)(replicate)
+app.command()(compare)
+app.command()(growth)
+app.command()(tree)
+app.command()(rules)
+app.command(
+    cls=ScenarioCommand.without("test_days", "horizon", "models", "categories", "driver_files", "country")
+)(clusters)
+app.command(cls=ScenarioCommand.without("horizon", "models"))(export)
 
 
 @app.callback()

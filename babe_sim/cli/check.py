@@ -2,21 +2,19 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
+from babe_sim.cli import options
 from babe_sim.cli.output import output_folder
-from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.scenario import load_scenario
 from babe_sim.cli.terminal import say
 
-if TYPE_CHECKING:
-    from babe_sim.scenario.scenario import Scenario
 
-
-@takes_scenario
 def check(
-    scenario: "Scenario",
+    context: Context,
+    source: options.Source,
     write_scenario: Annotated[
         Path | None, Option(metavar="FILE.toml", help="Write a commented scenario file to start from.")
     ] = None,
@@ -29,6 +27,7 @@ def check(
     from babe_sim.report.pages.check import write_check
     from babe_sim.scenario import template as scenario_file
 
+    scenario = load_scenario(context, source)
     with output_folder(out, "check", ["check.csv"], scenario) if out else nullcontext():
         found = data_check(scenario.history)
         say("", f"{scenario.title}: {found.span}", found.verdict)

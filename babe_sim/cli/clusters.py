@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder
+from babe_sim.cli.scenario import given_settings
 from babe_sim.cli.terminal import say
 from babe_sim.errors import InputError, suggest
 
@@ -25,6 +26,7 @@ class _Outcome(NamedTuple):
 
 
 def clusters(
+    context: Context,
     source: Annotated[
         str, Argument(metavar="SOURCE", help="A scenario or sales file. For rows or --sequence, any table.")
     ],
@@ -42,19 +44,6 @@ def clusters(
     order: Annotated[
         str | None, Option(metavar="COLUMN", help="sequences: what to sort by. By default, the rows' order.")
     ] = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    date: options.Date = None,
-    branch: options.Branch = None,
-    product: options.Product = None,
-    sales: options.Sales = None,
-    open: options.Open = None,
-    drivers: options.Drivers = None,
-    known_ahead: options.KnownAhead = None,
-    sum_lines: options.SumLines = None,
-    absent: options.Absent = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
 ) -> None:
     """Find the kinds of day, series, sequence or row, and say what sets each apart."""
     from babe_sim.report.pages.clusters import clusters_page, findings
@@ -68,21 +57,7 @@ def clusters(
         raise InputError("To cluster a table's sequences, give --of sequences with --sequence and --item.")
     if columns and of != "rows":
         raise InputError("--columns goes with --of rows. For days, choose columns with --drivers.")
-    data = {
-        "sheet": sheet,
-        "encoding": encoding,
-        "absent": absent,
-        "date": date,
-        "branch": branch,
-        "product": product,
-        "sales": sales,
-        "open": open,
-        "drivers": drivers,
-        "known_ahead": known_ahead,
-        "sum_lines": sum_lines,
-        "date_order": date_order,
-        "decimal": decimal,
-    }
+    data = given_settings(context)["data"]
     scenario = None if named or of == "rows" else Scenario.load(source, seed=seed, data=data)
     tables = ["clusters.csv", "members.csv"]
     with output_folder(out, f"{Path(source).stem}-clusters", tables, scenario or Path(source)) as folder:
@@ -133,8 +108,8 @@ def _of_table(
     from babe_sim.mining.clusters import rows
     from babe_sim.mining.clusters.sequences import sequence_clusters
 
-    table = open_table(path, data["sheet"], data["encoding"])
-    frame = read_frame(table, data["decimal"])
+    table = open_table(path, data.get("sheet"), data.get("encoding"))
+    frame = read_frame(table, data.get("decimal"))
 
     def column(name: str) -> str:
         if column_name(name) not in frame:
@@ -144,14 +119,14 @@ def _of_table(
     if roles:
         roles = {role: column(name) for role, name in roles.items()}
         if order := roles.get("order"):
-            frame[order] = sortable(frame[order], data["date_order"])
+            frame[order] = sortable(frame[order], data.get("date_order"))
         found = sequence_clusters(frame, count, seed=seed, **roles)
     else:
         chosen = [column(name) for name in columns.split(",")] if columns else None
         found = rows.clusters(frame.rename_axis("row"), count, columns=chosen, seed=seed)
     record = {
         "file": str(path),
-        "sheet": data["sheet"],
+        "sheet": data.get("sheet"),
         **roles,
         "columns": columns,
         "seed": seed,

@@ -2,25 +2,21 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder
-from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.scenario import load_with_checkpoint
 from babe_sim.cli.terminal import print_table, say
 from babe_sim.errors import InputError
 
-if TYPE_CHECKING:
-    from babe_sim.scenario.scenario import Scenario
-    from babe_sim.storage.checkpoint import Checkpoint
 
-
-@takes_scenario(omit=["date"])
 def explain(
-    scenario: "Scenario",
-    checkpoint: "Checkpoint | None",
+    context: Context,
+    source: options.Source,
+    resume: options.StartFrom = None,
     series: options.Series = None,
     date: Annotated[
         str | None,
@@ -38,6 +34,7 @@ def explain(
     from babe_sim.forecasting.explain import explain as explain_forecast
     from babe_sim.report.pages.explain import heading, receipt_lines, sentences, write_explanation
 
+    scenario, checkpoint = load_with_checkpoint(context, source, resume)
     with output_folder(out, "explain", [], scenario, checkpoint, coming) if out else nullcontext():
         found = explain_forecast(
             scenario, series, date, model, dict(map(_pair, changes or [])), coming, checkpoint

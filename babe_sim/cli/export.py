@@ -1,21 +1,17 @@
 """`babe-sim export`."""
 
-from typing import TYPE_CHECKING
+from typer import Context
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder
-from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.scenario import load_with_checkpoint
 from babe_sim.cli.terminal import say
 
-if TYPE_CHECKING:
-    from babe_sim.scenario.scenario import Scenario
-    from babe_sim.storage.checkpoint import Checkpoint
 
-
-@takes_scenario(omit=("horizon", "models"))
 def export(
-    scenario: "Scenario",
-    checkpoint: "Checkpoint | None",
+    context: Context,
+    source: options.Source,
+    resume: options.StartFrom = None,
     series: options.Series = None,
     out: options.Out = None,
 ) -> None:
@@ -24,6 +20,7 @@ def export(
     from babe_sim.models.classic.forecaster import Classic
     from babe_sim.report.pages.export import NETWORK, write_export
 
+    scenario, checkpoint = load_with_checkpoint(context, source, resume)
     history = scenario.history
     row = find_series(history, series)
     with output_folder(out, f"{scenario.name}-network", ["bins.csv"], scenario, checkpoint) as folder:

@@ -1,26 +1,22 @@
 """`babe-sim forecast`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder
-from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.scenario import load_with_checkpoint
 from babe_sim.cli.terminal import print_table, progress, say
-
-if TYPE_CHECKING:
-    from babe_sim.scenario.scenario import Scenario
-    from babe_sim.storage.checkpoint import Checkpoint
 
 MOST_ROWS = 28
 """A longer forecast is printed as daily totals."""
 
 
-@takes_scenario
 def forecast(
-    scenario: "Scenario",
-    checkpoint: "Checkpoint | None",
+    context: Context,
+    source: options.Source,
+    resume: options.StartFrom = None,
     days: Annotated[int, Option(metavar="N", help="How many days to forecast.")] = 7,
     coming: options.Coming = None,
     excel: Annotated[bool, Option("--excel", help="Write forecast.xlsx in place of CSV files.")] = False,
@@ -31,6 +27,7 @@ def forecast(
     from babe_sim.report.pages.forecast import headline, named, write_forecast
     from babe_sim.report.run.verdict import amount
 
+    scenario, checkpoint = load_with_checkpoint(context, source, resume)
     tables = ["forecast.xlsx"] if excel else ["forecast.csv", "by_branch.csv", "by_product.csv"]
     with output_folder(out, f"{scenario.name}-forecast", tables, scenario, checkpoint, coming) as folder:
         with progress("Forecasting") as show:

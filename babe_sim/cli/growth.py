@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from babe_sim.cli import options
-from babe_sim.cli.options import READING
 from babe_sim.cli.output import output_folder
 from babe_sim.cli.terminal import print_table, say
 
@@ -26,9 +25,7 @@ def growth(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     date: options.Date = None,
-    quantity: Annotated[
-        str | None, Option(metavar="COLUMN", help="The quantities.", rich_help_panel=READING)
-    ] = None,
+    quantity: Annotated[str | None, options.reading(metavar="COLUMN", help="The quantities.")] = None,
     date_order: options.DateOrder = None,
     decimal: options.Decimal = None,
 ) -> None:

@@ -1,11 +1,12 @@
 """The arguments and options that commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-READING = "Reading the data"
+reading = partial(Option, rich_help_panel="Reading the data")
 
 Source = Annotated[
     str,
@@ -19,17 +20,6 @@ Out = Annotated[
     Path | None,
     Option(metavar="DIR", file_okay=False, help="Where to write. By default, a new folder in results/."),
 ]
-TestDays = Annotated[
-    int | None, Option(metavar="N", help="Score the last N days. By default, the last third.")
-]
-Horizon = Annotated[int | None, Option(metavar="H", help="Forecast 1 to H days ahead. By default, 1.")]
-Models = Annotated[
-    str | None,
-    Option(
-        metavar="A,B", help="Any of dynamic, classic, regression, seasonal-naive and naive. By default, all."
-    ),
-]
-Seed = Annotated[int | None, Option(metavar="N", help="Seeds a synthetic market and the analyst's shuffles.")]
 Workers = Annotated[
     int, Option(min=1, metavar="N", help="Processes to use. Results are the same for any number.")
 ]
@@ -39,64 +29,68 @@ Scheduler = Annotated[
 Resume = Annotated[
     Path | None, Option(metavar="DIR", help="Carry on from the checkpoint in this run folder.")
 ]
+StartFrom = Annotated[
+    Path | None, Option(metavar="DIR", help="Start from this run's checkpoint. SOURCE may have new days.")
+]
 Series = Annotated[str | None, Option(metavar="NAME", help='A product, a branch, or "product at branch".')]
 Coming = Annotated[
     Path | None, Option(metavar="FILE", help="The coming days' drivers and `open`, joined by date.")
 ]
 Csv = Annotated[bool, Option("--csv", help="Also write the ledger as forecasts.csv.")]
-Drivers = Annotated[
-    str | None, Option(metavar="A,B", help="Use just these columns as drivers.", rich_help_panel=READING)
-]
-SumLines = Annotated[
-    bool | None, Option("--sum-lines", help="Add up till lines into daily sales.", rich_help_panel=READING)
-]
-Absent = Annotated[
-    str | None,
-    Option(
-        metavar="MEANING",
-        help="What a day without a row is: zero or unknown. By default, each is judged.",
-        rich_help_panel=READING,
-    ),
-]
-Encoding = Annotated[
-    str | None,
-    Option(metavar="NAME", help="The code page of text that is not Unicode.", rich_help_panel=READING),
-]
-DateOrder = Annotated[
-    str | None, Option(metavar="ORDER", help="day-first or month-first.", rich_help_panel=READING)
-]
-Decimal = Annotated[
-    str | None, Option(metavar="MARK", help="The decimal mark: '.' or ','.", rich_help_panel=READING)
-]
-Sheet = Annotated[
-    str | None, Option(metavar="NAME", help="The sheet of a workbook.", rich_help_panel=READING)
-]
-Date = Annotated[str | None, Option(metavar="COLUMN", help="The dates.", rich_help_panel=READING)]
-Branch = Annotated[str | None, Option(metavar="COLUMN", help="The branches.", rich_help_panel=READING)]
-Product = Annotated[str | None, Option(metavar="COLUMN", help="The products.", rich_help_panel=READING)]
-Sales = Annotated[
-    str | None,
-    Option(metavar="A,B", help="The column of sales, or one for each product.", rich_help_panel=READING),
-]
-Open = Annotated[
-    str | None, Option(metavar="COLUMN", help="The flag that is 0 on closed days.", rich_help_panel=READING)
-]
-Categories = Annotated[
-    str | None, Option(metavar="A,B", help="Drivers whose numbers are codes.", rich_help_panel=READING)
-]
-KnownAhead = Annotated[
-    str | None,
-    Option(metavar="A,B", help="Keep these drivers, which would be left out.", rich_help_panel=READING),
-]
-DriverFiles = Annotated[
-    list[Path] | None,
-    Option(
-        "--driver-file",
-        metavar="FILE",
-        help="More drivers, joined by date. Repeatable.",
-        rich_help_panel=READING,
-    ),
-]
-Country = Annotated[
-    str | None, Option(metavar="CODE", help="Add public holidays, such as DE's.", rich_help_panel=READING)
-]
+Sheet = Annotated[str | None, reading(metavar="NAME", help="The sheet of a workbook.")]
+Date = Annotated[str | None, reading(metavar="COLUMN", help="The dates.")]
+DateOrder = Annotated[str | None, reading(metavar="ORDER", help="day-first or month-first.")]
+Decimal = Annotated[str | None, reading(metavar="MARK", help="The decimal mark: '.' or ','.")]
+Encoding = Annotated[str | None, reading(metavar="NAME", help="The code page of text that is not Unicode.")]
+
+
+def of_scenario(
+    test_days: Annotated[
+        int | None, Option(metavar="N", help="Score the last N days. By default, the last third.")
+    ] = None,
+    horizon: Annotated[
+        int | None, Option(metavar="H", help="Forecast 1 to H days ahead. By default, 1.")
+    ] = None,
+    models: Annotated[
+        str | None,
+        Option(
+            metavar="A,B",
+            help="Any of dynamic, classic, regression, seasonal-naive and naive. By default, all.",
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Seeds a synthetic market and the analyst's shuffles.")
+    ] = None,
+    sheet: Sheet = None,
+    date: Date = None,
+    branch: Annotated[str | None, reading(metavar="COLUMN", help="The branches.")] = None,
+    product: Annotated[str | None, reading(metavar="COLUMN", help="The products.")] = None,
+    sales: Annotated[
+        str | None, reading(metavar="A,B", help="The column of sales, or one for each product.")
+    ] = None,
+    open: Annotated[str | None, reading(metavar="COLUMN", help="The flag that is 0 on closed days.")] = None,
+    drivers: Annotated[str | None, reading(metavar="A,B", help="Use just these columns as drivers.")] = None,
+    categories: Annotated[str | None, reading(metavar="A,B", help="Drivers whose numbers are codes.")] = None,
+    known_ahead: Annotated[
+        str | None, reading(metavar="A,B", help="Keep these drivers, which would be left out.")
+    ] = None,
+    driver_files: Annotated[
+        list[Path] | None,
+        reading("--driver-file", metavar="FILE", help="More drivers, joined by date. Repeatable."),
+    ] = None,
+    country: Annotated[str | None, reading(metavar="CODE", help="Add public holidays, such as DE's.")] = None,
+    sum_lines: Annotated[
+        bool | None, reading("--sum-lines", help="Add up till lines into daily sales.")
+    ] = None,
+    absent: Annotated[
+        str | None,
+        reading(
+            metavar="MEANING",
+            help="What a day without a row is: zero or unknown. By default, each is judged.",
+        ),
+    ] = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+) -> None:
+    """The options that shape a scenario, each named after its key. Typer reads options from a function."""

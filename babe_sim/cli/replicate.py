@@ -1,21 +1,18 @@
 """`babe-sim replicate`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder
-from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.scenario import load_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
-if TYPE_CHECKING:
-    from babe_sim.scenario.scenario import Scenario
 
-
-@takes_scenario
 def replicate(
-    scenario: "Scenario",
+    context: Context,
+    source: options.Source,
     count: Annotated[int, Option(min=2, metavar="N", help="How many markets, each with its own seed.")] = 10,
     out: options.Out = None,
     workers: options.Workers = 1,
@@ -30,6 +27,7 @@ def replicate(
     )
     from babe_sim.studies import replications
 
+    scenario = load_scenario(context, source)
     with output_folder(
         out, f"{scenario.name}-replications", ["replications.csv", "seeds.csv"], scenario
     ) as folder:

@@ -1,22 +1,19 @@
 """`babe-sim run`."""
 
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder
-from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.scenario import load_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
-if TYPE_CHECKING:
-    from babe_sim.scenario.scenario import Scenario
 
-
-@takes_scenario
 def run(
-    scenario: "Scenario",
+    context: Context,
+    source: options.Source,
     out: options.Out = None,
     until: Annotated[
         str | None, Option(metavar="DATE", help="Stop after this day, as in 2024-12-31.")
@@ -34,6 +31,7 @@ def run(
     from babe_sim.storage.checkpoint import UNFINISHED, Checkpoint
     from babe_sim.storage.swap import SwapFailed
 
+    scenario = load_scenario(context, source)
     tables = ["forecasts.parquet", "metrics.csv", "rankings.csv"] + ["forecasts.csv"] * csv
     tables += ["receipts.parquet", "effects.csv"] * ("dynamic" in scenario.settings.models)
     with output_folder(out, scenario.name, tables, scenario) as folder:

@@ -1,13 +1,13 @@
-"""What every command that works on a scenario shares: SOURCE, the options, and loading it."""
+"""What the commands that work on a scenario share: the options that shape it, and loading it."""
 
-from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import partial, wraps
-from inspect import Parameter, signature
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, overload
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
+from typer import Context, Typer
+from typer.core import TyperCommand
+from typer.main import get_command
 
 from babe_sim.cli import options
 from babe_sim.cli.terminal import say
@@ -17,122 +17,87 @@ if TYPE_CHECKING:
     from babe_sim.scenario.scenario import Scenario
     from babe_sim.storage.checkpoint import Checkpoint
 
-Command = Callable[..., None]
-
-_Resume = Annotated[
-    Path | None,
-    Option("--resume", metavar="DIR", help="Start from this run's checkpoint. SOURCE may have new days."),
-]
-_SETTINGS = {
-    "test_days": options.TestDays,
-    "horizon": options.Horizon,
-    "models": options.Models,
-    "seed": options.Seed,
-}
-_DATA = {
-    "sheet": options.Sheet,
-    "date": options.Date,
-    "branch": options.Branch,
-    "product": options.Product,
-    "sales": options.Sales,
-    "open": options.Open,
-    "drivers": options.Drivers,
-    "categories": options.Categories,
-    "known_ahead": options.KnownAhead,
-    "driver_files": options.DriverFiles,
-    "country": options.Country,
-    "sum_lines": options.SumLines,
-    "absent": options.Absent,
-    "date_order": options.DateOrder,
-    "decimal": options.Decimal,
-    "encoding": options.Encoding,
-}
+_SPELLING = ("date_order", "decimal", "encoding")
+"""The options that still apply to a run folder, where they are for reading the coming days' drivers."""
 
 
-@overload
-def takes_scenario(command: Command) -> Command: ...
-@overload
-def takes_scenario(*, omit: Collection[str] = (), **overrides: Any) -> Callable[[Command], Command]: ...
-def takes_scenario(command: Command | None = None, *, omit: Collection[str] = (), **overrides: Any) -> Any:
-    """Put SOURCE in the place of a command's parameter `scenario`, and add the options that shape it.
+class ScenarioCommand(TyperCommand):
+    """A command that takes `options.of_scenario` after its own options, which win where a name is in both.
 
-    The command is called with the loaded scenario. `omit` names options that mean nothing to it, and
-    `overrides` are settings that beat the scenario's own, though not an option that the user gives.
-    An option in `omit` leaves its name free for one of the command's own.
-
-    A command that declares `checkpoint` also takes a run folder as SOURCE, or --resume beside its data.
-    It gets that `Checkpoint` or None, and a scenario that fits it.
+    Its function does not receive them. They wait in `context.obj`, for `load_scenario`.
     """
-    if command is None:
-        return partial(takes_scenario, omit=omit, **overrides)
-    own = signature(command).parameters
-    shared = {name: option for name, option in (_SETTINGS | _DATA).items() if name not in omit}
 
-    @wraps(command)
-    def call(**given: Any) -> None:
-        if given.get("workers", 1) == 1 or given.get("scheduler"):
-            return load_and_call(given)
-        from babe_sim.execution.workers import workers_waking
+    omitted: tuple[str, ...] = ()
 
-        with workers_waking(given["workers"]):
-            return load_and_call(given)
+    @classmethod
+    def without(cls, *names: str) -> "type[ScenarioCommand]":
+        """The class for a command to which these options mean nothing."""
+        return type(cls.__name__, (cls,), {"omitted": names})
 
-    def load_and_call(given: dict[str, Any]) -> None:
-        chosen = {name: given[name] for name in shared if given[name] not in (None, [])}
-        data = {name: chosen.pop(name) for name in _DATA if name in chosen}
-        if "driver_files" in data:  # Typed paths start from here, and not from the scenario file.
-            data["driver_files"] = [str(path.expanduser().absolute()) for path in data["driver_files"]]
-        settings = overrides | chosen | {"data": data}
-        if "checkpoint" in own and Path(given["source"]).expanduser().is_dir():
-            spelling: dict[str, str] = {
-                name: data.pop(name) for name in ("date_order", "decimal", "encoding") if name in data
-            }
-            if typed := [*chosen, *data, *(["resume"] if given["checkpoint"] else [])]:
-                raise InputError(
-                    f"A run folder has its own data and settings. Leave out --{typed[0].replace('_', '-')}."
-                )
-            scenario, given["checkpoint"] = _from_run(given["source"], spelling)
-        else:
-            scenario, given["checkpoint"] = _from_data(given["source"], settings, given.get("checkpoint"))
-        command(scenario=scenario, **{name: value for name, value in given.items() if name in own})
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        taken = {*self.omitted, *(own.name for own in self.params)}
+        self.shared = [name for name in _shared_options() if name not in taken]
+        self.params += [_shared_options()[name] for name in self.shared]
 
-    keyword = Parameter.KEYWORD_ONLY
-    source = Parameter("source", keyword, annotation=options.Source)
-    stand_ins = {
-        "scenario": source,
-        "checkpoint": Parameter("checkpoint", keyword, default=None, annotation=_Resume),
-    }
-    parameters = [
-        *(stand_ins.get(name, own[name].replace(kind=keyword)) for name in own),
-        *(Parameter(name, keyword, default=None, annotation=shared[name]) for name in shared),
-    ]
-    # Typer reads a command's options from these two.
-    call.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-    call.__annotations__ = {each.name: each.annotation for each in parameters}
-    return call
+    def invoke(self, context: Any) -> Any:
+        values = {name: context.params.pop(name) for name in self.shared}
+        context.obj = {name: value for name, value in values.items() if value not in (None, (), [])}
+        if context.params.get("workers", 1) > 1 and not context.params["scheduler"]:
+            from babe_sim.execution.workers import workers_waking
+
+            context.with_resource(workers_waking(context.params["workers"]))
+        return super().invoke(context)
 
 
-def _from_run(folder: str, spelling: dict[str, str]) -> tuple["Scenario", "Checkpoint"]:
-    """`spelling` is for reading the coming days' drivers."""
-    from babe_sim.storage.checkpoint import Checkpoint
-
-    checkpoint = Checkpoint(Path(folder).expanduser())
-    scenario = checkpoint.scenario()
-    scenario = replace(scenario, settings=scenario.settings.changed({"data": spelling}, folder))
-    say(f"Read the checkpoint in {folder}, whose data ends on {scenario.history.dates[-1]}.", "")
-    return scenario, checkpoint
+@cache
+def _shared_options() -> dict[str, Any]:
+    """Typer's reading of `options.of_scenario`, by name."""
+    app = Typer(add_completion=False)
+    app.command()(options.of_scenario)
+    return {str(option.name): option for option in get_command(app).params}
 
 
-def _from_data(
-    source: str, settings: dict[str, Any], resume: Path | None
+def given_settings(context: Context) -> dict[str, Any]:
+    """The options that the user gave, as keys of a scenario file. Those for reading are its table `data`."""
+    data = dict(context.obj)
+    settings = {name: data.pop(name) for name in ("test_days", "horizon", "models", "seed") if name in data}
+    if "driver_files" in data:  # Typed paths start from here, and not from the scenario file.
+        data["driver_files"] = [str(Path(path).expanduser().absolute()) for path in data["driver_files"]]
+    return settings | {"data": data}
+
+
+def load_scenario(context: Context, source: str, **overrides: Any) -> "Scenario":
+    """Load SOURCE with the user's options, and say what was read. `overrides` beat the scenario's keys."""
+    from babe_sim.scenario.scenario import Scenario
+
+    scenario = Scenario.load(source, **overrides, **given_settings(context))
+    say(*_reading(scenario))
+    return scenario
+
+
+def load_with_checkpoint(
+    context: Context, source: str, resume: Path | None
 ) -> tuple["Scenario", "Checkpoint | None"]:
+    """A scenario, and the checkpoint that it fits: that of SOURCE if it is a run folder, or of --resume."""
     from babe_sim.scenario.scenario import Scenario
     from babe_sim.storage.checkpoint import Checkpoint
 
-    checkpoint = Checkpoint(resume) if resume else None
-    scenario = Scenario.load(source, **settings)
-    scenario = checkpoint.adopt(scenario) if checkpoint else scenario
-    say(*_reading(scenario))
+    if not Path(source).expanduser().is_dir():
+        checkpoint = Checkpoint(resume) if resume else None
+        scenario = Scenario.load(source, **given_settings(context))
+        scenario = checkpoint.adopt(scenario) if checkpoint else scenario
+        say(*_reading(scenario))
+        return scenario, checkpoint
+
+    refused = [_shared_options()[name].opts[0] for name in context.obj if name not in _SPELLING]
+    refused += ["--resume"] if resume else []
+    if refused:
+        raise InputError(f"A run folder has its own data and settings. Leave out {refused[0]}.")
+    checkpoint = Checkpoint(Path(source).expanduser())
+    scenario = checkpoint.scenario()
+    scenario = replace(scenario, settings=scenario.settings.changed(given_settings(context), source))
+    say(f"Read the checkpoint in {source}, whose data ends on {scenario.history.dates[-1]}.", "")
     return scenario, checkpoint
 
 

@@ -1,21 +1,19 @@
 """`babe-sim serve`."""
 
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
-from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli import options
+from babe_sim.cli.scenario import load_scenario
 from babe_sim.cli.terminal import say
 from babe_sim.errors import InputError
 
-if TYPE_CHECKING:
-    from babe_sim.scenario.scenario import Scenario
 
-
-@takes_scenario(omit=["horizon"], horizon=1)
 def serve(
-    scenario: "Scenario",
+    context: Context,
+    source: options.Source,
     port: Annotated[int, Option(min=0, max=65535, metavar="P", help="0 takes any free port.")] = 8050,
 ) -> None:
     """Watch the agents learn, in a browser on this machine."""
@@ -23,6 +21,7 @@ def serve(
         raise InputError("serve needs the dashboard extra. In a clone, run: pip install '.[dashboard]'")
     from babe_sim.dashboard.server import HOST, server
 
+    scenario = load_scenario(context, source, horizon=1)
     say("Training the agents…")
     running = server(scenario, port)
     say(f"Open http://{HOST}:{running.port}/ in a browser. Ctrl-C stops.")

@@ -1,22 +1,19 @@
 """`babe-sim study`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder
-from babe_sim.cli.scenario import takes_scenario
+from babe_sim.cli.scenario import load_scenario
 from babe_sim.cli.terminal import print_table, progress, say
 
-if TYPE_CHECKING:
-    from babe_sim.scenario.scenario import Scenario
 
-
-@takes_scenario
 def study(
+    context: Context,
     kind: Annotated[Literal["holdout", "folds", "length", "history"], Argument(case_sensitive=False)],
-    scenario: "Scenario",
+    source: options.Source,
     out: options.Out = None,
     random: Annotated[bool, Option("--random", help="holdout: test on a stratified random third.")] = False,
     folds: Annotated[int, Option(metavar="K", help="folds: how many.")] = 5,
@@ -34,6 +31,7 @@ def study(
     from babe_sim.report.run.verdict import amount
     from babe_sim.studies import runner
 
+    scenario = load_scenario(context, source)
     say(f"{scenario.title}: {len(scenario.history.series)} series.")
     tables = ["forecasts.parquet", "metrics.csv", "tests.csv"]
     tables += ["curve.csv"] * (kind == "length") + ["forecasts.csv"] * csv
