@@ -16,8 +16,8 @@ def compare(
     out: options.Out = None,
 ) -> None:
     """Set two runs side by side, and test whether one forecasts better."""
+    from babe_sim.report.columns import amount
     from babe_sim.report.pages.compare import nearest_metrics, write_comparison
-    from babe_sim.report.run.verdict import amount
     from babe_sim.studies import two_runs
 
     with output_folder(out, "comparison", ["metrics.csv", "tests.csv"], run_a, run_b) as folder:

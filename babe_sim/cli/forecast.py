@@ -24,8 +24,8 @@ def forecast(
 ) -> None:
     """Forecast the days after the last known sales. SOURCE may also be a run folder."""
     from babe_sim.forecasting.forecast import forecast as forecast_days
+    from babe_sim.report.columns import amount
     from babe_sim.report.pages.forecast import headline, named, write_forecast
-    from babe_sim.report.run.verdict import amount
 
     scenario, checkpoint = load_with_checkpoint(context, source, resume)
     tables = ["forecast.xlsx"] if excel else ["forecast.csv", "by_branch.csv", "by_product.csv"]

@@ -26,14 +26,18 @@ def run(
     """Replay sales day by day, score the forecasts, and write a report."""
     from babe_sim.execution.batch import replay_shards
     from babe_sim.execution.cluster import WorkersLost
+    from babe_sim.models.registry import model
+    from babe_sim.report.columns import amount
     from babe_sim.report.run.folder import write_shards
-    from babe_sim.report.run.verdict import amount, summary, verdict
+    from babe_sim.report.run.verdict import verdict
     from babe_sim.storage.checkpoint import UNFINISHED, Checkpoint
     from babe_sim.storage.swap import SwapFailed
+    from babe_sim.studies.references import summary
 
     scenario = load_scenario(context, source)
     tables = ["forecasts.parquet", "metrics.csv", "rankings.csv"] + ["forecasts.csv"] * csv
-    tables += ["receipts.parquet", "effects.csv"] * ("dynamic" in scenario.settings.models)
+    tables += ["receipts.parquet"] * any(model(name).has_receipts for name in scenario.settings.models)
+    tables += ["effects.csv"] * any(model(name).has_effects for name in scenario.settings.models)
     with output_folder(out, scenario.name, tables, scenario) as folder:
         checkpoint = Checkpoint(resume) if resume else None
         if checkpoint:

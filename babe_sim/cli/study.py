@@ -27,8 +27,8 @@ def study(
     csv: options.Csv = False,
 ) -> None:
     """Compare the models on a holdout, on folds, by length of training, or from past cut-offs."""
+    from babe_sim.report.columns import amount
     from babe_sim.report.pages.study import overview, write_study
-    from babe_sim.report.run.verdict import amount
     from babe_sim.studies import runner
 
     scenario = load_scenario(context, source)

@@ -11,7 +11,7 @@ from babe_sim.dashboard.panels import GRAPHS, panels
 from babe_sim.dashboard.tabs import Tabs
 from babe_sim.errors import InputError
 from babe_sim.forecasting.explain import Changes, explanation
-from babe_sim.models.registry import NETWORKS
+from babe_sim.models.registry import model
 from babe_sim.scenario.scenario import Scenario
 
 FRAMES_A_SECOND = 4
@@ -90,7 +90,7 @@ def morning(tabs: Tabs, tab: str, row: int, day: int, changes: Changes) -> dict[
         today = coming.forecasts[
             (coming.forecasts.branch == series.branch) & (coming.forecasts["product"] == series.product)
         ]
-        network = next((name for name in simulation.models if name in NETWORKS), None)
+        network = next((name for name in simulation.models if model(name).is_adjusted), None)
         found, problems = None, []
         if network and len(today):
             try:

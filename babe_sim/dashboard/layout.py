@@ -5,6 +5,7 @@ from uuid import uuid4
 from dash import dcc, html
 
 from babe_sim.data.calendar import CALENDAR
+from babe_sim.report.run.series_panels import first_that
 from babe_sim.scenario.scenario import Scenario
 
 SPEEDS = (1, 2, 4, 7, 28)
@@ -20,6 +21,7 @@ def layout(scenario: Scenario) -> html.Main:
     tag = html.Span("synthetic data", className="tag") if scenario.is_synthetic else None
     series = [{"label": str(each), "value": row} for row, each in enumerate(history.series)]
     names = [driver.name for driver in history.drivers if driver not in CALENDAR]
+    graph_of = first_that("has_graph", scenario.settings.models)
     controls = [
         _labelled("Series", dcc.Dropdown(series, 0, id="series", clearable=False)),
         html.Button("Play", id="play"),
@@ -50,7 +52,7 @@ def layout(scenario: Scenario) -> html.Main:
             ),
             _pair(
                 _figure("ranking", "What drives its sales (ID3)", html.P(id="ranked", className="note")),
-                _figure("network", "The classic network: the wider an arrow, the more it tells"),
+                _figure("network", f"The {graph_of} network: the wider an arrow, the more it tells"),
             ),
             dcc.Store(id="tab", data=uuid4().hex),
             dcc.Store(id="wanted", data=first),

@@ -7,14 +7,15 @@ from dash import html
 
 from babe_sim.data.history import Series
 from babe_sim.forecasting.explain import Explanation
-from babe_sim.models.classic.forecaster import Classic
+from babe_sim.report.columns import amount
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.accuracy import error_over_time
 from babe_sim.report.figures.drivers import driver_gains, latest_gains
 from babe_sim.report.figures.forecast import forecast_against_actual
 from babe_sim.report.figures.network import network_graph
 from babe_sim.report.pages.explain import sentences, waterfall
-from babe_sim.report.run.verdict import amount
+from babe_sim.report.run.series_panels import first_that
+from babe_sim.scoring.losses import losses, pooled_mae
 from babe_sim.simulation.simulation import Simulation
 
 SHOWN_DAYS = 70
@@ -30,10 +31,10 @@ def panels(
     past = _of(series, simulation.forecasts).query("horizon == 1")
     ledger = pd.concat([past, today]) if len(past) else today
     rankings = _of(series, simulation.analyst.rankings).query("target == 'sales'")
-    misses = (past.forecast - past.actual).abs().groupby([past.date, past.model], sort=False).mean().unstack()
+    misses = pooled_mae(losses(past, ["date", "model"]), "date")
     running = misses.expanding().mean().asfreq("D").ffill() if len(past) else misses
-    classic = simulation.agent(*series).forecasters.get("classic")
-    edges = classic.edges() if isinstance(classic, Classic) else []
+    graph_of = first_that("has_graph", simulation.models)
+    network: Any = simulation.agent(*series).forecasters.get(graph_of)
 
     shown: dict[str, Any] = {
         "sales": _note("This series is not on sale."),
@@ -42,7 +43,7 @@ def panels(
         else _note("Only a network gives receipts, on days of sale."),
         "accuracy": _note("No day has been scored yet."),
         "ranking": _note("The drivers are ranked after the first scored day."),
-        "network": _note("No edges." if classic else "The classic model is not running."),
+        "network": _note("No edges." if network else f"The {graph_of} model is not running."),
         "headline": _headline(today, simulation.models[0], unit) + _otherwise(found),
         # The first only gives the interval, as the headline does.
         "sentences": [html.P(sentence) for sentence in (sentences(found)[1:] if found else [])],
@@ -62,9 +63,9 @@ def panels(
         gains = latest_gains(rankings)
         shown["ranking"] = driver_gains(gains, rankings.gain_above_chance.max())
         shown["ranked"] = f"Ranked on {rankings.date.max():%d %B %Y}: {gains.index[0]} comes first."
-    if edges:
+    if network and (edges := network.edges()):
         table = pd.DataFrame(edges, columns=["parent", "child", "strength"])
-        shown["network"] = network_graph(table, lines["classic"]["color"])
+        shown["network"] = network_graph(table, lines[graph_of]["color"])
     return shown
 
 

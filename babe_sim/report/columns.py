@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from datetime import date
-from math import isnan
+from math import floor, isnan, log10
 from typing import Any, NamedTuple
-
-from babe_sim.report.run.verdict import amount
 
 
 class Column(NamedTuple):
@@ -42,6 +40,18 @@ def metric_columns(unit: str) -> dict[str, Column]:
             "How often sales fell within the 80% interval. Much less means that it is too narrow.",
         ),
     }
+
+
+def amount(value: float) -> str:
+    """A number to about three significant figures, never in scientific notation.
+
+    >>> amount(4.7395), amount(12345.6), amount(0.01234), amount(0), amount(float("nan"))
+    ('4.74', '12,346', '0.0123', '0', '–')
+    """
+    if isnan(value):
+        return "–"
+    value = round(value, 9)
+    return f"{value:,.{max(2 - floor(log10(abs(value))), 0)}f}" if value else "0"
 
 
 def short_date(day: date) -> str:

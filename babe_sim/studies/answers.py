@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from babe_sim.models.registry import NETWORKS, unadjusted
+from babe_sim.models.registry import MODELS, RIVAL, model, unadjusted
+from babe_sim.scoring.losses import loss_series
 from babe_sim.scoring.significance import FEWEST_DAYS
-from babe_sim.studies.comparisons import NAIVE_MODELS
-from babe_sim.studies.effect import Effect, corrected
+from babe_sim.studies.comparisons import EffectSize, holm_corrected
 from babe_sim.studies.learning_curve import enough_history
-from babe_sim.studies.losses import nearest, weighted
 
-NETWORK = "Is the network better than regression?"
+NETWORK = f"Is the network better than {RIVAL}?"
 ADJUSTMENT = "Does the adjustment help?"
 HISTORY = "How much history do I need?"
 
@@ -28,38 +27,38 @@ class Answer(NamedTuple):
 def answers(
     losses: pd.DataFrame, splits: pd.DataFrame, models: Sequence[str], frozen: bool
 ) -> tuple[Answer, ...]:
-    forward, losses = splits[~splits.trained_on_later_days], nearest(losses)
+    """From the losses at each split's shortest horizon."""
+    forward = splits[~splits.trained_on_later_days]
     return (*_comparisons(losses, forward, models, frozen), _history(losses, forward, models, frozen))
 
 
 def _comparisons(
     losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str], frozen: bool
 ) -> tuple[Answer, Answer]:
-    networks = [name for name in models if name in NETWORKS]
+    networks = [name for name in models if model(name).is_adjusted]
     if forward.empty or not networks:
+        offered = " or ".join(name for name in MODELS if model(name).is_adjusted)
         reason = (
             "This study cannot say, since it trained on later days. Run holdout without --random, or folds."
             if networks
-            else "No network ran. Add dynamic or classic to --models."
+            else f"No network ran. Add {offered} to --models."
         )
         return Answer(NETWORK, (reason,)), Answer(ADJUSTMENT, (reason,))
     errors, basis = _evidence(losses, forward)
-    pairs = [
-        (name, rival) for name in networks for rival in ("regression", unadjusted(name)) if rival in errors
-    ]
-    effects = corrected(
-        [Effect.of(errors[name].to_numpy(), errors[rival].to_numpy()) for name, rival in pairs]
+    pairs = [(name, rival) for name in networks for rival in (RIVAL, unadjusted(name)) if rival in errors]
+    effects = holm_corrected(
+        [EffectSize.of(errors[name].to_numpy(), errors[rival].to_numpy()) for name, rival in pairs]
     )
-    against_regression, against_itself = [], []
+    against_rival, against_itself = [], []
     for (name, rival), effect in zip(pairs, effects, strict=True):
-        if rival == "regression":
-            against_regression.append(_verdict(effect, name, "it has", rival))
+        if rival == RIVAL:
+            against_rival.append(_verdict(effect, name, "it has", rival))
         else:
             against_itself.append(_verdict(effect, name, "adjusted, it has", "the network alone"))
     flattered = " Only the adjustment learnt during the test, which flatters it." if frozen else ""
-    network = Answer(NETWORK, ("Regression did not run. Add it to --models.",))
-    if against_regression:
-        network = Answer(NETWORK, tuple(against_regression), basis + flattered)
+    network = Answer(NETWORK, (f"{RIVAL.capitalize()} did not run. Add it to --models.",))
+    if against_rival:
+        network = Answer(NETWORK, tuple(against_rival), basis + flattered)
     return network, Answer(ADJUSTMENT, tuple(against_itself), f"{basis}{flattered}")
 
 
@@ -76,7 +75,7 @@ def _evidence(losses: pd.DataFrame, forward: pd.DataFrame) -> tuple[pd.DataFrame
         ranked = forward.assign(reach=test_days.where(forward.training_days >= test_days, 0))
         names = [ranked.sort_values(["reach", "training_days"]).split.iloc[-1]]
         place = f"the split “{names[0]}”"
-    errors = weighted(losses[losses.split.isin(names)])
+    errors = loss_series(losses[losses.split.isin(names)])
     basis = f"From the absolute errors one day ahead in {place}. Days scored: {len(errors):,}."
     return errors, basis + (f" A test needs {FEWEST_DAYS}." if len(errors) < FEWEST_DAYS else "")
 
@@ -85,14 +84,14 @@ def _by_cut_off(losses: pd.DataFrame, splits: pd.DataFrame) -> tuple[pd.DataFram
     """Forecasts from one morning share their luck, so each cut-off counts once."""
     days = losses.merge(splits[["split", "first_test_date"]]).sort_values("first_test_date")
     latest = days.drop_duplicates(["date", "model"], keep="last")
-    errors = weighted(latest, index="first_test_date")
+    errors = loss_series(latest, index="first_test_date")
     basis = f"From each cut-off’s absolute errors up to the next one. Cut-offs: {len(errors)}."
     if len(errors) < FEWEST_DAYS:
         basis += f" A test needs {FEWEST_DAYS}: raise --count, or run the holdout or folds study."
     return errors, basis
 
 
-def _verdict(effect: Effect, network: str, subject: str, rival: str) -> str:
+def _verdict(effect: EffectSize, network: str, subject: str, rival: str) -> str:
     size = f"{subject} {effect.against(rival)}"
     if effect.is_clear:
         return f"{'Yes' if effect.change < 0 else 'No'}, for {network}: {size}."
@@ -108,13 +107,13 @@ def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str],
         return Answer(HISTORY, ("This study cannot say. The length study can.",))
     lengths = forward[forward.family == "learning curve"]
     days = losses.merge(lengths[["split", "training_days"]])
-    learners = [name for name in models if name not in NAIVE_MODELS]
+    learners = [name for name in models if not model(name).is_rule]
     if not learners:
         return Answer(HISTORY, ("These models only repeat recent days. Add one that learns to --models.",))
     if len(lengths) < 2 or days.date.nunique() < FEWEST_DAYS:
         need = f"That takes two lengths of training, and {FEWEST_DAYS} test days with sales."
         return Answer(HISTORY, (f"The data is too short to tell. {need}",))
-    errors = {name: weighted(days[days.model == name], by="training_days") for name in learners}
+    errors = {name: loss_series(days[days.model == name], by="training_days") for name in learners}
     learning = (
         "Only the adjustments learnt during the test."
         if frozen

@@ -1,20 +1,25 @@
-"""The table of significance tests."""
+"""How much one model's error differs from another's: as an effect size, in words, and as a table of tests."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
-from babe_sim.models.registry import NETWORKS, unadjusted
-from babe_sim.scoring import significance
-from babe_sim.scoring.significance import SIGNIFICANCE, Outcome
-from babe_sim.studies.effect import Effect
-from babe_sim.studies.losses import LOSSES, weighted
-
-NAIVE_MODELS = ("seasonal-naive", "naive")
-"""They only repeat recent days."""
-BASELINES = ("regression", *NAIVE_MODELS)
+from babe_sim.models.registry import RIVAL, model, unadjusted
+from babe_sim.scoring.losses import TESTED, loss_series
+from babe_sim.scoring.significance import (
+    SIGNIFICANCE,
+    Outcome,
+    diebold_mariano,
+    f_test,
+    holm,
+    long_run_diebold_mariano,
+    long_run_interval,
+    loss_differences,
+    t_test,
+)
 
 F_TEST, POOLED, WELCH = "f-test", "pooled-t", "welch-t"
 PLAIN, LONG_RUN = "diebold-mariano", "diebold-mariano-long-run"
@@ -25,14 +30,65 @@ SIZES = ["days", "mean_a", "mean_b", "effect", "effect_low", "effect_high"]
 Pairs = list[tuple[str, str]]
 
 
+class EffectSize(NamedTuple):
+    """One model's loss against a rival's, with its long-run interval and test."""
+
+    change: float
+    """In percent of the rival's loss, so below 0 is better. Infinite if only the rival never misses."""
+    low: float
+    high: float
+    """With `low`, the 95% interval."""
+    p_value: float
+
+    @classmethod
+    def of(cls, own: Floats, rival: Floats) -> Self:
+        """From two models' losses on the same days."""
+        if not len(own):
+            return cls(np.nan, np.nan, np.nan, np.nan)
+        differences = loss_differences(own, rival)
+        sizes = np.array([differences.mean(), *long_run_interval(differences)])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            change, low, high = np.where(sizes == 0, 0, 100 * sizes / rival.mean()).clip(-100).tolist()
+        return cls(change, low, high, long_run_diebold_mariano(differences).p_value)
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_value < SIGNIFICANCE
+
+    @property
+    def caveat(self) -> str:
+        """Why an effect is not clear although its own interval leaves out zero, if it does."""
+        return ", which could be chance among several comparisons" if self.low * self.high > 0 else ""
+
+    def against(self, rival: str) -> str:
+        """
+        >>> EffectSize(-12.34, -20, 0.52, 0.06).against("regression")
+        '12.3% less error than regression (95% interval: 20.0% less to 0.5% more)'
+        """
+        if not self.change:
+            return f"the same error as {rival}"
+        if np.isinf(self.change):
+            return f"more error than {rival}, which never misses"
+        words = f"{_percent(self.change)} error than {rival}"
+        if np.isnan(self.low):
+            return words
+        return f"{words} (95% interval: {_percent(self.low)} to {_percent(self.high)})"
+
+
+def holm_corrected(effects: list[EffectSize]) -> list[EffectSize]:
+    """The same effects, with p-values that allow for how many there are."""
+    p_values = holm(np.array([effect.p_value for effect in effects]))
+    return [effect._replace(p_value=p) for effect, p in zip(effects, p_values.tolist(), strict=True)]
+
+
 def pairs(models: Sequence[str]) -> Pairs:
     """The comparisons worth making. Every needless one would weaken the rest, through Holm's correction."""
-    networks = [name for name in models if name in NETWORKS]
-    leading = [name for name in models if name not in BASELINES] or models[:1]
+    networks = [name for name in models if model(name).is_adjusted]
+    leading = [name for name in models if not model(name).is_baseline] or models[:1]
     rivals = [name for name in models if name not in leading]
     found = [(name, rival) for at, name in enumerate(leading) for rival in (*leading[at + 1 :], *rivals)]
-    if "regression" in models:
-        found += [(unadjusted(name), "regression") for name in networks]
+    if RIVAL in models:
+        found += [(unadjusted(name), RIVAL) for name in networks]
     return found + [(name, unadjusted(name)) for name in networks]
 
 
@@ -53,28 +109,33 @@ def significance_tests(
     table = table.merge(splits[["split", "family", "trained_on_later_days"]], on="split")
     # The pooled and Welch's t-test are one test, in whichever form the F-test chose.
     alike = table.groupby(["family", "metric", table.test.replace(WELCH, POOLED)]).p_value
-    table.insert(len(COLUMNS), "p_holm", alike.transform(lambda p: significance.holm(p.to_numpy())))
+    table.insert(len(COLUMNS), "p_holm", alike.transform(lambda p: holm(p.to_numpy())))
     return table.drop(columns="family")
 
 
 def _rows(days: pd.DataFrame, compared: Pairs, overlap: int) -> Iterator[tuple[object, ...]]:
-    for loss in LOSSES:
-        table = weighted(days, loss)
+    for loss in TESTED:
+        table = loss_series(days, loss)
         for pair in compared:
             if len(table) and set(pair) <= set(table):
                 first, second = (table[name].to_numpy() for name in pair)
-                sizes = (len(table), first.mean(), second.mean(), *Effect.of(first, second)[:3])
+                sizes = (len(table), first.mean(), second.mean(), *EffectSize.of(first, second)[:3])
                 for test, outcome in _outcomes(first, second, overlap).items():
                     yield (*pair, loss, test, *outcome, *sizes)
 
 
 def _outcomes(first: Floats, second: Floats, overlap: int) -> dict[str, Outcome]:
-    variances = significance.f_test(first, second)
+    variances = f_test(first, second)
     pooled = not variances.p_value < SIGNIFICANCE
-    differences = significance.loss_differences(first, second)
+    differences = loss_differences(first, second)
     return {
         F_TEST: variances,
-        POOLED if pooled else WELCH: significance.t_test(first, second, pooled),
-        PLAIN: significance.diebold_mariano(differences, overlap),
-        LONG_RUN: significance.long_run_diebold_mariano(differences),
+        POOLED if pooled else WELCH: t_test(first, second, pooled),
+        PLAIN: diebold_mariano(differences, overlap),
+        LONG_RUN: long_run_diebold_mariano(differences),
     }
+
+
+def _percent(change: float) -> str:
+    size = f"{abs(change):,.1f}%" if abs(change) >= 0.05 else "under 0.1%"
+    return f"{size} {'less' if change < 0 else 'more'}"

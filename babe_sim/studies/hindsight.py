@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from babe_sim.scoring.losses import losses, scored_rows, scores
 from babe_sim.simulation.results import Results
 
 KEYS = ["model", "date", "branch", "product"]
@@ -26,11 +27,10 @@ def weather_flattery(results: Results) -> pd.DataFrame:
 
 
 def _compared(honest: pd.DataFrame, hindsight: pd.DataFrame) -> pd.DataFrame:
-    both = _misses(honest, "mae").merge(_misses(hindsight, "hindsight_mae"), on=KEYS)
-    table = both.groupby("model", sort=False, observed=True)[["mae", "hindsight_mae"]].mean().reset_index()
-    return table.assign(flattery=1 - table.hindsight_mae / table.mae.where(table.mae > 0))
-
-
-def _misses(ledger: pd.DataFrame, name: str) -> pd.DataFrame:
-    rows = ledger[(ledger.horizon == 1) & ledger.actual.notna()]
-    return rows[KEYS].assign(**{name: (rows.forecast - rows.actual).abs()})
+    told = scored_rows(hindsight)[[*KEYS, "forecast"]].rename(columns={"forecast": "told"})
+    both = scored_rows(honest)[[*KEYS, "forecast", "actual"]].merge(told, on=KEYS)
+    mae, hindsight_mae = (
+        scores(losses(rows, ["model"])).mae for rows in (both, both.assign(forecast=both.told))
+    )
+    table = {"mae": mae, "hindsight_mae": hindsight_mae, "flattery": 1 - hindsight_mae / mae.where(mae > 0)}
+    return pd.DataFrame(table).loc[both.model.unique()].reset_index()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from babe_sim.data.history import Series
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.recovery import ONSET_DAYS, days_to_recover, excess_errors
 from babe_sim.simulation.results import Results
 
@@ -42,16 +43,15 @@ def recovery(results: Results) -> pd.DataFrame:
     Forecasts one day ahead are judged, on the series that the change touches, until their next change.
     A change's models are ranked by their excess error, the least first.
     """
-    every, ledger, rows = changes(results.scenario), results.forecasts, []
+    every, ledger, rows = changes(results.scenario), scored_rows(results.forecasts), []
     dates = pd.DatetimeIndex(results.scenario.history.dates)
     for number, change in enumerate(every, start=1):
         if change.day >= results.days_reported:
             break
         later = (other.day for other in every if other.day > change.day and other.series & change.series)
         watched = dates[: min(later, default=None)]
-        touched = pd.MultiIndex.from_frame(ledger[["branch", "product"]]).isin(change.series)
-        scored = ledger[touched & (ledger.horizon == 1) & ledger.actual.notna()]
-        daily = [_daily(scored[scored.model == model], watched) for model in results.models]
+        touched = ledger[pd.MultiIndex.from_frame(ledger[["branch", "product"]]).isin(change.series)]
+        daily = [_daily(touched[touched.model == model], watched) for model in results.models]
         misses, sizes, sales = np.stack(daily, axis=1)
         excess = excess_errors(misses, sales[0], change.day)
         for at in np.argsort(excess, kind="stable"):
@@ -63,6 +63,6 @@ def recovery(results: Results) -> pd.DataFrame:
 
 def _daily(rows: pd.DataFrame, dates: pd.DatetimeIndex) -> list[np.ndarray]:
     """Misses, sizes and sales. A size is midway between sales and forecast, so it is seldom 0."""
-    sales = rows.actual.abs()
-    amounts = ((rows.forecast - rows.actual).abs(), (rows.forecast.abs() + sales) / 2, sales)
-    return [each.groupby(rows.date).sum().reindex(dates).to_numpy(dtype=float) for each in amounts]
+    sums = losses(rows, ["date"])
+    sizes = (rows.forecast.abs().groupby(rows.date).sum() + sums.sold) / 2
+    return [each.reindex(dates).to_numpy(dtype=float) for each in (sums.absolute, sizes, sums.sold)]

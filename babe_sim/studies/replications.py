@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -13,6 +12,7 @@ from babe_sim.execution.workers import run_jobs
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Progress, Simulation
 from babe_sim.studies.recovery import recovery
+from babe_sim.studies.references import NOISE_FLOOR, summary
 
 CONFIDENCE = 0.95
 KEYS = ["measure", "change", "intervention", "model"]
@@ -85,15 +85,10 @@ def summarised(seeds: pd.DataFrame) -> pd.DataFrame:
 
 def _measured(scenario: Scenario) -> pd.DataFrame:
     results = Simulation(scenario, detail="scores").run()
-    assert results.scenario.truth
-    days = results.forecasts.query("horizon == 1").dropna(subset="actual")
-    days = days.merge(results.scenario.truth.expected, on=["date", "branch", "product"])
-    mae, floor = (
-        (days[name] - days.actual).abs().groupby(days.model).mean() for name in ("forecast", "median")
-    )
+    mae = summary(results).set_index("model").mae
     rows = [
-        (measure, 0, "", model, values.get(model, np.nan), "")
-        for measure, values in {"mae": mae, "ratio_to_noise_floor": mae / floor}.items()
+        (measure, 0, "", model, values[model], "")
+        for measure, values in {"mae": mae, "ratio_to_noise_floor": mae / mae[NOISE_FLOOR]}.items()
         for model in results.models
     ]
     for row in recovery(results).to_dict("records"):

@@ -7,10 +7,11 @@ from typing import Literal
 import pandas as pd
 
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.losses import losses
 from babe_sim.studies.answers import Answer, answers
 from babe_sim.studies.comparisons import pairs, significance_tests
-from babe_sim.studies.curve import error_curve
-from babe_sim.studies.losses import daily_losses
+from babe_sim.studies.learning_curve import error_curve
+from babe_sim.studies.references import add_unadjusted
 
 Kind = Literal["holdout", "folds", "length", "history"]
 
@@ -34,8 +35,21 @@ class Study:
 
     @cached_property
     def losses(self) -> pd.DataFrame:
-        """Each day's errors, averaged over the series."""
-        return daily_losses(self.forecasts, one_origin=self.kind == "history")
+        """The `losses` summed over the series, by `split, horizon, date, model`, with the unadjusted models.
+
+        A historical model's days each have a horizon of their own, so they are filed under the longest.
+        """
+        parts = []
+        for _, rows in self.forecasts.groupby(["split", "model"], sort=False):
+            if self.kind == "history":
+                rows = rows.assign(horizon=rows.horizon.max())
+            parts.append(losses(add_unadjusted(rows), ["split", "horizon", "date", "model"]))
+        return pd.concat(parts).query("days > 0").reset_index()
+
+    @cached_property
+    def nearest_losses(self) -> pd.DataFrame:
+        """The `losses` at each split's shortest horizon."""
+        return self.losses[self.losses.horizon == self.losses.groupby("split").horizon.transform("min")]
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -47,12 +61,13 @@ class Study:
     @cached_property
     def curve(self) -> pd.DataFrame:
         """Error against training length. Only a `length` study has rows."""
-        return error_curve(self.losses, self.splits, self.models, self.scenario.settings.seed)
+        return error_curve(self.nearest_losses, self.splits, self.models, self.scenario.settings.seed)
 
     @cached_property
     def findings(self) -> tuple[Answer, ...]:
         """The `answers`, sentence by sentence."""
-        return answers(self.losses, self.splits, self.models, "network" in self.scenario.settings.freeze)
+        frozen = "network" in self.scenario.settings.freeze
+        return answers(self.nearest_losses, self.splits, self.models, frozen)
 
     @property
     def answers(self) -> tuple[str, ...]:

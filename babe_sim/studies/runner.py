@@ -10,12 +10,11 @@ from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.execution.workers import run_jobs
 from babe_sim.models.protocol import Makers
-from babe_sim.models.registry import MODELS
+from babe_sim.models.registry import MODELS, YARDSTICK, model
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.model import model_names
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.studies import plans
-from babe_sim.studies.comparisons import NAIVE_MODELS
 from babe_sim.studies.plans import Plan
 from babe_sim.studies.results import Kind, Study
 
@@ -54,7 +53,9 @@ def study(
     if kind not in planned:
         raise InputError(f"There is no study {kind!r}. {suggest(kind, get_args(Kind))}")
     if scenario.settings.models == tuple(MODELS):
-        scenario = scenario.changed(models=[name for name in MODELS if name != "naive"])
+        # One rule of thumb is enough, and each further comparison weakens the rest.
+        usual = [name for name in MODELS if name == YARDSTICK or not model(name).is_rule]
+        scenario = scenario.changed(models=usual)
     if frozen:
         scenario = scenario.changed(freeze=sorted({"network", *scenario.settings.freeze}))
     own = forecasters or {}
@@ -98,8 +99,9 @@ def _misfit(plan: Plan, scenario: Scenario, models: tuple[str, ...]) -> str:
             f"it needs {FEWEST_TRAINING_DAYS} training days beside its test days, half of them with sales. "
             f"It has {len(plan.training)}, and {days} with sales."
         )
-    if models == ("dynamic",) and not plan.split().is_forward:
-        return "it trains on later days, which the dynamic model cannot. Add another to --models."
+    if all(model(name).forward_only for name in models) and not plan.split().is_forward:
+        names = " or ".join(models)
+        return f"it trains on later days, which the {names} model cannot. Add another to --models."
     return ""
 
 
@@ -108,11 +110,12 @@ def _jobs(split: Split, scenario: Scenario, own: Makers) -> Iterator[Job]:
         yield scenario, own, split
         return
     models = scenario.settings.models
-    if (learners := [name for name in models if name not in ("dynamic", *NAIVE_MODELS)]) or own:
+    learners = [name for name in models if not (model(name).forward_only or model(name).is_rule)]
+    if learners or own:
         yield scenario.changed(models=learners), own, split
     # Defined by the days just before, these run forward even where the others train on later days.
-    if naive := [name for name in models if name in NAIVE_MODELS]:
-        yield scenario.changed(models=naive), {}, split.in_order()
+    if rules := [name for name in models if model(name).is_rule]:
+        yield scenario.changed(models=rules), {}, split.in_order()
 
 
 def _replay(scenario: Scenario, own: Makers, split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:

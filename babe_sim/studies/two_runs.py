@@ -1,19 +1,21 @@
-"""Two finished runs, side by side."""
+"""Two finished runs, side by side on the series-days that both scored."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.errors import InputError
-from babe_sim.scoring.metrics import Terms, metrics
+from babe_sim.models.registry import model, with_unadjusted
+from babe_sim.scoring.losses import QUANTILES, losses, scores
+from babe_sim.scoring.metrics import Terms
 from babe_sim.scoring.significance import FEWEST_DAYS
 from babe_sim.storage.stored_run import StoredRun
-from babe_sim.studies.comparisons import BASELINES, LONG_RUN, significance_tests
-from babe_sim.studies.effect import Effect
-from babe_sim.studies.losses import with_unadjusted
-from babe_sim.studies.shared_days import Extent, actuals, daily_terms
+from babe_sim.studies.comparisons import LONG_RUN, EffectSize, significance_tests
+from babe_sim.studies.references import add_unadjusted
 
 METRICS = ["days", "mae", "mape", "mse", "rmse", "wape", "bias", "pinball", "coverage"]
 
@@ -36,12 +38,59 @@ class Comparison:
         return f"<Comparison of {self.a.folder} with {self.b.folder}>"
 
 
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """The axes of what a run scored."""
+
+    series: pd.Index
+    dates: pd.Index
+    horizons: pd.Index
+    models: tuple[str, ...]
+
+    @classmethod
+    def of(cls, run: StoredRun) -> Self:
+        series, dates, horizons, models = set(), set(), set(), []
+        for rows in run.scored():
+            series.update(rows[["branch", "product"]].drop_duplicates().itertuples(index=False, name=None))
+            dates.update(rows.date.unique())
+            horizons.update(rows.horizon.unique())
+            models += list(rows.model.unique())
+        if not series:
+            raise InputError(f"{run.folder}: this run has scored no day yet. Carry it on with --resume.")
+        names = pd.MultiIndex.from_tuples(sorted(series))
+        return cls(names, pd.Index(sorted(dates)), pd.Index(sorted(horizons)), tuple(dict.fromkeys(models)))
+
+    def __str__(self) -> str:
+        days = f"{self.dates[0]:%Y-%m-%d} to {self.dates[-1]:%Y-%m-%d}"
+        return f"{len(self.series):,} series, such as {' / '.join(self.series[0])!r}, from {days}"
+
+    def __and__(self, other: "Extent") -> "Extent":
+        return Extent(
+            self.series.intersection(other.series),
+            self.dates.intersection(other.dates),
+            self.horizons.intersection(other.horizons),
+            tuple(name for name in self.models if name in other.models),
+        )
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.series), len(self.dates), len(self.horizons)
+
+    def locate(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, tuple[Ints, ...]]:
+        """The rows that lie within it, and their positions on the three axes."""
+        series = self.series.get_indexer(pd.MultiIndex.from_frame(rows[["branch", "product"]]))
+        days, horizons = self.dates.get_indexer(pd.Index(rows.date)), pd.Index(rows.horizon)
+        positions = np.stack([series, days, self.horizons.get_indexer(horizons)])
+        inside = (positions >= 0).all(axis=0)
+        return rows[inside], tuple(positions[:, inside])
+
+
 def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
     """Compare two run folders on the series-days that both scored, or raise `InputError`."""
     a, b = StoredRun.open(run_a), StoredRun.open(run_b)
     of_a, of_b = Extent.of(a), Extent.of(b)
     both = of_a & of_b
-    sold_a, sold_b = actuals(a, both), actuals(b, both)
+    sold_a, sold_b = _actuals(a, both), _actuals(b, both)
     shared = ~np.isnan(sold_a) & ~np.isnan(sold_b)
     if not shared.any():
         raise InputError(
@@ -57,12 +106,12 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
             f"The actual sales differ on {differing:,} of them, as after an intervention. Each run is scored "
             "against its own, so less error may mean easier sales rather than a better model."
         )
-    pairs = [(model, model) for model in both.models]
+    pairs = [(name, name) for name in both.models]
     if (leading := (_leading(a, of_a), _leading(b, of_b))) not in pairs:
         pairs.insert(0, leading)
         notes.append("The runs are led by different models, so those are compared first.")
     days = pd.concat(
-        [daily_terms(run, both, shared).assign(run=name) for name, run in (("A", a), ("B", b))],
+        [_daily_losses(run, both, shared).assign(run=name) for name, run in (("A", a), ("B", b))],
         ignore_index=True,
     )
     tests = _tests(days, pairs)
@@ -70,13 +119,30 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
     return Comparison(a, b, _differences(a, b), table, tests, _verdict(tests), tuple(notes))
 
 
+def _actuals(run: StoredRun, extent: Extent) -> Floats:
+    """By series, day and horizon. NaN where the run scored nothing."""
+    sales = np.full(extent.shape, np.nan)
+    for rows, cells in map(extent.locate, run.scored()):
+        sales[cells] = rows.actual
+    return sales
+
+
+def _daily_losses(run: StoredRun, extent: Extent, shared: Flags) -> pd.DataFrame:
+    """The losses of the shared cells, summed over the series, by `model, horizon, date`."""
+    keys, sums = ["model", "horizon", "date"], pd.DataFrame()
+    for inside, cells in map(extent.locate, run.scored("estimate", "forecast", *QUANTILES)):
+        if len(rows := inside[shared[cells]]):
+            sums = pd.concat([sums, losses(add_unadjusted(rows), keys)]).groupby(level=[0, 1, 2]).sum()
+    return sums.reset_index(names=keys).astype({"model": str})
+
+
 def _leading(run: StoredRun, extent: Extent) -> str:
     """The first model that the user named, with the baselines last. The ledger has another order.
 
     It is not the most accurate, since choosing by the errors that are then tested would bias the test.
     """
-    named = [model for model in run.settings.get("models", ()) if model in extent.models]
-    return min([*named, *extent.models], key=lambda model: model in BASELINES)
+    named = [name for name in run.settings.get("models", ()) if name in extent.models]
+    return min([*named, *extent.models], key=lambda name: model(name).is_baseline)
 
 
 def _differences(a: StoredRun, b: StoredRun) -> pd.DataFrame:
@@ -101,25 +167,17 @@ def _written(value: object) -> str:
 
 def _metrics(days: pd.DataFrame, models: list[str]) -> pd.DataFrame:
     sums = days.groupby(["run", "model", "horizon"])[list(Terms._fields)].sum()
-    table = pd.DataFrame(metrics(sums.to_numpy().T), sums.index)[METRICS].astype({"days": int}).reset_index()
+    table = scores(sums)[METRICS].astype({"days": int}).reset_index()
     table["place"] = table.model.map(models.index)
     return table.sort_values(["horizon", "place", "run"], ignore_index=True).drop(columns="place")
 
 
 def _tests(days: pd.DataFrame, pairs: list[tuple[str, str]]) -> pd.DataFrame:
     """Each horizon stands as a split of its own, so a longer one does not weaken the verdict."""
-    losses = days.assign(
-        split=days.horizon,
-        model=days.run + days.model,
-        absolute=days.absolute / days.days,
-        percentage=days.percentage / days.percentage_days,
-        squared=days.squared / days.days,
-        series=days.days,
-        series_sold=days.percentage_days,
-    )
+    days = days.assign(split=days.horizon, model=days.run + days.model)
     horizons = days.horizon.unique()
     splits = pd.DataFrame({"split": horizons, "family": horizons, "trained_on_later_days": False})
-    tests = significance_tests(losses, splits, [(f"A{a}", f"B{b}") for a, b in pairs], one_origin=False)
+    tests = significance_tests(days, splits, [(f"A{a}", f"B{b}") for a, b in pairs], one_origin=False)
     tests = tests.assign(model_a=tests.model_a.str[1:], model_b=tests.model_b.str[1:])
     return tests.drop(columns=["split", "trained_on_later_days"])
 
@@ -130,7 +188,7 @@ def _verdict(tests: pd.DataFrame) -> tuple[str, ...]:
     ]
     return tuple(
         _sentence(
-            Effect(row["effect"], row["effect_low"], row["effect_high"], row["p_holm"]),
+            EffectSize(row["effect"], row["effect_low"], row["effect_high"], row["p_holm"]),
             row["model_a"],
             row["model_b"],
         )
@@ -138,7 +196,7 @@ def _verdict(tests: pd.DataFrame) -> tuple[str, ...]:
     )
 
 
-def _sentence(effect: Effect, model_a: str, model_b: str) -> str:
+def _sentence(effect: EffectSize, model_a: str, model_b: str) -> str:
     size = f"{model_a} in A has {effect.against('in B' if model_a == model_b else f'{model_b} in B')}"
     if effect.is_clear:
         return f"{'A' if effect.change < 0 else 'B'} is better: {size}."

@@ -3,8 +3,7 @@ import pandas as pd
 
 from babe_sim import Scenario, Simulation
 from babe_sim.data.check import data_check
-from babe_sim.report.run.exceptions import largest_misses, lasting_bias, stock_outs
-from babe_sim.report.run.exceptions_section import exceptions_section
+from babe_sim.report.run.exceptions import exceptions_section, largest_misses, lasting_bias, stock_outs
 
 DATES = pd.date_range("2024-01-01", periods=200)
 

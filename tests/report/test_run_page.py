@@ -16,6 +16,7 @@ from babe_sim.report.figures.theme import model_lines
 from babe_sim.report.run import series_panels
 from babe_sim.report.run.page import run_page
 from babe_sim.report.run.receipts import shorten
+from babe_sim.scoring.losses import losses
 
 DATES = pd.date_range("2024-01-01", periods=42)
 
@@ -226,7 +227,7 @@ def test_a_built_in_model_keeps_its_colour_whatever_else_runs():
 
 def test_rolling_mae_pools_errors_over_calendar_days():
     rows = pd.DataFrame({"date": DATES[[0, 0, 1, 4]], "model": "m", "forecast": [1, 2, 6, 5], "actual": 0})
-    np.testing.assert_array_equal(rolling_mae(rows, 2)["m"], [3, 6, np.nan, 5])
+    np.testing.assert_array_equal(rolling_mae(losses(rows, ["date", "model"]), 2)["m"], [3, 6, np.nan, 5])
 
 
 def test_daily_rankings_are_thinned_but_keep_the_last():

@@ -5,7 +5,6 @@ import pytest
 
 from babe_sim import Scenario, study, write_study
 from babe_sim.report.figures.theme import model_lines
-from babe_sim.report.pages import history_panels
 from babe_sim.report.pages.study import _by_horizon, overview, study_page
 
 CONTRACT = ["split", "horizon", "model_a", "model_b", "metric", "test", "statistic", "p_value"]
@@ -47,7 +46,7 @@ def test_a_horizon_that_reaches_back_beyond_the_first_day_leaves_its_days_out_fo
 
 
 def test_historical_models_keep_names_as_text_and_say_when_series_are_left_out(shop, monkeypatch):
-    monkeypatch.setattr(history_panels, "MOST_SERIES", 1)
+    monkeypatch.setattr("babe_sim.report.pages.study.MOST_SERIES", 1)
     frame = shop(40, products=("<img src=x>", "<img src=y>"))
     page = study_page(study("history", Scenario.from_frame(frame, models="regression,naive"), count=2, gap=5))
     assert "<img src=x>" not in page

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from babe_sim import Forecast, Scenario, Simulation
-from babe_sim.report.run.verdict import summary, verdict
+from babe_sim.report.run.verdict import verdict
+from babe_sim.studies.references import summary
 
 
 def test_a_clear_win_is_stated_with_the_rules_own_error(shop, replay):

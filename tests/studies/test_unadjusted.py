@@ -7,7 +7,7 @@ from babe_sim.agents.scorecard import Scorecard
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic.units import Units
 from babe_sim.report.run.verdict import verdict
-from babe_sim.studies.unadjusted import unadjusted_forecasts
+from babe_sim.studies.references import add_unadjusted
 
 
 def slow_sellers(shop):
@@ -19,6 +19,10 @@ def ledger(forecasts, estimate, model="dynamic"):
     days = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=len(forecasts)), "branch": "Harbour"})
     issued = dict.fromkeys(["forecast", "q10", "q90"], np.array(forecasts, dtype=float))
     return days.assign(product="pies", model=model, estimate=estimate, **issued)
+
+
+def unadjusted_forecasts(rows):
+    return add_unadjusted(rows).forecast[len(rows) :]
 
 
 @pytest.mark.parametrize(

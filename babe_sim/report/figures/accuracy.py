@@ -6,16 +6,13 @@ from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure, Lines, Trace
 
 
-def rolling_mae(forecasts: pd.DataFrame, window: int) -> pd.DataFrame:
-    """The MAE of the `window` days up to each date, by date and model, from `date, model, forecast, actual`.
+def rolling_mae(losses: pd.DataFrame, window: int) -> pd.DataFrame:
+    """Each model's MAE over the `window` days up to each date, from its `losses` by `date, model`.
 
     It starts with the first full window. Errors are pooled, so a day with few series counts for little.
     """
-    errors = (forecasts.forecast - forecasts.actual).abs().groupby([forecasts.date, forecasts.model])
-    total, count = (
-        part.unstack().asfreq("D").fillna(0).rolling(window).sum() for part in (errors.sum(), errors.count())
-    )
-    return (total / count.where(count > 0)).iloc[window - 1 :][list(forecasts.model.unique())]
+    sums = losses[["absolute", "days"]].unstack().asfreq("D").fillna(0).rolling(window).sum()
+    return (sums["absolute"] / sums["days"].where(sums["days"] > 0)).iloc[window - 1 :]
 
 
 def error_over_time(mae: pd.DataFrame, lines: Lines, unit: str) -> Figure:

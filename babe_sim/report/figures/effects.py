@@ -1,4 +1,4 @@
-"""What one series' dynamic network learnt about each driver, over time."""
+"""What one series' network learnt about each driver, over time."""
 
 from typing import Any, NamedTuple
 
@@ -28,8 +28,6 @@ def learnt_effects(effects: pd.DataFrame, true_slopes: pd.DataFrame, colour: str
 
     `true_slopes` is the change in log sales per unit, by date, of each driver for which that is known.
     """
-    if effects.empty:
-        return []
     by_contrast = effects.groupby(["driver", "level"], sort=False)
     latest = by_contrast.tail(1)
     # Intervals are lopsided, so only the side that faces zero counts.

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from babe_sim.models.registry import NETWORKS, unadjusted
+from babe_sim.models.registry import with_unadjusted
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
-from babe_sim.studies.unadjusted import unadjusted_forecasts
+from babe_sim.studies.references import add_unadjusted
 
 OPENING_DAYS = 91
 """A longer replay opens on its last days, since a year of them is a blur in a narrow window."""
@@ -13,15 +13,12 @@ OPENING_DAYS = 91
 
 def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit: str) -> Figure:
     """From the ledger's rows for one series and horizon. Models other than `lead` wait in the legend."""
-    ledger = ledger.assign(estimate=unadjusted_forecasts(ledger))
-    by_model = {str(model): _open_days(rows) for model, rows in ledger.groupby("model", sort=False)}
+    by_model = {str(model): _open_days(rows) for model, rows in add_unadjusted(ledger).groupby("model")}
     days = by_model[lead]
-    traces = [_interval(days, lines[lead]["color"])] if days.q10.notna().any() else []
+    traces = [interval_band(days, lines[lead]["color"])] if days.q10.notna().any() else []
     traces.append(_dots("actual", days.actual, {"color": theme.INK, "size": 5}))
-    for model, rows in by_model.items():
-        traces.append(_line(model, rows.forecast, lines, shown=model == lead))
-        if model in NETWORKS:
-            traces.append(_line(unadjusted(model), rows.estimate, lines, shown=False))
+    for model in with_unadjusted(ledger.model.unique()):
+        traces.append(_line(model, by_model[model].forecast, lines, shown=model == lead))
     if (fallback := days.fallback.eq(True) & days.open.eq(True)).any():
         ring = {"color": theme.INK, "size": 10, "symbol": "diamond-open"}
         traces.append(_dots("fallback forecast", days.forecast.where(fallback), ring))
@@ -43,11 +40,12 @@ def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit:
 def _open_days(rows: pd.DataFrame) -> pd.DataFrame:
     """A row for each calendar day. A closed day's zeros become gaps, or they would look like a slump."""
     days = rows.set_index("date")
-    gaps = {name: days[name].where(days.open) for name in ("estimate", "forecast", "q10", "q90", "actual")}
+    gaps = {name: days[name].where(days.open) for name in ("forecast", "q10", "q90", "actual")}
     return days.assign(**gaps).asfreq("D")
 
 
-def _interval(days: pd.DataFrame, colour: str) -> Trace:
+def interval_band(days: pd.DataFrame, colour: str) -> Trace:
+    """The 80% interval of each calendar day."""
     # Bars, because plotly fills an area straight across its gaps.
     return theme.daily(days.q90 - days.q10) | {
         "type": "bar",

@@ -1,4 +1,4 @@
-"""One classic network's graph."""
+"""One network's graph."""
 
 import networkx as nx
 import numpy as np

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from babe_sim.models.registry import NETWORKS, unadjusted
-from babe_sim.report.run.verdict import NOISE_FLOOR
+from babe_sim.models.registry import YARDSTICK, model, unadjusted
+from babe_sim.studies.references import NOISE_FLOOR
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
@@ -21,14 +21,7 @@ Lines = Mapping[str, Mapping[str, Any]]
 INK, GREY, GRID = "#1f2933", "#9aa5b1", "#e8ebee"
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 
-# From Okabe and Ito's palette and Paul Tol's, both made for colour-blind readers.
-MODEL_COLOURS = {
-    "dynamic": "#0072b2",
-    "classic": "#d55e00",
-    "regression": "#009e73",
-    "seasonal-naive": "#cc79a7",
-    "naive": "#8c8c8c",
-}
+# For models without a colour, from Okabe and Ito's palette and Paul Tol's, made for colour-blind readers.
 SPARE_COLOURS = ("#882255", "#56b4e9", "#999933", "#332288", "#e69f00")
 
 UP, DOWN = "#54457f", "#ddaa33"
@@ -46,12 +39,12 @@ def model_lines(models: Iterable[str]) -> Lines:
     """
     spare = cycle(SPARE_COLOURS)
     lines = {NOISE_FLOOR: {"color": INK, "dash": "dash", "width": 1.5}}
-    for model in models:
-        colour = MODEL_COLOURS.get(model) or next(spare)
-        dash = "dashdot" if model == "seasonal-naive" else "solid"
-        lines[model] = {"color": colour, "dash": dash, "width": 2.5 if model in NETWORKS else 1.5}
-        if model in NETWORKS:
-            lines[unadjusted(model)] = {"color": colour, "dash": "dot", "width": 1.5}
+    for name in models:
+        colour, dash = model(name).colour or next(spare), "dashdot" if name == YARDSTICK else "solid"
+        lines[name] = {"color": colour, "dash": dash, "width": 1.5}
+        if model(name).is_adjusted:
+            lines[unadjusted(name)] = lines[name] | {"dash": "dot"}
+            lines[name]["width"] = 2.5
     return lines
 
 

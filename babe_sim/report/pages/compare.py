@@ -5,10 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from babe_sim.errors import InputError
+from babe_sim.models.registry import unadjusted
 from babe_sim.report.columns import Column, metric_columns
 from babe_sim.report.figures.theme import model_lines
 from babe_sim.report.page import render
-from babe_sim.report.pages.study_tables import TEST_COLUMNS, by_pair
+from babe_sim.report.pages.significance import TEST_COLUMNS, significance_tables
 from babe_sim.storage.folder import Content, write_folder
 from babe_sim.studies.two_runs import Comparison
 
@@ -42,8 +43,8 @@ def compare_page(found: Comparison) -> str:
     runs, accuracy = (found.a, found.b), nearest_metrics(found)
     unit = " or ".join(dict.fromkeys(str(run.settings.get("data.unit", "units")) for run in runs))
     columns = {name: column for name, column in metric_columns(unit).items() if name in accuracy}
-    tests = found.tests[found.tests.horizon == found.tests.horizon.min()]
-    tests = tests.assign(model_a=tests.model_a + " in A", model_b=tests.model_b + " in B")
+    names = accuracy.model.unique()
+    tests = found.tests.assign(model_a=found.tests.model_a + " in A", model_b=found.tests.model_b + " in B")
     corrected = "Long-run DM, after Holm’s correction for the rows of its table. Below 0.05 is clear."
     return render(
         "compare.html",
@@ -53,7 +54,7 @@ def compare_page(found: Comparison) -> str:
         setting_columns={"setting": Column("Setting"), "a": Column("A"), "b": Column("B")},
         accuracy=accuracy,
         columns={"model": Column("Model"), "run": Column("Run"), **columns},
-        lines=model_lines(name for name in accuracy.model.unique() if not name.endswith("-unadjusted")),
-        tests={loss: by_pair(rows) for loss, rows in tests.groupby("metric")},
+        lines=model_lines(name for name in names if name not in map(unadjusted, names)),
+        tests=significance_tables(tests),
         test_columns=TEST_COLUMNS | {"p_holm": TEST_COLUMNS["p_holm"]._replace(meaning=corrected)},
     )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from babe_sim.forecasting.explain import Explanation
 from babe_sim.models.dynamic.nodes import driver_part
+from babe_sim.models.registry import model
 from babe_sim.report.columns import Column
 from babe_sim.report.figures import theme
 from babe_sim.report.page import render
@@ -22,7 +23,7 @@ def receipt_lines(found: Explanation) -> pd.DataFrame:
     """Each `line` with its `amount` and that as `text`, rounded to add up to the last: the forecast."""
     parts, decimals = found.receipt.copy(), _decimals(found)
     names = [*(_label(found, str(part)) for part in parts.index[:-1]), "other", "adjustment"]
-    if found.model == "dynamic":
+    if model(found.model).has_receipts:
         parts.iloc[0] += parts.get("weekday", 0)
         parts[parts.index == "weekday"] = 0
         names[0] = f"usual {found.date:%A}"
@@ -49,7 +50,7 @@ def sentences(found: Explanation) -> list[str]:
         said.append("The series has under a week of sales, so this is a rough fallback forecast.")
     if unknown := [name for name, value in found.drivers.items() if value is None]:
         said.append(f"Not given, so inferred: {', '.join(unknown)}.")
-    if found.model == "classic":
+    if not model(found.model).has_receipts:
         said.append("A driver's line is how far it moved the posterior mean, whatever order they come in.")
     if found.otherwise is not None:
         changes = " and ".join(f"{name} = {value}" for name, value in found.changes.items())
@@ -93,7 +94,7 @@ def write_explanation(found: Explanation, folder: str | Path) -> None:
 
 def _label(found: Explanation, part: str) -> str:
     name = part.removeprefix(driver_part(""))
-    if name not in found.drivers or (found.model == "dynamic" and name == part):
+    if name not in found.drivers or (model(found.model).has_receipts and name == part):
         return name
     value = found.drivers[name]
     return f"{name} ({'inferred' if value is None else value if isinstance(value, str) else f'{value:g}'})"

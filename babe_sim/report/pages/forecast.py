@@ -7,29 +7,29 @@ import pandas as pd
 
 from babe_sim.data.history import Series
 from babe_sim.forecasting.forecast import ForecastResult
-from babe_sim.report.columns import Column, short_date
+from babe_sim.report.columns import Column, amount, short_date
 from babe_sim.report.figures import theme
+from babe_sim.report.figures.forecast import interval_band
 from babe_sim.report.page import render
-from babe_sim.report.run.verdict import amount
 from babe_sim.storage.claim import claimed
 from babe_sim.storage.folder import Content, scenario_record, write_folder
 
 MOST_CHARTS, MOST_ROWS, PAST_DAYS = 6, 200, 28
 
 
-def write_forecast(prospect: ForecastResult, folder: str | Path, excel: bool = False) -> None:
+def write_forecast(result: ForecastResult, folder: str | Path, excel: bool = False) -> None:
     """Write the forecasts, their totals, `report.html` and `run.json`."""
     folder = Path(folder)
-    tables = {"forecast": prospect.table} | {f"by_{by}": prospect.totals(by) for by in ("branch", "product")}
-    record = scenario_record(prospect.scenario) | {
+    tables = {"forecast": result.table} | {f"by_{by}": result.totals(by) for by in ("branch", "product")}
+    record = scenario_record(result.scenario) | {
         "command": "forecast",
-        "model": prospect.model,
-        "first_date": f"{prospect.table.date.min():%Y-%m-%d}",
-        "days": prospect.table.date.nunique(),
-        "left_out": prospect.ended,
-        "notes": [*prospect.scenario.history.notes, *prospect.notes],
+        "model": result.model,
+        "first_date": f"{result.table.date.min():%Y-%m-%d}",
+        "days": result.table.date.nunique(),
+        "left_out": result.ended,
+        "notes": [*result.scenario.history.notes, *result.notes],
     }
-    files: dict[str, Content] = {"report.html": _page(prospect)}
+    files: dict[str, Content] = {"report.html": _page(result)}
     if not excel:
         write_folder(folder, files | {f"{name}.csv": table for name, table in tables.items()}, record)
         return
@@ -40,32 +40,32 @@ def write_forecast(prospect: ForecastResult, folder: str | Path, excel: bool = F
         write_folder(folder, files | {book.name: book}, record)
 
 
-def headline(prospect: ForecastResult) -> str:
-    table, unit = prospect.table, prospect.scenario.settings.data.unit
+def headline(result: ForecastResult) -> str:
+    table, unit = result.table, result.scenario.settings.data.unit
     first, last = short_date(table.date.min()), short_date(table.date.max())
     days = f"On {first}" if first == last else f"From {first} to {last}"
-    return f"{days}, the {prospect.model} model expects {amount(table['mean'].sum())} {unit} in all."
+    return f"{days}, the {result.model} model expects {amount(table['mean'].sum())} {unit} in all."
 
 
-def named(prospect: ForecastResult) -> pd.DataFrame:
+def named(result: ForecastResult) -> pd.DataFrame:
     """The forecasts, with each series' name."""
-    table = prospect.table
+    table = result.table
     return table.assign(
         series=[str(Series(*each)) for each in zip(table.branch, table["product"], strict=True)]
     )
 
 
-def _page(prospect: ForecastResult) -> str:
-    table = named(prospect)
+def _page(result: ForecastResult) -> str:
+    table = named(result)
     largest = table.groupby("series")["mean"].sum().sort_values(ascending=False, kind="stable").index
     groups = [by for by in ("branch", "product") if 1 < table[by].nunique() < len(largest)]
     return render(
         "forecast.html",
-        title=f"The coming days: {prospect.scenario.title}",
-        synthetic=prospect.scenario.is_synthetic,
-        headline=headline(prospect),
-        notes=prospect.notes,
-        charts={name: _chart(prospect, table[table.series == name]) for name in largest[:MOST_CHARTS]},
+        title=f"The coming days: {result.scenario.title}",
+        synthetic=result.scenario.is_synthetic,
+        headline=headline(result),
+        notes=result.notes,
+        charts={name: _chart(result, table[table.series == name]) for name in largest[:MOST_CHARTS]},
         series=len(largest),
         grids={by: _grid(table, by) for by in (*groups, "series")},
         most_rows=MOST_ROWS,
@@ -83,21 +83,12 @@ def _grid(table: pd.DataFrame, by: str) -> tuple[pd.DataFrame, dict[str, Column]
     return shown.reset_index(names="name"), columns
 
 
-def _chart(prospect: ForecastResult, rows: pd.DataFrame) -> theme.Figure:
-    history, colour = prospect.scenario.history, theme.MODEL_COLOURS[prospect.model]
+def _chart(result: ForecastResult, rows: pd.DataFrame) -> theme.Figure:
+    history, colour = result.scenario.history, theme.model_lines([result.model])[result.model]["color"]
     row = history.series.index(Series(rows.branch.iloc[0], rows["product"].iloc[0]))
     days = rows.set_index("date").asfreq("D")
     past = pd.Series(history.sales[row], pd.DatetimeIndex(history.dates))
     past = past[past.index < days.index[0]].tail(PAST_DAYS)
-    band = theme.daily(days.q90 - days.q10) | {
-        "type": "bar",
-        "name": "80% interval",
-        "base": theme.numbers(days.q10),
-        "customdata": theme.numbers(days.q90),
-        "opacity": 0.2,
-        "marker": {"color": colour},
-        "hovertemplate": "80% interval: %{base:,.2~f} to %{customdata:,.2~f}<extra></extra>",
-    }
     lines = [
         theme.daily(values)
         | {"type": "scatter", "mode": "lines+markers", "name": name, "line": {"color": ink, "width": 1.5}}
@@ -108,6 +99,8 @@ def _chart(prospect: ForecastResult, rows: pd.DataFrame) -> theme.Figure:
     ]
     axes = (
         theme.date_axis(past.index.union(days.index)),
-        theme.amount_axis(prospect.scenario.settings.data.unit),
+        theme.amount_axis(result.scenario.settings.data.unit),
     )
-    return theme.figure([*lines, band], *axes, height=240, bargap=0, hovermode="x unified")
+    return theme.figure(
+        [*lines, interval_band(days, colour)], *axes, height=240, bargap=0, hovermode="x unified"
+    )

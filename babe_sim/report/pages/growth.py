@@ -9,10 +9,9 @@ from markupsafe import Markup
 from babe_sim.mining.entropy import entropy
 from babe_sim.mining.growth.analysis import Growth
 from babe_sim.mining.growth.grid import FIGURES, advise, beats_chance
-from babe_sim.report.columns import Column
+from babe_sim.report.columns import Column, amount
 from babe_sim.report.figures.growth import changes, gains_over_time, shares_grown
 from babe_sim.report.page import render
-from babe_sim.report.run.verdict import amount
 from babe_sim.simulation.results import Results
 
 PAGE_ROWS, SECTION_ROWS = 200, 20

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from babe_sim.report.columns import Column
+from babe_sim.report.columns import Column, amount
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure, Lines
 from babe_sim.report.page import render
-from babe_sim.report.run.verdict import amount
 from babe_sim.storage.folder import Content, scenario_record, write_folder
 from babe_sim.studies.replications import DAYS, EXCESS, Replications
 

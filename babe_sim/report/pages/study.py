@@ -3,17 +3,24 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
+from babe_sim.models.registry import model, with_unadjusted
+from babe_sim.report.columns import Column, amount, metric_columns
 from babe_sim.report.figures.accuracy import error_by_horizon
-from babe_sim.report.figures.study import error_by_length, error_by_split, gain_by_length
+from babe_sim.report.figures.study import error_by_length, error_by_split, gain_by_length, historical_models
 from babe_sim.report.figures.theme import Figure, Lines, model_lines
 from babe_sim.report.page import render
-from babe_sim.report.pages import study_tables
-from babe_sim.report.pages.history_panels import history_panels
+from babe_sim.report.pages.significance import TEST_COLUMNS, significance_tables
+from babe_sim.report.run.series_panels import MOST_SERIES, Panel, fitting
+from babe_sim.scoring.losses import pooled_mae
 from babe_sim.storage.folder import Content, scenario_record, write_folder
-from babe_sim.studies.losses import on_shared_days, with_unadjusted
 from babe_sim.studies.results import Study
+
+LEAD_IN = pd.Timedelta(days=28)
+"""How much of what the earliest model had seen is drawn before its forecasts."""
 
 
 def write_study(study: Study, folder: str | Path, csv: bool = False) -> None:
@@ -43,7 +50,7 @@ def write_study(study: Study, folder: str | Path, csv: bool = False) -> None:
 
 def overview(study: Study) -> pd.DataFrame:
     """The MAE by split and model: one day ahead or, for historical models, on the days that they share."""
-    return study_tables.mae_by_split(study).rename(index=study_tables.labels(study))
+    return _mae_by_split(study).rename(index=_labels(study))
 
 
 def study_page(study: Study) -> str:
@@ -57,13 +64,15 @@ def study_page(study: Study) -> str:
         history=scenario.history,
         study=study,
         lines=lines,
-        by_split=study_tables.split_table(study),
+        forward_only=[name for name in study.models if model(name).forward_only],
+        by_split=_split_table(study),
         folds=_folds(study, lines),
         lengths=_lengths(study, lines),
         by_horizon=_by_horizon(study, lines),
-        panels=history_panels(study) if study.kind == "history" else [],
+        panels=_history_panels(study) if study.kind == "history" else [],
         details=_details(study),
-        test_columns=study_tables.TEST_COLUMNS,
+        model_columns={"model": Column("Model"), **metric_columns(scenario.settings.data.unit)},
+        test_columns=TEST_COLUMNS,
     )
 
 
@@ -71,7 +80,7 @@ def _folds(study: Study, lines: Lines) -> dict[str, Figure]:
     """A figure for each family of folds, both on one scale."""
     if study.kind != "folds":
         return {}
-    mae, unit = study_tables.mae_by_split(study), study.scenario.settings.data.unit
+    mae, unit = _mae_by_split(study), study.scenario.settings.data.unit
     figures = {}
     for family, splits in study.splits.groupby("family"):
         names = splits.split.where(~splits.trained_on_later_days, splits.split + " †")
@@ -94,10 +103,10 @@ def _lengths(study: Study, lines: Lines) -> dict[str, tuple[Figure, Figure | Non
 
 def _by_horizon(study: Study, lines: Lines) -> Figure | None:
     forward = study.splits.split[~study.splits.trained_on_later_days]
-    days = on_shared_days(study.losses[study.losses.split.isin(forward)])
+    days = _on_shared_days(study.losses[study.losses.split.isin(forward)])
     if study.kind not in ("history", "holdout") or days.horizon.nunique() < 2:
         return None
-    mae = study_tables.pooled_mae(days, "horizon")[with_unadjusted(study.models)]
+    mae = pooled_mae(days, "horizon")[with_unadjusted(study.models)]
     rows = mae.melt(value_name="mae", ignore_index=False).reset_index()
     # A historical model meets each of the shared days at another horizon.
     span = (days.date.max() - days.date.min()).days + 1 if study.kind == "history" else 1
@@ -105,15 +114,63 @@ def _by_horizon(study: Study, lines: Lines) -> Figure | None:
 
 
 def _details(study: Study) -> list[dict[str, Any]]:
-    labels = study_tables.labels(study)
+    labels, overall = _labels(study), study.metrics.query("branch == '' and horizon == 1")
     # The page opens on the first of these, which should not be one that saw later days.
     splits = study.splits.sort_values("trained_on_later_days", kind="stable")
     return [
         {
             "split": each,
             "label": labels[each["split"]],
-            "models": None if study.kind == "history" else study_tables.model_table(study, each["split"]),
-            "tests": study_tables.significance_tables(study, each["split"]),
+            "models": overall[overall.split == each["split"]],
+            "tests": significance_tables(study.tests[study.tests.split == each["split"]]),
         }
         for each in splits.to_dict("records")
     ]
+
+
+def _labels(study: Study) -> dict[str, str]:
+    """Each split's name, with a mark if it was trained on later days."""
+    marks = zip(study.splits.split, study.splits.trained_on_later_days, strict=True)
+    return {name: f"{name} (trained on later days)" if later else name for name, later in marks}
+
+
+def _on_shared_days(losses: pd.DataFrame) -> pd.DataFrame:
+    """The losses on the dates that every horizon reaches, since a hard day would pass for a hard horizon."""
+    return losses[losses.groupby("date").horizon.transform("nunique") == losses.horizon.nunique()]
+
+
+def _mae_by_split(study: Study) -> pd.DataFrame:
+    losses = study.nearest_losses
+    mae = pooled_mae(_on_shared_days(losses) if study.kind == "history" else losses, "split")
+    return mae.reindex(index=study.splits.split, columns=with_unadjusted(study.models))
+
+
+def _split_table(study: Study) -> tuple[pd.DataFrame, dict[str, Column]]:
+    mae, unit = _mae_by_split(study), study.scenario.settings.data.unit
+    # Numbered, since a user's model may have any name.
+    frame = pd.DataFrame(mae.to_numpy()).rename(columns=str)
+    frame = frame.assign(split=list(_labels(study).values()), training=study.splits.training_days)
+    columns = {"split": Column("Split"), "training": Column("Training", "{:,}".format, "days")}
+    return frame, columns | {str(at): Column(name, amount, unit) for at, name in enumerate(mae.columns)}
+
+
+def _history_panels(study: Study) -> list[Panel]:
+    """Historical models drawn over each series or, if not all fit, over those that sold most."""
+    history = study.scenario.history
+    dates = pd.DatetimeIndex(history.dates)
+    shown = dates >= study.splits.first_test_date.min() - LEAD_IN
+    rows = study.forecasts.groupby(["branch", "product"]).indices
+    by_sales = np.argsort(-np.nansum(history.sales[:, shown], axis=1), kind="stable")
+    unit, synthetic = study.scenario.settings.data.unit, study.scenario.is_synthetic
+
+    def panel(position: int) -> Panel:
+        series, sales = history.series[position], pd.Series(history.sales[position, shown], dates[shown])
+        ledger = study.forecasts.iloc[rows[series]]
+        figures = {
+            name: historical_models(ledger[ledger.model == name], sales, unit) for name in study.models
+        }
+        return Panel(
+            series, Markup(render("cut_offs.html", series=series, figures=figures, synthetic=synthetic))
+        )
+
+    return fitting(map(panel, [each for each in by_sales if history.series[each] in rows][:MOST_SERIES]))

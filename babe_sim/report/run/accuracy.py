@@ -1,19 +1,20 @@
 """The part of a replay's report on how large the errors were, over all the series."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from babe_sim.models.registry import NETWORKS, unadjusted
-from babe_sim.report.columns import Column, metric_columns
+from babe_sim.models.registry import MODELS, model, unadjusted
+from babe_sim.report.columns import Column, amount, metric_columns
 from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, rolling_mae
 from babe_sim.report.figures.marks import marked
 from babe_sim.report.figures.theme import Figure, model_lines
-from babe_sim.report.run.verdict import KEYS, NOISE_FLOOR, amount, summary
+from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import loss_differences
 from babe_sim.simulation.results import Results
 from babe_sim.studies.recovery import changes
-from babe_sim.studies.unadjusted import unadjusted_forecasts
+from babe_sim.studies.references import NOISE_FLOOR, add_unadjusted, noise_floor, summary
 
 
 class Adjustment(NamedTuple):
@@ -29,22 +30,24 @@ class Adjustment(NamedTuple):
 
 def accuracy_section(results: Results) -> dict[str, Any] | None:
     """The table and the figures, or None if no day has been scored."""
-    ledger = results.forecasts
-    scored = ledger[(ledger.horizon == 1) & ledger.actual.notna()]
+    scored = scored_rows(results.forecasts, results.models[0])
     if scored.empty:
         return None
     lines, unit = model_lines(results.models), results.scenario.settings.data.unit
     window = _window(scored.date)
-    mae = rolling_mae(_with_references(results, scored), window)
+    mae = rolling_mae(_daily_losses(results), window)
     compared = [name for name in (*results.models, NOISE_FLOOR) if name in mae]
     overall = results.metrics[(results.metrics.branch == "") & results.metrics.model.isin(results.models)]
     return {
         "table": summary(results),
         "columns": {"model": Column("Model"), **metric_columns(unit)},
+        "summaries": {name: each.summary for name, each in MODELS.items() if name in results.models},
         "by_horizon": error_by_horizon(overall, lines, unit) if overall.horizon.max() > 1 else None,
         "window": window,
         "over_time": _over_time(results, mae[compared]),
-        "adjustments": [_adjustment(results, name, mae) for name in results.models if name in NETWORKS],
+        "adjustments": [
+            _adjustment(results, name, mae) for name in results.models if model(name).is_adjusted
+        ],
     }
 
 
@@ -60,16 +63,11 @@ def _window(dates: pd.Series) -> int:
     return next((window for window in (28, 7) if days >= 3 * window), 1)
 
 
-def _with_references(results: Results, scored: pd.DataFrame) -> pd.DataFrame:
-    """The scored forecasts, with each network alone and any noise floor as further models."""
-    parts = [scored]
-    for name in NETWORKS:
-        rows = scored[scored.model == name]
-        parts.append(rows.assign(model=unadjusted(name), forecast=unadjusted_forecasts(rows)))
-    if truth := results.scenario.truth:
-        rows = scored[scored.model == results.models[0]].merge(truth.expected, on=KEYS)
-        parts.append(rows.assign(model=NOISE_FLOOR, forecast=rows["median"]))
-    return pd.concat([part[["date", "model", "forecast", "actual"]] for part in parts], ignore_index=True)
+def _daily_losses(results: Results) -> pd.DataFrame:
+    """With each network alone and any noise floor as further models. Model by model, to save memory."""
+    ledgers = (add_unadjusted(scored_rows(results.forecasts, name)) for name in results.models)
+    floor = [noise_floor(results)] if results.scenario.truth else []
+    return pd.concat(losses(rows, ["date", "model"]) for rows in chain(ledgers, floor))
 
 
 def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> Adjustment:

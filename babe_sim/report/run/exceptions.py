@@ -1,19 +1,87 @@
-"""What went wrong in a replay: the largest misses, lasting bias and suspected stock-outs."""
+"""What a manager may have to act on: a replay's largest misses, lasting bias and suspected stock-outs."""
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from babe_sim.arrays import Floats
 from babe_sim.data.check import DataCheck
 from babe_sim.data.history import Series
-from babe_sim.scoring.significance import SIGNIFICANCE, holm, long_run_diebold_mariano, loss_differences
+from babe_sim.report.columns import Column, amount, short_date, signed
+from babe_sim.report.page import render
+from babe_sim.scoring.losses import losses, scored_rows
+from babe_sim.scoring.significance import FEWEST_DAYS, SIGNIFICANCE, holm, long_run_diebold_mariano
+from babe_sim.simulation.results import Results
 
 SERIES = list(Series._fields)
+
+MOST_ROWS = 5
+"""In each table, so that the section is read and not skipped."""
+
+
+def exceptions_section(results: Results, check: DataCheck) -> Markup:
+    """Empty if no day has been scored."""
+    lead, unit = results.models[0], results.scenario.settings.data.unit
+    scored = scored_rows(results.forecasts, lead)
+    if scored.empty:
+        return Markup()
+    biased, runs = lasting_bias(scored), stock_outs(check, results.days_reported)
+    series, days = {"series": Column("Series")}, Column("Days", "{:,}".format)
+    html = render(
+        "exceptions_section.html",
+        lead=lead,
+        misses=_shown(largest_misses(scored, MOST_ROWS)),
+        miss_columns={
+            **series,
+            "date": Column("Day", short_date),
+            "miss": Column("Miss", lambda miss: _trimmed(signed(miss)), unit),
+            "forecast": Column("Forecast", _sales, unit),
+            "actual": Column("Sold", _sales, unit),
+        },
+        enough_days=scored.date.nunique() >= FEWEST_DAYS,
+        bias_count=len(biased),
+        biased=_shown(biased),
+        bias_columns={
+            **series,
+            "bias": Column("Bias", signed, f"{unit} a day"),
+            "sales": Column("Sold", amount, f"{unit} a day"),
+            "too_high": Column("Too high", "{:.0%}".format, "of days"),
+            "days": days,
+        },
+        stock_out_count=len(runs),
+        stock_outs=_shown(runs),
+        stock_out_columns={
+            **series,
+            "first_date": Column("From", short_date),
+            "last_date": Column("To", short_date),
+            "days": days._replace(unit="trading"),
+            "lost": Column("Usually sold in that time", amount, unit),
+        },
+    )
+    return Markup(html)
+
+
+def _sales(value: float) -> str:
+    return _trimmed(amount(value))
+
+
+def _trimmed(number: str) -> str:
+    """A count of things sold looks odd with decimals.
+
+    >>> _trimmed("6.00"), _trimmed("2.50"), _trimmed("640")
+    ('6', '2.5', '640')
+    """
+    return number.rstrip("0").rstrip(".") if "." in number else number
+
+
+def _shown(table: pd.DataFrame) -> pd.DataFrame:
+    rows = table.head(MOST_ROWS)
+    return rows.assign(series=[str(Series(*pair)) for pair in zip(rows.branch, rows["product"], strict=True)])
 
 
 def largest_misses(scored: pd.DataFrame, most: int) -> pd.DataFrame:
     """The rows of a ledger that were farthest out, with `miss` as forecast minus sales."""
-    misses = _misses(scored)
+    misses = losses(scored).error.to_numpy()
     largest = np.argsort(-np.abs(misses), kind="stable")[: min(most, np.count_nonzero(misses))]
     return scored.iloc[largest].assign(miss=misses[largest])
 
@@ -23,7 +91,7 @@ def lasting_bias(scored: pd.DataFrame) -> pd.DataFrame:
 
     Among many series some lean by chance, so the tests are corrected for their number.
     """
-    rows = scored[[*SERIES, "date", "actual"]].assign(miss=_misses(scored)).sort_values("date")
+    rows = scored[[*SERIES, "date", "actual"]].assign(miss=losses(scored).error).sort_values("date")
     by_series = rows.assign(too_high=rows.miss > 0).groupby(SERIES)
     table = by_series.agg(
         bias=("miss", "mean"), sales=("actual", "mean"), too_high=("too_high", "mean"), days=("miss", "size")
@@ -45,10 +113,6 @@ def stock_outs(check: DataCheck, days: int) -> pd.DataFrame:
         first = days - 1 - (last - run.first_date).days
         runs.loc[runs.index == label, ["last_date", "days"]] = [last, cells[row, first:days].sum()]
     return runs.assign(lost=runs.days * runs.usual_sales).sort_values("lost", ascending=False, kind="stable")
-
-
-def _misses(scored: pd.DataFrame) -> Floats:
-    return loss_differences(scored.forecast.to_numpy(), scored.actual.to_numpy())
 
 
 def _leaning(misses: Floats) -> float:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
+from babe_sim.models.registry import model
 from babe_sim.report.run.page import run_page
 from babe_sim.scenario.pools import shards
 from babe_sim.scenario.scenario import Scenario
@@ -45,9 +46,9 @@ def _streamed(parts: Iterable[Results], stage: Path, csv: bool) -> Iterator[Resu
     with ExitStack() as stack:
         writers: dict[str, ParquetWriter] = {}
         for part in parts:
-            tables = {"forecasts": part.forecasts} | (
-                {"receipts": part.receipts} if "dynamic" in part.models else {}
-            )
+            tables = {"forecasts": part.forecasts}
+            if any(model(name).has_receipts for name in part.models):
+                tables["receipts"] = part.receipts
             for name, frame in tables.items():
                 table = pa.Table.from_pandas(frame, preserve_index=False)
                 if name not in writers:
@@ -57,7 +58,7 @@ def _streamed(parts: Iterable[Results], stage: Path, csv: bool) -> Iterator[Resu
                     writers[name] = stack.enter_context(writer)
                 writers[name].write_table(table)
             write_csv(part.rankings, stage / "rankings.csv")
-            if "dynamic" in part.models:
+            if any(model(name).has_effects for name in part.models):
                 write_csv(part.effects, stage / "effects.csv")
             if csv:
                 write_csv(part.forecasts, stage / "forecasts.csv")

@@ -5,8 +5,7 @@ from typing import Any
 import pandas as pd
 
 from babe_sim.environment.knowledge import WEATHER_DAYS, Knowledge
-from babe_sim.report.columns import Column, signed
-from babe_sim.report.run.verdict import amount
+from babe_sim.report.columns import Column, amount, signed
 from babe_sim.simulation.results import Results
 from babe_sim.studies.hindsight import flattery, weather_flattery
 from babe_sim.studies.recovery import recovery

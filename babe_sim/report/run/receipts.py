@@ -15,11 +15,11 @@ SMALLEST_SHARE = 0.01
 
 
 def receipt_book(receipts: pd.DataFrame, ledger: pd.DataFrame) -> dict[str, Any] | None:
-    """Each open day's sales and amounts, from one series' rows at one horizon. None if it never opened.
+    """Each open day's sales and amounts, from the rows of one series, model and horizon. None if all closed.
 
     Amounts are whole numbers of the last decimal shown, so that they add up exactly in a browser.
     """
-    days = ledger[ledger.model == "dynamic"].set_index("date")
+    days = ledger.set_index("date")
     rows = receipts[receipts.date.isin(days.index[days.open])].set_index("date")
     if rows.empty:
         return None

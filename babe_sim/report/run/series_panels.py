@@ -1,6 +1,7 @@
 """The part of a replay's report that shows one series at a time."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,14 @@ from markupsafe import Markup
 from babe_sim.agents.analyst import TARGETS
 from babe_sim.data.history import Series
 from babe_sim.data.tables.table import column_name
+from babe_sim.models.registry import MODELS, model
 from babe_sim.report.columns import Column
 from babe_sim.report.figures.drivers import ranks_over_time
 from babe_sim.report.figures.effects import learnt_effects
 from babe_sim.report.figures.forecast import forecast_against_actual
 from babe_sim.report.figures.marks import marked
 from babe_sim.report.figures.network import SALES, network_graph
-from babe_sim.report.figures.theme import MODEL_COLOURS, Figure, model_lines
+from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.page import render
 from babe_sim.report.run.receipts import receipt_book
 from babe_sim.scenario.scenario import Scenario
@@ -51,15 +53,24 @@ def series_panels(results: Results, accuracy: pd.DataFrame) -> list[Panel]:
     ledger, receipts = (table[table.horizon == 1] for table in (results.forecasts, results.receipts))
     whole = (ledger, receipts, results.effects, results.rankings, results.edges)
     tables = [_by_series(table, chosen) for table in whole]
-    panels: list[Panel] = []
+    return fitting(Panel(each, _panel(results, each, *(table[each] for table in tables))) for each in chosen)
+
+
+def fitting(panels: Iterable[Panel]) -> list[Panel]:
+    """As many of the first panels as fit in `MOST_BYTES`, and at least one, in order of name."""
+    kept: list[Panel] = []
     size = 0
-    for series in chosen:
-        html = _panel(results, series, *(table[series] for table in tables))
-        size += len(html.encode())
-        if panels and size > MOST_BYTES:
+    for panel in panels:
+        size += len(panel.html.encode())
+        if kept and size > MOST_BYTES:
             break
-        panels.append(Panel(series, html))
-    return sorted(panels)
+        kept.append(panel)
+    return sorted(kept)
+
+
+def first_that(ability: Literal["has_receipts", "has_effects", "has_graph"], models: Sequence[str]) -> str:
+    """The first of the models with an ability or, if none has it, the built-in one that would."""
+    return next(name for name in (*models, *MODELS) if getattr(model(name), ability))
 
 
 def forecast_figure(results: Results, series: Series, ledger: pd.DataFrame) -> Figure:
@@ -95,10 +106,16 @@ def _panel(
     rankings: pd.DataFrame,
     edges: pd.DataFrame,
 ) -> Markup:
-    lead, lines = results.models[0], model_lines(results.models)
-    unit = results.scenario.settings.data.unit
+    lead, unit = results.models[0], results.scenario.settings.data.unit
+    receipts_of, effects_of = (
+        first_that("has_receipts", results.models),
+        first_that("has_effects", results.models),
+    )
+    graph_of = first_that("has_graph", results.models)
+    lines = model_lines(results.models)
     ranked = {target: rankings[rankings.target == target] for target in TARGETS}
     links = edges[(edges.parent == SALES) | (edges.child == SALES)].sort_values("strength", ascending=False)
+    slopes = true_slopes(results.scenario, series)
     html = render(
         "series.html",
         series=series,
@@ -110,13 +127,15 @@ def _panel(
         has_interval=ledger.q10[ledger.open & (ledger.model == lead)].notna().any(),
         has_closed=not ledger.open.all(),
         has_fallback=(ledger.fallback & ledger.open).any(),
-        receipts=receipt_book(receipts, ledger),
-        effects=learnt_effects(effects, true_slopes(results.scenario, series), MODEL_COLOURS["dynamic"]),
+        receipts_of=receipts_of,
+        receipts=receipt_book(receipts, ledger[ledger.model == receipts_of]),
+        effects_of=effects_of,
+        effects=learnt_effects(effects, slopes, lines[effects_of]["color"]) if len(effects) else [],
         effect_count=len(effects.drop_duplicates(["driver", "level"])),
         has_levels=(effects.level != "").any(),
         ranks={target: ranks_over_time(rows) for target, rows in ranked.items() if len(rows)},
-        classic_ran="classic" in results.models,
-        network=network_graph(edges, lines["classic"]["color"]) if len(edges) else None,
+        graph_of=graph_of if graph_of in results.models else None,
+        network=network_graph(edges, lines[graph_of]["color"]) if len(edges) else None,
         links=links.assign(driver=links.child.where(links.parent == SALES, links.parent)),
         link_columns=LINK_COLUMNS,
     )

@@ -1,41 +1,23 @@
 """What a replay showed, in one small table and a few plain sentences."""
 
-import numpy as np
 import pandas as pd
 
 from babe_sim.data.check.finding import some
-from babe_sim.models.registry import NETWORKS, unadjusted
-from babe_sim.scoring.metrics import metrics, terms
+from babe_sim.models.registry import YARDSTICK, model, unadjusted
+from babe_sim.report.columns import amount
+from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import SIGNIFICANCE, long_run_diebold_mariano, loss_differences
 from babe_sim.simulation.results import Results
 from babe_sim.studies.hindsight import flattery, weather_flattery
-from babe_sim.studies.unadjusted import unadjusted_forecasts
+from babe_sim.studies.references import KEYS, NOISE_FLOOR, add_unadjusted, summary
 
-KEYS = ["date", "branch", "product"]
-NOISE_FLOOR = "noise floor"
 RULE = '"same weekday last week"'
-
-
-def summary(results: Results) -> pd.DataFrame:
-    """Each model's overall metrics one day ahead and, in a synthetic market, those of the noise floor."""
-    overall = results.metrics.query("branch == '' and horizon == 1")
-    table = overall.drop(columns=["branch", "product", "horizon"]).reset_index(drop=True)
-    if truth := results.scenario.truth:
-        days = scored_rows(results, results.models[0]).merge(truth.expected, on=KEYS)
-        unknown = np.full(len(days), np.nan)
-        previous = days.groupby(KEYS[1:]).actual.shift().to_numpy()
-        sums = terms(
-            days.actual.to_numpy(), days["median"].to_numpy(), np.tile(unknown[:, None], 4), previous, unknown
-        )
-        floor = pd.DataFrame([{"model": NOISE_FLOOR, **metrics(sums.sum(axis=1))}])
-        table = pd.concat([table, floor.astype(table.dtypes)], ignore_index=True)
-    return table
 
 
 def verdict(results: Results) -> list[str]:
     """The first sentence sets the leading model against "same weekday last week", one day ahead."""
     lead = results.models[0]
-    days = scored_rows(results, lead)
+    days = scored_rows(results.forecasts, lead)
     if days.empty:
         return [
             "No scored day has known sales, so there is nothing to judge. Raise --test-days.",
@@ -43,14 +25,14 @@ def verdict(results: Results) -> list[str]:
         ]
     mae = summary(results).set_index("model").mae
     unit = results.scenario.settings.data.unit
-    comparison = _compare(days, days.forecast, _last_week(results, days), RULE, wins="That rule wins.")
+    comparison = _compare(days, _last_week(results, days), RULE, wins="That rule wins.")
     sentences = [f"One day ahead, {lead} misses by {amount(mae[lead])} {unit} on average: {comparison}"]
-    if lead in NETWORKS:
-        alone = unadjusted_forecasts(days)
-        comparison = _compare(days, days.forecast, alone, "the network alone", "It does not help.")
+    if model(lead).is_adjusted:
+        alone = scored_rows(add_unadjusted(days), unadjusted(lead))
+        comparison = _compare(days, alone, "the network alone", "It does not help.")
         sentences.append(f"With its adjustment, its error is {comparison}")
     best = mae.drop([NOISE_FLOOR, unadjusted(lead)], errors="ignore").idxmin()
-    if mae[best] < mae[lead] and best != "seasonal-naive":
+    if mae[best] < mae[lead] and best != YARDSTICK:
         sentences.append(f"The lowest error is that of {best}, at {amount(mae[best])} {unit}.")
     if NOISE_FLOOR in mae:
         sentences.append(
@@ -62,21 +44,9 @@ def verdict(results: Results) -> list[str]:
     return [*sentences, *_weather(results), *_hindsight(results), *_unfinished(results)]
 
 
-def amount(value: float) -> str:
-    """A number to about three significant figures, never in scientific notation.
-
-    >>> amount(4.7395), amount(12345.6), amount(0.01234), amount(0), amount(float("nan"))
-    ('4.74', '12,346', '0.0123', '0', '–')
-    """
-    if np.isnan(value):
-        return "–"
-    value = round(value, 9)
-    return f"{value:,.{max(2 - int(np.floor(np.log10(abs(value)))), 0)}f}" if value else "0"
-
-
 def _weather(results: Results) -> list[str]:
     """A model that reads no weather has nothing to own up to."""
-    unit, days = results.scenario.settings.data.unit, len(scored_rows(results, results.models[0]))
+    unit, days = results.scenario.settings.data.unit, len(scored_rows(results.forecasts, results.models[0]))
     # Days from a checkpoint of version 1 were not forecast without the weather.
     some_days = ", on the days forecast both ways" if results.without_weather.actual.count() < days else ""
     return [
@@ -92,10 +62,10 @@ def _hindsight(results: Results) -> list[str]:
     if shares.empty:
         return []
     gaps = (
-        f"{model} {abs(share):.1%} {'lower' if share > 0 else 'higher'}"
+        f"{name} {abs(share):.1%} {'lower' if share > 0 else 'higher'}"
         if round(share, 3)
-        else f"{model} the same"
-        for model, share in shares.items()
+        else f"{name} the same"
+        for name, share in shares.items()
     )
     return [
         f"These scores use only what was known each morning{', and the weather' if results.weather else ''}. "
@@ -115,13 +85,7 @@ def _unfinished(results: Results) -> list[str]:
     ]
 
 
-def scored_rows(results: Results, model: str) -> pd.DataFrame:
-    """A model's forecasts one day ahead, on the days whose sales are known."""
-    ledger = results.forecasts
-    return ledger[(ledger.model == model) & (ledger.horizon == 1) & ledger.actual.notna()]
-
-
-def _last_week(results: Results, days: pd.DataFrame) -> pd.Series:
+def _last_week(results: Results, days: pd.DataFrame) -> pd.DataFrame:
     """The rule's forecasts. They come from the history, since its model need not have run."""
     history = results.scenario.history
     rows = pd.MultiIndex.from_tuples(history.series).get_indexer(pd.MultiIndex.from_frame(days[KEYS[1:]]))
@@ -129,20 +93,20 @@ def _last_week(results: Results, days: pd.DataFrame) -> pd.Series:
         rows, history.dates.searchsorted(days.date.to_numpy())
     ]
     # On a series' very first day there is no last week, and every model shares one fallback.
-    return pd.Series(rule, index=days.index).clip(lower=0).fillna(days.forecast)
+    return days.assign(forecast=pd.Series(rule, index=days.index).clip(lower=0).fillna(days.forecast))
 
 
-def _compare(days: pd.DataFrame, ours: pd.Series, theirs: pd.Series, rival: str, wins: str) -> str:
-    own, other = ((forecast - days.actual).abs().round(9) for forecast in (ours, theirs))
+def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, rival: str, wins: str) -> str:
     # Series move together, so each day counts once.
-    differences = loss_differences(*(errors.groupby(days.date).sum().to_numpy() for errors in (own, other)))
+    own, other = (losses(rows, ["date"]).absolute.to_numpy() for rows in (ours, theirs))
+    differences = loss_differences(own, other)
     if not differences.any():
         return f"no difference from {rival}."
     if not other.any():
         return f"more than that of {rival}, which never misses. {wins}"
-    change = own.mean() / other.mean() - 1
+    change = own.sum() / other.sum() - 1
     size = f"{abs(change):.0%}" if abs(change) >= 0.01 else "under 1%"
-    gap = f"{size} {'more' if change > 0 else 'less'} than {rival} ({amount(other.mean())})"
+    gap = f"{size} {'more' if change > 0 else 'less'} than {rival} ({amount(other.sum() / len(theirs))})"
     if not long_run_diebold_mariano(differences).p_value < SIGNIFICANCE:
         ahead = f" {wins[:-1]} here, but" if change > 0 else " But"
         return f"{gap}.{ahead} over {len(differences)} scored days that could be chance."

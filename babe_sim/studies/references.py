@@ -1,0 +1,81 @@
+"""What a model is measured against, as further rows of a ledger: its unadjusted self and the noise floor."""
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Floats
+from babe_sim.models.dynamic.units import Units
+from babe_sim.models.registry import model, unadjusted
+from babe_sim.scoring.losses import QUANTILES, losses, scored_rows
+from babe_sim.scoring.metrics import metrics
+from babe_sim.simulation.results import Results
+
+KEYS = ["date", "branch", "product"]
+NOISE_FLOOR = "noise floor"
+
+RESOLUTION = 1_000_000
+"""Steps are found in millionths. Sales with no coarser one count as continuous."""
+
+FIRST_DAYS = 7
+"""A day's forecasts may all be even by chance, so a step is read from the days up to this many later."""
+
+
+def add_unadjusted(ledger: pd.DataFrame) -> pd.DataFrame:
+    """The ledger, and after it each adjusted model's estimates as the forecasts of `NAME-unadjusted`."""
+    parts = [ledger]
+    for name in ledger.model.unique():
+        if model(name).is_adjusted:
+            rows = ledger[ledger.model == name]
+            alone = _rounded(rows) if model(name).rounds else rows.estimate
+            parts.append(
+                rows.assign(model=unadjusted(name), forecast=alone, **dict.fromkeys(QUANTILES, np.nan))
+            )
+    return pd.concat(parts, ignore_index=True)
+
+
+def noise_floor(results: Results) -> pd.DataFrame:
+    """A synthetic market's true medians, as the forecasts of `NOISE_FLOOR` on the scored days."""
+    assert results.scenario.truth
+    sold = scored_rows(results.forecasts, results.models[0])[[*KEYS, "actual"]]
+    days = sold.merge(results.scenario.truth.expected, on=KEYS)
+    previous = days.groupby(KEYS[1:]).actual.shift()
+    return days.assign(model=NOISE_FLOOR, forecast=days["median"], previous=previous)
+
+
+def summary(results: Results) -> pd.DataFrame:
+    """Each model's overall metrics one day ahead and, in a synthetic market, those of the noise floor."""
+    overall = results.metrics.query("branch == '' and horizon == 1")
+    table = overall.drop(columns=["branch", "product", "horizon"]).reset_index(drop=True)
+    if not results.scenario.truth:
+        return table
+    floor = {"model": NOISE_FLOOR, **metrics(losses(noise_floor(results)).sum().to_numpy())}
+    return pd.concat([table, pd.DataFrame([floor]).astype(table.dtypes)], ignore_index=True)
+
+
+def _rounded(rows: pd.DataFrame) -> Floats:
+    """Each estimate, rounded as its forecast was, so that rounding does not count as adjustment.
+
+    A row without an adjustment, such as a borrowed forecast, stays as it is.
+    """
+    adjusted = (rows.estimate != rows.forecast).to_numpy()
+    alone = rows.estimate.to_numpy(dtype=float, copy=True)
+    if adjusted.any():
+        steps = _steps(rows[adjusted])
+        units = Units(len(steps))
+        units.first, units.steps = np.maximum(steps, 1) / RESOLUTION, (steps > 1).astype(float)
+        whole = units.whole((alone[adjusted] / units.first)[:, None, None]).ravel()
+        alone[adjusted] = np.where(steps > 0, whole, 0)
+    return alone
+
+
+def _steps(rows: pd.DataFrame) -> Floats:
+    """For each row, the greatest common divisor of its series' forecasts so far. 0 if all of them are 0."""
+    # A new series' q30 and q70 are widened to halves of its forecast.
+    issued = np.rint(rows[["forecast", "q10", "q90"]].fillna(0).to_numpy() * RESOLUTION).astype(np.int64)
+    day = pd.factorize(rows.date, sort=True)[0]
+    series = rows.groupby(["branch", "product"], observed=True).ngroup().to_numpy()
+    steps = np.zeros((day.max() + 1, series.max() + 1), dtype=np.int64)
+    np.gcd.at(steps, (day, series), np.gcd.reduce(issued, axis=1))
+    steps = np.gcd.accumulate(steps)
+    steps = np.where(steps > 0, steps, steps[-1])
+    return steps[np.minimum(day + FIRST_DAYS, day.max()), series].astype(float)
