@@ -25,7 +25,7 @@ def run(
 ) -> None:
     """Replay sales day by day, score the forecasts, and write a report."""
     from babe_sim.execution.batch import replay_shards
-    from babe_sim.execution.cluster import WorkersLost
+    from babe_sim.execution.executor import WorkersLost
     from babe_sim.models.registry import model
     from babe_sim.report.columns import amount
     from babe_sim.report.run.folder import write_shards

@@ -4,20 +4,19 @@ import pickle
 import re
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from babe_sim.errors import InputError
+from babe_sim.execution.executor import Executor, Job, Work, WorkersLost
 
 if TYPE_CHECKING:
     from distributed import Client, Future
-
-Result = TypeVar("Result")
 
 ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})")
 CONNECT_SECONDS = 4.0
@@ -30,28 +29,21 @@ JOBS_PER_WORKER = 2
 _ONE_JOB = threading.Lock()
 
 
-class WorkersLost(InputError):
-    """The work stopped part of the way, through no fault of the data."""
-
-
-def run_on_cluster(
-    work: Callable[..., Result], jobs: Iterable[tuple[Any, ...]], address: str
-) -> Iterator[Result]:
-    """Yield `work(*job)` for each job, in order. Dask runs a lost worker's jobs again."""
+@contextmanager
+def open_cluster(address: str) -> Iterator[Executor]:
+    """An executor on a scheduler's workers. Dask itself runs a lost worker's jobs again."""
     with _connected(address) as client:
         import cloudpickle
         from distributed import KilledWorker
 
-        futures: deque[Future[Result]] = deque()
+        def submit(work: Work, job: Job) -> Callable[[], Any]:
+            # As bytes, so that Dask does not search the job's tuples and dicts for tasks of its own.
+            future = client.submit(_run, cloudpickle.dumps((work, job)), pure=False)
+            return partial(_awaited, future, client, address)
+
         try:
             _check_workers(client, address)
-            for job in jobs:
-                # As bytes, so that Dask does not search the job's tuples and dicts for tasks of its own.
-                futures.append(client.submit(_run, cloudpickle.dumps((work, job)), pure=False))
-                while futures and len(futures) >= JOBS_PER_WORKER * len(client.nthreads()):
-                    yield _awaited(futures.popleft(), client, address)
-            while futures:
-                yield _awaited(futures.popleft(), client, address)
+            yield Executor(submit, capacity=lambda: JOBS_PER_WORKER * max(len(client.nthreads()), 1))
         except KilledWorker:
             raise WorkersLost(
                 f"One job lost several workers at {address}, perhaps for lack of memory. Give them more."
@@ -96,7 +88,7 @@ def _has_workers(client: "Client", patience: float) -> bool:
     return True
 
 
-def _awaited(future: "Future[Result]", client: "Client", address: str) -> Result:
+def _awaited(future: "Future[Any]", client: "Client", address: str) -> Any:
     """Left alone, Dask would wait for ever on a cluster with no workers."""
     while not future.done():
         if not _has_workers(client, RESTART_SECONDS):

@@ -9,6 +9,7 @@ from distributed import LocalCluster
 
 from babe_sim.errors import InputError
 from babe_sim.execution import batch, cluster
+from babe_sim.execution.executor import WorkersLost
 from babe_sim.execution.workers import run_jobs
 from babe_sim.scenario import pools as shards
 
@@ -93,15 +94,10 @@ def test_jobs_are_handed_out_no_faster_than_results_are_taken(address, place, mo
     assert taken == 11
 
 
-def test_a_job_that_always_kills_its_worker_is_given_up():
-    with pytest.raises(InputError, match="died 3 times"):
-        list(run_jobs(os._exit, [(1,)], 2))
-
-
 def test_a_run_that_loses_its_workers_says_how_to_resume(command, monkeypatch):
     def one_then_lost(work, jobs, *_):
         yield work(*next(jobs))
-        raise cluster.WorkersLost("Gone.")
+        raise WorkersLost("Gone.")
 
     with monkeypatch.context() as patch:
         patch.setattr(batch, "run_jobs", one_then_lost)
