@@ -6,7 +6,7 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR, DAY, calendar_values
-from babe_sim.data.history import History, Reading
+from babe_sim.data.history import History, Reading, branch_runs
 from babe_sim.errors import InputError
 
 RECENT_DAYS = 28
@@ -104,7 +104,5 @@ def _usual_days(history: History, start: int) -> Ints:
 
 def _in_branch(history: History, flags: Flags) -> Flags:
     """For each series, whether any series of its branch has the flag."""
-    _, firsts, branch = np.unique(
-        [each.branch for each in history.series], return_index=True, return_inverse=True
-    )
-    return np.logical_or.reduceat(flags, firsts)[branch]
+    branches, starts = branch_runs(history.series)
+    return np.logical_or.reduceat(flags, starts)[branches]

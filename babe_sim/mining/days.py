@@ -48,17 +48,15 @@ def day_profiles(days: pd.DataFrame) -> pd.DataFrame:
     A row for each series would repeat one day's weather many times, and pass that off as evidence.
     """
     usual = days.groupby(["branch", "product"]).sales.transform("mean")
-    date, dates = pd.factorize(days.date, sort=True)
-    table = {"sales in % of usual": 100 * days.sales.groupby(date).sum() / usual.groupby(date).sum()}
+    table = {
+        "sales in % of usual": 100 * days.sales.groupby(days.date).sum() / usual.groupby(days.date).sum()
+    }
     for name, column in days.drop(columns=NOT_DRIVERS).items():
         if column.dtype.kind == "f":
-            table[name] = column.groupby(date).mean()
+            table[name] = column.groupby(days.date).mean()
         elif column.notna().any():
-            codes, values = pd.factorize(column, sort=True)
-            counts = np.zeros((len(dates), len(values)))
-            np.add.at(counts, (date[codes >= 0], codes[codes >= 0]), 1)
-            table[name] = pd.Series(values[counts.argmax(axis=1)]).where(counts.any(axis=1))
-    return pd.DataFrame(table).set_axis(dates.rename("date"))
+            table[name] = column.groupby([days.date, column]).size().unstack().idxmax(axis="columns")
+    return pd.DataFrame(table)
 
 
 def series_profiles(days: pd.DataFrame) -> pd.DataFrame:

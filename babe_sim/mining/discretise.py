@@ -29,16 +29,16 @@ def cut_points(values: Floats, discretiser: Discretiser, bins: int = 10) -> Floa
     if not len(known) or known.min() == known.max():
         return np.empty(0)
     match discretiser:
-        case "equal-width":
-            return _equal_width(known, bins)
-        case "equal-frequency":
-            return _equal_frequency(known, bins)
         case "pkid":
-            return _equal_frequency(known, isqrt(len(known)))
+            bins = isqrt(len(known))
         case "non-disjoint":
-            return _equal_frequency(known, 3 * isqrt(len(known)))
+            bins = 3 * isqrt(len(known))
         case "root-range":
-            return _equal_width(known, min(max(round(sqrt(np.ptp(known))), 1), MOST_BINS))
+            bins = min(max(round(sqrt(np.ptp(known))), 1), MOST_BINS)
+    if discretiser in ("equal-width", "root-range"):
+        return np.linspace(known.min(), known.max(), bins + 1)[1:-1]
+    cuts = np.empty(max(bins, 2))
+    return cuts[: equal_frequency_cuts(np.sort(known.astype(np.float64)), bins, cuts)]
 
 
 def to_bins(values: Floats, cuts: Floats) -> Ints:
@@ -54,12 +54,3 @@ def stands_for(own: int, bins: int) -> slice:
     """
     first = max(min(own - 1, bins - 3), 0)
     return slice(first, first + 3)
-
-
-def _equal_width(values: Floats, bins: int) -> Floats:
-    return np.linspace(values.min(), values.max(), bins + 1)[1:-1]
-
-
-def _equal_frequency(values: Floats, bins: int) -> Floats:
-    cuts = np.empty(max(bins, 2))
-    return cuts[: equal_frequency_cuts(np.sort(values.astype(np.float64)), bins, cuts)]

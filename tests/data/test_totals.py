@@ -24,3 +24,11 @@ def test_a_pivot_tables_subtotals_and_grand_totals_are_left_out(shop, assert_sam
     pivot = frame.pivot(index="product", columns="date", values="sales").rename_axis("Row Labels")
     pivot.loc["Bakery Total"], pivot.loc["Grand Total"] = pivot.loc["buns":"pies"].sum(), pivot.sum()
     assert_same(read_history(pivot.assign(grand_total=pivot.sum(axis="columns"))), read_history(frame))
+
+
+@pytest.mark.parametrize("word", ["Total", "Subtotal", "Totaal", "Sum", "Summe", "Gesamt"])
+def test_a_word_for_total_is_known_as_a_date_as_a_product_and_in_the_last_row(read, word):
+    rows = ["date,product,sales", "2024-01-01,buns,1", "2024-01-01,pies,2", f"2024-01-01,{word},3"]
+    history = read("\n".join([*rows, f"{word} January,,3", "2024-01-02,buns,4", "2024-01-02,pies,5"]))
+    assert history.sales.tolist() == [[1, 4], [2, 5]]
+    assert read(f"product,date,sales\nbuns,2024-01-01,1\n{word},,1").sales.tolist() == [[1]]

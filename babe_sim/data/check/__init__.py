@@ -85,14 +85,10 @@ def _duplicates(history: History) -> Iterator[Finding]:
 
 def _short_series(history: History) -> Iterator[Finding]:
     listed = history.listed
+    first, last = listed.argmax(axis=1), -1 - listed[:, ::-1].argmax(axis=1)
     for kind, words, advice, day in (
-        ("late start", "First recorded after the others", "No earlier day counts.", listed.argmax(axis=1)),
-        (
-            "early end",
-            "Last recorded before the others",
-            "No later day counts.",
-            -1 - listed[:, ::-1].argmax(1),
-        ),
+        ("late start", "First recorded after the others", "No earlier day counts.", first),
+        ("early end", "Last recorded before the others", "No later day counts.", last),
     ):
         if len(series := np.flatnonzero(~np.isin(day, (0, -1)))):
             cells = np.zeros_like(listed)
@@ -154,7 +150,7 @@ def _days(history: History, finding: Finding) -> pd.DataFrame:
     assert finding.cells is not None
     series, day = np.nonzero(finding.cells)
     rows = np.full(len(day), -1) if history.reading.rows is None else history.reading.rows[series, day]
-    names = pd.DataFrame(history.series, columns=["branch", "product"]).iloc[series].reset_index(drop=True)
+    names = pd.DataFrame(history.series).iloc[series].reset_index(drop=True)
     return names.assign(
         finding=finding.kind,
         date=history.dates[day],

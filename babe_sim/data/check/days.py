@@ -13,76 +13,49 @@ from babe_sim.data.history import History, Series
 
 SPIKE = 10
 
+_IF_SHUT = "If the shop was shut, put 0 in a column called 'open'."
+_AS_UNKNOWN = "They count as unknown, not as zero. If nothing was sold, enter 0"
+_ADVICE = {
+    "missing": f"{_AS_UNKNOWN}, or give --absent zero. {_IF_SHUT}",
+    "empty": f"{_AS_UNKNOWN}.",
+    "idle": f"They count as open days without customers. {_IF_SHUT}",
+    "returns": "These negative days are kept, though no forecast goes below zero.",
+    "spike": "They are kept. Correct any that were mistyped.",
+    "closed": "Closed days are forecast as 0, and neither learnt nor scored.",
+    "day off": f"They count as open days, which are easy to forecast and so flatter the scores. {_IF_SHUT}",
+    "no row": "They count as days when nobody bought. If rows were lost instead, give --absent unknown.",
+    "zero": f"They count as days when nobody bought. {_IF_SHUT}",
+}
+_DOUBTFUL = ("missing", "empty", "idle", "returns", "spike")
+
 
 def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
-    def found(kind: str, cells: Flags, what: str, advice: str, doubtful: bool = False) -> Iterator[Finding]:
+    def found(kind: str, cells: Flags, what: str) -> Iterator[Finding]:
         if cells.any():
-            headline = f"{what} on {extent(history, cells)}."
-            yield Finding(kind, headline, advice, first_places(history, cells), doubtful, cells)
+            headline, examples = f"{what} on {extent(history, cells)}.", first_places(history, cells)
+            yield Finding(kind, headline, _ADVICE[kind], examples, kind in _DOUBTFUL, cells)
 
     unknown = history.listed & history.open & np.isnan(history.sales)
-    mark_closed = "If the shop was shut, put 0 in a column called 'open'."
-    as_unknown = "They count as unknown, not as zero. If nothing was sold, enter 0"
-    missing = f"{as_unknown}, or give --absent zero. {mark_closed}"
-    yield from found("missing", unknown & ~history.has_row, "Rows are missing", missing, True)
-    yield from found("empty", unknown & history.has_row, "The sales cell is empty", f"{as_unknown}.", True)
+    yield from found("missing", unknown & ~history.has_row, "Rows are missing")
+    yield from found("empty", unknown & history.has_row, "The sales cell is empty")
     if len(zeros.stock_outs):
         yield _stock_outs(history, zeros)
-    yield from found(
-        "idle",
-        zeros.idle,
-        "A whole branch sold nothing",
-        f"They count as open days without customers. {mark_closed}",
-        True,
-    )
-    yield from found(
-        "returns",
-        history.sales < 0,
-        "Returns exceed sales",
-        "These negative days are kept, though no forecast goes below zero.",
-        True,
-    )
-    yield from found(
-        "spike",
-        _spikes(history.sales),
-        f"Sales are over {SPIKE} times those of a busy day",
-        "They are kept. Correct any that were mistyped.",
-        True,
-    )
-    yield from found(
-        "closed",
-        history.listed & ~history.open,
-        "Marked as closed",
-        "Closed days are forecast as 0, and neither learnt nor scored.",
-    )
-    yield from found(
-        "day off",
-        zeros.weekly,
-        f"Regular days off ({_weekdays(history, zeros.weekly)}): nothing sold",
-        f"They count as open days, which are easy to forecast and so flatter the scores. {mark_closed}",
-    )
-    yield from found(
-        "no row",
-        zeros.ordinary & ~history.has_row,
-        "No row, and so no sales,",
-        "They count as days when nobody bought. If rows were lost instead, give --absent unknown.",
-    )
-    other = (zeros.weekly | zeros.idle | zeros.stocked_out).any()
-    yield from found(
-        "zero",
-        zeros.ordinary & history.has_row,
-        "Otherwise, sales are zero" if other else "Sales are zero",
-        f"They count as days when nobody bought. {mark_closed}",
-    )
+    yield from found("idle", zeros.idle, "A whole branch sold nothing")
+    yield from found("returns", history.sales < 0, "Returns exceed sales")
+    yield from found("spike", _spikes(history.sales), f"Sales are over {SPIKE} times those of a busy day")
+    yield from found("closed", history.listed & ~history.open, "Marked as closed")
+    weekdays = _weekdays(history, zeros.weekly)
+    yield from found("day off", zeros.weekly, f"Regular days off ({weekdays}): nothing sold")
+    yield from found("no row", zeros.ordinary & ~history.has_row, "No row, and so no sales,")
+    sales = "Otherwise, sales" if (zeros.weekly | zeros.idle | zeros.stocked_out).any() else "Sales"
+    yield from found("zero", zeros.ordinary & history.has_row, f"{sales} are zero")
 
 
 def _stock_outs(history: History, zeros: Zeros) -> Finding:
     table, examples = zeros.stock_outs, []
     for run in table.nlargest(MOST_EXAMPLES, "days").itertuples():
-        series = history.series.index(Series(run.branch, run.product))
-        first, last = (
-            (date - pd.Timestamp(history.dates[0])).days for date in (run.first_date, run.last_date)
-        )
+        series = history.row_of[Series(run.branch, run.product)]
+        first, last = pd.DatetimeIndex(history.dates).get_indexer([run.first_date, run.last_date])
         usual = f"{run.usual_sales:,.0f}" if run.usual_sales >= 10 else f"{run.usual_sales:.2g}"
         examples.append(
             f"{place(history, series, first, last)}: {counted(run.days, 'trading day')} without a sale, "

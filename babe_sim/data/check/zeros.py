@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaln
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import History, branch_runs
+from babe_sim.data.read.absent import run_probability
 
 NEARBY_DAYS = 28
 """On each side of a run. Fewer would follow the seasons more closely, and measure the usual rate worse."""
@@ -69,11 +69,7 @@ def _idle(history: History, zero: Flags, trading: Flags) -> Flags:
 
 
 def _stock_outs(history: History, trading: Flags) -> tuple[Flags, pd.DataFrame]:
-    """Runs of zeros, over trading days only, that the days around them make all but impossible.
-
-    With z zeros and s selling days nearby, the chance of n zeros in a row is beta-binomial,
-    B(z + ½ + n, s + ½) / B(z + ½, s + ½), which allows for how roughly a few weeks measure a rate.
-    """
+    """Runs of zeros, over trading days only, that the days around them make all but impossible."""
     series, day = np.nonzero(trading)
     sales = history.sales[trading]
     zero = sales == 0
@@ -87,15 +83,13 @@ def _stock_outs(history: History, trading: Flags) -> tuple[Flags, pd.DataFrame]:
     nearby = high - low - length
     zeros = _sums(zero, low, high) - length
     selling = nearby - zeros
-    log_chance = betaln(zeros + 0.5 + length, selling + 0.5) - betaln(zeros + 0.5, selling + 0.5)
     # Two or three stray sales are no selling rate, however long the silence after them.
-    suspect = (log_chance < np.log(LARGEST_CHANCE)) & (selling >= 7)
+    suspect = (run_probability(length, selling, zeros) < LARGEST_CHANCE) & (selling >= 7)
 
     found = np.zeros_like(trading)
     found.flat[np.flatnonzero(trading)[zero]] = np.repeat(suspect, length)
     start, stop, low, high, nearby = (each[suspect] for each in (start, stop, low, high, nearby))
-    names = pd.DataFrame(history.series, columns=["branch", "product"])
-    table = names.iloc[series[start]].reset_index(drop=True)
+    table = pd.DataFrame(history.series).iloc[series[start]].reset_index(drop=True)
     return found, table.assign(
         first_date=history.dates[day[start]],
         last_date=history.dates[day[stop - 1]],

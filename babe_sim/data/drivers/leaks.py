@@ -181,27 +181,22 @@ def _trackers(sales: Floats, columns: Columns) -> Findings:
         judged = (_distinct(values) >= MANY_VALUES) & ((~np.isnan(values)).sum(axis=1) >= FEWEST_DAYS)
         if not judged.any():
             continue
-        correlation = _correlation(values[judged], sales[judged])
+        correlation = _spearman(values[judged], sales[judged])
         # What is left on the shelf falls as sales rise, but so does a price.
         if abs(correlation) <= TRACKING or (correlation < 0 and _like_a_price(name, values)):
             continue
         # A shared trend or week is no giveaway: a measurement would follow the sales' surprises too.
         changes = (each[judged, 7:] - each[judged, :-7] for each in (values, sales))
-        if abs(_correlation(*changes)) > UNRELATED:
+        if abs(_spearman(*changes)) > UNRELATED:
             yield name, f"it tracks the day's sales almost perfectly (rank correlation {correlation:.2f})"
 
 
-def _correlation(first: Floats, second: Floats) -> float:
-    """Spearman's, in the median series, since a large branch has more of everything."""
-    ours, theirs = (_ranks(np.where(np.isnan(first + second), np.nan, each)) for each in (first, second))
-    spread = np.sqrt((ours**2).sum(axis=1) * (theirs**2).sum(axis=1))
-    return float(np.median((ours * theirs).sum(axis=1) / np.maximum(spread, 1)))
-
-
-def _ranks(values: Floats) -> Floats:
-    """Centred within each series, and 0 where unknown."""
-    ranks = pd.DataFrame(values).rank(axis=1).to_numpy()
-    return np.nan_to_num(ranks - ((~np.isnan(ranks)).sum(axis=1, keepdims=True) + 1) / 2)
+def _spearman(first: Floats, second: Floats) -> float:
+    """The rank correlation in the median series, since a large branch has more of everything."""
+    ours, theirs = (
+        pd.DataFrame(each).mask(np.isnan(first + second)).rank(axis=1) for each in (first, second)
+    )
+    return float(ours.corrwith(theirs, axis=1).fillna(0).median())
 
 
 def _distinct(values: Floats) -> Ints:

@@ -29,7 +29,7 @@ from babe_sim.data.read.pivots import (
 from babe_sim.data.tables.dates import DateOrder, Spelling, describe_order, read_dates
 from babe_sim.data.tables.numbers import NumberReader
 from babe_sim.data.tables.sources import open_table
-from babe_sim.data.tables.table import Table, column_name, option
+from babe_sim.data.tables.table import Table, column_names, option
 from babe_sim.errors import InputError
 
 Names = str | Sequence[str]
@@ -69,11 +69,15 @@ def read_history(
     table, spelling = open_table(source, sheet, encoding), Spelling(date_order, decimal, encoding)
     by_day = None if date or sales else with_days_down(table)
     table = by_day or table
-    chosen = None if drivers is None else frozenset(_names(drivers))
-    choice = DriverChoice(chosen, frozenset(_names(known_ahead)), frozenset(_names(categories)))
+    chosen = None if drivers is None else frozenset(column_names(drivers))
+    choice = DriverChoice(chosen, frozenset(column_names(known_ahead)), frozenset(column_names(categories)))
     asked = {"date": date, "branch": branch, "product": product, "open": open}
     columns = find_columns(
-        table, asked, None if sales is None else _names(sales), choice.named | choice.categories, sum_lines
+        table,
+        asked,
+        None if sales is None else column_names(sales),
+        choice.named | choice.categories,
+        sum_lines,
     )
     if by_day:
         table = without_other_columns(table, columns.names)
@@ -87,11 +91,6 @@ def read_history(
         history = add_holidays(history, country)
     choice.require(known | {driver.name for driver in history.drivers}, table.source)
     return history
-
-
-def _names(typed: Names) -> list[str]:
-    listed = typed.split(",") if isinstance(typed, str) else typed
-    return list(dict.fromkeys(filter(None, map(column_name, listed))))
 
 
 def _from_table(
@@ -114,10 +113,12 @@ def _from_table(
     if columns.per_product:
         table, product, wide = with_products_down(table, columns.sales), "product", True
         days = np.tile(days, len(columns.sales))
-    totals, total_notes = total_rows(table, days, sold, columns.branch, product)
+    labels = table.labels(columns.branch, product)
+    totals, total_notes = total_rows(labels, days, sold)
     if totals.any():
         table, days, sold = replace(table, cells=table.cells[~totals]), days[~totals], sold[~totals]
-    grid = lay_out(table, days, columns.branch, product)
+        labels = table.labels(columns.branch, product)
+    grid = lay_out(labels, days, table.source)
     if not sum_lines and columns.sales:
         grid.refuse_repeats(table)
 
@@ -127,20 +128,14 @@ def _from_table(
     unsold = (daily.sales == 0) & ~grid.present
     values = [till.fill_driver(grid, *each, unsold) for each in drivers.used.items()]
     calendar = [np.broadcast_to(days, grid.shape) for days in calendar_values(grid.dates).T]
-    return History(
-        dates=grid.dates,
-        series=grid.series,
+    return replace(
+        daily,
         drivers=(*drivers.used, *CALENDAR),
-        sales=daily.sales,
         values=np.stack([*values, *calendar], axis=-1),
-        open=daily.open,
-        listed=daily.listed,
-        has_row=daily.has_row,
-        past=daily.past,
         notes=(*table.notes, *total_notes, *grid.notes, *drivers.notes, *daily.notes),
         reading=Reading(
             table.source,
-            (*lines, *daily.reading),
+            (*lines, *daily.reading.lines),
             grid.first_rows(table.rows),
             repeats,
             choice.named,

@@ -64,6 +64,14 @@ def describe(zeros: Flags, unknown: Flags, said: Absent | None) -> list[str]:
     ]
 
 
+def run_probability(run: Floats | Ints, selling: Floats, zeros: Floats) -> Floats:
+    """The beta-binomial chance of n days in a row without a sale, given s selling days and z others.
+
+    B(z + ½ + n, s + ½) / B(z + ½, s + ½) allows for how roughly a few weeks measure a rate.
+    """
+    return np.exp(betaln(zeros + 0.5 + run, selling + 0.5) - betaln(zeros + 0.5, selling + 0.5))
+
+
 def _till_lines(grid: Grid) -> Floats:
     """Each cell's number of rows, from the day on which that is seen to vary. Before, they may be totals."""
     lines = np.bincount(grid.cells, minlength=grid.present.size).reshape(grid.shape)
@@ -86,8 +94,7 @@ def _is_small(purchases: Floats, silent_share: Floats) -> Flags:
 def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags | None) -> Flags:
     """The `silent` days on which, going by the days before, nobody bought.
 
-    After s selling and z silent days, the chance of n silent ones in a row is beta-binomial,
-    B(z + ½ + n, s + ½) / B(z + ½, s + ½). The first sale is not counted, since it is what starts the series.
+    The test is `run_probability`. The first sale is not counted, since it is what starts the series.
     The same test along one weekday finds a branch's days off. Lost rows would pass both once they were
     common, so a series that sells on most days must also be small enough to miss one.
 
@@ -103,12 +110,13 @@ def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags |
         run, weeks[weekday] = (np.where(known, 0, each + is_silent) for each in (run, weeks[weekday]))
         if is_silent.any():
             selling, zeros = sold.sum(axis=0), missed.sum(axis=0)
-            by_chance = _chance(run, selling, zeros) >= LEAST_CHANCE
+            by_chance = run_probability(run, selling, zeros) >= LEAST_CHANCE
             if occasional is None:
                 # Weekdays count by their sales, so that days off do not make the others look quiet.
                 weighted = (sold * missed / np.maximum(sold + missed, 1e-9)).sum(axis=0)
                 share = weighted / np.maximum(selling, 1e-9)
-                day_off = _chance(weeks[weekday], selling, selling * share / (1 - share)) < LEAST_CHANCE / 7
+                weekly = run_probability(weeks[weekday], selling, selling * share / (1 - share))
+                day_off = weekly < LEAST_CHANCE / 7
                 plausible = _is_small(purchases[:, day], share) & ~young[:, day] & ~day_off
             else:
                 share = zeros / np.maximum(selling + zeros, 1e-9)
@@ -124,10 +132,6 @@ def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags |
         sold[weekday] += known * started
         written_zeros, started = written_zeros * fading + (today == 0), np.maximum(started, known)
     return quiet
-
-
-def _chance(run: Floats, selling: Floats, zeros: Floats) -> Floats:
-    return np.exp(betaln(zeros + 0.5 + run, selling + 0.5) - betaln(zeros + 0.5, selling + 0.5))
 
 
 def _purchases(sales: Floats, lines: Floats) -> Floats:

@@ -25,8 +25,8 @@ def with_driver_file(history: History, first: int, path: Path, spelling: Spellin
     if not path.is_file():
         return _noted(history, f"{path} is no longer there, so it says nothing about the coming days.")
     named = Reading(named=frozenset(driver.name for driver in history.drivers))
-    bare = replace(_calendar_only(history), reading=named)
-    read = add_drivers(bare, [path], spelling)
+    bare = history.with_drivers([at for at, driver in enumerate(history.drivers) if driver in CALENDAR])
+    read = add_drivers(replace(bare, reading=named), [path], spelling)
     for at, driver in enumerate(read.drivers[: -len(CALENDAR)]):
         history = _filled(history, first, driver, read.values[:, first:, at])
     return history
@@ -138,10 +138,6 @@ def _filled(history: History, first: int, given: Driver, cells: Floats) -> Histo
 
     ahead = None if history.ahead is None else filled(history.ahead)
     return replace(history, drivers=tuple(drivers), values=filled(history.values), ahead=ahead)
-
-
-def _calendar_only(history: History) -> History:
-    return history.with_drivers([at for at, driver in enumerate(history.drivers) if driver in CALENDAR])
 
 
 def _noted(history: History, note: str) -> History:

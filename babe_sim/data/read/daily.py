@@ -1,30 +1,22 @@
 """From the rows of a table to each series' days: sold, unsold, unknown, closed or planned."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats
+from babe_sim.data.history import History, Reading
 from babe_sim.data.read.absent import Absent, describe, unsold
 from babe_sim.data.read.grid import Grid
 
 
-class DailySales(NamedTuple):
-    """The fields of a `History` that say what was sold, and when."""
-
-    sales: Floats
-    open: Flags
-    listed: Flags
-    has_row: Flags
-    past: int
-    reading: list[str]
-    notes: list[str]
-
-
 def daily_sales(
     grid: Grid, sold: Floats, open_rows: Flags | None, said: Absent | None, *, wide: bool, till: bool
-) -> DailySales:
-    """`sold` and `open_rows` have a value for each row, which may be of a `wide` table or a `till` line."""
+) -> History:
+    """A history that has no drivers yet.
+
+    `sold` and `open_rows` have a value for each row, which may be of a `wide` table or a `till` line.
+    """
     blank = grid.any(np.isnan(sold))
     # A wide table cannot leave out one series' day, so it has an empty cell where a long one has no row.
     void = blank if wide else _planned(grid, blank) & till
@@ -41,9 +33,10 @@ def daily_sales(
         # A sheet with a row for every day, its days off too, does not open one by planning it.
         has_row[:, past:] &= ~grid.present[:, past - 7 + (days[past:] - past) % 7]
     ignored = np.count_nonzero(np.nan_to_num(recorded[~is_open]))
-    notes = [f"Sales on days marked as closed are ignored ({ignored:,} in all)."] if ignored else []
-    reading = describe(zeros, absent & listed & ~zeros, said)
-    return DailySales(sales, is_open, listed, has_row, past, reading, notes)
+    notes = (f"Sales on days marked as closed are ignored ({ignored:,} in all).",) if ignored else ()
+    reading = Reading(lines=tuple(describe(zeros, absent & listed & ~zeros, said)))
+    bare = History(grid.dates, grid.series, (), sales, np.empty((*grid.shape, 0)), is_open, listed, has_row)
+    return replace(bare, past=past, notes=notes, reading=reading)
 
 
 def _planned(grid: Grid, blank: Flags) -> Flags:

@@ -58,7 +58,7 @@ class DriverFile:
                 f"{table.source}: none of its dates ({days.min()} to {days.max()}) is among those of the "
                 f"sales ({history.dates[0]} to {history.dates[-1]}). Correct them, or leave the file out."
             )
-        whole = lay_out(table, np.full(len(days), history.dates[0]), branch, product)
+        whole = lay_out(table.labels(branch, product), np.full(len(days), history.dates[0]), table.source)
         positions, notes = _match(whole, history, table)
         wanted &= np.isin(whole.cells, positions)
         if not wanted.any():

@@ -11,7 +11,7 @@ from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data import limits
 from babe_sim.data.calendar import DAY
 from babe_sim.data.history import UNNAMED, Series, branch_runs
-from babe_sim.data.tables.table import Table, option
+from babe_sim.data.tables.table import Column, Table, option
 from babe_sim.errors import InputError
 
 Cells = TypeVar("Cells", Floats, Flags)
@@ -82,22 +82,21 @@ class Grid:
         )
 
 
-def lay_out(table: Table, days: Dates, branch_column: str | None, product_column: str | None) -> Grid:
-    """The grid for a table whose rows fall on these days."""
+def lay_out(labels: dict[str, Column], days: Dates, source: str) -> Grid:
+    """The grid for rows that have these `Table.labels`, and fall on these days."""
     dates = np.arange(days.min(), days.max() + DAY)
     day = (days - dates[0]).astype(np.int64)
-    branch, branches, branch_notes = _names(table, "branch", branch_column, day)
-    product, products, product_notes = _names(table, "product", product_column, day)
+    branch, branches, branch_notes = _names(labels.get("branch"), "branch", day)
+    product, products, product_notes = _names(labels.get("product"), "product", day)
     position, pairs = pd.factorize(branch * len(products) + product, sort=True)
-    limits.SERIES.check(len(pairs), table.source)
-    limits.GRID_CELLS.check(len(pairs) * len(dates), table.source)
+    limits.SERIES.check(len(pairs), source)
+    limits.GRID_CELLS.check(len(pairs) * len(dates), source)
     series = tuple(Series(branches[pair // len(products)], products[pair % len(products)]) for pair in pairs)
     return Grid(dates, series, position * len(dates) + day, (*branch_notes, *product_notes))
 
 
-def _names(table: Table, role: str, name: str | None, day: Ints) -> tuple[Ints, list[str], list[str]]:
+def _names(column: Column | None, role: str, day: Ints) -> tuple[Ints, list[str], list[str]]:
     """Each row's position among the sorted branches or products, those names, and notes."""
-    column = table.column(name) if name and name in table.names else None
     if column is None or (column.text() == "").all():
         return np.zeros(len(day), np.int64), [UNNAMED], []
     column.refuse_errors()
@@ -110,9 +109,8 @@ def _names(table: Table, role: str, name: str | None, day: Ints) -> tuple[Ints, 
     spellings = earliest.sort_values(["day", "text"])["text"]
     names = spellings.groupby(column.folded()).transform("first").sort_index()
     codes, distinct = pd.factorize(names, sort=True)
-    notes = []
-    if respelt := sorted(set(names[names != text])):
-        notes.append(
-            f"Names that differ only in letter case or a full stop are one {role}, such as {respelt[0]!r}."
-        )
+    notes = [
+        f"Names that differ only in letter case or a full stop are one {role}, such as {example!r}."
+        for example in sorted(names[names != text])[:1]
+    ]
     return codes[column.codes].astype(np.int64), list(distinct), notes

@@ -10,12 +10,12 @@ from babe_sim.arrays import Dates, Flags, Floats
 from babe_sim.data import limits
 from babe_sim.data.drivers.relations import terms_of
 from babe_sim.data.tables.dates import is_day
-from babe_sim.data.tables.headings import candidates
-from babe_sim.data.tables.table import Table
+from babe_sim.data.tables.headings import TOTAL, candidates
+from babe_sim.data.tables.table import Column, Table
 
 FEWEST_DAYS = 3
 
-_TOTAL = r"(.* )?(sub)?(totals?|totaal|totale|sum|summe|all|overall)( .*|:)?|gesamt.*"
+_TOTAL_NAME = rf"(.* )?(sub)?({TOTAL}|all|overall)( .*|:)?|gesamt.*"
 
 NEARLY_ALWAYS = 0.9
 MOST_NAMES = 1_000
@@ -41,10 +41,8 @@ def with_days_down(table: Table) -> Table | None:
     labels = [name for name in words or list(others)[:1] if not candidates("branch", [name])]
     headings = table.headings
     if len(labels) == 1 and not candidates("product", others):
-        others, headings = (
-            others.rename(columns={labels[0]: "product"}),
-            {"product": table.heading(labels[0])},
-        )
+        others = others.rename(columns={labels[0]: "product"})
+        headings = {"product": table.heading(labels[0])}
     cells = others.iloc[np.tile(np.arange(len(others)), len(days))].assign(
         date=np.repeat([table.heading(name) for name in days], len(others)),
         sales=pd.concat([table.cells[name] for name in days]).array,
@@ -64,27 +62,20 @@ def without_subtotals(table: Table, date: str) -> Table:
     column = table.column(date)
     if column.distinct.dtype.kind == "M":
         return table
-    totals = column.text().str.contains(r"(?i)total|summe|gesamt").to_numpy(bool)[column.codes]
+    totals = column.text().str.contains(TOTAL, case=False).to_numpy(bool)[column.codes]
     if not totals.any() or totals.all():
         return table
     note = f"Rows that are totals are left out: {totals.sum():,}, from row {table.rows[totals.argmax()]}."
     return replace(table, cells=table.cells[~totals], notes=(*table.notes, note))
 
 
-def total_rows(
-    table: Table, days: Dates, sold: Floats, branch: str | None, product: str | None
-) -> tuple[Flags, list[str]]:
+def total_rows(labels: dict[str, Column], days: Dates, sold: Floats) -> tuple[Flags, list[str]]:
     """The rows of a branch or product that is called a total, and is one. Also notes that say so."""
-    columns = {
-        role: table.column(name)
-        for role, name in (("product", product), ("branch", branch))
-        if name and name in table.names
-    }
     found, notes = np.zeros(len(days), bool), []
-    for role, column in columns.items():
-        within = [days, *(other.codes for other in columns.values() if other is not column)]
+    for role, column in labels.items():
+        within = [days, *(other.codes for other in labels.values() if other is not column)]
         names = column.folded()
-        named = np.flatnonzero(names.str.fullmatch(_TOTAL).to_numpy(bool))
+        named = np.flatnonzero(names.str.fullmatch(_TOTAL_NAME).to_numpy(bool))
         # Subtotals go first, so that a grand total is set against the rest without them.
         for code in sorted(named, key=lambda code: np.nansum(sold[column.codes == code])):
             own = column.codes == code

@@ -23,13 +23,7 @@ STRAY_DAYS = 3
 """So few dates, that many days from all the others, are taken for typing errors."""
 
 _TIME = r"(?:t|,? )[0-9]{1,2}(?::[0-9]{2}| ?[ap]m).*$|t[0-9]{4,6}(?:z|[+-][0-9:]+)?$"
-_FILLER = {name.lower()[:length] for name in WEEKDAYS for length in (3, None)} | {
-    "st",
-    "nd",
-    "rd",
-    "th",
-    "of",
-}
+_FILLER = {day.lower()[:end] for day in WEEKDAYS for end in (3, None)} | {"st", "nd", "rd", "th", "of"}
 _NAMED_MONTH = ("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
 _CERTAIN = ("%Y %m %d", *_NAMED_MONTH, *(form.replace("%b", "%B") for form in _NAMED_MONTH))
 _BY_ORDER = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
@@ -126,17 +120,14 @@ def _first_day(text: str) -> str:
     >>> [_first_day(text) for text in ("2024-W06", "2024-02", "Feb 2024", "2024-Q2", "2024-02-09")]
     ['2024-02-05', '2024-02-01', '2024-02-01', '2024-04-01', '2024-02-09']
     """
-    spelling = " ".join(re.findall("[0-9]+|[a-z]+", re.sub(r"\bsept\b", "sep", text.lower())))
+    parts = _parts(text)
     with suppress(ValueError):
-        match spelling.split():
+        match parts:
             case [year, "w", week] if len(year) == 4:
                 return str(date.fromisocalendar(int(year), int(week), 1))
             case [year, "q", quarter] if len(year) == 4:
                 return str(date(int(year), 3 * int(quarter) - 2, 1))
-    for form in ("%Y %m", "%m %Y", "%b %Y", "%B %Y"):
-        with suppress(ValueError):
-            return str(datetime.strptime(spelling, form).date())
-    return text
+    return str(_parse(parts, ("%Y %m", "%m %Y", "%b %Y", "%B %Y")) or text)
 
 
 def _day(text: str, order: DateOrder) -> date | None:
@@ -147,11 +138,17 @@ def _day(text: str, order: DateOrder) -> date | None:
     if serial := re.fullmatch(r"([2-6][0-9]{4})(?:[.,][0-9]+)?", text):
         return _SPREADSHEET_DAY_ZERO + timedelta(int(serial[1]))
     text = re.sub(r"^([0-9]{4})([0-9]{2})([0-9]{2})$", r"\1 \2 \3", text)
-    parts = re.findall("[0-9]+|[a-z]+", re.sub(r"\bsept\b", "sep", text))
-    spelling = " ".join(part for part in parts if part not in _FILLER)
-    for form in (*_BY_ORDER[order], *_CERTAIN):
+    return _parse([part for part in _parts(text) if part not in _FILLER], (*_BY_ORDER[order], *_CERTAIN))
+
+
+def _parts(text: str) -> list[str]:
+    return re.findall("[0-9]+|[a-z]+", re.sub(r"\bsept\b", "sep", text.lower()))
+
+
+def _parse(parts: list[str], forms: tuple[str, ...]) -> date | None:
+    for form in forms:
         with suppress(ValueError):
-            return datetime.strptime(spelling, form).date()
+            return datetime.strptime(" ".join(parts), form).date()
     return None
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from babe_sim.data.tables.table import ROLES, column_name
 
 WHOLE_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d\b)")
+TOTAL = r"totals?|totaal|totale|sum\b|summe|gesamt"
+"""The words for a total."""
 
 _LABEL = r"(_?(id|no|nr|nbr|num|number|nummer|code|name|naam))?"
 _DATE = "date|datum|fecha|ds"
@@ -56,9 +58,7 @@ _OCCASION = re.compile(
 )
 _LEVEL = re.compile(r"price|preis|prix|precio|prijs|a?temp(erature?|eratura|eratuur)?|heat|humidity")
 _IDENTIFYING = re.compile(r"(.*_)?(id|no|nr|number|key|code|invoice|order|receipt)")
-_TOTAL = re.compile(
-    r"((grand|sub)_?)?(totals?|totaal|totale|sum|summe)(_g[eé]n[eé]ral)?:?|gesamt(summe|ergebnis)?:?"
-)
+_TOTAL_ROW = re.compile(rf"((grand|sub) ?)?({TOTAL})(summe|ergebnis| g[eé]n[eé]ral)?:?")
 
 
 def words(name: str) -> list[str]:
@@ -118,7 +118,7 @@ def names_things(heading: str) -> bool:
 
 def names_a_total(cells: Iterable[object]) -> bool:
     """Whether the first thing that a row says is a word such as Total."""
-    return bool(_TOTAL.fullmatch(next(filter(None, map(column_name, cells)), "")))
+    return bool(_TOTAL_ROW.fullmatch(next(filter(None, map(column_name, cells)), "").replace("_", " ")))
 
 
 def header_likeness(cells: Iterable[object]) -> tuple[bool, int, int]:

@@ -10,24 +10,8 @@ import pandas as pd
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.tables.table import Column, Table, option
 
-UNKNOWN = (
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "#na",
-    "nan",
-    "<na>",
-    "nat",
-    "null",
-    "\\n",
-    "-",
-    "--",
-    "–",
-    "—",
-    "?",
-)
+_DASHES = ("-", "--", "–", "—")
+UNKNOWN = ("", "na", "n/a", "n.a.", "#n/a", "#na", "nan", "<na>", "nat", "null", "\\n", "?", *_DASHES)
 FLAGS = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
 FLAG_WORDS = FLAGS.keys() - {"0", "1"}
 """The flags that cannot be taken for amounts."""

@@ -30,6 +30,12 @@ def column_name(header: object) -> str:
     return re.sub(r"[\s_\-\u200b\ufeff]+", "_", text).strip("_")
 
 
+def column_names(typed: str | Iterable[str]) -> list[str]:
+    """The distinct names in a list of columns, or in `a,b`."""
+    listed = typed.split(",") if isinstance(typed, str) else typed
+    return list(dict.fromkeys(filter(None, map(column_name, listed))))
+
+
 def option(key: str, value: str = "") -> str:
     """How a message names a setting, for the command line and for scenarios.
 
@@ -138,3 +144,8 @@ class Table:
             cells = (cells if is_text else cells.map(str, na_action="ignore")).astype(TEXT)
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
         return Column(self.source, name, self.rows, codes.astype(np.int64), pd.Series(distinct))
+
+    def labels(self, branch: str | None, product: str | None) -> dict[str, Column]:
+        """The columns that name the series, by role, as far as there are any."""
+        names = {"product": product, "branch": branch}
+        return {role: self.column(name) for role, name in names.items() if name and name in self.names}

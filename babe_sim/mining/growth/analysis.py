@@ -16,7 +16,7 @@ from babe_sim.data.tables.dates import DateOrder, read_dates
 from babe_sim.data.tables.headings import candidates
 from babe_sim.data.tables.numbers import NumberReader
 from babe_sim.data.tables.sources import open_table
-from babe_sim.data.tables.table import Table, column_name
+from babe_sim.data.tables.table import Table, column_name, column_names
 from babe_sim.errors import InputError, suggest
 from babe_sim.mining.dependence import codes, determines
 from babe_sim.mining.growth.grid import (
@@ -28,7 +28,7 @@ from babe_sim.mining.growth.grid import (
     rank_growth,
     recommended,
 )
-from babe_sim.mining.growth.periods import Lengths, Period, comparable_sales, read_period
+from babe_sim.mining.growth.periods import Lengths, Period, comparable_sales, read_periods
 
 _FILLED = (
     "Closed days and unknown quantities do not count as a fall in sales: "
@@ -99,12 +99,12 @@ def growth(
     keys = _columns(table, unit, "--unit") if unit else [detailed]
     branches, products, opens = (candidates(role, table.names) for role in ("branch", "product", "open"))
     dates = read_dates(table.column(date), date_order, daily=False)
-    earlier, later = _in_order(*(read_period(typed, dates, table.source) for typed in (before, after)))
+    earlier, later = read_periods(before, after, dates, table.source)
     numbers = NumberReader(table, decimal)
     quantities = numbers.numbers(table.column(quantity))
     place = next((name for name in (*branches, *keys) if name not in products), None)
     item = next(iter(products), None) if product is None else None  # A total may be asked for by name.
-    totals, total_notes = total_rows(table, dates, quantities, place, item)
+    totals, total_notes = total_rows(table.labels(place, item), dates, quantities)
     table, dates = replace(table, cells=table.cells[~totals]), dates[~totals]
     sold, series = pd.Series(quantities[~totals]), _groups(table, [*branches, *products, *keys])
 
@@ -165,11 +165,10 @@ def _named(table: Table, typed: str | None, role: str, remedy: str) -> str:
 
 
 def _columns(table: Table, typed: str | Sequence[str], option: str) -> list[str]:
-    names = [name for name in map(column_name, typed.split(",") if isinstance(typed, str) else typed) if name]
-    if not names:
+    if not (names := column_names(typed)):
         raise InputError(f"{table.source}: {option} names no column. {suggest('', table.names)}")
     table.require(names, f"Correct {option}.")
-    return list(dict.fromkeys(names))
+    return names
 
 
 def _text(table: Table, name: str) -> pd.Series:
@@ -183,15 +182,6 @@ def _groups(table: Table, names: list[str]) -> Ints:
     """A number for each row, shared by those that agree in these columns."""
     cells = pd.DataFrame({name: _text(table, name) for name in names}, range(len(table.cells)))
     return cells.groupby(list(cells) or np.zeros(len(cells)), dropna=False).ngroup().to_numpy(np.int64)
-
-
-def _in_order(before: Period, after: Period) -> tuple[Period, Period]:
-    if before.last >= after.first:
-        raise InputError(
-            f"--before ({before.name}) must end before --after ({after.name}) starts. "
-            "Swap them, or choose periods that do not overlap."
-        )
-    return before, after
 
 
 def _choose(table: Table, product: str | None, category: str | None) -> tuple[str, pd.Series]:

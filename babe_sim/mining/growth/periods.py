@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,17 @@ class Lengths(NamedTuple):
         return self.after / self.before
 
 
+def read_periods(before: str | int, after: str | int, dates: Dates, source: str) -> tuple[Period, Period]:
+    """The two periods that the user typed, of which the first must be over before the second."""
+    earlier, later = (read_period(typed, dates, source) for typed in (before, after))
+    if earlier.last >= later.first:
+        raise InputError(
+            f"--before ({earlier.name}) must end before --after ({later.name}) starts. "
+            "Swap them, or choose periods that do not overlap."
+        )
+    return earlier, later
+
+
 def read_period(typed: str | int, dates: Dates, source: str) -> Period:
     """The part of a year, quarter, month, day or `FROM..TO` that the dates span.
 
@@ -65,7 +76,7 @@ def read_period(typed: str | int, dates: Dates, source: str) -> Period:
             f"{name!r} is not a period. {suggest(name, _names(dates))} "
             "Write a year, a quarter, a month or FROM..TO: 2024, 2024-Q2, 2024-03, 2024-03-04..2024-03-31."
         )
-    first, last = _day(start, "start"), _day(end, "end")
+    first, last = (np.datetime64(day.ordinal, "D") for day in (start.asfreq("D", "S"), end.asfreq("D", "E")))
     if first > last:
         raise InputError(f"The period {name!r} ends before it starts. Put the earlier date first.")
     period = Period(name, max(first, dates.min()), min(last, dates.max()))
@@ -133,7 +144,11 @@ def _step(dates: Dates) -> str:
 
 
 def _covered_days(dates: Dates) -> Dates:
-    """The days that have rows, and those without that may just have been quiet."""
+    """The days that have rows, and those without that may just have been quiet.
+
+    A history judges such days by the earlier ones alone, for the sake of forecasts. Here that would hold
+    the two periods to different standards, so one rule is taken from the whole file.
+    """
     days = np.arange(dates[0], dates[-1] + 1)
     if len(dates) < FEWEST_DATES:
         return days
@@ -166,11 +181,6 @@ def _span(text: str) -> pd.Period | None:
                 year, month, day, *_ = map(int, f"{text}-1".split("-"))
                 return pd.Period(date(year, month, day), frequency)
     return None
-
-
-def _day(span: pd.Period, edge: Literal["start", "end"]) -> np.datetime64:
-    day = span.asfreq("D", edge)
-    return np.datetime64(date(day.year, day.month, day.day))
 
 
 def _names(dates: Dates) -> list[str]:

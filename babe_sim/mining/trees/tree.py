@@ -90,10 +90,8 @@ def tree(
     Rows of one group or spell of dates count for less as far as they move together. Groups are found from
     the table, and the column `together` names further ones, which are also held out whole.
     """
-    source = frame if isinstance(frame, pd.DataFrame) else Path(frame)
-    opened = open_table(source, sheet, encoding)
-    cells = read_frame(opened, decimal)
-    whole = Table(str(source) if isinstance(source, Path) else "The DataFrame", cells)
+    opened = open_table(frame, sheet, encoding)
+    whole = Table(opened.source, read_frame(opened, decimal))
     target, together = column_name(target), column_name(together) if together else None
     whole.require([target], "Name the column to explain.")
     whole.require([together] if together else [], "Name the column whose rows move together.")
