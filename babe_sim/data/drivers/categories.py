@@ -25,7 +25,7 @@ _ORDINARY = (NO_EVENT, "no event", "no holiday", "normal", "regular", "ordinary"
 def read_levels(column: Column) -> tuple[tuple[str, ...], Floats]:
     """A category's levels in alphabetical order, and each row's position among them, or NaN."""
     column.refuse_errors()
-    codes, levels = pd.factorize(column.folded().mask(is_unknown(column)), sort=True)
+    codes, levels = pd.factorize(column.folded.mask(is_unknown(column)), sort=True)
     return tuple(levels), np.where(codes < 0, np.nan, codes)[column.codes]
 
 
@@ -81,19 +81,17 @@ def with_blanks_as_no(column: Column) -> Column:
     blank = is_unknown(column)
     if not blank.any() or blank.all():
         return column
-    said = column.folded()[~blank]
+    said = column.folded[~blank]
     is_rare, is_offer = 2 * column.count(blank) > len(column.codes), names_special_days(column.name)
-    marked, denied = (column.folded().isin(words).to_numpy(bool) for words in (MARKS, _DENIALS))
+    marked, denied = (column.folded.isin(words).to_numpy(bool) for words in (MARKS, _DENIALS))
     # A stray 0, as for a day that was called off, does not make all the empty cells unknown.
     stray = is_rare and 2 * column.count(denied) <= column.count(marked)
     if (blank | marked | (denied & stray)).all():
         return replace(column, distinct=pd.Series(marked, dtype=float))
     are_names = (any(map(str.isalpha, each)) and each not in (*_ORDINARY, *FLAGS) for each in said)
     if (names_events(column.name) or (is_rare and (is_offer or said.nunique() == 1))) and all(are_names):
-        return replace(column, distinct=column.text().mask(blank, NO_EVENT).astype(TEXT))
+        return replace(column, distinct=column.text.mask(blank, NO_EVENT).astype(TEXT))
     if is_rare and is_offer and said.str.fullmatch(r"[^a-z]*[1-9][^a-z]*").all():
         typed = column.distinct.dtype.kind in "iuf"
-        return replace(
-            column, distinct=column.distinct.fillna(0) if typed else column.text().mask(blank, "0")
-        )
+        return replace(column, distinct=column.distinct.fillna(0) if typed else column.text.mask(blank, "0"))
     return column

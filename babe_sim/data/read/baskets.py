@@ -72,7 +72,7 @@ class Baskets:
         if nameless.any():
             notes.append(f"Rows left out for naming no basket: {nameless.sum():,}.")
         column = table.column(item)
-        text = column.text().take(column.codes)[~nameless]
+        text = column.text.take(column.codes)[~nameless]
         # With one row for each basket, the items can only be lists.
         if len(np.unique(owners[~nameless])) == len(text) and text.str.contains(f"[{SEPARATORS}]").any():
             separator = max(SEPARATORS, key=lambda mark: text.str.contains(mark, regex=False).sum())
@@ -102,7 +102,7 @@ class Baskets:
     @classmethod
     def _from_column(cls, owners: Ints, column: Column, notes: list[str]) -> Self:
         column.refuse_errors()
-        spellings = pd.DataFrame({"text": column.text(), "folded": column.folded()})
+        spellings = pd.DataFrame({"text": column.text, "folded": column.folded})
         spellings["uses"] = np.bincount(column.codes, minlength=len(spellings))
         by_use = spellings.sort_values(["uses", "text"], ascending=False)
         names = by_use.groupby("folded").text.transform("first").sort_index()
@@ -205,4 +205,4 @@ def _is_table(rows: list[list[str]]) -> bool:
 
 def _labels(column: Column) -> Ints:
     """A number for each row's text, or -1 where it has none."""
-    return pd.factorize(column.text().replace("", None))[0][column.codes]
+    return pd.factorize(column.text.replace("", None))[0][column.codes]

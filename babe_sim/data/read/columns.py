@@ -90,7 +90,7 @@ def _require_till_lines(table: Table, others: list[str], has_lines: bool) -> Non
     amounts = [
         name
         for name in others
-        if not is_identifier(name) and table.column(name).text().str.fullmatch(r"[^A-Za-z:]*").mean() > 0.5
+        if not is_identifier(name) and table.column(name).text.str.fullmatch(r"[^A-Za-z:]*").mean() > 0.5
     ]
     if has_lines and all(map(names_a_driver, amounts)):
         return
@@ -109,12 +109,12 @@ def guess_role(table: Table, role: str, free: list[str], remedy: str = "") -> li
         found = [name for name in free if WHOLE_DATE.match(str(table.cells[name].iloc[0]))]
     if len(found) < 2:
         return found
-    found = [name for name in found if (table.column(name).text() != "").any()] or found
+    found = [name for name in found if (table.column(name).text != "").any()] or found
     if role == "sales":
         # 'units' may hold kg and litres.
-        found = [name for name in found if table.column(name).text().str.contains(r"\d").any()] or found
+        found = [name for name in found if table.column(name).text.str.contains(r"\d").any()] or found
     elif role != "date" and _group_alike(table, found):
-        found = [max(found, key=lambda name: table.column(name).text().str.count("[^0-9]").mean())]
+        found = [max(found, key=lambda name: table.column(name).text.str.count("[^0-9]").mean())]
     if len(found) > 1:
         raise InputError(
             f"{table.source}: any of the columns {_quoted(table, found)} could be the {role}. "

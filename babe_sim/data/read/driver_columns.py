@@ -86,7 +86,7 @@ def _objection(column: Column, driver: Driver, values: Floats, grid: Grid, per_p
         if (grid.gather(codes, "min") < grid.gather(codes, "max")).any():
             return "it differs between the till lines of one day"
     if per_product and not driver.is_category and not names_a_driver(column.name):
-        is_yes_or_no = column.folded().isin(FLAG_WORDS).any()
+        is_yes_or_no = column.folded.isin(FLAG_WORDS).any()
         if not is_yes_or_no:
             return "it may be the sales of another product"
     return objection_to_values(driver, values)

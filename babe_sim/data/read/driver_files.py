@@ -91,7 +91,7 @@ class DriverFile:
         """A row may be repeated, but not contradicted."""
         _, first, cell = np.unique(self.grid.cells, return_index=True, return_inverse=True)
         for column in map(self.table.column, self.others if self.grid.has_repeats else ()):
-            said = pd.factorize(column.folded())[0][column.codes]
+            said = pd.factorize(column.folded)[0][column.codes]
             if (differs := said != said[first][cell]).any():
                 row = differs.argmax()
                 day = self.grid.dates[self.grid.cells[row] % len(self.grid.dates)]
@@ -108,13 +108,13 @@ class DriverFile:
 
 def _by_day(table: Table, order: DateOrder | None) -> Table:
     """A table of spells, each with its first and last day, as one with a row for every day of them."""
-    ends = [name for name in candidates("last day", table.names) if is_day(table.column(name).text().max())]
+    ends = [name for name in candidates("last day", table.names) if is_day(table.column(name).text.max())]
     starts = candidates("first day", table.names) or candidates("date", set(table.names) - set(ends))
     if len(starts) != 1 or len(ends) != 1:
         return table
     # Both columns together settle whether day or month comes first. A spell without an end is one day.
     start, end = (table.column(name) for name in (*starts, *ends))
-    start_text, end_text = (each.text().take(each.codes).set_axis(table.rows) for each in (start, end))
+    start_text, end_text = (each.text.take(each.codes).set_axis(table.rows) for each in (start, end))
     both = pd.concat([start_text, end_text.mask((end_text == "").to_numpy(bool), start_text)])
     first, last = read_sparse_dates(
         Table(table.source, both.to_frame(end.name)).column(end.name), order
@@ -160,7 +160,7 @@ def _match(grid: Grid, history: History, table: Table) -> tuple[Ints, tuple[str,
 def folded_names(names: pd.DataFrame) -> pd.MultiIndex:
     rows = np.arange(len(names))
     return pd.MultiIndex.from_arrays(
-        [Column("", role, rows, rows, names[role].astype(TEXT)).folded() for role in names]
+        [Column("", role, rows, rows, names[role].astype(TEXT)).folded for role in names]
     )
 
 
@@ -238,7 +238,7 @@ def _event_column(file: DriverFile, numbers: NumberReader) -> Column | None:
         headed = name in _PLAIN_NAMES or names_events(name) or (file.is_sparse and names_special_days(name))
         column = file.table.column(name)
         alone = len(file.others) == 1 and "weather" not in name
-        alone &= file.is_sparse or column.folded().nunique() == 1
+        alone &= file.is_sparse or column.folded.nunique() == 1
         if (headed or alone) and numbers.numbers_unless_text(column) is None:
             return column
     return None
@@ -249,7 +249,7 @@ def _events(file: DriverFile, numbers: NumberReader, stem: str) -> tuple[dict[Dr
     column = _event_column(file, numbers)
     if column is None:
         return event_drivers(stem, {stem: set(file.grid.cells.tolist())}, file.grid.shape), []
-    names = column.folded().mask(is_unknown(column), NO_EVENT).take(column.codes)
+    names = column.folded.mask(is_unknown(column), NO_EVENT).take(column.codes)
     events = defaultdict(set)
     for name, cell in zip(names, file.grid.cells.tolist(), strict=True):
         if name not in (NO_EVENT, "no"):

@@ -29,7 +29,7 @@ def read_frame(table: Table, decimal: str | None = None) -> pd.DataFrame:
 def as_text(column: Column) -> pd.Series:
     """Each row's tidy text. Only an empty cell is unknown, since NA may be a region."""
     column.refuse_errors()
-    text = column.text()
+    text = column.text
     if column.distinct.dtype.kind == "M":
         text = text.str.replace(r" 00:00:00(\.0+)?$", "", regex=True)
     return text.mask(text == "").take(column.codes).set_axis(column.rows)
@@ -64,7 +64,7 @@ def _numbers(column: Column, reader: NumberReader) -> Floats | None:
         return None
     if kind in "iuf":
         return reader.numbers(column)
-    text = column.text()[~is_unknown(column)].str.lower()
+    text = column.text[~is_unknown(column)].str.lower()
     if text.str.fullmatch("0[0-9]+").any() or text.isin(FLAG_WORDS).any():
         return None
     try:

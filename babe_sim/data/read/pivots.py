@@ -37,7 +37,7 @@ def with_days_down(table: Table) -> Table | None:
         return None
     limits.ROWS.check(len(table.cells) * len(days), table.source)
     # A pivot table heads its products with anything, and may add up each row in further columns.
-    words = [name for name in others if table.column(name).text().str.contains("[^-0-9., ]").any()]
+    words = [name for name in others if table.column(name).text.str.contains("[^-0-9., ]").any()]
     labels = [name for name in words or list(others)[:1] if not candidates("branch", [name])]
     headings = table.headings
     if len(labels) == 1 and not candidates("product", others):
@@ -62,7 +62,7 @@ def without_subtotals(table: Table, date: str) -> Table:
     column = table.column(date)
     if column.distinct.dtype.kind == "M":
         return table
-    totals = column.text().str.contains(TOTAL, case=False).to_numpy(bool)[column.codes]
+    totals = column.text.str.contains(TOTAL, case=False).to_numpy(bool)[column.codes]
     if not totals.any() or totals.all():
         return table
     note = f"Rows that are totals are left out: {totals.sum():,}, from row {table.rows[totals.argmax()]}."
@@ -74,7 +74,7 @@ def total_rows(labels: dict[str, Column], days: Dates, sold: Floats) -> tuple[Fl
     found, notes = np.zeros(len(days), bool), []
     for role, column in labels.items():
         within = [days, *(other.codes for other in labels.values() if other is not column)]
-        names = column.folded()
+        names = column.folded
         named = np.flatnonzero(names.str.fullmatch(_TOTAL_NAME).to_numpy(bool))
         # Subtotals go first, so that a grand total is set against the rest without them.
         for code in sorted(named, key=lambda code: np.nansum(sold[column.codes == code])):
@@ -93,5 +93,5 @@ def total_rows(labels: dict[str, Column], days: Dates, sold: Floats) -> tuple[Fl
                 is_total = bool(terms_of(parts[code].to_numpy(), others))
             if is_total:
                 found |= own
-                notes.append(f"The {role} {column.text().iloc[code]!r} is left out: it is the others' total.")
+                notes.append(f"The {role} {column.text.iloc[code]!r} is left out: it is the others' total.")
     return found, notes

@@ -88,7 +88,7 @@ def is_day(text: str) -> bool:
 
 def _without_times(column: Column) -> Column:
     """A million timestamps fall on a few hundred days, which can then be read one by one."""
-    codes, distinct = pd.factorize(column.text().str.replace(f"(?i){_TIME}", "", regex=True))
+    codes, distinct = pd.factorize(column.text.str.replace(f"(?i){_TIME}", "", regex=True))
     return replace(column, codes=codes[column.codes], distinct=pd.Series(distinct))
 
 
@@ -96,7 +96,7 @@ def _days_from_text(column: Column, order: DateOrder | None) -> Dates:
     """The day of each distinct cell, or NaT."""
     # Cells are read one by one, so refuse at once more of them than the days could have spellings.
     limits.DAYS.check(len(column.distinct) // 2, f"{column.source}, column {column.name!r}")
-    text = column.text().str.lower()
+    text = column.text.str.lower()
     periods = r"[0-9]{4}[-/ ]?[wq][0-9]{1,2}|[0-9]{4}[-/][0-9]{2}|(?:[a-z]{3,9}|[0-9]{1,2})[-/ ][0-9]{4}"
     if (is_period := text.str.fullmatch(periods).to_numpy(bool)).all():
         column.refuse(is_period, f"is a week, month or quarter. {_NOT_DAILY}")
@@ -109,7 +109,7 @@ def _days_from_text(column: Column, order: DateOrder | None) -> Dates:
 
 def _with_first_days(column: Column) -> Column:
     """The column with each name of a week, month or quarter replaced by its first day."""
-    text = column.text()
+    text = column.text
     # Timestamps are too many to be tried one by one, and are longer than any such name.
     short = text.str.len() <= len("September 2024")
     return replace(column, distinct=text.mask(short, text[short].map(_first_day)))

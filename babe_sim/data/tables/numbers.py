@@ -29,7 +29,7 @@ def is_unknown(column: Column) -> Flags:
     """Which distinct values are empty, or a marker that stands for that."""
     if _is_typed(column):
         return column.distinct.isna().to_numpy(bool)
-    return column.text().str.lower().isin(UNKNOWN).to_numpy(bool)
+    return column.text.str.lower().isin(UNKNOWN).to_numpy(bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +55,14 @@ class NumberReader:
         # One number among words is a level like the others, as in holidays coded 0, a, b, c.
         if words > column.count(number) or (words > 1 and number.sum() == 1):
             return None
-        if words > 2 and _are_codes(column.text()[number]):
+        if words > 2 and _are_codes(column.text[number]):
             return None
         return self._settle(column, point, comma)
 
     def is_open(self, column: Column) -> Flags:
         """False for the rows that say closed. An empty cell does not."""
         column.refuse_errors()
-        words = column.text().str.lower().map(_OPEN).to_numpy(np.float64, na_value=np.nan)
+        words = column.text.str.lower().map(_OPEN).to_numpy(np.float64, na_value=np.nan)
         flags = np.where(np.isnan(words), np.fmax(*_readings(column)), words)
         column.refuse(
             np.isnan(flags) & ~is_unknown(column), "is not a flag. Write 1 for open and 0 for closed."
@@ -114,7 +114,7 @@ def _flags(column: Column) -> Floats | None:
     """Each row's 0 or 1, if the column holds nothing but flags."""
     if _is_typed(column):
         return None
-    flags = column.text().str.lower().map(FLAGS).to_numpy(np.float64, na_value=np.nan)
+    flags = column.text.str.lower().map(FLAGS).to_numpy(np.float64, na_value=np.nan)
     return flags[column.codes] if (~np.isnan(flags) | is_unknown(column)).all() else None
 
 
@@ -132,7 +132,7 @@ def _readings(column: Column) -> tuple[Floats, Floats]:
     if _is_typed(column):
         values = column.distinct.to_numpy(np.float64, na_value=np.nan)
         return values, values
-    text = column.text().str.lower().str.replace("[−–]", "-", regex=True)
+    text = column.text.str.lower().str.replace("[−–]", "-", regex=True)
     text = _without_unit(text.str.replace(r"^'| ?(?:[$¢£¥֏৳฿៛₠-₿]|°[cf]?) ?", "", regex=True))
     text = text.str.replace(r"^\((.+)\)$", r"-\1", regex=True)  # Accountants' negatives.
     text = text.str.replace(r"^([0-9.,]+)-$", r"-\1", regex=True)

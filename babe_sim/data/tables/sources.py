@@ -114,7 +114,7 @@ def _refuse_without_header(table: Table) -> None:
     # A column does the turning into text, since a DataFrame's cells may hold anything.
     positions = [str(at) for at in range(len(headings))]
     sample = Table(table.source, table.cells.head(SAMPLE).set_axis(positions, axis="columns"))
-    below = [sample.column(position).text() for position in positions]
+    below = [sample.column(position).text for position in positions]
     pairs = list(zip(headings, below, strict=True))
     dated = any(WHOLE_DATE.match(top) and any(map(WHOLE_DATE.match, rest[:1])) for top, rest in pairs)
     numbers = [bool(re.fullmatch(r"[-0-9.,]*", top)) for top in headings]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,7 @@ class Column:
     """Each row's position in `distinct`."""
     distinct: pd.Series
 
+    @cached_property
     def text(self) -> pd.Series:
         """The distinct values as text without stray spaces. An empty cell is ''."""
         text = self.distinct.astype(TEXT).fillna("")
@@ -66,9 +68,10 @@ class Column:
         text = text.str.replace("[\\s\u00a0\u2009\u202f]+", " ", regex=True).str.strip()
         return text.str.normalize("NFC").astype(TEXT)
 
+    @cached_property
     def folded(self) -> pd.Series:
         """The distinct values without what typists vary: letter case and width, and a final full stop."""
-        return self.text().str.normalize("NFKC").str.lower().str.replace(r"([^.])\.$", r"\1", regex=True)
+        return self.text.str.normalize("NFKC").str.lower().str.replace(r"([^.])\.$", r"\1", regex=True)
 
     def count(self, among: Flags) -> int:
         """How many rows hold one of the marked distinct values."""
@@ -77,7 +80,7 @@ class Column:
     def first(self, among: Flags) -> tuple[int, str]:
         """The number and the text of the first row that holds one of the marked distinct values."""
         position = among[self.codes].argmax()
-        text = self.text().iloc[self.codes[position]]
+        text = self.text.iloc[self.codes[position]]
         return int(self.rows[position]), text if len(text) <= 60 else f"{text[:60]}…"
 
     def refuse(self, among: Flags, problem: str) -> None:

@@ -106,13 +106,17 @@ def growth(
     item = next(iter(products), None) if product is None else None  # A total may be asked for by name.
     totals, total_notes = total_rows(table.labels(place, item), dates, quantities)
     table, dates = replace(table, cells=table.cells[~totals]), dates[~totals]
-    sold, series = pd.Series(quantities[~totals]), _groups(table, [*branches, *products, *keys])
+    others = [name for name in table.names if name not in (date, quantity)]
+    text = pd.DataFrame(
+        {name: _text(table, name) for name in {*keys, *ranked, *others, *branches, *products}}
+    )
+    sold, series = pd.Series(quantities[~totals]), _groups(text, [*branches, *products, *keys])
 
-    labels = pd.DataFrame({grid_name(name): _text(table, name) for name in (*keys, *ranked)})
+    labels = pd.DataFrame({grid_name(name): text[name] for name in (*keys, *ranked)})
     ranked, keys = [grid_name(name) for name in ranked], [grid_name(name) for name in keys]
     subject, chosen = _choose(table, product, category)
     compared = earlier.holds(dates) | later.holds(dates)
-    faults = {"category": _text(table, "category").isna()} if "category" in table.names else {}
+    faults = {"category": text.category.isna()} if "category" in text else {}
     unnamed = pd.DataFrame({**faults, **{key: labels[key].isna() for key in keys}}).any(axis=1)
     faults |= {"quantity": sold.isna(), **{key: labels[key].isna() for key in keys}}
     scrubbed, left = {}, chosen & compared
@@ -125,14 +129,14 @@ def growth(
         scrubbed["rows marked as closed"] = int((left & sold.isna()).sum())
 
     series = np.where(chosen, series, -1)
-    covered, amounts = comparable_sales((earlier, later), dates, sold, _groups(table, branches), series)
+    covered, amounts = comparable_sales((earlier, later), dates, sold, _groups(text, branches), series)
     if (unrated := chosen & amounts.isna().any(axis=1).groupby(series).transform("any")).any():
         reason = "rows of what was closed or unknown for a whole period"
         scrubbed[reason], chosen = int((unrated & compared).sum()), chosen & ~unrated
     units, unit_of, mixed = _units(labels[chosen], keys)
     previous, recent = amounts[chosen].groupby(unit_of).sum().round(9).to_numpy(np.float64).T
-    others = [name for name in table.names if name not in (date, quantity) and grid_name(name) not in labels]
-    unlisted = _constant_within(unit_of, {grid_name(name): _text(table, name)[chosen] for name in others})
+    others = [name for name in others if grid_name(name) not in labels]
+    unlisted = _constant_within(unit_of, {grid_name(name): text[name][chosen] for name in others})
     if not (np.maximum(previous, recent) > 0).any():
         dropped = "".join(f" Left out {reason}: {count:,}." for reason, count in scrubbed.items() if count)
         raise InputError(
@@ -174,14 +178,13 @@ def _columns(table: Table, typed: str | Sequence[str], option: str) -> list[str]
 def _text(table: Table, name: str) -> pd.Series:
     """Each row's text, as first spelt. Only an empty cell is missing, since NA may be North America."""
     column = table.column(name)
-    text = column.text().groupby(column.folded()).transform("first")
+    text = column.text.groupby(column.folded).transform("first")
     return text.mask(text == "").take(column.codes).reset_index(drop=True)
 
 
-def _groups(table: Table, names: list[str]) -> Ints:
+def _groups(text: pd.DataFrame, names: list[str]) -> Ints:
     """A number for each row, shared by those that agree in these columns."""
-    cells = pd.DataFrame({name: _text(table, name) for name in names}, range(len(table.cells)))
-    return cells.groupby(list(cells) or np.zeros(len(cells)), dropna=False).ngroup().to_numpy(np.int64)
+    return text.groupby(names or np.zeros(len(text)), dropna=False).ngroup().to_numpy(np.int64)
 
 
 def _choose(table: Table, product: str | None, category: str | None) -> tuple[str, pd.Series]:

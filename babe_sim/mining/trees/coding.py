@@ -33,7 +33,7 @@ class Attribute:
         column = table.column(self.name)
         if self.cuts is not None:
             return to_bins(NumberReader(table).numbers(column), self.cuts) + 1
-        return pd.Index(["", *self.values]).get_indexer(column.text()).astype(np.int64)[column.codes]
+        return pd.Index(["", *self.values]).get_indexer(column.text).astype(np.int64)[column.codes]
 
     def condition(self, codes: Ints) -> str:
         """What the rows with these codes have in common."""
