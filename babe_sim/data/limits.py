@@ -1,4 +1,4 @@
-"""How much data is accepted. Each limit is far above real use, and turns a hang into a refusal."""
+"""Limits on the size of the data. Each is far above real use, and turns a hang into a refusal."""
 
 from dataclasses import dataclass
 

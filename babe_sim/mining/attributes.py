@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Ints
-from babe_sim.mining.dependence import Dependence, codes
+from babe_sim.mining.dependence import Dependence, codes, table_design_effect
 from babe_sim.mining.entropy import (
     FEW_ROWS,
     cluster_permutation_test,
@@ -14,7 +14,6 @@ from babe_sim.mining.entropy import (
     entropy,
     expected_gain,
     g_test,
-    information_gain,
     permutation_test,
 )
 
@@ -46,27 +45,6 @@ def rank_attributes(
     return ranking.sort_values(["assessable", "gain_above_chance"], ascending=False, ignore_index=True)
 
 
-def rows_per_case(values: Ints, classes: Ints, dependence: Dependence, finer: Ints | None = None) -> float:
-    """How many rows are worth one independent case, as evidence that values and classes go together.
-
-    Both become numbers, by the scores that make them agree best (correspondence analysis). Where the
-    values were cut from a number, `finer` has its narrower bins, with 0 for a missing one.
-    """
-    counts = contingency_table(values, classes)
-    gain = float(information_gain(counts))
-    if not dependence or gain < 1e-12:
-        return 1.0
-    by_value, by_class = (np.sqrt(np.maximum(counts.sum(axis=axis), 1)) for axis in (1, 0))
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(values)
-    residuals = (counts - expected) / np.outer(by_value, by_class)
-    left, _, right = np.linalg.svd(residuals, full_matrices=False)
-    number = None if finer is None else np.where(finer > 0, finer, finer[finer > 0].mean())
-    effect = dependence.rows_per_case((left[:, 0] / by_value)[values], (right[0] / by_class)[classes], number)
-    # The design effect is made for Pearson's statistic, which G overshoots where a small group is pure.
-    overshoot = max(2 * np.log(2) * gain / np.square(residuals).sum(), 1)
-    return float(1 + (effect - 1) * overshoot)
-
-
 def _assess(
     name: str, values: Ints, classes: Ints, owners: Ints | None, dependence: Dependence, seed: int
 ) -> tuple[float, float, float, float, float, bool]:
@@ -78,8 +56,8 @@ def _assess(
     if not 1 < len(counts) < rows:
         return left, gain, ratio, 0.0, 1.0, False
     expected = expected_gain(counts)
-    weakening = rows_per_case(values, classes, dependence.apart_from(name, values))
-    fitted = g_test(counts, expected, weakening)
+    design_effect = table_design_effect(values, classes, dependence.apart_from(name, values))
+    fitted = g_test(counts, expected, design_effect)
     if owners is not None and owners.max() + 1 < rows:
         first_rows = np.unique(owners, return_index=True)[1]
         expected, p_value = cluster_permutation_test(
@@ -87,6 +65,6 @@ def _assess(
         )
     else:
         p_value = permutation_test(counts, seed) if rows <= FEW_ROWS else fitted
-    if weakening > 1:
+    if design_effect > 1:
         p_value = max(p_value, fitted)
     return left, gain, ratio, round(gain - expected, 12), p_value, True

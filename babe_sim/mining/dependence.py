@@ -12,6 +12,7 @@ from babe_sim.data.tables.dates import read_dates
 from babe_sim.data.tables.headings import candidates, names_things
 from babe_sim.data.tables.table import Table, column_name
 from babe_sim.errors import InputError
+from babe_sim.mining.entropy import contingency_table, information_gain
 
 LOCAL_DATES = 14
 """Dates that are compared with each other once slow swings are set aside. More let slower swings in."""
@@ -56,7 +57,7 @@ class Dependence:
         """
         return self._worst(x - x.mean(), y - y.mean())[0]
 
-    def rows_per_case(self, x: Floats, y: Floats, finer: Floats | None = None) -> float:
+    def local_design_effect(self, x: Floats, y: Floats, finer: Floats | None = None) -> float:
         """The design effect, or less where `x` and `y` also go together inside the groups or spells.
 
         Two years hold few summers, but a warm day also sells more than the cool days around it. Where `x` was
@@ -100,6 +101,31 @@ class Dependence:
                 yield _crossed(group, self.time >> doubling)
         yield group
         yield np.zeros_like(group)
+
+
+def table_design_effect(
+    values: Ints, classes: Ints, dependence: Dependence, finer: Ints | None = None
+) -> float:
+    """The number of rows that are worth one independent case, as evidence that values and classes agree.
+
+    Both become numbers, by the scores that make them agree best (correspondence analysis). Where the
+    values were cut from a number, `finer` has its narrower bins, with 0 for a missing one.
+    """
+    counts = contingency_table(values, classes)
+    gain = float(information_gain(counts))
+    if not dependence or gain < 1e-12:
+        return 1.0
+    by_value, by_class = (np.sqrt(np.maximum(counts.sum(axis=axis), 1)) for axis in (1, 0))
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(values)
+    residuals = (counts - expected) / np.outer(by_value, by_class)
+    left, _, right = np.linalg.svd(residuals, full_matrices=False)
+    number = None if finer is None else np.where(finer > 0, finer, finer[finer > 0].mean())
+    effect = dependence.local_design_effect(
+        (left[:, 0] / by_value)[values], (right[0] / by_class)[classes], number
+    )
+    # The design effect is made for Pearson's statistic, which G overshoots where a small group is pure.
+    overshoot = max(2 * np.log(2) * gain / np.square(residuals).sum(), 1)
+    return float(1 + (effect - 1) * overshoot)
 
 
 def find_dependence(cells: pd.DataFrame, named: Collection[str] = ()) -> Dependence:

@@ -1,4 +1,4 @@
-"""Five ways to turn numbers into bins."""
+"""Discretisation: five ways to turn numbers into bins."""
 
 from math import isqrt, sqrt
 from typing import Literal

@@ -88,17 +88,17 @@ def cluster_permutation_test(values: Ints, counts: Ints, seed: int) -> tuple[flo
     return float(by_luck.mean()), _p_value(by_luck, gains(values[None]))
 
 
-def g_test(counts: Ints, expected: float, rows_per_case: float = 1) -> float:
+def g_test(counts: Ints, expected: float, design_effect: float = 1) -> float:
     """The G-test, with its chi-squared curve moved to the exact mean so that thin cells do not fool it.
 
-    `rows_per_case` says how many rows are worth one independent case, and weakens the evidence so much.
+    `design_effect` says how many rows are worth one independent case, and weakens the evidence so much.
     """
     to_g = 2 * np.log(2) * counts.sum()
     freedom = (counts.any(axis=1).sum() - 1) * (counts.any(axis=0).sum() - 1)
     if not freedom:
         return 1.0
     stretch = max(to_g * expected / freedom, 1)
-    return float(chdtrc(to_g * expected / stretch, to_g * information_gain(counts) / stretch / rows_per_case))
+    return float(chdtrc(to_g * expected / stretch, to_g * information_gain(counts) / stretch / design_effect))
 
 
 def _p_value(by_luck: Floats, observed: Floats) -> float:

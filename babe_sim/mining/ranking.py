@@ -1,4 +1,4 @@
-"""The ID3 ranking of drivers over a run of days, with chance taken in a way that respects time."""
+"""The ID3 ranking of drivers over a run of days, against a block permutation of those days."""
 
 from functools import lru_cache
 from typing import NamedTuple

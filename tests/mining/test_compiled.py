@@ -30,8 +30,9 @@ def test_kernels_run_where_no_cache_folder_can_be_made(tmp_path):
 
 def test_no_kernel_reads_a_name_from_another_file_whose_changes_its_cache_would_miss():
     kernels = {}
-    for path in PACKAGE.rglob("*.py"):
-        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+    sources = (path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
+    for source in (source for source in sources if "compiled(" in source):
+        nodes = list(ast.walk(ast.parse(source)))
         ours = [each for each in nodes if isinstance(each, ast.ImportFrom) and "babe_sim" in each.module]
         imported = {name.asname or name.name for each in ours for name in each.names}
         for each in nodes:

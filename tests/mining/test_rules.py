@@ -44,7 +44,7 @@ def test_an_empty_result_names_the_threshold_to_loosen(threshold):
 
 
 def test_millions_of_itemsets_are_refused_before_the_search(monkeypatch):
-    monkeypatch.delattr("babe_sim.mining.rules.association.frequent_itemsets")
+    monkeypatch.delattr("babe_sim.mining.rules.association._frequent_itemsets")
     with pytest.raises(InputError, match="Raise --min-support"):
         rules([range(40)] * 10, max_items=10)
 

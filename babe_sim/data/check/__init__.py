@@ -18,6 +18,8 @@ _LEFT_OUT = re.compile(r"""Column (['"])(?P<name>.*?)\1 is left out""")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DataCheck:
+    """What the data check found in a history."""
+
     history: History
     span: str
     findings: tuple[Finding, ...]

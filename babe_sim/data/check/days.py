@@ -44,7 +44,8 @@ def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
     yield from found("returns", history.sales < 0, "Returns exceed sales")
     yield from found("spike", _spikes(history.sales), f"Sales are over {SPIKE} times those of a busy day")
     yield from found("closed", history.listed & ~history.open, "Marked as closed")
-    weekdays = _weekdays(history, zeros.weekly)
+    days_off = np.unique(weekday(history.dates[zeros.weekly.any(axis=0)]))
+    weekdays = ", ".join(f"{WEEKDAYS[day]}s" for day in days_off)
     yield from found("day off", zeros.weekly, f"Regular days off ({weekdays}): nothing sold")
     yield from found("no row", zeros.ordinary & ~history.has_row, "No row, and so no sales,")
     sales = "Otherwise, sales" if (zeros.weekly | zeros.idle | zeros.stocked_out).any() else "Sales"
@@ -80,7 +81,3 @@ def _spikes(sales: Floats) -> Flags:
         np.sort(np.where(sales > 0, sales, np.inf)), np.maximum(days * 9 // 10 - 1, 0), axis=1
     )
     return (sales > SPIKE * busy) & (days >= 20)
-
-
-def _weekdays(history: History, cells: Flags) -> str:
-    return ", ".join(f"{WEEKDAYS[day]}s" for day in np.unique(weekday(history.dates[cells.any(axis=0)])))

@@ -1,4 +1,4 @@
-"""Why nothing was sold: a weekly day off, a day when the whole branch was idle, or a stock-out."""
+"""The causes of zero sales: a weekly day off, a day when the whole branch was idle, or a stock-out."""
 
 from dataclasses import dataclass
 
@@ -37,6 +37,7 @@ class Zeros:
 
 
 def explain_zeros(history: History) -> Zeros:
+    """The days without sales, sorted by their likeliest cause."""
     zero = history.sales == 0
     # Zeros before the first sale mean that the product was not yet on offer.
     on_offer = ~np.isnan(history.sales) & np.logical_or.accumulate(history.sales > 0, axis=1)

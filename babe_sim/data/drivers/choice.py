@@ -16,6 +16,8 @@ from babe_sim.errors import InputError, suggest
 
 @dataclass(frozen=True)
 class DriverChoice:
+    """The user's `drivers`, `known_ahead` and `categories`."""
+
     only: frozenset[str] | None = None
     known_ahead: frozenset[str] = frozenset()
     categories: frozenset[str] = frozenset()

@@ -1,4 +1,4 @@
-"""Drivers whose values give the day's sales away, and so would flatter every forecast."""
+"""Target leakage: drivers whose values give the day's sales away, and so would flatter every forecast."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,7 +9,7 @@ import pandas as pd
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.calendar import CALENDAR
-from babe_sim.data.drivers.relations import agree, products, rounding, terms_of
+from babe_sim.data.drivers.relations import additive_terms, agree, products, rounding
 from babe_sim.data.drivers.screening import names_a_cause, names_a_measurement
 from babe_sim.data.drivers.weather import observed_weather
 from babe_sim.data.history import History
@@ -140,7 +140,7 @@ def _sums(sales: Floats, columns: Columns) -> Findings:
         else:
             rest[name] = values.ravel()
     # The sales may be split in several ways, such as by channel and by means of payment.
-    while terms := terms_of(sales.ravel(), rest):
+    while terms := additive_terms(sales.ravel(), rest):
         for name in terms:
             others = " and ".join(repr(term) for term in terms if term != name)
             yield name, f"its sum or difference with {others} is the sales" if others else "it is the sales"

@@ -36,7 +36,7 @@ def agree(left: Floats, right: Floats, slack: Floats | float) -> bool:
     return bool((np.abs(left - right) <= slack + 1e-6 * np.abs(left))[telling].mean() >= NEARLY_ALWAYS)
 
 
-def terms_of(total: Floats, columns: dict[str, Floats]) -> list[str]:
+def additive_terms(total: Floats, columns: dict[str, Floats]) -> list[str]:
     """Columns that give the total when each is added or taken away, if there are such.
 
     Least squares takes in the most helpful column at each step, which spares a search of all subsets.

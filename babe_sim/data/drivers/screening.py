@@ -1,4 +1,4 @@
-"""Why a column is no driver, unless the user names it as one. Nothing here sees the sales."""
+"""The reasons why a column is no driver, unless the user names it as one. Nothing here sees the sales."""
 
 import re
 
@@ -58,9 +58,10 @@ def is_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.fullmatch("_".join(words(name))))
 
 
-def objection_to_name(name: str) -> str | None:
-    """
-    >>> objection_to_name("revenue_(eur)"), objection_to_name("customers_last_week")
+def exclusion_by_name(name: str) -> str | None:
+    """The reason, if any, why a column of this name is no driver.
+
+    >>> exclusion_by_name("revenue_(eur)"), exclusion_by_name("customers_last_week")
     ('it is known only after the sales', None)
     """
     plain = "_".join(words(name))
@@ -74,7 +75,7 @@ def objection_to_name(name: str) -> str | None:
     return None
 
 
-def objection_to_values(driver: Driver, values: Floats) -> str | None:
+def exclusion_by_values(driver: Driver, values: Floats) -> str | None:
     """What speaks against a driver with these values, by series and day."""
     known = ~np.isnan(values)
     if not known.any():

@@ -1,4 +1,4 @@
-"""The one reader: a file or a DataFrame in, a validated history out."""
+"""The readers. `read_history` turns a file or a DataFrame into a validated history."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,17 +12,16 @@ from babe_sim.data.calendar import CALENDAR, calendar_values
 from babe_sim.data.drivers.choice import DriverChoice
 from babe_sim.data.drivers.public_holidays import add_holidays
 from babe_sim.data.history import History, Reading
-from babe_sim.data.read import transactions as till
 from babe_sim.data.read.absent import Absent
 from babe_sim.data.read.columns import Columns, find_columns
 from babe_sim.data.read.daily import daily_sales
-from babe_sim.data.read.driver_columns import read_drivers
+from babe_sim.data.read.driver_columns import impute_driver, read_drivers, sample_lines
 from babe_sim.data.read.driver_files import add_drivers
-from babe_sim.data.read.grid import lay_out
+from babe_sim.data.read.grid import build_grid
 from babe_sim.data.read.pivots import (
+    melt_days,
+    melt_products,
     total_rows,
-    with_days_down,
-    with_products_down,
     without_other_columns,
     without_subtotals,
 )
@@ -67,18 +66,13 @@ def read_history(
             f"A day without a row cannot be {absent!r}. Give {option('absent')} zero or unknown."
         )
     table, spelling = open_table(source, sheet, encoding), Spelling(date_order, decimal, encoding)
-    by_day = None if date or sales else with_days_down(table)
+    by_day = None if date or sales else melt_days(table)
     table = by_day or table
     chosen = None if drivers is None else frozenset(column_names(drivers))
     choice = DriverChoice(chosen, frozenset(column_names(known_ahead)), frozenset(column_names(categories)))
     asked = {"date": date, "branch": branch, "product": product, "open": open}
-    columns = find_columns(
-        table,
-        asked,
-        None if sales is None else column_names(sales),
-        choice.named | choice.categories,
-        sum_lines,
-    )
+    sold = None if sales is None else column_names(sales)
+    columns = find_columns(table, asked, sold, choice.named | choice.categories, sum_lines)
     if by_day:
         table = without_other_columns(table, columns.names)
     history = _from_table(table, columns, choice, sum_lines, absent, spelling, wide=by_day is not None)
@@ -106,19 +100,19 @@ def _from_table(
     days = read_dates(table.column(columns.date), spelling.date_order)
     lines = [columns.describe(table), describe_order(table.cells[columns.date], days)]
     # Where a line is one unit, two of the same are simply two units.
-    repeats = till.identical_lines(table) if sum_lines and columns.sales else ()
+    repeats = table.duplicate_rows() if sum_lines and columns.sales else ()
     numbers = NumberReader(table, spelling.decimal, (columns.date, columns.branch, columns.product))
     amounts = [numbers.numbers(table.column(name)) for name in columns.sales]
     sold, product = np.concatenate(amounts or [np.ones(len(days))]), columns.product
     if columns.per_product:
-        table, product, wide = with_products_down(table, columns.sales), "product", True
+        table, product, wide = melt_products(table, columns.sales), "product", True
         days = np.tile(days, len(columns.sales))
     labels = table.labels(columns.branch, product)
     totals, total_notes = total_rows(labels, days, sold)
     if totals.any():
         table, days, sold = replace(table, cells=table.cells[~totals]), days[~totals], sold[~totals]
         labels = table.labels(columns.branch, product)
-    grid = lay_out(labels, days, table.source)
+    grid = build_grid(labels, days, table.source)
     if not sum_lines and columns.sales:
         grid.refuse_repeats(table)
 
@@ -126,7 +120,7 @@ def _from_table(
     daily = daily_sales(grid, sold, open_rows, said, wide=wide, till=sum_lines)
     drivers = read_drivers(table, columns, grid, numbers, choice)
     unsold = (daily.sales == 0) & ~grid.present
-    values = [till.fill_driver(grid, *each, unsold) for each in drivers.used.items()]
+    values = [impute_driver(grid, *each, unsold) for each in drivers.used.items()]
     calendar = [np.broadcast_to(days, grid.shape) for days in calendar_values(grid.dates).T]
     return replace(
         daily,
@@ -140,6 +134,6 @@ def _from_table(
             repeats,
             choice.named,
             drivers.set_aside,
-            till.sample_lines(grid, sold, drivers.by_line),
+            sample_lines(grid, sold, drivers.by_line),
         ),
     )

@@ -1,4 +1,4 @@
-"""Days without a row: a zero where a day without sales is likely, and unknown where it is not."""
+"""Implicit zeros: a day without a row is zero where a day without sales is likely, and else unknown."""
 
 from typing import Literal
 
@@ -30,7 +30,7 @@ CONSTANT_PURCHASES = 6
 """For an amount that is always the same. A rare gap is then a lost row, and one day in eight a habit."""
 
 
-def unsold(grid: Grid, sales: Floats, absent: Flags, said: Absent | None) -> Flags:
+def implicit_zeros(grid: Grid, sales: Floats, absent: Flags, said: Absent | None) -> Flags:
     """Which of the `absent` cells are days without sales. No day is judged by a later one.
 
     The business is judged first, then each branch on the days when the business traded, and each product on

@@ -1,4 +1,4 @@
-"""Which column of a table is what."""
+"""The roles of a table's columns: date, branch, product, sales and open."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

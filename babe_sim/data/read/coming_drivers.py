@@ -1,4 +1,4 @@
-"""What files and calendars say about the coming days, in terms of the drivers that a history has."""
+"""The coming days' drivers, from files and calendars, in terms of those that a history has."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -71,8 +71,8 @@ def with_coming_file(
                 note = f"{table.source}: there is no {role} {name!r}, so its rows are ignored."
                 history = _noted(history, f"{note} {suggest(name, names)}")
 
-    def spread(values: Floats) -> Floats:
-        return file.spread(file.grid.gather(values, "min"), np.nan)
+    def on_grid(values: Floats) -> Floats:
+        return file.broadcast(file.grid.aggregate(values, "min"), np.nan)
 
     for heading in [each for each in table.names if each not in (*keys.names, "sales")]:
         column, name = table.column(heading), headings.get(heading, heading)
@@ -80,7 +80,7 @@ def with_coming_file(
             column = with_blanks_as_no(column)
         if name == "open":
             said = np.where(is_unknown(column)[column.codes], np.nan, numbers.is_open(column))
-            is_open, cells = history.open.copy(), spread(said)
+            is_open, cells = history.open.copy(), on_grid(said)
             np.copyto(is_open[:, first:], cells == 1, where=~np.isnan(cells))
             history = replace(history, open=is_open)
         elif name not in drivers:
@@ -90,11 +90,11 @@ def with_coming_file(
             history = _noted(history, note)
         elif drivers[name].is_category:
             levels, codes = read_levels(column)
-            history = _filled(history, first, Driver(name, levels), spread(codes))
+            history = _filled(history, first, Driver(name, levels), on_grid(codes))
         else:
             if (values := numbers.numbers_unless_text(column)) is None:
                 values = numbers.numbers(column)  # Names the cell that is no number.
-            history = _filled(history, first, drivers[name], spread(values))
+            history = _filled(history, first, drivers[name], on_grid(values))
     return history
 
 

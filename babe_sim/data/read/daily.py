@@ -1,4 +1,4 @@
-"""From the rows of a table to each series' days: sold, unsold, unknown, closed or planned."""
+"""Each series' days, from the rows of a table: sold, unsold, unknown, closed or planned."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.history import History, Reading
-from babe_sim.data.read.absent import Absent, describe, unsold
+from babe_sim.data.read.absent import Absent, describe, implicit_zeros
 from babe_sim.data.read.grid import Grid
 
 
@@ -21,12 +21,12 @@ def daily_sales(
     # A wide table cannot leave out one series' day, so it has an empty cell where a long one has no row.
     void = blank if wide else _planned(grid, blank) & till
     known = grid.any(~np.isnan(sold)) & (void | ~blank)
-    recorded, is_open = np.where(known, grid.gather(sold, "sum"), np.nan), _is_open(grid, open_rows)
+    recorded, is_open = np.where(known, grid.aggregate(sold, "sum"), np.nan), _is_open(grid, open_rows)
     sales, past = np.where(is_open, recorded, np.nan), _past(recorded, is_open, grid)
 
     days = np.arange(len(grid.dates))
     absent = ~known & (void | ~grid.present) & is_open & (days < past)
-    zeros = unsold(grid, sales, absent, said)
+    zeros = implicit_zeros(grid, sales, absent, said)
     sales[zeros] = 0
     listed, has_row = _between_ends(grid.present | zeros), grid.present.copy()
     if open_rows is None and past >= 7:

@@ -14,11 +14,11 @@ from babe_sim.data import limits
 from babe_sim.data.calendar import DAY
 from babe_sim.data.drivers.categories import NO_EVENT, event_drivers, with_blanks_as_no
 from babe_sim.data.drivers.choice import DriverChoice, with_more_drivers
-from babe_sim.data.drivers.screening import objection_to_name
+from babe_sim.data.drivers.screening import exclusion_by_name
 from babe_sim.data.history import UNNAMED, Driver, History
 from babe_sim.data.read.columns import Columns, guess_role
 from babe_sim.data.read.driver_columns import CALENDAR_NAMES, read_drivers
-from babe_sim.data.read.grid import Grid, lay_out
+from babe_sim.data.read.grid import Grid, build_grid
 from babe_sim.data.tables.dates import DateOrder, Spelling, is_day, read_sparse_dates
 from babe_sim.data.tables.headings import candidates, names_a_level, names_events, names_special_days
 from babe_sim.data.tables.numbers import NumberReader, is_unknown
@@ -58,7 +58,7 @@ class DriverFile:
                 f"{table.source}: none of its dates ({days.min()} to {days.max()}) is among those of the "
                 f"sales ({history.dates[0]} to {history.dates[-1]}). Correct them, or leave the file out."
             )
-        whole = lay_out(table.labels(branch, product), np.full(len(days), history.dates[0]), table.source)
+        whole = build_grid(table.labels(branch, product), np.full(len(days), history.dates[0]), table.source)
         positions, notes = _match(whole, history, table)
         wanted &= np.isin(whole.cells, positions)
         if not wanted.any():
@@ -101,7 +101,7 @@ class DriverFile:
                     "in a 'branch' or 'product' column. If they are events, call the column 'event'."
                 )
 
-    def spread(self, values: Floats, absent: float) -> Floats:
+    def broadcast(self, values: Floats, absent: float) -> Floats:
         """Values on the file's grid, by the history's series instead."""
         return np.where(self.positions[:, None] < 0, absent, values[self.positions])
 
@@ -190,8 +190,8 @@ def _add(history: History, file: DriverFile, stem: str, decimal: str | None) -> 
         otherwise += ", and is otherwise unknown" if special and others else ""
         notes += [f"Column {name!r} is no driver, and is ignored." for name in file.roles]
 
-    drivers = {driver: file.spread(values, 0) for driver, values in special.items()}
-    drivers |= {driver: file.spread(values, np.nan) for driver, values in others.items()}
+    drivers = {driver: file.broadcast(values, 0) for driver, values in special.items()}
+    drivers |= {driver: file.broadcast(values, np.nan) for driver, values in others.items()}
     names = [driver.name for driver in drivers]
     if clash := [driver.name for driver in history.drivers if driver.name in names]:
         what = "file" if clash[0] not in table.names else "column"
@@ -213,7 +213,7 @@ def _special_days(file: DriverFile, numbers: NumberReader) -> dict[Driver, Float
     Those are flags, if one is set in every row, or in most of a few; a lone column with one value; and a
     discount or the like that is never 0, in a file that skips most days.
     """
-    names = [name for name in file.others if not objection_to_name(name) and name not in CALENDAR_NAMES]
+    names = [name for name in file.others if not exclusion_by_name(name) and name not in CALENDAR_NAMES]
     read = {name: numbers.numbers_unless_text(with_blanks_as_no(file.table.column(name))) for name in names}
     columns = {name: values for name, values in read.items() if values is not None and values.any()}
     flags = [name for name, values in columns.items() if np.isin(values, (0, 1)).all()]
@@ -223,7 +223,7 @@ def _special_days(file: DriverFile, numbers: NumberReader) -> dict[Driver, Float
         constant = len(file.others) == 1 and np.ptp(values) == 0 and not names_a_level(name)
         if constant or (file.is_sparse and names_special_days(name) and (values > 0).all()):
             listed.append(name)
-    return {Driver(name): np.nan_to_num(file.grid.gather(columns[name], "min")) for name in sorted(listed)}
+    return {Driver(name): np.nan_to_num(file.grid.aggregate(columns[name], "min")) for name in sorted(listed)}
 
 
 def _lists_events(file: DriverFile, numbers: NumberReader) -> bool:

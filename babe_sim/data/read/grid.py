@@ -1,4 +1,4 @@
-"""Where each row belongs on the grid of series by days, and how rows become cells of it."""
+"""The grid of series by days: where each row belongs on it, and how rows become its cells."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,16 +45,16 @@ class Grid:
         found.flat[self.cells[flags]] = True
         return found
 
-    def gather(self, values: Floats, how: str) -> Floats:
+    def aggregate(self, values: Floats, how: str) -> Floats:
         """The 'sum', 'mean', 'min' or 'max' of each cell's known values. NaN where there is no row."""
-        gathered = np.full(self.shape, np.nan)
+        cells = np.full(self.shape, np.nan)
         if self.has_repeats:
             order = np.argsort(values)  # Rounding must not depend on the order of the rows.
             combined = pd.Series(values[order]).groupby(self.cells[order]).agg(how)
-            gathered.flat[combined.index.to_numpy()] = combined.to_numpy()
+            cells.flat[combined.index.to_numpy()] = combined.to_numpy()
         else:
-            gathered.flat[self.cells] = values
-        return gathered
+            cells.flat[self.cells] = values
+        return cells
 
     def across_branch(self, combine: np.ufunc, cells: Cells) -> Cells:
         """For each series and day, the cells of all its branch's series combined."""
@@ -82,7 +82,7 @@ class Grid:
         )
 
 
-def lay_out(labels: dict[str, Column], days: Dates, source: str) -> Grid:
+def build_grid(labels: dict[str, Column], days: Dates, source: str) -> Grid:
     """The grid for rows that have these `Table.labels`, and fall on these days."""
     dates = np.arange(days.min(), days.max() + DAY)
     day = (days - dates[0]).astype(np.int64)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from babe_sim.arrays import Dates, Flags, Floats
 from babe_sim.data import limits
-from babe_sim.data.drivers.relations import terms_of
+from babe_sim.data.drivers.relations import additive_terms
 from babe_sim.data.tables.dates import is_day
 from babe_sim.data.tables.headings import TOTAL, candidates
 from babe_sim.data.tables.table import Column, Table
@@ -22,14 +22,14 @@ MOST_NAMES = 1_000
 """Among which the parts of a subtotal, such as Bakery Total, are searched for."""
 
 
-def with_products_down(table: Table, products: Sequence[str]) -> Table:
+def melt_products(table: Table, products: Sequence[str]) -> Table:
     """A table with a column for each product as one with a row for each, without the sales."""
     limits.ROWS.check(len(table.cells) * len(products), table.source)
     others = table.cells.drop(columns=list(products))
     return replace(table, cells=pd.concat(others.assign(product=table.heading(name)) for name in products))
 
 
-def with_days_down(table: Table) -> Table | None:
+def melt_days(table: Table) -> Table | None:
     """A table with a column for each day as one with `date` and `sales`. None if it is no such table."""
     days = [name for name in table.names if is_day(table.heading(name))]
     others = table.cells.drop(columns=days)
@@ -90,7 +90,7 @@ def total_rows(labels: dict[str, Column], days: Dates, sold: Floats) -> tuple[Fl
                     pd.Series(sold).mask(found).groupby([*within, column.codes]).sum().unstack(fill_value=0)
                 )
                 others = {str(each): parts[each].to_numpy() for each in parts if each != code}
-                is_total = bool(terms_of(parts[code].to_numpy(), others))
+                is_total = bool(additive_terms(parts[code].to_numpy(), others))
             if is_total:
                 found |= own
                 notes.append(f"The {role} {column.text.iloc[code]!r} is left out: it is the others' total.")

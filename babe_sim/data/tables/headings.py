@@ -62,7 +62,8 @@ _TOTAL_ROW = re.compile(rf"((grand|sub) ?)?({TOTAL})(summe|ergebnis| g[eé]n[eé
 
 
 def words(name: str) -> list[str]:
-    """
+    """The words of a name, without accents.
+
     >>> words("quantité_(kg)")
     ['quantite', 'kg']
     """

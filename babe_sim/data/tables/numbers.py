@@ -43,7 +43,7 @@ class NumberReader:
 
     def numbers(self, column: Column) -> Floats:
         """Each row's number, or NaN if it is unknown. Anything else is refused."""
-        return self._settle(column, *_readings(column))
+        return self._resolve(column, *_readings(column))
 
     def numbers_unless_text(self, column: Column) -> Floats | None:
         """Each row's number or flag, or None if the column is one of text."""
@@ -57,7 +57,7 @@ class NumberReader:
             return None
         if words > 2 and _are_codes(column.text[number]):
             return None
-        return self._settle(column, point, comma)
+        return self._resolve(column, point, comma)
 
     def is_open(self, column: Column) -> Flags:
         """False for the rows that say closed. An empty cell does not."""
@@ -69,7 +69,7 @@ class NumberReader:
         )
         return flags[column.codes] != 0
 
-    def _settle(self, column: Column, point: Floats, comma: Floats) -> Floats:
+    def _resolve(self, column: Column, point: Floats, comma: Floats) -> Floats:
         column.refuse_errors()
         mark = self.decimal or _mark_shown(column, point, comma)
         if mark is None and (two_ways := ~np.isnan(point) & ~np.isnan(comma) & (point != comma)).any():

@@ -152,3 +152,10 @@ class Table:
         """The columns that name the series, by role, as far as there are any."""
         names = {"product": product, "branch": branch}
         return {role: self.column(name) for role, name in names.items() if name and name in self.names}
+
+    def duplicate_rows(self) -> tuple[tuple[int, int], ...]:
+        """For each row that repeats another in every cell, the numbers of the first and of itself."""
+        codes = pd.DataFrame({name: self.column(name).codes for name in self.names})
+        first = pd.Series(self.rows).groupby(codes.groupby(self.names).ngroup()).transform("first")
+        again = first.to_numpy() != self.rows
+        return tuple(zip(first[again].tolist(), self.rows[again].tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""What clustering finds, and how each cluster is put into words."""
+"""The result of clustering, and each cluster's description in words."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ def _phrases(traits: list[Trait]) -> list[str]:
     return notable or (["near the average", *slight] if slight else [])
 
 
-def share_contrast(share: float, overall: float) -> float:
+def cohens_h(share: float, overall: float) -> float:
     """Cohen's h, which stays modest where a rare thing becomes slightly less rare."""
     return float(2 * (np.arcsin(np.sqrt(min(share, 1))) - np.arcsin(np.sqrt(min(overall, 1)))))
 

@@ -16,7 +16,7 @@ MOST_ASKED = 30
 SEARCH_CASES = 5000
 """The search sees a sample of this size, which trades the rarest clusters for time."""
 TRIAL_STEPS, FINAL_STEPS = 8, 60
-SETTLED = 1e-4
+TOLERANCE = 1e-4
 """EM stops when a step adds less than this to the mean log likelihood."""
 EVIDENCE_NEEDED = 3.0
 """Another cluster must make the data e³, or 20, times likelier."""
@@ -32,8 +32,8 @@ class Cases:
     """For each outcome, the choice that it answers. A choice's probabilities add up to 1."""
     measures: Floats
     """Standardised numbers that are normal within a cluster, by case. NaN is unknown."""
-    repeats: float = 1
-    """How many cases are worth one independent case, as evidence for another cluster."""
+    deff: float = 1
+    """The design effect: how many cases are worth one independent case, as evidence for another cluster."""
 
     def __len__(self) -> int:
         return len(self.measures)
@@ -41,7 +41,7 @@ class Cases:
 
 class Fit(NamedTuple):
     weights: Floats
-    """The probability of each cluster (a row) for each case."""
+    """The responsibilities: the probability of each cluster (a row) for each case."""
     log_likelihoods: Floats
     evidence: float
     """The log marginal likelihood, by Cheeseman and Stutz's approximation."""
@@ -57,13 +57,13 @@ def fit_mixture(cases: Cases, count: int | None, seed: int, most: int = MOST_CHO
     whole = searched = _Mixture(cases)
     if len(cases) > SEARCH_CASES:
         sample = rng.choice(len(cases), SEARCH_CASES, replace=False)
-        repeats = 1 + (cases.repeats - 1) * SEARCH_CASES / len(cases)
-        searched = _Mixture(Cases(cases.tallies[sample], cases.choices, cases.measures[sample], repeats))
+        deff = 1 + (cases.deff - 1) * SEARCH_CASES / len(cases)
+        searched = _Mixture(Cases(cases.tallies[sample], cases.choices, cases.measures[sample], deff))
     fit = searched.search(count, most, rng)
     if searched is not whole:
         weights = np.zeros((len(fit.weights), len(cases)))
         weights[:, sample] = fit.weights
-        fit = whole.improve(weights, TRIAL_STEPS)
+        fit = whole.run_em(weights, TRIAL_STEPS)
     return fit.weights, float(expit(fit.log_likelihoods - whole.unclustered().log_likelihoods).mean())
 
 
@@ -78,7 +78,7 @@ class _Mixture:
         self.prior = seen * (np.bincount(cases.choices) / self._by_choice(seen))[:, cases.choices]
 
     def unclustered(self) -> Fit:
-        return self.improve(np.ones((1, len(self.cases))), 1)
+        return self.run_em(np.ones((1, len(self.cases))), 1)
 
     def search(self, count: int | None, most: int, rng: np.random.Generator) -> Fit:
         """Add clusters one at a time, by splitting the one that gains most."""
@@ -87,13 +87,13 @@ class _Mixture:
         while len(fit.weights) < (count or min(most, len(best.weights) + 2, len(self.cases))):
             starts = [self._split(fit.weights, at, rng) for at in range(len(fit.weights))]
             starts.append(rng.dirichlet(np.full(len(starts) + 1, 0.2), len(self.cases)).T)
-            trials = [self.improve(start, TRIAL_STEPS) for start in starts]
-            fit = self.improve(max(trials, key=lambda trial: trial.evidence).weights, FINAL_STEPS)
+            trials = [self.run_em(start, TRIAL_STEPS) for start in starts]
+            fit = self.run_em(max(trials, key=lambda trial: trial.evidence).weights, FINAL_STEPS)
             if count or fit.evidence > best.evidence + EVIDENCE_NEEDED:
                 best = fit
         return best
 
-    def improve(self, weights: Floats, steps: int) -> Fit:
+    def run_em(self, weights: Floats, steps: int) -> Fit:
         before = -np.inf
         for _ in range(steps):
             joint = self._log_joint(weights)
@@ -102,7 +102,7 @@ class _Mixture:
             total = weights.sum(axis=0)
             weights /= total
             log_likelihoods = peak + np.log(total)
-            if abs(log_likelihoods.mean() - before) < SETTLED:
+            if abs(log_likelihoods.mean() - before) < TOLERANCE:
                 break
             before = log_likelihoods.mean()
         return Fit(weights, log_likelihoods, self._evidence(weights))
@@ -120,14 +120,14 @@ class _Mixture:
         return joint
 
     def _evidence(self, weights: Floats) -> float:
-        repeats = self.cases.repeats
-        counts, sizes = self._counts(weights / repeats), weights.sum(axis=1) / repeats
+        deff = self.cases.deff
+        counts, sizes = self._counts(weights / deff), weights.sum(axis=1) / deff
         outcomes = (gammaln(counts) - gammaln(self.prior)).sum()
         choices = (gammaln(self._by_choice(counts)) - gammaln(self._by_choice(self.prior))).sum()
         shares = gammaln(sizes + 1).sum() + gammaln(len(sizes)) - gammaln(sizes.sum() + len(sizes))
         seen, _, variance = self._normals(weights)
-        normals = -(seen / repeats * np.log(variance) / 2 + np.log(len(self.cases) / repeats)).sum()
-        return float(outcomes - choices + shares + normals + entr(weights).sum() / repeats)
+        normals = -(seen / deff * np.log(variance) / 2 + np.log(len(self.cases) / deff)).sum()
+        return float(outcomes - choices + shares + normals + entr(weights).sum() / deff)
 
     def _counts(self, weights: Floats) -> Floats:
         return (self.by_outcome @ weights.T).T + self.prior

@@ -10,24 +10,19 @@ from scipy import sparse
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.errors import InputError
-from babe_sim.mining.attributes import rows_per_case
 from babe_sim.mining.clusters.clustering import (
     Clustering,
     Trait,
     assign,
+    cohens_h,
     describe,
     require_columns,
     rounded,
-    share_contrast,
 )
 from babe_sim.mining.clusters.mixture import MOST_CHOSEN, Cases, fit_mixture
-from babe_sim.mining.dependence import Dependence, codes, find_dependence, owns
+from babe_sim.mining.dependence import Dependence, codes, find_dependence, owns, table_design_effect
 from babe_sim.mining.discretise import cut_points, to_bins
-from babe_sim.mining.entropy import (
-    contingency_table,
-    expected_gain,
-    g_test,
-)
+from babe_sim.mining.entropy import contingency_table, expected_gain, g_test
 
 MOST_BINS = 6
 """Finer bins place borders better, but let one gradual trend pass for many clusters."""
@@ -74,7 +69,7 @@ def _usable(frame: pd.DataFrame, columns: Sequence[str] | None) -> tuple[pd.Data
     kept, left_out = {}, []
     for name in columns or frame.columns:
         column = frame[name].reset_index(drop=True)
-        if reason := _objection(column):
+        if reason := _exclusion(column):
             left_out.append(f"{name} ({reason})")
         elif column.dtype.kind not in "iuf":
             kept[name] = column.astype("string")
@@ -86,7 +81,7 @@ def _usable(frame: pd.DataFrame, columns: Sequence[str] | None) -> tuple[pd.Data
     return pd.DataFrame(kept, index=range(len(frame))), notes
 
 
-def _objection(column: pd.Series) -> str:
+def _exclusion(column: pd.Series) -> str:
     distinct = column.nunique()
     if distinct < 2:
         return "never varies"
@@ -111,7 +106,7 @@ def _cases(frame: pd.DataFrame, dependence: Dependence, screen: bool) -> Cases:
         if column.dtype == np.float64:
             # Clipped, so that a stray value neither hides the humps nor gets a cluster to itself.
             inner = np.clip(values, *np.nanquantile(values, [0.01, 0.99], method="nearest"))
-            if _has_humps(inner[~np.isnan(inner)], repeats[name]):
+            if _is_multimodal(inner[~np.isnan(inner)], repeats[name]):
                 measures[name] = (inner - np.nanmean(inner)) / np.nanstd(inner)
     linked, lucky = _links(binned, dependence) if dependence and screen else (set(), set())
 
@@ -153,7 +148,7 @@ def _links(columns: dict[Hashable, pd.Series], dependence: Dependence) -> tuple[
                 # A column that names the owners of the other goes with it by definition.
                 if not _names_owners(name, coded, dependence):
                     related = related.apart_from(name, coded[name])
-            if g_test(counts, expected, rows_per_case(first, second, related)) <= allowance:
+            if g_test(counts, expected, table_design_effect(first, second, related)) <= allowance:
                 linked.update(pair)
     return linked, seeming - linked
 
@@ -163,7 +158,7 @@ def _names_owners(name: Hashable, coded: dict[Hashable, Ints], dependence: Depen
     return is_group and any(owns(coded[name], other) for other in coded.values())
 
 
-def _has_humps(values: Floats, repeats: float) -> bool:
+def _is_multimodal(values: Floats, repeats: float) -> bool:
     """Whether the histogram has a valley that is deep, and deeper than chance would make it."""
     distinct = len(np.unique(values))
     if distinct < FEWEST_FOR_HUMPS:
@@ -188,7 +183,7 @@ def _category_traits(name: str, column: pd.Series, cluster_of: Ints) -> Iterator
     overall = column.value_counts(normalize=True)
     counts = column.groupby(cluster_of).value_counts(normalize=True).unstack(fill_value=0.0)
     for cluster, shares in counts.iterrows():
-        contrasts = {value: share_contrast(shares[value], overall[value]) for value in overall.index}
+        contrasts = {value: cohens_h(shares[value], overall[value]) for value in overall.index}
         ranked = sorted(contrasts, key=lambda value: -contrasts[value])
         named = [ranked[0], *(value for value in ranked[1:5] if shares[value] > 1.5 * overall[value])]
         here, everywhere = shares[named].sum(), overall[named].sum()

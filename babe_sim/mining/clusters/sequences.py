@@ -13,9 +13,9 @@ from babe_sim.mining.clusters.clustering import (
     Clustering,
     Trait,
     assign,
+    cohens_h,
     describe,
     require_columns,
-    share_contrast,
 )
 from babe_sim.mining.clusters.mixture import Cases, fit_mixture
 
@@ -56,8 +56,8 @@ def sequence_clusters(
     choices = pd.factorize(steps // len(items))[0]
     cases = Cases(tallies, choices, np.empty((len(labels), 0)))
 
-    if count is None and (weakening := _steps_per_case(case, step, choices)) > 1:
-        count = len(fit_mixture(replace(cases, tallies=tallies / weakening), None, seed)[0])
+    if count is None and (dispersion := _overdispersion(case, step, choices)) > 1:
+        count = len(fit_mixture(replace(cases, tallies=tallies / dispersion), None, seed)[0])
     weights, score = fit_mixture(cases, count, seed)
     members = assign(weights, labels.rename(sequence))
     counts = np.zeros((members.cluster.max(), len(items) + 1, len(items)))
@@ -79,7 +79,7 @@ def _lines(
     return lines if order is None else lines.sort_values(order, kind="stable"), notes
 
 
-def _steps_per_case(case: Ints, step: Ints, choices: Ints) -> float:
+def _overdispersion(case: Ints, step: Ints, choices: Ints) -> float:
     """The overdispersion: how much more a sequence's halves differ than a Markov chain's would.
 
     A sequence with long spells differs from itself, so it takes more to call it different from others.
@@ -112,10 +112,10 @@ def _traits(counts: np.ndarray, items: list[str]) -> Iterator[Trait]:
     for cluster, steps in enumerate(counts, 1):
         for name, share, usual in zip(items, steps.sum(axis=0) / steps.sum(), usual_shares, strict=True):
             phrase = f"{'more' if share > usual else 'less'} {name} ({share:.0%} against {usual:.0%})"
-            yield Trait(cluster, name, share, usual, True, share_contrast(share, usual), phrase)
+            yield Trait(cluster, name, share, usual, True, cohens_h(share, usual), phrase)
         leaving = steps[:-1].sum(axis=1, keepdims=True)
         for first, then in np.argwhere(np.maximum(steps[:-1], leaving * usual_chances) >= FEWEST_STEPS):
             chance, usual = steps[first, then] / leaving[first, 0], usual_chances[first, then]
             phrase = f"{items[first]} is followed by {items[then]} ({chance:.0%} against {usual:.0%})"
             feature, told = f"{items[first]} → {items[then]}", phrase if chance > usual else ""
-            yield Trait(cluster, feature, chance, usual, True, share_contrast(chance, usual), told)
+            yield Trait(cluster, feature, chance, usual, True, cohens_h(chance, usual), told)

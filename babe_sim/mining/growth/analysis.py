@@ -38,6 +38,8 @@ _FILLED = (
 
 @dataclass(frozen=True, eq=False)
 class Growth:
+    """The result of `growth`: the units that grew or shrank, and the ranking of their attributes."""
+
     subject: str
     """The product or category."""
     before: Period
@@ -107,9 +109,8 @@ def growth(
     totals, total_notes = total_rows(table.labels(place, item), dates, quantities)
     table, dates = replace(table, cells=table.cells[~totals]), dates[~totals]
     others = [name for name in table.names if name not in (date, quantity)]
-    text = pd.DataFrame(
-        {name: _text(table, name) for name in {*keys, *ranked, *others, *branches, *products}}
-    )
+    described = dict.fromkeys([*keys, *ranked, *others, *branches, *products])
+    text = pd.DataFrame({name: _text(table, name) for name in described})
     sold, series = pd.Series(quantities[~totals]), _groups(text, [*branches, *products, *keys])
 
     labels = pd.DataFrame({grid_name(name): text[name] for name in (*keys, *ranked)})
@@ -193,10 +194,8 @@ def _choose(table: Table, product: str | None, category: str | None) -> tuple[st
         raise InputError("Both a product and a category are given. Choose one.")
     if product is None and category is None:
         return "all products", pd.Series(True, range(len(table.cells)))
-    role, name = (
-        ("product", str(product).strip()) if category is None else ("category", str(category).strip())
-    )
-    remedy = f"--{role} needs one column of that name, so rename one."
+    role, asked = ("product", product) if category is None else ("category", category)
+    name, remedy = str(asked).strip(), f"--{role} needs one column of that name, so rename one."
     text = _text(table, _named(table, None, role, remedy))
     known = text.dropna().unique().tolist()
     alike = [each for each in known if each.casefold() == name.casefold()]

@@ -30,10 +30,6 @@ class Period(NamedTuple):
     first: np.datetime64
     last: np.datetime64
 
-    @property
-    def days(self) -> int:
-        return int((self.last - self.first).astype(np.int64)) + 1
-
     def holds(self, dates: Dates) -> Flags:
         return (dates >= self.first) & (dates <= self.last)
 
@@ -66,8 +62,8 @@ def read_period(typed: str | int, dates: Dates, source: str) -> Period:
     """The part of a year, quarter, month, day or `FROM..TO` that the dates span.
 
     >>> dates = np.array(["1997-01-01", "1997-05-06"], dtype="datetime64[D]")
-    >>> read_period("1997-Q1", dates, "").days, read_period("1997-04..1998", dates, "").days
-    (90, 36)
+    >>> [str(read_period(typed, dates, "").last) for typed in ("1997-Q1", "1997-04..1998")]
+    ['1997-03-31', '1997-05-06']
     """
     name = str(typed).strip()
     start, end = (_span(part) for part in (name.split("..", 1) if ".." in name else (name, name)))

@@ -1,21 +1,27 @@
-"""Association rules, with the measures and defaults of SQL Server Analysis Services."""
+"""Frequent itemsets and association rules, with the measures and defaults of SQL Server Analysis Services."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from math import ceil, prod
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from babe_sim.data.read.baskets import Baskets
 from babe_sim.data.tables.sources import open_table
 from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError
-from babe_sim.mining.rules.itemsets import Itemset, frequent_itemsets, likely_more_than
 
 MOST_ITEMSETS = 500_000
 """More than this take minutes and gigabytes, and nobody reads them."""
+
+Itemset = tuple[int, ...]
+
+PROBES = 400
+"""Itemsets of each size that the estimate extends: more is closer, and slower."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +91,8 @@ def _check(min_support: float, min_probability: float, max_items: int) -> None:
 
 
 def _counts(baskets: Baskets, least: int, max_items: int) -> dict[Itemset, int]:
-    if not likely_more_than(MOST_ITEMSETS, baskets.holds, least, max_items):
-        counts = dict(islice(frequent_itemsets(baskets.holds, least, max_items), MOST_ITEMSETS + 1))
+    if not _likely_more_than(MOST_ITEMSETS, baskets.holds, least, max_items):
+        counts = dict(islice(_frequent_itemsets(baskets.holds, least, max_items), MOST_ITEMSETS + 1))
         if len(counts) <= MOST_ITEMSETS:
             return counts
     raise InputError(
@@ -138,3 +144,63 @@ def _advice(baskets: Baskets, candidates: pd.DataFrame, least: int, max_items: i
             "Check the --basket column, or that commas, semicolons, tabs or bars separate the items."
         )
     return f"No two items are together in {least:,} baskets or more. Lower --min-support."
+
+
+def _frequent_itemsets(holds: csr_array, least: int, max_items: int) -> Iterator[tuple[Itemset, int]]:
+    """Every itemset in at least `least` baskets, as sorted column numbers, with its count.
+
+    mlxtend's Apriori wants a dense table, which for all baskets and items could fill the memory.
+    So it gets one item's baskets at a time, with just the commoner items that are frequent in them.
+    """
+    with warnings.catch_warnings():  # Importing mlxtend changes the warning filters.
+        from mlxtend.frequent_patterns import apriori
+
+    items, holds = _rarest_first(holds, least)
+    by_item = holds.tocsc()
+    for at, item in enumerate(items):
+        rows = by_item.indices[by_item.indptr[at] : by_item.indptr[at + 1]]
+        yield (item,), len(rows)
+        own = holds[rows]
+        partners = np.flatnonzero(np.bincount(own.indices, minlength=len(items)) >= least)
+        partners = partners[partners > at]
+        if max_items == 1 or not len(partners):
+            continue
+        table = pd.DataFrame(own[:, partners].astype(bool).toarray(), columns=[items[p] for p in partners])
+        # Half a basket below the count, so that rounding cannot lose an itemset at the threshold.
+        share = (least - 0.5) / len(rows)
+        found = apriori(table, share, use_colnames=True, max_len=max_items - 1, low_memory=True)
+        for others, support in zip(found.itemsets, found.support, strict=True):
+            yield tuple(sorted(map(int, (item, *others)))), round(support * len(rows))
+
+
+def _likely_more_than(most: int, holds: csr_array, least: int, max_items: int) -> bool:
+    """Whether there seem to be more than `most` frequent itemsets, without listing them.
+
+    A sample of the itemsets of one size is extended by an item, and the mean number of frequent
+    extensions says how many times more there are of the next size.
+    """
+    _, holds = _rarest_first(holds, least)
+    by_item = holds.T.tocsr()
+    random = np.random.default_rng(0)
+    holders = csr_array(np.ones((1, holds.shape[0]), dtype=np.int32))  # The empty itemset's baskets.
+    last = np.array([-1])
+    of_size, total = 1.0, 0.0
+    for size in range(max_items):
+        counts = (holders @ holds).tocoo()
+        frequent = np.flatnonzero((counts.data >= least) & (counts.col > last[counts.row]))
+        of_size *= len(frequent) / len(last)
+        total += of_size
+        if total > most or not len(frequent):
+            break
+        probes = random.permutation(frequent)[:PROBES]
+        last = counts.col[probes]
+        holders = holders[counts.row[probes]].multiply(by_item[last]) if size else by_item[last]
+    return total > most
+
+
+def _rarest_first(holds: csr_array, least: int) -> tuple[list[int], csr_array]:
+    """The frequent items and their columns."""
+    counts = holds.sum(axis=0)
+    order = np.argsort(counts, kind="stable")
+    items = order[counts[order] >= least]
+    return items.tolist(), holds[:, items]

@@ -107,8 +107,10 @@ def _best(
             continue
         # So far days were taken as independent, which flatters a rule that rests on a few long spells.
         finer = numbers.get(names[first[at]]) if single[at] else None
-        weakening = spells.rows_per_case(holds.astype(np.float64), outcome.astype(np.float64), finer)
-        p_value = betainc(hits[at] / weakening, (days[at] - hits[at]) / weakening + 1, usual)
+        design_effect = spells.local_design_effect(
+            holds.astype(np.float64), outcome.astype(np.float64), finer
+        )
+        p_value = betainc(hits[at] / design_effect, (days[at] - hits[at]) / design_effect + 1, usual)
         if p_value >= limits[at]:
             continue
         text = " & ".join(sorted({names[first[at]], names[second[at]]}, key=str.casefold))

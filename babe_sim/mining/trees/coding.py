@@ -46,7 +46,7 @@ class Attribute:
         return f"{self.name} > {self.cuts[codes[0] - 2]:,.12g}"
 
 
-def learn_attribute(table: Table, name: str, bins: int) -> Attribute:
+def fit_attribute(table: Table, name: str, bins: int) -> Attribute:
     cells = table.cells[name]
     if cells.dtype.kind == "f" and cells.nunique() > 2:
         return Attribute(name, cuts=_round_cuts(cells.to_numpy(), bins))

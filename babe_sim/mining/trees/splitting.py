@@ -7,14 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from babe_sim.arrays import Ints
-from babe_sim.mining.attributes import rows_per_case
-from babe_sim.mining.dependence import Dependence
-from babe_sim.mining.entropy import (
-    contingency_table,
-    expected_gain,
-    g_test,
-    information_gain,
-)
+from babe_sim.mining.dependence import Dependence, table_design_effect
+from babe_sim.mining.entropy import contingency_table, expected_gain, g_test, information_gain
 from babe_sim.mining.trees.coding import Attribute
 
 FEWEST_TESTED_ROWS = 50
@@ -114,10 +108,10 @@ def _passes(split: _Split, labels: Ints, dependence: Dependence, rows: Ints, all
     if g_test(split.counts, split.expected) > allowance:  # Dependence only weakens evidence.
         return False
     related = dependence.take(rows).apart_from(split.attribute.name, split.values)
-    weakening = rows_per_case(
+    design_effect = table_design_effect(
         split.values, labels, related, None if split.attribute.cuts is None else split.codes
     )
-    return g_test(split.counts, split.expected, weakening) <= allowance
+    return g_test(split.counts, split.expected, design_effect) <= allowance
 
 
 def _groups(counts: Ints, merge: bool) -> list[Ints]:

@@ -18,7 +18,7 @@ from babe_sim.mining.attributes import rank_attributes
 from babe_sim.mining.dependence import Dependence, codes, find_dependence
 from babe_sim.mining.entropy import entropy
 from babe_sim.mining.ranking import DRIVER_BINS
-from babe_sim.mining.trees.coding import classes_of, is_identifier, learn_attribute
+from babe_sim.mining.trees.coding import classes_of, fit_attribute, is_identifier
 from babe_sim.mining.trees.splitting import FEWEST_TESTED_ROWS, Node, grow
 
 CUTTING_BINS = 32
@@ -38,6 +38,8 @@ class HeldOut(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
+    """A fitted ID3 decision tree."""
+
     target: str
     classes: tuple[str, ...]
     root: Node
@@ -113,7 +115,7 @@ def tree(
 
     def grown(rows: Ints) -> Node:
         part = Table(table.source, table.cells.iloc[rows])
-        learnt = [learn_attribute(part, name, CUTTING_BINS) for name in usable]
+        learnt = [fit_attribute(part, name, CUTTING_BINS) for name in usable]
         columns = [(attribute, attribute.codes(part)) for attribute in learnt]
         return grow(columns, labels[rows], len(classes), dependence.take(rows), max_depth)
 
@@ -156,7 +158,7 @@ def _gain_table(
     columns = {
         name: table.column(name).codes
         if name in identifiers
-        else learn_attribute(table, name, DRIVER_BINS).codes(table)
+        else fit_attribute(table, name, DRIVER_BINS).codes(table)
         for name in names
     }
     ranking = rank_attributes(pd.DataFrame(columns), pd.Series(labels), seed, dependence=dependence)
