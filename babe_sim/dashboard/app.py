@@ -1,5 +1,6 @@
 """The dashboard's behaviour: controls move the wanted day, and the page then shows that morning."""
 
+from functools import partial
 from importlib.resources import files
 from math import ceil
 from typing import Any
@@ -12,6 +13,7 @@ from babe_sim.dashboard.tabs import Tabs
 from babe_sim.errors import InputError
 from babe_sim.forecasting.explain import Changes, explanation
 from babe_sim.models.registry import model
+from babe_sim.report.run.series_panels import rows_of
 from babe_sim.scenario.scenario import Scenario
 
 FRAMES_A_SECOND = 4
@@ -87,19 +89,15 @@ def morning(tabs: Tabs, tab: str, row: int, day: int, changes: Changes) -> dict[
     series = history.series[row]
     with tabs.at(tab, row, day) as simulation:
         coming = simulation.coming()
-        today = coming.forecasts[
-            (coming.forecasts.branch == series.branch) & (coming.forecasts["product"] == series.product)
-        ]
+        today = rows_of(series, coming.forecasts)
         network = next((name for name in simulation.models if model(name).is_adjusted), None)
         found, problems = None, []
         if network and len(today):
+            explain = partial(explanation, tabs.scenario, simulation, coming, series, day, network)
             try:
-                found = explanation(tabs.scenario, simulation, coming, series, day, network, changes)
+                found = explain(changes)
             except InputError as error:
-                found, problems = (
-                    explanation(tabs.scenario, simulation, coming, series, day, network, {}),
-                    [str(error)],
-                )
+                found, problems = explain({}), [str(error)]
         shown = panels(simulation, series, today, found)
     shown["headline"] = ". ".join([shown["headline"], *problems])
     date = history.dates[min(day, len(history.dates) - 1)].item()

@@ -7,14 +7,14 @@ from dash import html
 
 from babe_sim.data.history import Series
 from babe_sim.forecasting.explain import Explanation
-from babe_sim.report.columns import amount
+from babe_sim.report.columns import amount, quantity
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.accuracy import error_over_time
 from babe_sim.report.figures.drivers import driver_gains, latest_gains
 from babe_sim.report.figures.forecast import forecast_against_actual
 from babe_sim.report.figures.network import network_graph
 from babe_sim.report.pages.explain import sentences, waterfall
-from babe_sim.report.run.series_panels import first_that
+from babe_sim.report.run.series_panels import first_that, rows_of
 from babe_sim.scoring.losses import losses, pooled_mae
 from babe_sim.simulation.simulation import Simulation
 
@@ -28,9 +28,9 @@ def panels(
 ) -> dict[str, Any]:
     """The content of each of `GRAPHS` and of the texts beside them. `today` is the day's forecasts."""
     unit, lines = simulation.scenario.settings.data.unit, theme.model_lines(simulation.models)
-    past = _of(series, simulation.forecasts).query("horizon == 1")
+    past = rows_of(series, simulation.forecasts).query("horizon == 1")
     ledger = pd.concat([past, today]) if len(past) else today
-    rankings = _of(series, simulation.analyst.rankings).query("target == 'sales'")
+    rankings = rows_of(series, simulation.analyst.rankings).query("target == 'sales'")
     misses = pooled_mae(losses(past, ["date", "model"]), "date")
     running = misses.expanding().mean().asfreq("D").ffill() if len(past) else misses
     graph_of = first_that("has_graph", simulation.models)
@@ -69,13 +69,9 @@ def panels(
     return shown
 
 
-def _of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
-    return table[(table.branch == series.branch) & (table["product"] == series.product)]
-
-
 def _headline(today: pd.DataFrame, lead: str, unit: str) -> str:
     for row in today[today.model == lead].itertuples():
-        forecast, low, high = (_plain(each) for each in (row.forecast, row.q10, row.q90))
+        forecast, low, high = (quantity(each) for each in (row.forecast, row.q10, row.q90))
         return (
             f"{lead} forecasts {forecast} {unit} (80% interval: {low} to {high})"
             if row.open
@@ -88,11 +84,7 @@ def _otherwise(found: Explanation | None) -> str:
     if found is None or found.otherwise is None:
         return ""
     changes = " and ".join(f"{name} = {value}" for name, value in found.changes.items())
-    return f". With {changes}, {found.model} would forecast {_plain(found.otherwise.forecast)}."
-
-
-def _plain(sales: float) -> str:
-    return f"{sales:,.0f}" if sales == round(sales) else amount(sales)
+    return f". With {changes}, {found.model} would forecast {quantity(found.otherwise.forecast)}."
 
 
 def _steady(figure: theme.Figure) -> theme.Figure:

@@ -54,6 +54,15 @@ def amount(value: float) -> str:
     return f"{value:,.{max(2 - floor(log10(abs(value))), 0)}f}" if value else "0"
 
 
+def quantity(value: float) -> str:
+    """As `amount`, but a whole number has no decimals."""
+    return f"{value:,.0f}" if value == round(value) else amount(value)
+
+
+def p_value(value: float) -> str:
+    return "–" if isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
 def short_date(day: date) -> str:
     """
     >>> short_date(date(2024, 3, 1))

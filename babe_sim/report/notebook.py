@@ -10,7 +10,7 @@ from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.pages.explain import waterfall
 from babe_sim.report.run.accuracy import accuracy_section
 from babe_sim.report.run.page import gain_figures
-from babe_sim.report.run.series_panels import forecast_figure
+from babe_sim.report.run.series_panels import forecast_figure, rows_of
 from babe_sim.simulation.results import Results
 from babe_sim.studies.results import Study
 
@@ -19,9 +19,7 @@ def plot_forecast(results: Results, series: str | None = None) -> go.Figure:
     """One series' forecasts one day ahead, against its sales. A lone series needs no name."""
     history, ledger = results.scenario.history, results.forecasts
     chosen = history.series[find_series(history, series)]
-    rows = ledger[
-        (ledger.branch == chosen.branch) & (ledger["product"] == chosen.product) & (ledger.horizon == 1)
-    ]
+    rows = rows_of(chosen, ledger).query("horizon == 1")
     if rows.empty:
         raise InputError(f"{chosen} has no forecast on a scored day yet.")
     return _inline(forecast_figure(results, chosen, rows))

@@ -8,9 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 
-def render(template: str, **context: Any) -> str:
+def render(template: str, **context: Any) -> Markup:
     """Fill in a file of `templates/`. All text is escaped, in HTML and in embedded figures alike."""
-    return _environment().get_template(template).render(context)
+    return Markup(_environment().get_template(template).render(context))
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -186,17 +186,12 @@ def _verdict(tests: pd.DataFrame) -> tuple[str, ...]:
     rows = tests[
         (tests.test == LONG_RUN) & (tests.metric == "absolute") & (tests.horizon == tests.horizon.min())
     ]
-    return tuple(
-        _sentence(
-            EffectSize(row["effect"], row["effect_low"], row["effect_high"], row["p_holm"]),
-            row["model_a"],
-            row["model_b"],
-        )
-        for row in rows.to_dict("records")
-    )
+    return tuple(map(_sentence, rows.to_dict("records")))
 
 
-def _sentence(effect: EffectSize, model_a: str, model_b: str) -> str:
+def _sentence(test: dict[Any, Any]) -> str:
+    effect = EffectSize(test["effect"], test["effect_low"], test["effect_high"], test["p_holm"])
+    model_a, model_b = test["model_a"], test["model_b"]
     size = f"{model_a} in A has {effect.against('in B' if model_a == model_b else f'{model_b} in B')}"
     if effect.is_clear:
         return f"{'A' if effect.change < 0 else 'B'} is better: {size}."

@@ -38,6 +38,13 @@ def test_real_runs_with_different_test_days_agree_with_the_shorter_one(command, 
     assert pd.read_csv("out/metrics.csv").mae.tolist() == pytest.approx([own, own])
 
 
+def test_percentage_errors_are_tested_in_percent_as_in_a_study(command):
+    store("a", {"classic": 0}, sold=50.0)
+    rows = store("b", {"classic": 5}, sold=50.0).query("horizon == 1")
+    tests = compare("a", "b").tests.query("metric == 'percentage' and horizon == 1")
+    assert tests.mean_b.to_numpy() == pytest.approx(100 * (rows.forecast - 50).mean() / 50)
+
+
 def test_a_ledger_in_many_batches_is_scored_on_the_shared_days_only(command, monkeypatch):
     monkeypatch.setattr(stored_run, "BATCH_ROWS", 50)
     rows = store("a", {"classic": 1}).query("date >= '2024-01-16' and horizon == 1")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from babe_sim.report.figures import theme
-from babe_sim.report.figures.theme import Figure, Lines, Trace
+from babe_sim.report.figures.theme import Figure, Lines
 
 
 def rolling_mae(losses: pd.DataFrame, window: int) -> pd.DataFrame:
@@ -17,7 +17,7 @@ def rolling_mae(losses: pd.DataFrame, window: int) -> pd.DataFrame:
 
 def error_over_time(mae: pd.DataFrame, lines: Lines, unit: str) -> Figure:
     """A line for each column of `rolling_mae`."""
-    traces = [_line(model, lines, len(mae)) | theme.daily(mae[model]) for model in mae.columns]
+    traces = [theme.model_trace(model, lines, len(mae)) | theme.daily(mae[model]) for model in mae.columns]
     x, y = theme.date_axis(mae.index), theme.amount_axis(f"MAE ({unit})")
     return theme.figure(traces, x, y, hovermode="x unified", showlegend=True)
 
@@ -25,7 +25,8 @@ def error_over_time(mae: pd.DataFrame, lines: Lines, unit: str) -> Figure:
 def error_by_horizon(metrics: pd.DataFrame, lines: Lines, unit: str, span: int = 1) -> Figure:
     """A line for each model, from `model, horizon, mae`. A point stands for `span` horizons up to its own."""
     traces = [
-        _line(str(model), lines, len(rows)) | {"x": rows.horizon.tolist(), "y": theme.numbers(rows.mae)}
+        theme.model_trace(str(model), lines, len(rows))
+        | {"x": rows.horizon.tolist(), "y": theme.numbers(rows.mae)}
         for model, rows in metrics.groupby("model", sort=False)
     ]
     x = {"title": {"text": "horizon (days ahead)"}, "dtick": int(metrics.horizon.max()) // 15 + 1}
@@ -35,8 +36,3 @@ def error_by_horizon(metrics: pd.DataFrame, lines: Lines, unit: str, span: int =
         x |= {"tickmode": "array", "tickvals": ends, "ticktext": [f"{end - span + 1}–{end}" for end in ends]}
     y = theme.amount_axis(f"MAE ({unit})")
     return theme.figure(traces, x | {"showgrid": False}, y, hovermode="x unified", showlegend=True)
-
-
-def _line(model: str, lines: Lines, points: int) -> Trace:
-    mode = "lines+markers" if points <= 21 else "lines"
-    return {"type": "scatter", "mode": mode, "name": theme.literal(model), "line": lines[model]}

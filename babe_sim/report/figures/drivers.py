@@ -25,14 +25,7 @@ def latest_gains(rankings: pd.DataFrame) -> pd.Series:
 def driver_gains(gains: pd.Series, reach: float, inert: Collection[str] = ()) -> Figure:
     """A bar for each driver. The axis runs to `reach`, so that figures side by side can share a scale."""
     gains = gains.head(MOST_DRIVERS)
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": theme.numbers(gains),
-        "y": [theme.literal(name) for name in gains.index],
-        "marker": {"color": [theme.UP if gain > 0 else theme.GREY for gain in gains]},
-        "hovertemplate": "%{y}: %{x:.3f} bits<extra></extra>",
-    }
+    colours = [theme.UP if gain > 0 else theme.GREY for gain in gains]
     labels = [
         {"text": "no true effect", "x": max(gain, 0), "y": row, "xanchor": "left", "showarrow": False}
         for row, (name, gain) in enumerate(gains.items())
@@ -40,8 +33,8 @@ def driver_gains(gains: pd.Series, reach: float, inert: Collection[str] = ()) ->
     ]
     reach = max(reach, 0.01)
     x = theme.amount_axis("gain above chance (bits)") | {"range": [min(gains.min(), 0), 1.05 * reach]}
-    height = 70 + theme.ROW_PIXELS * len(gains)
-    return theme.figure([bars], x, theme.name_axis(list(gains.index)), height, annotations=labels)
+    figure = theme.bars(list(gains.index), gains, colours, x, hover="%{x:.3f} bits")
+    return figure | {"layout": figure["layout"] | {"annotations": labels}}
 
 
 def ranks_over_time(rankings: pd.DataFrame) -> Figure:

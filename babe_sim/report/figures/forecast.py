@@ -30,7 +30,7 @@ def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit:
         theme.amount_axis(f"sales ({unit})"),
         height=440,
         yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
-        legend={"orientation": "h", "xref": "container", "x": 0, "yref": "container", "y": 0},
+        legend=theme.LEGEND_BELOW,
         barmode="overlay",
         bargap=0,
         hovermode="x unified",
@@ -70,13 +70,8 @@ def _closed(closed: pd.Series) -> Trace:
 
 
 def _line(model: str, values: pd.Series, lines: Lines, shown: bool) -> Trace:
-    return theme.daily(values) | {
-        "type": "scatter",
-        "mode": "lines+markers" if len(values) <= 21 else "lines",
-        "name": theme.literal(model),
-        "line": {**lines[model], "width": 1.75},
-        "visible": shown or "legendonly",
-    }
+    style = {"line": {**lines[model], "width": 1.75}, "visible": shown or "legendonly"}
+    return theme.daily(values) | theme.model_trace(model, lines, len(values)) | style
 
 
 def _dots(name: str, values: pd.Series, marker: Trace) -> Trace:

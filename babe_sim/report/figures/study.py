@@ -9,6 +9,7 @@ from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
 
 MOST_IN_LEGEND = 6
+LEGEND = theme.LEGEND_BELOW | {"traceorder": "normal"}
 
 
 def error_by_split(mae: pd.DataFrame, lines: Lines, unit: str, top: float) -> Figure:
@@ -17,7 +18,7 @@ def error_by_split(mae: pd.DataFrame, lines: Lines, unit: str, top: float) -> Fi
     traces = [_line(model, names, mae[model], lines) for model in mae.columns]
     y = theme.amount_axis(f"MAE ({unit})") | {"range": [0, 1.05 * top or 1]}
     x = {"type": "category", "showgrid": False}
-    return theme.figure(traces, x, y, height=400, hovermode="x unified", legend=_legend_below())
+    return theme.figure(traces, x, y, height=400, hovermode="x unified", legend=LEGEND)
 
 
 def error_by_length(curve: pd.DataFrame, lines: Lines, unit: str) -> Figure:
@@ -44,14 +45,14 @@ def historical_models(ledger: pd.DataFrame, sales: pd.Series, unit: str) -> Figu
             theme.daily(forecast) | line | {"name": name, "showlegend": len(shades) <= MOST_IN_LEGEND}
         )
     x, y = theme.date_axis(sales.index), theme.amount_axis(f"sales ({unit})")
-    return theme.figure(traces, x, y, hovermode="x unified", legend=_legend_below())
+    return theme.figure(traces, x, y, hovermode="x unified", legend=LEGEND)
 
 
 def _banded(curve: pd.DataFrame, columns: tuple[str, str, str], lines: Lines, y: Axis) -> Figure:
     lengths = sorted(set(curve.training_days.tolist()))
     x = {"type": "log", "tickvals": lengths, "title": {"text": "training days"}, "showgrid": False}
     traces = list(_bands_and_lines(curve, columns, lines))
-    return theme.figure(traces, x, y, height=440, hovermode="x unified", legend=_legend_below())
+    return theme.figure(traces, x, y, height=440, hovermode="x unified", legend=LEGEND)
 
 
 def _bands_and_lines(curve: pd.DataFrame, columns: tuple[str, str, str], lines: Lines) -> Iterator[Trace]:
@@ -80,8 +81,3 @@ def _bands_and_lines(curve: pd.DataFrame, columns: tuple[str, str, str], lines: 
 def _line(model: str, x: list[str] | list[int], y: pd.Series, lines: Lines) -> Trace:
     style = {"mode": "lines+markers", "line": lines[model], "marker": {"size": 5}, "showlegend": True}
     return style | {"name": theme.literal(model), "x": x, "y": theme.numbers(y)}
-
-
-def _legend_below() -> dict[str, object]:
-    place = {"xref": "container", "x": 0, "yref": "container", "y": 0}
-    return {"orientation": "h", "traceorder": "normal", **place}

@@ -30,6 +30,7 @@ UP, DOWN = "#54457f", "#ddaa33"
 DAY_MILLISECONDS = 86_400_000
 LONGEST_LABEL = 26
 ROW_PIXELS = 22
+LEGEND_BELOW = {"orientation": "h", "xref": "container", "x": 0, "yref": "container", "y": 0}
 
 
 def model_lines(models: Iterable[str]) -> Lines:
@@ -60,6 +61,25 @@ def figure(traces: list[Trace], x: Axis, y: Axis, height: int = 340, **layout: A
         "yaxis": axis | y,
     }
     return {"data": traces, "layout": shared | layout}
+
+
+def bars(names: Sequence[str], values: pd.Series, colours: list[str], x: Axis, hover: str = "%{x}") -> Figure:
+    """A horizontal bar for each name. `hover` is plotly's template for its value."""
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": numbers(values),
+        "y": [literal(name) for name in names],
+        "marker": {"color": colours},
+        "hovertemplate": f"%{{y}}: {hover}<extra></extra>",
+    }
+    return figure([trace], x, name_axis(names), 70 + ROW_PIXELS * len(names))
+
+
+def model_trace(name: str, lines: Lines, points: int) -> Trace:
+    """A model's line, without its points. A short one has markers."""
+    mode = "lines+markers" if points <= 21 else "lines"
+    return {"type": "scatter", "mode": mode, "name": literal(name), "line": lines[name]}
 
 
 def amount_axis(title: str) -> Axis:

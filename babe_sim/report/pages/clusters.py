@@ -6,10 +6,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from babe_sim.data.history import Series
-from babe_sim.mining.clusters.clustering import NOTABLE, Clustering
+from babe_sim.mining.clusters.clustering import NOTABLE, SLIGHT, TRAITS_TOLD, Clustering, rounded
 from babe_sim.mining.clusters.rows import clusters
 from babe_sim.mining.days import day_profiles, series_profiles
-from babe_sim.report.figures.clusters import contrasts, timeline
+from babe_sim.report.columns import short_date
+from babe_sim.report.figures import theme
+from babe_sim.report.figures.theme import DOWN, ROW_PIXELS, UP, Figure
 from babe_sim.report.page import render
 from babe_sim.simulation.results import Results
 
@@ -18,6 +20,8 @@ MOST_IN_A_REPLAY = 5
 WEAK, CLEAR = 0.55, 0.65
 """The scores at which the words for the quality change."""
 EXAMPLES = 3
+MOST_FEATURES = 14
+LOW_TO_HIGH = [[0, DOWN], [0.5, "#f7f7f7"], [1, "#9e8fca"]]
 
 
 def clusters_page(found: Clustering, noun: str, title: str, synthetic: bool, notes: tuple[str, ...]) -> str:
@@ -39,7 +43,7 @@ def clusters_section(results: Results) -> Markup:
     ]
     synthetic = results.scenario.is_synthetic
     span = days.date.min(), days.date.max()
-    return Markup(render("clusters_section.html", panels=panels, span=span, synthetic=synthetic))
+    return render("clusters_section.html", panels=panels, span=span, synthetic=synthetic)
 
 
 def findings(found: Clustering, noun: str) -> list[str]:
@@ -77,13 +81,65 @@ def _panel(found: Clustering, noun: str) -> dict[str, Any]:
         "noun": noun,
         "findings": findings(found, noun),
         "kinds": kinds if several else [],
-        "contrasts": contrasts(found) if several and len(found.traits) else None,
+        "contrasts": _contrasts(found) if several and len(found.traits) else None,
         "steps": found.traits.feature.str.contains("→").any(),
-        "timeline": timeline(found) if several and dated else None,
+        "timeline": _timeline(found) if several and dated else None,
     }
 
 
 def _name(label: object) -> str:
     if isinstance(label, pd.Timestamp):
-        return f"{label:%a} {label.day} {label:%b %Y}"
+        return short_date(label)
     return str(Series(*label) if isinstance(label, tuple) else label)
+
+
+def _contrasts(found: Clustering) -> Figure:
+    """A grid of the most telling features by cluster, with all cases together in the last column."""
+    traits = found.traits.assign(strength=found.traits.contrast.abs())
+    # Every cluster's strongest feature comes before any cluster's second.
+    traits["place"] = traits[traits.phrase != ""].groupby("cluster").strength.rank(ascending=False)
+    ranked = traits.sort_values(["place", "strength"], ascending=[True, False])
+    telling = ranked[(ranked.place <= TRAITS_TOLD) & (ranked.strength >= SLIGHT)]
+    features = sorted((telling if len(telling) else ranked).feature.unique()[:MOST_FEATURES])
+    reach = float(min(max(traits.strength.max(), 0.5), 1.5))
+    shown = traits[traits.feature.isin(features)].drop_duplicates(["feature", "cluster"])
+    overall = shown.drop_duplicates("feature").assign(cluster=0, contrast=0.0, value=lambda t: t.overall)
+    cells = pd.concat([shown, overall], ignore_index=True)
+    cells["text"] = [f"{c.value:.0%}" if c.is_share else rounded(c.value) for c in cells.itertuples()]
+    columns = [*found.clusters.cluster, 0]
+
+    def grid(name: str) -> pd.DataFrame:
+        return cells.pivot_table(name, "feature", "cluster", "first").reindex(features, columns=columns)
+
+    trace = {
+        "type": "heatmap",
+        "x": [f"Kind {cluster}" if cluster else "All" for cluster in columns],
+        "z": [theme.numbers(row) for row in grid("contrast").to_numpy()],
+        "text": grid("text").fillna("").to_numpy().tolist(),
+        "texttemplate": "%{text}",
+        "textfont": {"size": 12},
+        "colorscale": LOW_TO_HIGH,
+        "zmin": -reach,
+        "zmax": reach,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "hoverinfo": "skip",
+    }
+    names, height = [theme.literal(name[:60]) for name in features], 40 + (ROW_PIXELS + 4) * len(features)
+    rows = theme.name_axis(features) | {"type": "linear", "ticktext": names}
+    return theme.figure([trace], {"side": "top", "showgrid": False}, rows, height)
+
+
+def _timeline(found: Clustering) -> Figure:
+    """A row for each kind of day, with a mark on each of its dates."""
+    members = found.members
+    trace = {
+        "x": members.index.strftime("%Y-%m-%d").tolist(),
+        "y": (members.cluster - 1).tolist(),
+        "mode": "markers",
+        "marker": {"symbol": "line-ns-open", "size": 12, "color": UP},
+        "hoverinfo": "x",
+    }
+    rows = theme.name_axis([f"Kind {cluster}" for cluster in found.clusters.cluster]) | {"type": "linear"}
+    return theme.figure([trace], theme.date_axis(members.index), rows, 60 + ROW_PIXELS * len(found.clusters))

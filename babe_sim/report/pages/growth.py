@@ -9,13 +9,16 @@ from markupsafe import Markup
 from babe_sim.mining.entropy import entropy
 from babe_sim.mining.growth.analysis import Growth
 from babe_sim.mining.growth.grid import FIGURES, advise, beats_chance
-from babe_sim.report.columns import Column, amount
-from babe_sim.report.figures.growth import changes, gains_over_time, shares_grown
+from babe_sim.mining.growth.periods import Lengths
+from babe_sim.report.columns import Column, p_value, quantity
+from babe_sim.report.figures import theme
+from babe_sim.report.figures.theme import DOWN, UP, Figure
 from babe_sim.report.page import render
 from babe_sim.simulation.results import Results
 
 PAGE_ROWS, SECTION_ROWS = 200, 20
 """Of a longer grid only the two ends are shown."""
+MOST_BARS = 20
 
 RANKING = {
     "attribute": Column("Attribute"),
@@ -31,7 +34,7 @@ RANKING = {
     ),
     "p_value": Column(
         "p-value",
-        lambda p: "–" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}",
+        p_value,
         "",
         "How often luck gains as much. To beat chance, it must be at most 0.05 divided by the number of "
         "attributes assessed.",
@@ -50,9 +53,9 @@ def growth_page(found: Growth) -> str:
         synthetic=False,
         found=found,
         summary=growth_summary(found),
-        changes=changes(found.filled, list(found.unit), found.lengths),
+        changes=_changes(found.filled, list(found.unit), found.lengths),
         best=best,
-        shares=shares_grown(grid, best) if best else None,
+        shares=_shares_grown(grid, best) if best else None,
         **_tables(ranking, grid, PAGE_ROWS, (found.before.name, found.after.name), _per(found)),
     )
 
@@ -66,17 +69,16 @@ def growth_section(results: Results) -> Markup:
     assessed = rankings[rankings.assessable]
     findings = rankings.groupby("date")[list(latest)].apply(lambda one: one[beats_chance(one)].head(1))
     per_day = f"{results.scenario.settings.data.unit} a day"
-    section = render(
+    return render(
         "growth_section.html",
         synthetic=results.scenario.is_synthetic,
         date=rankings.date.max(),
         advice=advise(latest, grid),
         reviews=rankings.date.nunique(),
         named=findings.attribute.value_counts().to_dict(),
-        over_time=gains_over_time(assessed) if assessed.date.nunique() > 1 else None,
+        over_time=_gains_over_time(assessed) if assessed.date.nunique() > 1 else None,
         **_tables(latest, grid, SECTION_ROWS, (per_day, per_day)),
     )
-    return Markup(section)
 
 
 def growth_summary(found: Growth) -> str:
@@ -86,8 +88,8 @@ def growth_summary(found: Growth) -> str:
         previous, recent = previous / found.lengths.before, recent / found.lengths.after
     return (
         f"By {' and '.join(found.unit)}, {(grid.growth_factor > 1).sum():,} of {len(grid):,} grew. In all, "
-        f"sales{per} went from {_quantity(previous)} in {found.before.name} "
-        f"to {_quantity(recent)} in {found.after.name}."
+        f"sales{per} went from {quantity(previous)} in {found.before.name} "
+        f"to {quantity(recent)} in {found.after.name}."
     )
 
 
@@ -123,11 +125,50 @@ def _tables(
         "grid_columns": {
             **{name: Column(str(name)) for name in grid if name not in FIGURES},
             "growth_factor": Column("Growth factor", str, f"recent ÷ previous{per and ','}{per}"),
-            "previous": Column("Previous", _quantity, units[0]),
-            "recent": Column("Recent", _quantity, units[1]),
+            "previous": Column("Previous", quantity, units[0]),
+            "recent": Column("Recent", quantity, units[1]),
         },
     }
 
 
-def _quantity(value: float) -> str:
-    return f"{value:,.0f}" if value == round(value) else amount(value)
+def _changes(grid: pd.DataFrame, unit: list[str], lengths: Lengths) -> Figure:
+    """The largest changes in quantity, or in its rate for unequal periods. A growth factor hides them."""
+    change, title = grid.recent - grid.previous, "recent minus previous quantity"
+    if lengths.stretch != 1:
+        change = (grid.recent / lengths.after - grid.previous / lengths.before).round(9)
+        title += f" per {lengths.step}"
+    change = change[change.abs().nlargest(MOST_BARS).index].sort_values(ascending=False)
+    names = [" / ".join(row) for row in grid.loc[change.index, unit].to_numpy()]
+    colours = [UP if each > 0 else DOWN for each in change]
+    return theme.bars(names, change, colours, theme.amount_axis(title))
+
+
+def _shares_grown(grid: pd.DataFrame, attribute: str) -> Figure:
+    """The share of units that grew, for the commonest values of an attribute."""
+    groups = (grid.growth_factor > 1).groupby(grid[attribute]).agg(["sum", "size", "mean"])
+    groups = groups.nlargest(MOST_BARS, "size").sort_values("mean", ascending=False, kind="stable")
+    x = theme.amount_axis("share that grew") | {"range": [0, 1.02], "tickformat": ".0%", "hoverformat": ".0%"}
+    counts = [f"{grew:,} of {size:,}" for grew, size in zip(groups["sum"], groups["size"], strict=True)]
+    names = [f"{value} ({count})" for value, count in zip(groups.index, counts, strict=True)]
+    return theme.bars(names, groups["mean"], [UP] * len(groups), x)
+
+
+def _gains_over_time(rankings: pd.DataFrame) -> Figure:
+    """A line for each attribute. Bare ranks would make the luckiest look as strong as a real cause."""
+    gains = rankings.pivot(index="date", columns="attribute", values="gain_above_chance")
+    dates = gains.index.strftime("%Y-%m-%d").tolist()
+    lines = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": theme.literal(name),
+            "x": dates,
+            "y": theme.numbers(gains[name]),
+            "line": {"color": colour},
+        }
+        for name, colour in zip(
+            gains.max().nlargest(len(theme.SPARE_COLOURS)).index, theme.SPARE_COLOURS, strict=False
+        )
+    ]
+    y = theme.amount_axis("gain above chance (bits)")
+    return theme.figure(lines, theme.date_axis(gains.index), y, 260, showlegend=True, hovermode="x unified")

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from babe_sim.mining.rules.association import Associations
 from babe_sim.report.columns import Column
-from babe_sim.report.figures.rules import rule_scatter
+from babe_sim.report.figures import theme
+from babe_sim.report.figures.theme import Figure
 from babe_sim.report.page import render
 from babe_sim.storage.folder import Content, write_folder
 
@@ -14,6 +17,7 @@ MOST_RULES = 500
 MOST_ITEMSETS = 200
 """The page stays light; the CSV files hold everything."""
 NUMBERED = 5
+LARGEST_DOT = 26
 
 SUPPORT = Column("Support", "{:,}".format, "baskets", "How many baskets hold all the items.")
 LIFT = Column(
@@ -71,7 +75,7 @@ def rules_page(found: Associations, title: str) -> str:
         found=found,
         findings=findings(found),
         rules=rules,
-        scatter=None if rules.empty else rule_scatter(rules, NUMBERED),
+        scatter=None if rules.empty else _rule_scatter(rules),
         combinations=found.itemsets[found.itemsets["size"] > 1].head(MOST_ITEMSETS),
         rule_columns=RULE_COLUMNS,
         itemset_columns=ITEMSET_COLUMNS,
@@ -86,3 +90,26 @@ def write_rules(found: Associations, title: str, folder: Path, record: Mapping[s
     }
     read = {"baskets": found.baskets.holds.shape[0], "notes": list(found.baskets.notes)}
     write_folder(folder, files, {"command": "rules", **record, **read})
+
+
+def _rule_scatter(rules: pd.DataFrame) -> Figure:
+    """A dot for each rule, whose area is its support. The first few carry their place in the table."""
+    dots = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": theme.numbers(rules.probability),
+        "y": theme.numbers(rules.importance),
+        "text": [str(place + 1) if place < NUMBERED else "" for place in range(len(rules))],
+        "textposition": ["bottom center" if place % 2 else "top center" for place in range(len(rules))],
+        "hovertext": [theme.literal(rule) for rule in rules["if"] + " → " + rules["then"]],
+        "customdata": rules.support.tolist(),
+        "cliponaxis": False,
+        "marker": {
+            "size": theme.numbers((LARGEST_DOT * (rules.support / rules.support.max()) ** 0.5).clip(lower=5)),
+            "color": [theme.UP if lift > 1 else theme.GREY for lift in rules.lift],
+            "opacity": 0.55,
+        },
+        "hovertemplate": "%{hovertext}<br>%{x:.0%} probable, in %{customdata:,} baskets<extra></extra>",
+    }
+    x = {"title": {"text": "Probability: how often the rule comes true"}, "tickformat": ".0%"}
+    return theme.figure([dots], x, theme.amount_axis("Importance"), height=380)

@@ -1,10 +1,10 @@
 """The table of significance tests, as the pages of studies and comparisons show it."""
 
-from math import isfinite, isnan
+from math import isfinite
 
 import pandas as pd
 
-from babe_sim.report.columns import Column
+from babe_sim.report.columns import Column, p_value
 from babe_sim.studies.comparisons import F_TEST, LONG_RUN, PLAIN, POOLED, WELCH
 
 
@@ -29,30 +29,28 @@ def _interval(ends: tuple[float, float]) -> str:
     return " to ".join(map(_change, ends)) if isfinite(sum(ends)) else "–"
 
 
-def _p(value: float) -> str:
-    return "–" if isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
-
-
 TEST_COLUMNS = {
     "pair": Column("Models"),
     "effect": Column(
         "Change", _change, "%", "The first model’s error against the second’s. Below 0 is better."
     ),
     "interval": Column("95% interval", _interval, "%"),
-    F_TEST: Column("F-test", _p, "p", "Whether the errors’ variances differ."),
+    F_TEST: Column("F-test", p_value, "p", "Whether the errors’ variances differ."),
     POOLED: Column(
         "t-test",
-        _p,
+        p_value,
         "p",
         "Welch’s if the variances differ, and pooled if not. It ignores that days are paired.",
     ),
-    PLAIN: Column("DM", _p, "p", "Diebold–Mariano pairs the days, but is too eager when errors persist."),
+    PLAIN: Column(
+        "DM", p_value, "p", "Diebold–Mariano pairs the days, but is too eager when errors persist."
+    ),
     LONG_RUN: Column(
-        "Long-run DM", _p, "p", "The same, allowing for errors that persist and for a few large wins."
+        "Long-run DM", p_value, "p", "The same, allowing for errors that persist and for a few large wins."
     ),
     "p_holm": Column(
         "Corrected",
-        _p,
+        p_value,
         "p",
         "Long-run DM, after Holm’s correction for all its uses in like splits. Below 0.05 is clear.",
     ),

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
 from babe_sim.models.registry import model, with_unadjusted
 from babe_sim.report.columns import Column, amount, metric_columns
@@ -169,8 +168,6 @@ def _history_panels(study: Study) -> list[Panel]:
         figures = {
             name: historical_models(ledger[ledger.model == name], sales, unit) for name in study.models
         }
-        return Panel(
-            series, Markup(render("cut_offs.html", series=series, figures=figures, synthetic=synthetic))
-        )
+        return Panel(series, render("cut_offs.html", series=series, figures=figures, synthetic=synthetic))
 
     return fitting(map(panel, [each for each in by_sales if history.series[each] in rows][:MOST_SERIES]))

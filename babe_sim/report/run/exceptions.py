@@ -27,7 +27,7 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
         return Markup()
     biased, runs = lasting_bias(scored), stock_outs(check, results.days_reported)
     series, days = {"series": Column("Series")}, Column("Days", "{:,}".format)
-    html = render(
+    return render(
         "exceptions_section.html",
         lead=lead,
         misses=_shown(largest_misses(scored, MOST_ROWS)),
@@ -58,7 +58,6 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
             "lost": Column("Usually sold in that time", amount, unit),
         },
     )
-    return Markup(html)
 
 
 def _sales(value: float) -> str:

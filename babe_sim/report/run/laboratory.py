@@ -26,19 +26,18 @@ def laboratory(results: Results) -> dict[str, Any]:
         "weather": ", ".join(results.weather),
         "weather_days": WEATHER_DAYS,
         "weather_flattery": weather_flattery(results),
-        "weather_columns": {
-            "model": Column("Model"),
-            "hindsight_mae": Column("MAE with the weather", amount, unit),
-            "mae": Column("MAE without", amount, unit),
-            "flattery": Column("Flattered by", _share, "share of the error"),
-        },
+        "weather_columns": _flattery_columns(unit, hindsight_mae="MAE with the weather", mae="MAE without"),
         "flattery": flattery(results),
-        "flattery_columns": {
-            "model": Column("Model"),
-            "mae": Column("MAE as known", amount, unit),
-            "hindsight_mae": Column("MAE with hindsight", amount, unit),
-            "flattery": Column("Flattered by", _share, "share of the error"),
-        },
+        "flattery_columns": _flattery_columns(unit, mae="MAE as known", hindsight_mae="MAE with hindsight"),
+    }
+
+
+def _flattery_columns(unit: str, **headings: str) -> dict[str, Column]:
+    maes = {name: Column(heading, amount, unit) for name, heading in headings.items()}
+    return {
+        "model": Column("Model"),
+        **maes,
+        "flattery": Column("Flattered by", _share, "share of the error"),
     }
 
 

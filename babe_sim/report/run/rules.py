@@ -37,15 +37,13 @@ def rules_section(results: Results) -> Markup:
             text = _words(rule.conditions, "→", rule.level, product, "sales", where)
             rows.append({**rule._asdict(), "rule": text, "series": _words(product, where)})
     table = _once_each(pd.DataFrame(rows)) if rows else pd.DataFrame()
-    return Markup(
-        render(
-            "rules_section.html",
-            rules=table,
-            columns={name: column for name, column in COLUMNS.items() if name in table},
-            days=days.date.nunique(),
-            searched=len(searched),
-            series=series.ngroups,
-        )
+    return render(
+        "rules_section.html",
+        rules=table,
+        columns={name: column for name, column in COLUMNS.items() if name in table},
+        days=days.date.nunique(),
+        searched=len(searched),
+        series=series.ngroups,
     )
 
 

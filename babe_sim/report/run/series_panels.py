@@ -73,6 +73,10 @@ def first_that(ability: Literal["has_receipts", "has_effects", "has_graph"], mod
     return next(name for name in (*models, *MODELS) if getattr(model(name), ability))
 
 
+def rows_of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
+    return table[(table.branch == series.branch) & (table["product"] == series.product)]
+
+
 def forecast_figure(results: Results, series: Series, ledger: pd.DataFrame) -> Figure:
     """From the ledger's rows for one series and horizon, with that series' interventions marked."""
     lines, unit = model_lines(results.models), results.scenario.settings.data.unit
@@ -116,7 +120,7 @@ def _panel(
     ranked = {target: rankings[rankings.target == target] for target in TARGETS}
     links = edges[(edges.parent == SALES) | (edges.child == SALES)].sort_values("strength", ascending=False)
     slopes = true_slopes(results.scenario, series)
-    html = render(
+    return render(
         "series.html",
         series=series,
         lead=lead,
@@ -139,7 +143,6 @@ def _panel(
         links=links.assign(driver=links.child.where(links.parent == SALES, links.parent)),
         link_columns=LINK_COLUMNS,
     )
-    return Markup(html)
 
 
 def true_slopes(scenario: Scenario, series: Series) -> pd.DataFrame:

@@ -29,16 +29,14 @@ def tree_section(results: Results) -> Markup:
     days = results.recent_days()
     if not (grown := sales_tree(days, results.scenario.settings.seed)):
         return Markup()
-    return Markup(
-        render(
-            "tree_section.html",
-            answer=_answer(grown),
-            accuracy=accuracy(grown),
-            days=days.date.nunique(),
-            last=days.date.max(),
-            sampled=len(days) > MOST_ROWS,
-            **picture(grown),
-        )
+    return render(
+        "tree_section.html",
+        answer=_answer(grown),
+        accuracy=accuracy(grown),
+        days=days.date.nunique(),
+        last=days.date.max(),
+        sampled=len(days) > MOST_ROWS,
+        **picture(grown),
     )
 
 
