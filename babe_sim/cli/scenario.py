@@ -67,11 +67,14 @@ def given_settings(context: Context) -> dict[str, Any]:
     return settings | {"data": data}
 
 
-def load_scenario(context: Context, source: str, **overrides: Any) -> "Scenario":
+def load_scenario(
+    context: Context, source: str, checkpoint: "Checkpoint | None" = None, **overrides: Any
+) -> "Scenario":
     """Load SOURCE with the user's options, and say what was read. `overrides` beat the scenario's keys."""
     from babe_sim.scenario.scenario import Scenario
 
     scenario = Scenario.load(source, **overrides, **given_settings(context))
+    scenario = checkpoint.adopt(scenario) if checkpoint else scenario
     say(*_reading(scenario))
     return scenario
 
@@ -80,15 +83,11 @@ def load_with_checkpoint(
     context: Context, source: str, resume: Path | None
 ) -> tuple["Scenario", "Checkpoint | None"]:
     """A scenario, and the checkpoint that it fits: that of SOURCE if it is a run folder, or of --resume."""
-    from babe_sim.scenario.scenario import Scenario
     from babe_sim.storage.checkpoint import Checkpoint
 
     if not Path(source).expanduser().is_dir():
         checkpoint = Checkpoint(resume) if resume else None
-        scenario = Scenario.load(source, **given_settings(context))
-        scenario = checkpoint.adopt(scenario) if checkpoint else scenario
-        say(*_reading(scenario))
-        return scenario, checkpoint
+        return load_scenario(context, source, checkpoint), checkpoint
 
     refused = [_shared_options()[name].opts[0] for name in context.obj if name not in _SPELLING]
     refused += ["--resume"] if resume else []
