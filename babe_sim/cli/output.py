@@ -21,7 +21,7 @@ def output_folder(
 
     It is refused if it is a run among the `sources`, or if one of the `tables` would overwrite a source.
     """
-    from babe_sim.storage.claim import claimed, new_folder, same_file
+    from babe_sim.storage.folder import claimed, new_folder, same_file
 
     inputs = [path for source in sources if source for path in _paths(source)]
     runs = [path for path in inputs if path.is_dir()]
@@ -35,7 +35,7 @@ def output_folder(
 
 def _paths(source: "Scenario | Checkpoint | Path") -> list[Path]:
     from babe_sim.storage.checkpoint import Checkpoint
-    from babe_sim.storage.claim import scenario_inputs
+    from babe_sim.storage.folder import scenario_inputs
 
     if isinstance(source, Path):
         return [source.expanduser()]

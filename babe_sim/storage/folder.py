@@ -1,33 +1,111 @@
-"""Run folders: what is in one, and how it is written without harm to what was there."""
+"""Output folders: claiming one before the work, and writing it without harm to what was there."""
 
-from collections.abc import Collection, Mapping
-from importlib.metadata import version
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from itertools import count
 from os.path import lexists
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
+from warnings import warn
 
 import pandas as pd
 
 from babe_sim.data.tables.sources import file_hash
+from babe_sim.errors import InputError
 from babe_sim.scenario.scenario import Scenario
-from babe_sim.storage.authorship import Output, record_content, recorded_outputs
 from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, saved_shards
-from babe_sim.storage.claim import Claim, claimed, remove_if_empty, scenario_inputs
-from babe_sim.storage.spreadsheet import write_csv
-from babe_sim.storage.stored_run import FORMAT_VERSION
-from babe_sim.storage.swap import RECORD, STAGE, SwapFailed, spare_path, swap
+from babe_sim.storage.record import Output, record_content, recorded_outputs
+from babe_sim.storage.spreadsheet import write_csv, write_workbook
+from babe_sim.storage.swap import (
+    LOCK,
+    RECORD,
+    STAGE,
+    FolderBusy,
+    SwapFailed,
+    leftovers,
+    locked,
+    spare_path,
+    swap,
+)
 
-Content: TypeAlias = pd.DataFrame | str | Path
-"""A table, text, or a finished file in the claimed folder, to move into place."""
+Content: TypeAlias = pd.DataFrame | dict[str, pd.DataFrame] | str | Path
+"""A table, a workbook's sheets, text, or a finished file in the claimed folder, to move into place."""
 
 
-class _Room(NamedTuple):
-    """What becomes of the files that a folder holds."""
+@dataclass(frozen=True)
+class Claim:
+    """A locked folder, with the files that must come to no harm."""
 
-    moves: dict[Path, Path]
-    staying: dict[str, Output]
-    """Other commands' outputs, under the names that they will have."""
-    notes: list[str]
+    folder: Path
+    inputs: tuple[Path, ...]
+    tell: Callable[[str], object]
+    """Is given a sentence about each file that is moved aside."""
+
+    @property
+    def stage(self) -> Path:
+        """Where new files wait for the swap."""
+        return self.folder / STAGE / "new"
+
+    def is_input(self, name: str) -> bool:
+        return any(same_file(self.folder / name, path) for path in self.inputs)
+
+    def refuse_to_overwrite_inputs(self, names: Iterable[str]) -> None:
+        for name in filter(self.is_input, (*names, "report.html", RECORD)):
+            raise InputError(
+                f"{self.folder / name} is an input, and would be overwritten. Choose another --out."
+            )
+
+
+_held: ContextVar[Claim | None] = ContextVar("claim", default=None)
+
+
+@contextmanager
+def claimed(
+    folder: Path, inputs: Iterable[Path] = (), tell: Callable[[str], object] = warn
+) -> Iterator[Claim]:
+    """Make and lock a folder. A claim within another on the same folder only adds its inputs.
+
+    The folders made for it are removed again if they stay empty.
+    """
+    with ExitStack() as stack:
+        if (outer := _held.get()) and outer.folder == folder:
+            claim = replace(outer, inputs=(*outer.inputs, *inputs))
+        else:
+            made = [each for each in (folder, *folder.parents) if not each.exists()]
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.callback(_remove_if_empty, made)
+            stack.enter_context(locked(folder))
+            claim = Claim(folder, tuple(inputs), tell)
+            claim.stage.mkdir(parents=True)
+        stack.callback(_held.reset, _held.set(claim))
+        yield claim
+
+
+@contextmanager
+def new_folder(name: str) -> Iterator[Claim]:
+    """Claim the first of `results/name`, `results/name-2`, … that no other command has used or claimed."""
+    for number in count(1):
+        folder = Path("results", name if number == 1 else f"{name}-{number}")
+        # One with leftovers is claimed too, since nothing else would ever clear them away.
+        if folder.exists() and not leftovers(folder):
+            continue
+        with ExitStack() as stack:
+            try:
+                claim = stack.enter_context(claimed(folder))
+            except FolderBusy:
+                continue
+            if {path.name for path in folder.iterdir()} <= {LOCK, STAGE}:
+                yield claim
+                return
+
+
+def scenario_inputs(scenario: Scenario) -> list[Path]:
+    """Its data file and driver files."""
+    data = scenario.settings.data
+    drivers = [scenario.folder / Path(file).expanduser() for file in data.driver_files]
+    return [scenario.folder / data.file, *drivers] if data.file else drivers
 
 
 def scenario_record(scenario: Scenario) -> dict[str, Any]:
@@ -53,8 +131,7 @@ def write_folder(folder: Path, files: Mapping[str, Content], record: Mapping[str
 
     Nothing else is removed: a changed output, or any other file that is in the way, is moved aside.
     """
-    record = {"format_version": FORMAT_VERSION, "package_version": version("babe-sim"), **record}
-    command = record["command"]
+    record, command = dict(record), record["command"]
     with claimed(folder, record.pop("inputs", ())) as claim:
         claim.refuse_to_overwrite_inputs(files)
         ready = {name: _written(claim.stage / name, content) for name, content in files.items()}
@@ -76,9 +153,18 @@ def write_folder(folder: Path, files: Mapping[str, Content], record: Mapping[str
                 "If Excel or another program has it open, close it and try again."
             ) from None
         if command == "run":
-            remove_if_empty([folder / FINISHED, folder / UNFINISHED])
+            _remove_if_empty([folder / FINISHED, folder / UNFINISHED])
         for note in room.notes:
             claim.tell(note)
+
+
+class _Room(NamedTuple):
+    """What becomes of the files that a folder holds."""
+
+    moves: dict[Path, Path]
+    staying: dict[str, Output]
+    """Other commands' outputs, under the names that they will have."""
+    notes: list[str]
 
 
 def _room(claim: Claim, command: str, wanted: Collection[str]) -> _Room:
@@ -116,8 +202,21 @@ def _written(path: Path, content: Content) -> Path:
         return content
     if isinstance(content, str):
         path.write_text(content, encoding="utf-8")
+    elif isinstance(content, dict):
+        write_workbook(content, path)
     elif path.suffix == ".parquet":
         content.to_parquet(path, index=False)
     else:
         write_csv(content, path)
     return path
+
+
+def same_file(first: Path, second: Path) -> bool:
+    """Whether both exist and are one, however they are spelt or linked."""
+    return first.exists() and second.exists() and first.samefile(second)
+
+
+def _remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()

@@ -1,11 +1,16 @@
-"""Tables as files that spreadsheets open."""
+"""Tables as files that spreadsheets open. Text stays text, even where it looks like a formula."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
+
+from babe_sim.errors import InputError
+
+SHEET_ROWS = 1_048_575
 
 _FORMULA = re.compile(r"(?![+-]?[\d.]+$)\s*[=+\-@]")
 
@@ -41,3 +46,30 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
         if risky := [text for text in table[name].dropna().unique() if _FORMULA.match(str(text))]:
             table[name] = table[name].astype(object).replace({text: f"'{text}" for text in risky})
     return table
+
+
+def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
+    """Write an Excel workbook. openpyxl is imported here, as it is slow to load and few runs need it."""
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.styles import Font
+
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    for title, table in sheets.items():
+        if len(table) > SHEET_ROWS:
+            raise InputError(f"{len(table):,} rows are more than a sheet holds. Leave out --excel.")
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "A2"
+        for column, name in enumerate(table, start=1):
+            values = table[name].dt.date if table[name].dtype.kind == "M" else table[name]
+            for row, value in enumerate([name, *values.tolist()], start=1):
+                if isinstance(value, str):
+                    sheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", value)).data_type = "s"
+                else:
+                    sheet.cell(row, column, value)
+            heading = sheet.cell(1, column)
+            heading.font = Font(bold=True)
+            width = max(len(str(value)) for value in [name, *values.unique()])
+            sheet.column_dimensions[heading.column_letter].width = min(width + 2, 40)
+    book.save(path)

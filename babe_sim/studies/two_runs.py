@@ -13,7 +13,7 @@ from babe_sim.models.registry import model, with_unadjusted
 from babe_sim.scoring.losses import QUANTILES, losses, scores
 from babe_sim.scoring.metrics import Terms
 from babe_sim.scoring.significance import FEWEST_DAYS
-from babe_sim.storage.stored_run import StoredRun
+from babe_sim.storage.record import StoredRun
 from babe_sim.studies.comparisons import LONG_RUN, EffectSize, significance_tests
 from babe_sim.studies.references import add_unadjusted
 

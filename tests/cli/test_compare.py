@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 from babe_sim import InputError, compare
-from babe_sim.storage import stored_run
-from babe_sim.storage.stored_run import FORMAT_VERSION
+from babe_sim.storage.record import FORMAT_VERSION, StoredRun
 
 
 def store(name, misses, start="2024-01-01", sold=50.0, **record):
@@ -46,7 +45,7 @@ def test_percentage_errors_are_tested_in_percent_as_in_a_study(command):
 
 
 def test_a_ledger_in_many_batches_is_scored_on_the_shared_days_only(command, monkeypatch):
-    monkeypatch.setattr(stored_run, "BATCH_ROWS", 50)
+    monkeypatch.setattr("babe_sim.storage.record.BATCH_ROWS", 50)
     rows = store("a", {"classic": 1}).query("date >= '2024-01-16' and horizon == 1")
     store("b", {"classic": 3}, start="2024-01-16")
     found = compare("a", "b")
@@ -95,7 +94,7 @@ def test_a_truncated_ledger_is_named(command):
 
 def test_a_run_that_is_replaced_after_it_was_opened_is_not_scored(command):
     store("a", {"naive": 1})
-    opened = stored_run.StoredRun.open("a")
+    opened = StoredRun.open("a")
     Path("a").rename("old")
     store("a", {"regression": 2})
     with pytest.raises(InputError, match="while it was being read"):

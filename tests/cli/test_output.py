@@ -11,7 +11,7 @@ import pytest
 from babe_sim.execution import batch
 from babe_sim.scenario import pools as shards
 from babe_sim.simulation.model import Business
-from babe_sim.storage.claim import Claim, claimed
+from babe_sim.storage.folder import Claim, claimed
 
 NAIVE = ("--models", "naive")
 PERIODS = ("--before", "2024-01", "--after", "2024-02")

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from babe_sim import InputError, Scenario, Simulation, write_run
-from babe_sim.storage.claim import claimed, new_folder
-from babe_sim.storage.folder import write_folder
+from babe_sim.storage.folder import claimed, new_folder, write_folder
 from babe_sim.storage.swap import reading, recover
 
 STORED = Path(__file__).parents[1] / "stored"

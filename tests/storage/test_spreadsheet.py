@@ -2,8 +2,7 @@ import pandas as pd
 from openpyxl import load_workbook
 
 from babe_sim import Scenario
-from babe_sim.storage.spreadsheet import write_csv
-from babe_sim.storage.workbook import write_workbook
+from babe_sim.storage.spreadsheet import write_csv, write_workbook
 
 
 def test_a_csv_file_has_one_byte_order_mark_and_is_read_back(shop, tmp_path):

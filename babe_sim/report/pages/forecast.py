@@ -11,7 +11,6 @@ from babe_sim.report.columns import Column, amount, short_date
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.forecast import interval_band
 from babe_sim.report.page import render
-from babe_sim.storage.claim import claimed
 from babe_sim.storage.folder import Content, scenario_record, write_folder
 
 MOST_CHARTS, MOST_ROWS, PAST_DAYS = 6, 200, 28
@@ -30,14 +29,8 @@ def write_forecast(result: ForecastResult, folder: str | Path, excel: bool = Fal
         "notes": [*result.scenario.history.notes, *result.notes],
     }
     files: dict[str, Content] = {"report.html": _page(result)}
-    if not excel:
-        write_folder(folder, files | {f"{name}.csv": table for name, table in tables.items()}, record)
-        return
-    from babe_sim.storage.workbook import write_workbook
-
-    with claimed(folder) as claim:
-        write_workbook(tables, book := claim.stage / "forecast.xlsx")
-        write_folder(folder, files | {book.name: book}, record)
+    files |= {"forecast.xlsx": tables} if excel else {f"{name}.csv": table for name, table in tables.items()}
+    write_folder(folder, files, record)
 
 
 def headline(result: ForecastResult) -> str:

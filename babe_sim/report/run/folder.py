@@ -13,8 +13,7 @@ from babe_sim.scenario.pools import shards
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.results import Results, merged
 from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, file_name
-from babe_sim.storage.claim import claimed
-from babe_sim.storage.folder import Content, scenario_record, write_folder
+from babe_sim.storage.folder import Content, claimed, scenario_record, write_folder
 from babe_sim.storage.spreadsheet import write_csv
 
 

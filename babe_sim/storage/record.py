@@ -1,15 +1,19 @@
-"""A finished run's folder, with its ledger read a batch at a time."""
+"""A run folder's record, `run.json`: writing it, and reading the folder back by it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from babe_sim.data.tables.sources import file_hash
 from babe_sim.errors import InputError
 from babe_sim.storage.swap import RECORD, FolderBusy, recover
 
@@ -21,9 +25,55 @@ BATCH_ROWS = 100_000
 
 LABELS = ["branch", "product", "model"]
 
+_BLANK = "0" * 64
+"""A record cannot hold its own hash, so it is hashed with this in that place."""
+
+
+class Output(NamedTuple):
+    """A file as a command wrote it, to tell whether it has changed since."""
+
+    command: str
+    sha256: str | None
+    """Earlier releases kept none."""
+
+    def is_intact(self, path: Path) -> bool:
+        if not (self.sha256 and path.is_file()):
+            return False
+        if path.suffix != ".json":
+            return file_hash(path) == self.sha256
+        blanked = path.read_bytes().replace(self.sha256.encode(), _BLANK.encode())
+        return sha256(blanked).hexdigest() == self.sha256
+
+
+def record_content(record: Mapping[str, Any], outputs: Mapping[str, Output]) -> bytes:
+    """The record, with its versions, and under `sha256` the hashes of these files and its own, by command."""
+    record = {"format_version": FORMAT_VERSION, "package_version": version("babe-sim"), **record}
+    hashes: dict[str, dict[str, str | None]] = {}
+    for name, output in sorted({**outputs, RECORD: Output(record["command"], _BLANK)}.items()):
+        hashes.setdefault(output.command, {})[name] = output.sha256
+    content = (json.dumps({**record, "sha256": hashes}, indent=2, ensure_ascii=False) + "\n").encode()
+    return sha256(content).hexdigest().encode().join(content.rsplit(_BLANK.encode(), 1))
+
+
+def recorded_outputs(folder: Path) -> dict[str, Output]:
+    """By name. Only files that are really in the folder count, whatever its record says."""
+    with suppress(FileNotFoundError, IsADirectoryError, ValueError, KeyError, TypeError, AttributeError):
+        record = json.loads((folder / RECORD).read_bytes())
+        hashes = record.get("sha256") or {record["command"]: dict.fromkeys([*record["files"], RECORD])}
+        present = {path.name for path in folder.iterdir()}
+        return {
+            name: Output(command, str(digest) if digest else None)
+            for command, files in hashes.items()
+            for name, digest in files.items()
+            if name in present and command.isalpha()
+        }
+    return {}
+
 
 @dataclass(frozen=True, eq=False)
 class StoredRun:
+    """A finished run's folder, with its ledger read a batch at a time."""
+
     folder: Path
     record: dict[str, Any]
     """Its `run.json`."""
