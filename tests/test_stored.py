@@ -11,10 +11,12 @@ from pandas.testing import assert_frame_equal
 
 from babe_sim import InputError, Scenario
 from babe_sim.cli.app import app
-from babe_sim.simulation.model import Business
-from babe_sim.storage.checkpoint import Checkpoint
+from babe_sim.models.dynamic import adjustment
+from babe_sim.simulation.model import ForecastModel
+from babe_sim.storage.checkpoint import FORMAT_VERSION, Checkpoint
 
 STORED = Path(__file__).parent / "stored"
+SCENARIO = STORED / "scenario-1.toml"
 
 
 def run(*arguments):
@@ -27,19 +29,37 @@ def stored_run(request):
     return STORED / request.param
 
 
-def test_a_stored_scenario_resumes_from_its_checkpoint(stored_run, tmp_path, monkeypatch):
-    scenario, adapt, days = STORED / "scenario-1.toml", Business.adapt, []
-    run("run", scenario, "--out", tmp_path / "fresh")
+@pytest.fixture
+def days_lived(monkeypatch):
+    days, evening = [], ForecastModel.evening
     monkeypatch.setattr(
-        Business, "adapt", lambda self, evening: (days.append(evening.day), adapt(self, evening))
+        ForecastModel, "evening", lambda self, report: (days.append(report.day.start), evening(self, report))
     )
-    run("run", scenario, "--resume", stored_run, "--out", tmp_path / "resumed")
-    assert days == list(range(78, 90))
-    stored = pd.read_parquet(stored_run / "forecasts.parquet").dropna(subset="actual")
-    resumed, fresh = (pd.read_parquet(tmp_path / name / "forecasts.parquet") for name in ("resumed", "fresh"))
-    assert_frame_equal(resumed.head(len(stored))[stored.columns], stored, check_dtype=False)
-    # Agents that had lost their state would be far off. A later release's may differ a little.
-    assert resumed.forecast.to_numpy() == pytest.approx(fresh.forecast.to_numpy(), rel=0.1)
+    return days
+
+
+def test_stored_forecasts_stay_as_issued_however_the_models_change(stored_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(adjustment, "PENALTY", 5)
+    run("run", SCENARIO, "--out", tmp_path / "fresh")
+    run("run", SCENARIO, "--resume", stored_run, "--out", tmp_path / "resumed")
+    run("run", SCENARIO, "--resume", tmp_path / "resumed", "--out", tmp_path / "again")
+    for name in ("receipts.parquet", "forecasts.parquet"):
+        stored = pd.read_parquet(stored_run / name).drop(columns="actual", errors="ignore")
+        fresh, *carried_on = (
+            pd.read_parquet(tmp_path / each / name) for each in ("fresh", "resumed", "again")
+        )
+        for table in carried_on:
+            assert_frame_equal(
+                stored[stored.columns[:5]].merge(table)[stored.columns], stored, check_dtype=False
+            )
+            # Agents that knew nothing would be far off.
+            assert table.forecast.to_numpy() == pytest.approx(fresh.forecast.to_numpy(), rel=0.2)
+        assert not fresh.forecast.head(len(stored)).equals(stored.forecast)
+
+
+def test_only_a_current_checkpoint_saves_the_replay(stored_run, days_lived, tmp_path):
+    run("run", SCENARIO, "--resume", stored_run, "--out", tmp_path)
+    assert days_lived == list(range(78 if stored_run.name == f"run-{FORMAT_VERSION}" else 0, 90))
 
 
 def test_a_stored_run_folder_can_be_compared_and_forecast_from(stored_run, tmp_path):
@@ -54,9 +74,7 @@ def test_a_version_1_checkpoint_relearns_other_drivers_but_refuses_other_sales(t
 
     def adopted(frame):
         frame.to_csv(tmp_path / "sales.csv", index=False)
-        return checkpoint.adopt(
-            Scenario.load(STORED / "scenario-1.toml", data={"file": f"{tmp_path}/sales.csv"})
-        )
+        return checkpoint.adopt(Scenario.load(SCENARIO, data={"file": f"{tmp_path}/sales.csv"}))
 
     assert "reads differently" in adopted(sales.assign(promotion=1 - sales.promotion)).history.notes[-1]
     with pytest.raises(InputError, match="was 30, and is now 31"):

@@ -1,37 +1,41 @@
-"""The adaptive agent: it forecasts one series, observes its sales, and adapts."""
+"""The adaptive agent: one series' network and adjustment, with the forecasters that they compete with."""
 
-from math import isnan
+from math import nan
+from typing import Any
 
 import mesa
 
-from babe_sim.environment.replay import Evening, Morning
-from babe_sim.models.protocol import Days, Forecast, Forecaster, Hidden, Observation, SeriesDrivers
+from babe_sim.arrays import Floats
+from babe_sim.data.history import Series
+from babe_sim.models import registry
+from babe_sim.models.protocol import ESTIMATE, FORECAST
 
 
 class AdaptiveAgent(mesa.Agent):
-    """Holds one forecaster for each model in the scenario, and shows them all the same days."""
+    """Each morning its network estimates and its adjustment corrects, and each evening both learn.
 
-    def __init__(
-        self, model: mesa.Model, row: int, conditions: SeriesDrivers, forecasters: dict[str, Forecaster]
-    ) -> None:
+    That loop is `models/babe.py`. The Mesa model runs it for all series at once; this is one series' view.
+    """
+
+    def __init__(self, model: mesa.Model, series: Series, row: int, forecasters: dict[str, Any]) -> None:
         super().__init__(model)
-        self.row, self.conditions, self.forecasters = row, conditions, forecasters
-        self._foreseen = conditions.foreseen()
+        self.series, self.row, self.forecasters = series, row, forecasters
+        self.branch, self.product = series
+        babe: Any = next(
+            (each for name, each in forecasters.items() if registry.model(name).is_adjusted), None
+        )
+        self.network, self.adjustment = babe and babe.network, babe and babe.adjustment
+        """Those of the first model that has them."""
+        self.estimate = self.forecast = nan
+        """The leading model's for the latest day, before and after its adjustment."""
+        self.sales = nan
+        """The latest reported."""
 
     def __repr__(self) -> str:
-        return f"<AdaptiveAgent for {self.conditions.series}>"
+        return f"<AdaptiveAgent for {self.series}>"
 
-    def forecast(self, morning: Morning, hidden: Hidden, models: tuple[str, ...]) -> list[Forecast]:
-        days = Days(self._foreseen, morning.day, morning.stop, hidden)
-        return [self.forecasters[name].forecast(days) for name in models]
+    def note_forecast(self, forecasts: Floats) -> None:
+        self.estimate, self.forecast = forecasts.item(self.row, ESTIMATE), forecasts.item(self.row, FORECAST)
 
-    def observe(self, evening: Evening) -> Observation | None:
-        sales = float(evening.sales[self.row])
-        if isnan(sales):
-            return None
-        return Observation(Days(self.conditions, evening.day, evening.day + 1), sales, evening.frozen)
-
-    def adapt(self, evening: Evening) -> None:
-        if observation := self.observe(evening):
-            for forecaster in self.forecasters.values():
-                forecaster.learn(observation)
+    def note_sales(self, sales: Floats) -> None:
+        self.sales = sales.item(self.row)

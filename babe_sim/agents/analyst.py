@@ -7,10 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
-from babe_sim.arrays import Floats
-from babe_sim.environment.replay import Evening
+from babe_sim.arrays import Floats, Ints
+from babe_sim.data.history import History
+from babe_sim.environment.knowledge import MOST_LATE_DAYS
 from babe_sim.mining.ranking import LEVEL_DAYS, Ranking, measure_drivers, ranking, relative
-from babe_sim.models.protocol import SeriesDrivers, State
+from babe_sim.models.state import Stateful, declare
 from babe_sim.scoring.metrics import ratio
 
 TARGETS = {"sales": 3, "error": 2}
@@ -29,48 +30,56 @@ class AnalystSettings(BaseModel):
     """The trailing days that a ranking looks at."""
 
 
-class Analyst(mesa.Agent):
+class Analyst(mesa.Agent, Stateful):
+    """The watch on growth is no part of its state, as it depends on the sales alone and is soon caught up."""
+
+    STATE = declare(
+        "scorecard",
+        expected="slot series",
+        recent_sales="slot series",
+        targets="series target slot",
+        figures="review series target figure driver",
+    )
+
     def __init__(
         self,
         model: mesa.Model,
-        conditions: list[SeriesDrivers],
+        history: History,
         scorecard: Scorecard,
         growth: GrowthWatch,
+        reviews: Ints,
         settings: AnalystSettings,
         seed: int,
     ) -> None:
+        """`reviews` are the days on which it ranks the drivers."""
         super().__init__(model)
-        self._conditions, self.scorecard = conditions, scorecard
-        self.growth, self._settings, self._seed = growth, settings, seed
-        self._is_category = np.array([driver.is_category for driver in conditions[0].drivers])
-        # Both are rings: a day is kept at its position modulo their length.
-        self._recent_sales = np.full((LEVEL_DAYS, len(conditions)), np.nan)
-        self._targets = np.full((len(conditions), len(TARGETS), settings.window), np.nan)
-        self._scored_days = 0
-        self._keys: list[tuple[int, int, int]] = []
-        self._rankings: list[Floats] = []
+        self._history, self.scorecard, self.growth = history, scorecard, growth
+        self._reviews, self._window, self._seed = reviews.tolist(), settings.window, seed
+        self._is_category = np.array([driver.is_category for driver in history.drivers])
+        series, drivers = len(history.series), len(history.drivers)
+        # These three are rings: a day is kept at its position modulo their length.
+        self.expected = np.full((MOST_LATE_DAYS + 1, series), np.nan)
+        self.recent_sales = np.full((LEVEL_DAYS, series), np.nan)
+        self.targets = np.full((series, len(TARGETS), settings.window), np.nan)
+        self.figures = np.full((len(reviews), series, len(TARGETS), len(Ranking._fields), drivers), np.nan)
 
     def __repr__(self) -> str:
-        return f"<Analyst of {len(self._conditions)} series, after {self._scored_days} scored days>"
+        return f"<Analyst of {len(self._history.series)} series>"
 
-    def watch(self, evening: Evening, lead_forecasts: Floats) -> None:
-        """Note how any day's sales stood against their level, and against the leading model's forecast."""
-        level = ratio(np.nansum(self._recent_sales, axis=0), (~np.isnan(self._recent_sales)).sum(axis=0))
-        references = np.column_stack([level, lead_forecasts])
-        self._targets[:, :, evening.day % self._settings.window] = relative(
-            evening.sales[:, None], references
-        )
-        self._recent_sales[evening.day % LEVEL_DAYS] = evening.sales
-        self.growth.watch(evening.day, evening.sales)
+    def expect(self, day: int, forecasts: Floats) -> None:
+        """Keep the leading model's forecasts of a day until its sales are reported."""
+        self.expected[day % len(self.expected)] = forecasts
 
-    def score(self, evening: Evening, forecasts: Floats) -> None:
-        self.scorecard.add(evening.sales, forecasts)
-        self._scored_days += 1
-
-    @property
-    def ranks_today(self) -> bool:
-        """Whether the day just scored is one on which the drivers are ranked."""
-        return (self._scored_days - 1) % self._settings.every == 0
+    def watch(self, day: int, sales: Floats) -> None:
+        """Note how a day's sales stood against their level and their forecast, and rank if that is due."""
+        level = ratio(np.nansum(self.recent_sales, axis=0), (~np.isnan(self.recent_sales)).sum(axis=0))
+        references = np.column_stack([level, self.expected[day % len(self.expected)]])
+        self.targets[:, :, day % self._window] = relative(sales[:, None], references)
+        self.recent_sales[day % LEVEL_DAYS] = sales
+        self.growth.watch(day, sales)
+        if day in self._reviews:
+            self.growth.review(day)
+            self._rank(day)
 
     @property
     def metrics(self) -> pd.DataFrame:
@@ -80,14 +89,15 @@ class Analyst(mesa.Agent):
     @property
     def rankings(self) -> pd.DataFrame:
         """Every ranking so far, with the best driver of each first."""
-        names = pd.Index([driver.name for driver in self._conditions[0].drivers])
-        branches, products = map(pd.Index, zip(*(each.series for each in self._conditions), strict=True))
-        day, row, target = np.array(self._keys, dtype=np.int64).reshape(-1, 3).repeat(len(names), axis=0).T
-        figures = np.array(self._rankings).reshape(-1, len(Ranking._fields), len(names))
+        names = pd.Index([driver.name for driver in self._history.drivers])
+        branches, products = map(pd.Index, zip(*self._history.series, strict=True))
+        ranked = ~np.isnan(self.figures[..., -1, 0])
+        review, row, target = np.repeat(np.nonzero(ranked), len(names), axis=1)
+        figures = self.figures[ranked]
         order = figures[:, -1].argsort(axis=1)
         figures = np.take_along_axis(figures, order[:, None], axis=2)
         table = {
-            "date": self._conditions[0].dates[day].astype("datetime64[ns]"),
+            "date": self._history.dates[self._reviews][review].astype("datetime64[ns]"),
             "branch": branches[row],
             "product": products[row],
             "target": pd.Index(list(TARGETS))[target],
@@ -96,36 +106,18 @@ class Analyst(mesa.Agent):
         }
         return pd.DataFrame(table).astype({"rank": "int64"})
 
-    def save(self) -> State:
-        """The watch on growth is left out, as it depends on the sales alone and is soon caught up."""
-        return {
-            "scorecard": self.scorecard.save(),
-            "recent_sales": self._recent_sales.copy(),
-            "targets": self._targets.copy(),
-            "scored_days": self._scored_days,
-            "keys": np.array(self._keys, dtype=np.int64),
-            "rankings": np.array(self._rankings),
-        }
+    def labels(self) -> dict[str, list[int]]:
+        return {"review": self._reviews}
 
-    def load(self, state: State) -> None:
-        self.scorecard.load(state["scorecard"])
-        self._recent_sales, self._targets = state["recent_sales"].copy(), state["targets"].copy()
-        self._scored_days = state["scored_days"]
-        self._keys, self._rankings = list(map(tuple, state["keys"].tolist())), list(state["rankings"])
-
-    def rank(self, today: int) -> None:
-        self.growth.review(today)
-        days = np.arange(max(today + 1 - self._settings.window, 0), today + 1)
-        windows, measured = self._targets[:, :, days % self._settings.window], []
-        for row, (conditions, targets) in enumerate(zip(self._conditions, windows, strict=True)):
-            drivers = conditions.values[days[0] : today + 1].T
-            for target, (values, classes) in enumerate(zip(targets, TARGETS.values(), strict=True)):
-                if len(known := np.flatnonzero(values == values)) >= FEWEST_DAYS:
-                    self._keys.append((today, row, target))
-                    measured.append(
-                        measure_drivers(
-                            drivers.take(known, axis=1), self._is_category, values[known], classes, self._seed
-                        )
-                    )
+    def _rank(self, today: int) -> None:
+        days = np.arange(max(today + 1 - self._window, 0), today + 1)
+        windows, measured = self.targets[:, :, days % self._window], []
+        ranked = (~np.isnan(windows)).sum(axis=2) >= FEWEST_DAYS
+        for row, target in np.argwhere(ranked).tolist():
+            known, classes = np.flatnonzero(~np.isnan(windows[row, target])), [*TARGETS.values()][target]
+            drivers = self._history.values[row, days[0] : today + 1].T.take(known, axis=1)
+            measured.append(
+                measure_drivers(drivers, self._is_category, windows[row, target, known], classes, self._seed)
+            )
         if measured:
-            self._rankings.extend(np.stack(ranking(np.array(measured)), axis=1))
+            self.figures[self._reviews.index(today), ranked] = np.stack(ranking(np.array(measured)), axis=1)

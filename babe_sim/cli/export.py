@@ -16,18 +16,17 @@ def export(
     out: options.Out = None,
 ) -> None:
     """Write one classic agent's Bayesian network as XMLBIF, for other tools to open."""
-    from babe_sim.forecasting.restore import find_series, shard_of, simulation_at
-    from babe_sim.models.classic.forecaster import Classic
+    from babe_sim.forecasting.restore import find_series, simulation_at
+    from babe_sim.models.registry import MODELS
     from babe_sim.report.pages.export import NETWORK, write_export
 
     scenario, checkpoint = load_with_checkpoint(context, source, resume)
     history = scenario.history
-    row = find_series(history, series)
+    row, name = find_series(history, series), next(name for name in MODELS if MODELS[name].has_graph)
     with output_folder(out, f"{scenario.name}-network", ["bins.csv"], scenario, checkpoint) as folder:
-        if checkpoint is None or "classic" not in scenario.settings.models:
-            scenario, checkpoint = scenario.changed(models="classic"), None
-        simulation = simulation_at(scenario, len(history.dates), shard_of(history, row), checkpoint)
-        classic = simulation.agent(*history.series[row]).forecasters["classic"]
-        assert isinstance(classic, Classic)
+        if checkpoint is None or name not in scenario.settings.models:
+            scenario, checkpoint = scenario.changed(models=name), None
+        simulation = simulation_at(scenario, len(history.dates), scenario.pool_of(row), checkpoint)
+        classic = simulation.agent(*history.series[row]).forecasters[name]
         write_export(classic, scenario, history.series[row], folder)
     say(f"Network of {history.series[row]}: {folder / NETWORK}", f"Report: {folder / 'report.html'}")

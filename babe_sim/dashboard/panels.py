@@ -93,8 +93,8 @@ def _steady(figure: theme.Figure) -> theme.Figure:
 
 
 def _drivers(simulation: Simulation, series: Series) -> list[html.Div]:
-    conditions = simulation.agent(*series).conditions
-    known = conditions.known_on(min(simulation.elapsed, len(conditions.dates) - 1))
+    day = min(simulation.elapsed, len(simulation.scenario.history.dates) - 1)
+    known = simulation.known_on(day, simulation.agent(*series)).first()
     return [
         html.Div(
             [

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from threading import Lock
 
-from babe_sim.forecasting.restore import shard_of, simulation_at
+from babe_sim.forecasting.restore import simulation_at
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Simulation
 
@@ -15,7 +15,7 @@ MOST_TABS = 8
 
 
 class Tabs:
-    """Only the chosen series' shard is replayed, as no other affects it."""
+    """Only the chosen series' pool is replayed, as no other affects it."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
@@ -27,18 +27,17 @@ class Tabs:
     @contextmanager
     def at(self, tab: str, row: int, day: int) -> Iterator[Simulation]:
         """The tab's own simulation on the morning of a day. Going back starts from the trained agents."""
-        first = shard_of(self.scenario.history, row).start
+        pool = self.scenario.pool_of(row)
         with self._lock:
-            shard, simulation = self._open.pop(tab, (first, None))
-            if simulation is None or shard != first or simulation.elapsed > day:
-                simulation = self._trained(first).fork()
-            simulation.advance_to(day)
-            self._open[tab] = first, simulation
+            had, simulation = self._open.pop(tab, (pool, None))
+            if simulation is None or had != pool or simulation.elapsed > day:
+                simulation = self._trained(pool).fork()
+            simulation.model.advance_to(day)
+            self._open[tab] = pool, simulation
             if len(self._open) > MOST_TABS:
                 self._open.popitem(last=False)
             yield simulation
 
-    def _train(self, first_row: int) -> Simulation:
+    def _train(self, pool: int) -> Simulation:
         self.scenario.split()  # It refuses a history that is too short.
-        rows = shard_of(self.scenario.history, first_row)
-        return simulation_at(self.scenario, self.scenario.first_scored, rows)
+        return simulation_at(self.scenario, self.scenario.first_scored, pool)

@@ -103,15 +103,20 @@ class History:
     def row_of(self) -> dict[Series, int]:
         return {series: row for row, series in enumerate(self.series)}
 
+    @property
+    def foreseen(self) -> Floats:
+        """The drivers' values that forecasts are made from."""
+        return self.values if self.ahead is None else self.ahead
+
     def same_weekday_last_week(self, late_days: int = 0) -> Floats:
         """For each series and day, the latest reported sales on that weekday, or else on any day."""
         sales = pd.DataFrame(self.sales.T)
         same_weekday = sales.groupby(np.arange(len(sales)) % 7).ffill().shift(7 + late_days // 7 * 7)
         return same_weekday.fillna(sales.ffill().shift(1 + late_days)).to_numpy().T
 
-    def part(self, rows: slice | list[int]) -> "History":
+    def part(self, rows: Ints | list[int]) -> "History":
         """Some of the series."""
-        series = self.series[rows] if isinstance(rows, slice) else tuple(self.series[row] for row in rows)
+        series = tuple(self.series[row] for row in rows)
         grids = {name: grid[rows] for name in GRIDS if (grid := getattr(self, name)) is not None}
         return History(self.dates, series, self.drivers, past=self.past, **grids)
 

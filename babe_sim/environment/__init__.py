@@ -1,1 +1,1 @@
-"""The world that agents live in: the day-by-day replay and the synthetic market."""
+"""The world that agents live in: its clock, its sales and drivers, and what may happen to them."""

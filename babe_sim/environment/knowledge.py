@@ -15,11 +15,13 @@ from babe_sim.errors import InputError, suggest
 WEATHER_DAYS = 7
 """In a replay, observed weather stands in for a weather forecast this many days ahead, and no further."""
 
+MOST_LATE_DAYS = 56
+
 
 class Knowledge(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    late_days: int = Field(default=0, ge=0, le=56)
+    late_days: int = Field(default=0, ge=0, le=MOST_LATE_DAYS)
     """Sales are reported this many days late."""
     afterwards: tuple[str, ...] = ()
     """Drivers that are known only with the day's sales."""

@@ -8,15 +8,15 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 
 from babe_sim.execution.workers import run_jobs
-from babe_sim.models.protocol import State
-from babe_sim.scenario.pools import shards
+from babe_sim.models.state import State
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.template import relative_path
 from babe_sim.simulation.results import Results
-from babe_sim.simulation.simulation import Simulation
+from babe_sim.simulation.simulation import Coming, Simulation
 from babe_sim.storage import checkpoint
 from babe_sim.storage.checkpoint import Checkpoint, saved_shards
 from babe_sim.storage.differences import days_with_sales
@@ -45,8 +45,8 @@ def replay_shards(
     series = len(scenario.history.series)
     # A forecast from the run folder reads the driver files again, wherever it is started.
     home = Path(relative_path(scenario.folder.resolve(), folder))
-    parts = [replace(scenario.part(rows), folder=home) for rows in shards(series)]
-    workers = min(workers, len(parts))
+    pools = len(scenario.pools)
+    workers = min(workers, pools)
     alone = workers == 1 and scheduler is None
     carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)
     stale = [] if carried_on else saved_shards(folder / checkpoint.UNFINISHED)
@@ -62,7 +62,7 @@ def replay_shards(
 
         def after_day(share: float, content: Callable[[], bytes]) -> None:
             nonlocal saved_at
-            progress((shard + share) / len(parts))
+            progress((shard + share) / pools)
             if interrupted.is_set() or time.monotonic() - saved_at > SAVE_SECONDS:
                 keep(shard, content())
                 saved_at = time.monotonic()
@@ -71,20 +71,22 @@ def replay_shards(
 
         return after_day
 
+    issued = resume.issued(scenario, stop) if resume else repeat(None)
     with _deferred_interrupt(alone) as interrupted:
         jobs = (
             (
-                part,
+                replace(scenario.part(rows), folder=home),
                 series,
                 stop,
                 resume and resume.state(scenario, shard),
+                next(issued),
                 watcher(shard, interrupted) if alone else None,
             )
-            for shard, part in enumerate(parts)
+            for shard, rows in enumerate(scenario.pools)
         )
         for shard, (results, content) in enumerate(run_jobs(_replay, jobs, workers, scheduler)):
             keep(shard, content)
-            progress((shard + 1) / len(parts))
+            progress((shard + 1) / pools)
             yield results
 
 
@@ -93,6 +95,7 @@ def _replay(
     all_series: int,
     stop: int,
     state: State | None,
+    issued: Coming | None,
     after_day: AfterDay | None,
 ) -> tuple[Results, bytes]:
     """The checkpoint is taken a few days before the sales end, if the replay gets that far.
@@ -106,20 +109,22 @@ def _replay(
     gc.collect()  # Agents and their model refer to each other, so the shard before would linger.
     simulation = Simulation(part, detail="series")
     if state:
-        simulation.load(state)
+        simulation.model.load(state)
+    elif issued:
+        simulation.model.ledger.enter(*issued)
     settled = min(stop, days_with_sales(part.history) - part.lookahead)
     saved = None
 
     def content() -> bytes:
-        return saved or checkpoint.packed(part, all_series, simulation.save())
+        return saved or checkpoint.packed(part, all_series, simulation.model.save())
 
     def report(_: float) -> None:
         if after_day:
             after_day(simulation.elapsed / stop, content)
 
-    simulation.advance_to(max(settled, min(simulation.elapsed, stop)), report)
+    simulation.model.advance_to(max(settled, min(simulation.elapsed, stop)), report)
     saved = content()
-    simulation.advance_to(stop, report)
+    simulation.model.advance_to(stop, report)
     return simulation.results(), saved
 
 

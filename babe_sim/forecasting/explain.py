@@ -12,10 +12,9 @@ from babe_sim.data.history import History, Series
 from babe_sim.environment.world import driver_setting
 from babe_sim.errors import InputError, suggest
 from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
-from babe_sim.forecasting.restore import find_series, shard_of, simulation_at
-from babe_sim.models.classic.shares import driver_shares
-from babe_sim.models.dynamic.nodes import USUAL_LEVEL
-from babe_sim.models.registry import NETWORKS
+from babe_sim.forecasting.restore import find_series, simulation_at
+from babe_sim.models.registry import MODELS
+from babe_sim.models.shares import driver_shares
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Coming, Simulation
 from babe_sim.storage.checkpoint import Checkpoint
@@ -74,7 +73,7 @@ def explain(
         ready = with_coming_days(ready, horizon, coming)
     history = ready.history
     _settings(history, changes or {})  # A mistake should be named before the replay.
-    simulation = simulation_at(ready, elapsed, shard_of(history, row), checkpoint, scenario)
+    simulation = simulation_at(ready, elapsed, ready.pool_of(row), checkpoint, scenario)
     found = explanation(
         scenario, simulation, simulation.coming(horizon), history.series[row], day, model, changes or {}
     )
@@ -96,10 +95,15 @@ def explanation(
     when, settings = history.dates[day].item(), _settings(history, changes)
     issued = _row(forecasts[forecasts.model == model], name, when)
     agent = simulation.agent(*name)
-    if model == "dynamic":
-        receipt = _row(receipts, name, when).loc[USUAL_LEVEL:"adjustment"].astype(float)
+    known = simulation.known_on(day, agent)
+    if MODELS[model].has_receipts:
+        receipt = (
+            _row(receipts, name, when)
+            .drop(["date", "branch", "product", "horizon", "forecast"])
+            .astype(float)
+        )
     else:
-        shares = driver_shares(agent.forecasters[model], agent.conditions, day) * issued.open
+        shares = driver_shares(agent.forecasters[model], known) * issued.open
         receipt = pd.Series(
             [issued.estimate - shares.sum(), *shares, issued.adjustment],
             ["no driver known", *(driver.name for driver in history.drivers), "adjustment"],
@@ -109,16 +113,15 @@ def explanation(
         told = _with_settings(simulation, history.series.index(name), day, settings)
         other = told.coming(day - simulation.elapsed + 1).forecasts
         otherwise = _row(other[other.model == model], name, when)
-    return Explanation(
-        scenario, name, when, model, receipt, agent.conditions.known_on(day), issued, changes, otherwise
-    )
+    return Explanation(scenario, name, when, model, receipt, known.first(), issued, changes, otherwise)
 
 
 def _network(scenario: Scenario, model: str | None) -> str:
+    networks = [name for name, entry in MODELS.items() if entry.is_adjusted]
     if model is None:
-        return next((name for name in scenario.settings.models if name in NETWORKS), "dynamic")
-    if model.lower() not in NETWORKS:
-        raise InputError(f"Only a network has receipts, and {model!r} is none. {suggest(model, NETWORKS)}")
+        return next(name for name in (*scenario.settings.models, *networks) if name in networks)
+    if model.lower() not in networks:
+        raise InputError(f"Only a network has receipts, and {model!r} is none. {suggest(model, networks)}")
     return model.lower()
 
 
@@ -152,8 +155,8 @@ def _with_settings(simulation: Simulation, row: int, day: int, settings: dict[in
     # The interventions go into the history first, or one that forces a driver would undo its new value.
     scenario = simulation.scenario.with_interventions_applied().changed(interventions=[])
     history = scenario.history
-    ahead = (history.values if history.ahead is None else history.ahead).copy()
+    ahead = history.foreseen.copy()
     ahead[row, day, list(settings)] = list(settings.values())
     other = Simulation(replace(scenario, history=replace(history, ahead=ahead)), detail="series")
-    other.load(simulation.save())
+    other.model.load(simulation.model.save())
     return other

@@ -13,10 +13,9 @@ from babe_sim.data.history import History, Series
 from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
 from babe_sim.forecasting.restore import simulation_at
 from babe_sim.models.protocol import QUANTILES
-from babe_sim.scenario.pools import shards
 from babe_sim.scenario.scenario import Scenario
-from babe_sim.simulation.model import model_names
-from babe_sim.simulation.simulation import Progress
+from babe_sim.simulation.forecasters import model_names
+from babe_sim.simulation.model import Progress
 from babe_sim.storage.checkpoint import Checkpoint
 
 AMOUNTS = ["forecast", "mean", *QUANTILES]
@@ -61,11 +60,10 @@ def forecast(
     model, start = model_names(scenario.settings.models, {})[0], first_coming_day(scenario.history)
     longer = with_coming_days(configure_for_horizon(scenario, model, days, checkpoint), days, coming)
     history, tables = longer.history, []
-    parts = shards(len(history.series))
-    for done, rows in enumerate(parts, start=1):
-        issued = simulation_at(longer, start, rows, checkpoint, scenario).coming(days).forecasts
+    for pool in range(len(longer.pools)):
+        issued = simulation_at(longer, start, pool, checkpoint, scenario).coming(days).forecasts
         tables.append(issued[issued.model == model])
-        progress(done / len(parts))
+        progress((pool + 1) / len(longer.pools))
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
     table = table[["date", "branch", "product", "horizon", *AMOUNTS, "open", "fallback"]]
     table = table.round(dict.fromkeys(AMOUNTS, DECIMALS)).assign(inferred=_inferred(history, table, start))
@@ -81,10 +79,9 @@ def forecast(
 
 def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:
     rows = pd.MultiIndex.from_tuples(history.series).get_indexer(table.set_index(["branch", "product"]).index)
-    values = history.values if history.ahead is None else history.ahead
     # A driver that a series never had, such as another branch's weather, is not missed.
     used = np.count_nonzero(~np.isnan(history.values[:, :start]), axis=1) > 0
-    unknown = np.isnan(values[rows, start + table.horizon.to_numpy() - 1]) & used[rows]
+    unknown = np.isnan(history.foreseen[rows, start + table.horizon.to_numpy() - 1]) & used[rows]
     names = np.array([driver.name for driver in history.drivers])
     return [", ".join(names[flags]) for flags in unknown & table.open.to_numpy()[:, None]]
 

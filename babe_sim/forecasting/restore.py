@@ -1,8 +1,7 @@
-"""The agents of one shard as they stand on a given morning."""
+"""The agents of one pool as they stand on a given morning."""
 
 from babe_sim.data.history import History
 from babe_sim.errors import InputError, suggest
-from babe_sim.scenario.pools import shards
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.storage.checkpoint import Checkpoint
@@ -27,26 +26,20 @@ def find_series(history: History, name: str | None) -> int:
     raise InputError(f"There is no series {name!r}. {suggest(str(name), choices)}")
 
 
-def shard_of(history: History, row: int) -> slice:
-    """The rows of the shard that holds a series."""
-    return next(rows for rows in shards(len(history.series)) if rows.start <= row < rows.stop)
-
-
 def simulation_at(
     scenario: Scenario,
     elapsed: int,
-    shard_rows: slice,
+    pool: int,
     checkpoint: Checkpoint | None = None,
     original: Scenario | None = None,
 ) -> Simulation:
-    """One shard after that many days. A checkpoint saves the replay, unless it is from a later day.
+    """One pool after that many days. A checkpoint saves the replay, unless it is from a later day.
 
     If the scenario was carried on beyond its last sales, the checkpoint has to fit the `original`.
     """
-    simulation = Simulation(scenario.part(shard_rows), detail="series")
-    shard = shards(len(scenario.history.series)).index(shard_rows)
-    state = checkpoint.state(original or scenario, shard) if checkpoint else None
+    simulation = Simulation(scenario.part(scenario.pools[pool]), detail="series")
+    state = checkpoint.state(original or scenario, pool) if checkpoint else None
     if state and state["elapsed"] <= elapsed:
-        simulation.load(state)
-    simulation.advance_to(elapsed)
+        simulation.model.load(state)
+    simulation.model.advance_to(elapsed)
     return simulation

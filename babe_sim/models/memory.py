@@ -3,14 +3,17 @@
 import numpy as np
 
 from babe_sim.arrays import Floats
-from babe_sim.models.protocol import Observation, State
+from babe_sim.models.protocol import Observation
+from babe_sim.models.state import Stateful, declare
 
 CAPACITY = 1826
 """Five years. Older days say little about today, and a bound keeps a refit's cost flat."""
 
 
-class Memory:
+class Memory(Stateful):
     """Rows of sales and driver values, oldest first."""
+
+    STATE = declare("rows")
 
     def __init__(self, drivers: int) -> None:
         self._rows = np.empty((0, 1 + drivers))
@@ -24,6 +27,10 @@ class Memory:
         """Sales in column 0, then the drivers. The array keeps its values when more days are added."""
         return self._rows[self._size - len(self) : self._size]
 
+    @rows.setter
+    def rows(self, rows: Floats) -> None:
+        self._rows, self._size = rows, len(rows)
+
     def add(self, observation: Observation) -> None:
         if self._size == len(self._rows):
             kept = self.rows
@@ -32,10 +39,3 @@ class Memory:
         self._rows[self._size, 0] = observation.sales
         self._rows[self._size, 1:] = observation.day.values[0]
         self._size += 1
-
-    def save(self) -> State:
-        return {"rows": self.rows.copy()}
-
-    def load(self, state: State) -> None:
-        self._rows = state["rows"].copy()
-        self._size = len(self._rows)

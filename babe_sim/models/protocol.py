@@ -1,14 +1,16 @@
-"""What a forecaster is handed, what it hands back, and the four things that it must do."""
+"""What a forecaster is handed, what it hands back, and what it must and may do."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Protocol, Self
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
-from babe_sim.data.history import Driver, History, Series
+from babe_sim.data.history import Driver, Series
+from babe_sim.models.state import State
 
 QUANTILES = {"q10": 0.1, "q30": 0.3, "q70": 0.7, "q90": 0.9}
 LEVELS = np.array(list(QUANTILES.values()))
@@ -19,41 +21,7 @@ FIELDS = ("estimate", "forecast", "mean", *QUANTILES)
 """The last axis of an array of forecasts."""
 ESTIMATE, FORECAST, MEAN, QUANTILE_FIELDS = 0, 1, 2, slice(3, None)
 
-State = dict[str, Any]
-"""Plain data: numbers, text, lists, NumPy arrays and further such dictionaries."""
-
 Part = Literal["network", "adjustment"]
-
-
-@dataclass(frozen=True, eq=False)
-class SeriesDrivers:
-    """The dates, drivers and opening days of one series. It has no place for sales."""
-
-    series: Series
-    drivers: tuple[Driver, ...]
-    dates: Dates
-    values: Floats
-    """By day and driver. A category is a position in its driver's levels, and NaN is unknown."""
-    open: Flags
-    ahead: Floats
-    """The values as they are known beforehand. It is `values` itself if all are."""
-
-    @classmethod
-    def of(cls, history: History, row: int) -> Self:
-        values = history.values[row]
-        ahead = values if history.ahead is None else history.ahead[row]
-        return cls(history.series[row], history.drivers, history.dates, values, history.open[row], ahead)
-
-    def known_on(self, day: int) -> dict[str, float | str | None]:
-        """Each driver's value as it is known on that day's morning, or None."""
-        return {
-            driver.name: None if np.isnan(value) else driver.levels[int(value)] if driver.levels else value
-            for driver, value in zip(self.drivers, self.ahead[day].tolist(), strict=True)
-        }
-
-    def foreseen(self) -> Self:
-        """The conditions that forecasts are made from."""
-        return self if self.ahead is self.values else replace(self, values=self.ahead)
 
 
 class Hidden(NamedTuple):
@@ -70,41 +38,53 @@ class Hidden(NamedTuple):
 NOTHING_HIDDEN = Hidden((), 0, 0)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Days:
-    """A run of consecutive days at one series: rows `start` to `stop` of its conditions."""
+    """Consecutive days at one series, with their drivers as far as those are known by now.
 
-    conditions: SeriesDrivers
+    This is the barrier: its arrays are copies, which hold no sales and no other day.
+    """
+
     start: int
-    stop: int
+    """The first day's position in the history."""
+    dates: Dates
+    drivers: tuple[Driver, ...]
+    values: Floats
+    """By day and driver. A category is a position in its driver's levels, and NaN is unknown."""
+    open: Flags
     hidden: Hidden = NOTHING_HIDDEN
+    """Which of the values are NaN because it is too early to know them."""
 
     def __len__(self) -> int:
-        return self.stop - self.start
+        return len(self.dates)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """One driver on these days: numbers (NaN if unknown), or a category's names (None if unknown)."""
-        column = {driver.name: i for i, driver in enumerate(self.conditions.drivers)}[name]
-        values, levels = self.values[:, column], self.conditions.drivers[column].levels
+        column = {driver.name: i for i, driver in enumerate(self.drivers)}[name]
+        values, levels = self.values[..., column], self.drivers[column].levels
         if levels is None:
-            return values
+            return values.copy()
         return np.array([*levels, None], dtype=object)[np.nan_to_num(values, nan=-1).astype(int)]
 
-    @property
-    def dates(self) -> Dates:
-        return self.conditions.dates[self.start : self.stop]
+    def first(self) -> dict[str, float | str | None]:
+        """Each driver's value on the first day, or None."""
+        values = {driver.name: self[driver.name].item(0) for driver in self.drivers}
+        return {name: value if value == value else None for name, value in values.items()}
 
-    @property
-    def values(self) -> Floats:
-        values, (columns, start, stop) = self.conditions.values[self.start : self.stop], self.hidden
-        if columns and start < self.stop and stop > self.start:
-            values = values.copy()
-            values[max(start - self.start, 0) : stop - self.start, columns] = np.nan
-        return values
+
+class DriverWindow(Days):
+    """The same days at many series: `values` and `open` have a first axis for them."""
+
+    def of(self, row: int) -> Days:
+        return Days(self.start, self.dates, self.drivers, self.values[row], self.open[row], self.hidden)
+
+    def part(self, rows: Ints | slice) -> Self:
+        values, is_open = self.values[rows], self.open[rows]
+        return type(self)(self.start, self.dates, self.drivers, values, is_open, self.hidden)
 
 
 class Observation(NamedTuple):
-    """One open day with its known sales."""
+    """One open day at one series, with its drivers as they turned out and its known sales."""
 
     day: Days
     sales: float
@@ -112,23 +92,25 @@ class Observation(NamedTuple):
     """The parts that must not learn from this day. Regression counts as a network."""
 
 
+class PanelObservation(NamedTuple):
+    """One day at many series. Sales are NaN where a series was closed, or they are unknown."""
+
+    day: DriverWindow
+    sales: Floats
+    frozen: frozenset[Part] = frozenset()
+
+
 class Forecast(NamedTuple):
-    """A forecaster's answer, with an entry for each day that it was asked about."""
+    """A forecaster's answer, by day. A panel forecaster's has a first axis for its series."""
 
     estimate: Floats
     """What the model expects before any adjustment."""
     forecast: Floats
     mean: Floats
     quantiles: Floats
-    """By day and `QUANTILES`."""
+    """With a last axis for `QUANTILES`."""
     receipt: Floats | None = None
-    """By day and part: amounts that add up to the estimate. Only the dynamic model gives them."""
-
-    def row(self, position: int) -> "Forecast":
-        """One series' forecast, out of those for a whole shard."""
-        estimate, forecast, mean, quantiles, receipt = self
-        receipt = None if receipt is None else receipt[position]
-        return Forecast(estimate[position], forecast[position], mean[position], quantiles[position], receipt)
+    """With a last axis for the amounts that add up to the estimate, if the model `HasReceipts`."""
 
     @classmethod
     def around(cls, forecast: ArrayLike, errors: ArrayLike = NO_INTERVAL) -> Self:
@@ -140,13 +122,41 @@ class Forecast(NamedTuple):
         array([[0., 3., 5., 8.]])
         """
         centre = np.maximum(np.asarray(forecast, dtype=np.float64), 0)
-        return cls(centre, centre, centre, bracket(centre, centre[:, None] + np.asarray(errors)))
+        return cls(centre, centre, centre, bracket(centre, centre[..., None] + np.asarray(errors)))
 
 
 def bracket(forecast: Floats, quantiles: Floats) -> Floats:
     """Move the lower quantiles to between zero and the forecast, and the upper ones to above it."""
-    centre = forecast[:, None]
+    centre = forecast[..., None]
     return np.where(_LOWER, np.minimum(np.maximum(quantiles, 0), centre), np.maximum(quantiles, centre))
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesDrivers:
+    """Some series' drivers over the whole history, later days included. It holds no sales."""
+
+    dates: Dates
+    values: Floats
+    """By series, day and driver, as they turn out."""
+    ahead: Floats
+    """As they are known beforehand. It is `values` itself if all are."""
+    open: Flags
+    training: Ints
+    """The days before the scored ones."""
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What a built-in model is made from."""
+
+    series: tuple[Series, ...]
+    drivers: tuple[Driver, ...]
+    horizon: int
+    """The most days from the last known sales to a day that it must forecast."""
+    settings: Any = None
+    """The scenario's table that has the model's name, if there is one."""
+    record: SeriesDrivers | None = None
+    """Only for a model that the registry lets precompute."""
 
 
 class Forecaster(Protocol):
@@ -165,5 +175,52 @@ class Forecaster(Protocol):
         """Take up what a forecaster with the same settings saved."""
 
 
+class PanelForecaster(Protocol):
+    """A model of many series at once. The replay knows no other kind: `EachSeries` lifts a `Forecaster`."""
+
+    def forecast(self, window: DriverWindow, /) -> Forecast:
+        """Forecast the coming days, of which the first is horizon 1. This must change nothing."""
+
+    def learn(self, period: PanelObservation, /) -> None:
+        """Take in one day. A day on which none of its series has known sales is never offered."""
+
+    def save(self) -> State: ...
+
+    def load(self, state: State) -> None: ...
+
+
 Makers = Mapping[str, Callable[[], Forecaster]]
 """Users' own models: for each name, a class or function that makes a forecaster for one series."""
+
+
+@runtime_checkable
+class HasSeriesViews(Protocol):
+    def of(self, row: int) -> Any:
+        """A panel forecaster as one of its series' agents sees it."""
+
+
+@runtime_checkable
+class HasReceipts(Protocol):
+    def receipt_parts(self) -> tuple[str, ...]:
+        """The names of the amounts in a panel forecaster's `Forecast.receipt`, from the usual level on."""
+
+
+@runtime_checkable
+class HasEffects(Protocol):
+    def contrasts(self) -> pd.DataFrame:
+        """What each effect compares: `row, driver, level, before, after`, series by series."""
+
+    def effects(self) -> Floats:
+        """For each contrast: the change in a typical day's sales, and its 90% interval, in percent."""
+
+
+@runtime_checkable
+class HasGraph(Protocol):
+    def edges(self) -> list[tuple[str, str, float]]:
+        """One series' network: each edge's parent, child, and strength in bits."""
+
+
+@runtime_checkable
+class Rounds(Protocol):
+    def rounded(self, estimates: Floats) -> Floats:
+        """Estimates by series and day, rounded as a panel forecaster rounds its forecasts."""

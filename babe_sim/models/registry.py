@@ -1,52 +1,67 @@
-"""The built-in models, by name."""
+"""The built-in models by name, and what each can do."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from babe_sim.arrays import Ints
+from babe_sim.models.babe import BaBe
 from babe_sim.models.baselines.naive import Naive, SeasonalNaive
 from babe_sim.models.baselines.regression import Regression
 from babe_sim.models.classic.forecaster import Classic
-from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.dynamic.forecaster import Dynamic
-from babe_sim.models.dynamic.shard import DynamicShard
-from babe_sim.models.protocol import Forecaster, SeriesDrivers
+from babe_sim.models.protocol import HasEffects, HasGraph, HasReceipts, Rounds
 
 
 @dataclass(frozen=True)
 class Model:
-    """What a model can do. Pages and studies ask this, since a stored run holds only names."""
+    """An entry of the registry. Pages and studies ask it, since a stored run holds only names."""
 
+    forecaster: type = object
+    """Its class, which is called with a `Setup`. The protocols that it meets tell what it can do."""
+    colour: str | None = None
     summary: str = ""
     """Follows the name in a page's sentence, if the name alone would puzzle a reader."""
-    colour: str | None = None
+    is_panel: bool = False
+    """Whether one forecaster serves a whole pool, or else one series."""
+    precomputes: bool = False
+    """Whether it gets the `Setup.record` of all days' drivers, and so has to keep to the barrier itself."""
+    forward_only: bool = False
+    """Whether it must learn its days in order of time."""
     is_baseline: bool = False
     """Whether it is there to be beaten."""
     is_rule: bool = False
     """Whether it only repeats recent days, so that training means nothing to it."""
-    forward_only: bool = False
-    """Whether it must learn its days in order of time."""
-    is_adjusted: bool = False
-    """Whether it is a network with an adjustment, and so is also scored without that."""
-    rounds: bool = False
-    """Whether its forecasts are rounded to sales that can occur."""
-    has_receipts: bool = False
-    """Whether each forecast comes with the amounts that add up to it."""
-    has_effects: bool = False
-    has_graph: bool = False
+
+    @property
+    def is_adjusted(self) -> bool:
+        return issubclass(self.forecaster, BaBe)
+
+    @property
+    def rounds(self) -> bool:
+        return issubclass(self.forecaster, Rounds)
+
+    @property
+    def has_receipts(self) -> bool:
+        return issubclass(self.forecaster, HasReceipts)
+
+    @property
+    def has_effects(self) -> bool:
+        return issubclass(self.forecaster, HasEffects)
+
+    @property
+    def has_graph(self) -> bool:
+        return issubclass(self.forecaster, HasGraph)
 
 
-# The colours are Okabe and Ito's, made for colour-blind readers.
 MODELS = {
-    "dynamic": Model(
-        "", "#0072b2", forward_only=True, is_adjusted=True, rounds=True, has_receipts=True, has_effects=True
+    "dynamic": Model(Dynamic, "#0072b2", is_panel=True, precomputes=True, forward_only=True),
+    "classic": Model(Classic, "#d55e00"),
+    "regression": Model(Regression, "#009e73", is_baseline=True),
+    "seasonal-naive": Model(
+        SeasonalNaive, "#cc79a7", "is “same weekday last week”", is_baseline=True, is_rule=True
     ),
-    "classic": Model("", "#d55e00", is_adjusted=True, has_graph=True),
-    "regression": Model("", "#009e73", is_baseline=True),
-    "seasonal-naive": Model("is “same weekday last week”", "#cc79a7", is_baseline=True, is_rule=True),
-    "naive": Model("repeats the last day’s sales", "#8c8c8c", is_baseline=True, is_rule=True),
+    "naive": Model(Naive, "#8c8c8c", "repeats the last day’s sales", is_baseline=True, is_rule=True),
 }
-"""In their default order."""
+"""In their default order. The colours are Okabe and Ito's, made for colour-blind readers."""
 
 YARDSTICK = "seasonal-naive"
 """The rule of thumb that every verdict measures the leading model against."""
@@ -69,27 +84,6 @@ def with_unadjusted(names: Iterable[str]) -> list[str]:
     return [each for name in names for each in (name, unadjusted(name))[: 1 + model(name).is_adjusted]]
 
 
-NETWORKS = ("dynamic", "classic")
-"""The models that have an adjustment."""
-
-
 def unadjusted(network: str) -> str:
     """The name under which a network is scored without its adjustment."""
     return f"{network}-unadjusted"
-
-
-def build(
-    name: str, shard: Sequence[SeriesDrivers], training: Ints, horizon: int, classic: ClassicSettings
-) -> list[Forecaster]:
-    """A new forecaster for each series of a shard. `training` is the days before the scored ones."""
-    if name == "dynamic":
-        shared = DynamicShard(shard, training, horizon)
-        return [Dynamic(shared, row) for row in range(len(shard))]
-    drivers = shard[0].drivers
-    makers: dict[str, Callable[[], Forecaster]] = {
-        "classic": lambda: Classic(drivers, classic),
-        "regression": lambda: Regression(drivers),
-        "seasonal-naive": SeasonalNaive,
-        "naive": Naive,
-    }
-    return [makers[name]() for _ in shard]

@@ -1,33 +1,31 @@
-"""A scenario: a sales history, and the settings of its replay."""
+"""A scenario: a sales history that is ready to be replayed, and the settings of that replay."""
 
 import hashlib
-import tomllib
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from babe_sim.arrays import Ints
 from babe_sim.data.drivers.leaks import require_answers, without_leaks
 from babe_sim.data.history import History
-from babe_sim.data.read import read_history
 from babe_sim.data.tables.table import column_name
 from babe_sim.environment.knowledge import Knowledge
-from babe_sim.environment.market import Truth, meatpackers
+from babe_sim.environment.market import Truth
 from babe_sim.environment.split import Split
 from babe_sim.environment.world import World
-from babe_sim.errors import InputError, suggest
+from babe_sim.errors import InputError
+from babe_sim.scenario import loading
 from babe_sim.scenario.checks import check_attributes, check_interventions, check_length
+from babe_sim.scenario.pools import pools
 from babe_sim.scenario.settings import Settings
 
 REHEARSAL_DAYS = 28
 """Agents start to forecast this long before the first scored day, so that its ranking has errors to use."""
-
-_PACKAGE = Path(__file__).parents[1]
-BUILT_IN = _PACKAGE / "scenarios" if (_PACKAGE / "scenarios").is_dir() else _PACKAGE.parent / "scenarios"
-"""A wheel holds the scenarios inside the package, and a checkout beside it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,25 +45,13 @@ class Scenario:
     @classmethod
     def load(cls, source: str | Path, **settings: Any) -> Self:
         """Load a built-in scenario by name, a scenario file or a data file. Keywords override its keys."""
-        path = _locate(source)
-        if path.suffix.lower() == ".toml":
-            stated = Settings.parse(_read_toml(path), str(path))
-        else:
-            stated = Settings.parse({"data": {"file": path.name}}, str(path))
-        resolved = stated.changed(settings, str(source))
-        if resolved.data.market and not resolved.data.file:
-            market = meatpackers(resolved.seed)
-            return cls._read(path.stem, str(source), resolved, path.parent, market.frame, market.truth)
-        if resolved.data.file and not resolved.data.market:
-            return cls._read(path.stem, str(source), resolved, path.parent, path.parent / resolved.data.file)
-        raise InputError(f'{source}: [data] needs either file = "sales.csv" or market = "meatpackers".')
+        return cls._of(loading.load(source, settings), str(source))
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, **settings: Any) -> Self:
         """A scenario over a long table of sales. Keywords are the keys of a scenario file."""
-        return cls._read(
-            "sales", "DataFrame", Settings().changed(settings, "Scenario.from_frame"), Path(), frame
-        )
+        parsed = Settings().changed(settings, "Scenario.from_frame")
+        return cls._of(loading.read(frame, "sales", parsed, Path()), "DataFrame")
 
     def __repr__(self) -> str:
         dates = self.history.dates
@@ -94,6 +80,14 @@ class Scenario:
         # Planned days have no sales. If they fill half of the last third, it is that of the past days.
         third = days - past + past // 3 if 2 * (days - past) > days // 3 else days // 3
         return self.settings.test_days or max(third, 1)
+
+    @cached_property
+    def pools(self) -> list[Ints]:
+        """The rows of each group of series whose agents share experience."""
+        return pools(self.history)
+
+    def pool_of(self, row: int) -> int:
+        return next(number for number, rows in enumerate(self.pools) if row in rows)
 
     @property
     def lookahead(self) -> int:
@@ -151,8 +145,8 @@ class Scenario:
         fixed = replace(self, pinned=day)
         return fixed._prepared(self.name) if self.as_read and day != self.first_scored else fixed
 
-    def part(self, rows: slice) -> Self:
-        """Some of the series, such as a shard."""
+    def part(self, rows: Ints) -> Self:
+        """Some of the series, such as a pool."""
         self.require_answers()
         return replace(self, history=self.history.part(rows), as_read=None, pinned=self.first_scored)
 
@@ -161,8 +155,8 @@ class Scenario:
 
     def with_interventions_applied(self) -> Self:
         """With the history that the interventions make of it, for reports. It is not for replaying."""
-        history, truth = self.world().at_the_end()
-        return replace(self, history=history, truth=truth, as_read=None)
+        world = self.world()
+        return replace(self, history=world.realised, truth=world.realised_truth(), as_read=None)
 
     def with_hindsight(self) -> Self:
         """As if every driver were known at every horizon, and sales came in on the day."""
@@ -180,18 +174,8 @@ class Scenario:
         return digest.hexdigest()
 
     @classmethod
-    def _read(
-        cls,
-        name: str,
-        place: str,
-        settings: Settings,
-        folder: Path,
-        table: Path | pd.DataFrame,
-        truth: Truth | None = None,
-    ) -> Self:
-        keys = settings.data.model_dump(exclude={"file", "market", "unit"})
-        keys["driver_files"] = [folder / Path(file).expanduser() for file in settings.data.driver_files]
-        history = read_history(table, **keys)
+    def _of(cls, loaded: loading.Loaded, place: str) -> Self:
+        name, settings, history, truth, folder = loaded
         scenario = cls(name, settings, history, truth, as_read=history, folder=folder)._prepared(place)
         check_attributes(history, settings, place)
         check_interventions(settings, scenario.history, truth, place)
@@ -208,27 +192,3 @@ class Scenario:
             return replace(self, history=knowledge.applied_to(history))
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-
-
-def built_in_names() -> list[str]:
-    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
-
-
-def _locate(source: str | Path) -> Path:
-    path = Path(source).expanduser()
-    if path.is_file():
-        return path
-    if (name := str(source).lower()) in built_in_names():
-        return BUILT_IN / f"{name}.toml"
-    nearby = [str(path.parent / other.name) for other in path.parent.glob(f"*{path.suffix or '.toml'}")]
-    choices = suggest(str(source), [*built_in_names(), *sorted(nearby)])
-    raise InputError(f"{source} is neither a file nor a built-in scenario. {choices}")
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None

@@ -1,56 +1,50 @@
-"""The record of what the dynamic networks believed about each driver, as the replay went on."""
+"""The record of what the networks believed about each driver, as the replay went on."""
+
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Ints
 from babe_sim.data.history import History
-from babe_sim.models.dynamic.effects import contrasts, effects
-from babe_sim.models.dynamic.shard import DynamicShard
-from babe_sim.models.protocol import State
+from babe_sim.models.protocol import HasEffects
+from babe_sim.models.state import Stateful, declare
+from babe_sim.simulation.forecasters import Panel
 
-KEY = ["row", "driver", "level", "after"]
 COLUMNS = ["date", "branch", "product", "driver", "level", "before", "after", "effect", "low", "high"]
 
 
-class EffectLog:
-    def __init__(self, history: History, shards: list[DynamicShard]) -> None:
-        self._history, self._shards = history, shards
-        self._entries: dict[int, Floats] = {}
+class EffectLog(Stateful):
+    """It follows the first model that has effects, on the days on which the analyst ranks the drivers."""
+
+    STATE = declare(figures="review contrast figure")
+
+    def __init__(self, history: History, panels: list[Panel], reviews: Ints) -> None:
+        self._dates, self._reviews = history.dates[reviews], reviews.tolist()
+        able = [(each, each.forecaster) for each in panels if isinstance(each.forecaster, HasEffects)]
+        self._panels = [
+            (each, model) for each, model in able if each.name == able[0][0].name and self._reviews
+        ]
+        self.figures = np.full((len(reviews), len(self._contrasts), 3), np.nan)
 
     def note(self, day: int) -> None:
-        if self._shards:
-            self._entries[day] = np.vstack([effects(shard) for shard in self._shards])
+        if self._panels and day in self._reviews:
+            self.figures[self._reviews.index(day)] = np.vstack([model.effects() for _, model in self._panels])
 
-    def save(self) -> State:
-        entries = [[day, figures.copy()] for day, figures in self._entries.items()]
-        return {"entries": entries, "compared": self._keys() if entries else []}
-
-    def load(self, state: State) -> None:
-        """Appended days may have brought a driver new values or a new range, with no earlier entries."""
-        if state["entries"]:
-            saved = {tuple(key): position for position, key in enumerate(state["compared"])}
-            rows = [saved.get(key, -1) for key in map(tuple, self._keys())]
-            self._entries = {
-                day: np.vstack([figures, [np.nan] * 3])[rows] for day, figures in state["entries"]
-            }
+    def labels(self) -> dict[str, list[object]]:
+        keys = self._contrasts[["branch", "product", "driver", "level", "after"]].fillna({"after": 0})
+        return {"review": self._reviews, "contrast": keys.to_numpy().tolist()}
 
     def table(self) -> pd.DataFrame:
-        if not self._entries:
-            return pd.DataFrame(columns=COLUMNS)
-        compared = self._compared()
-        compared[["branch", "product"]] = np.array(self._history.series)[compared.row]
-        table = pd.concat([compared] * len(self._entries), ignore_index=True)
-        table["date"] = (
-            self._history.dates[list(self._entries)].repeat(len(compared)).astype("datetime64[ns]")
-        )
-        table[["effect", "low", "high"]] = np.vstack(list(self._entries.values()))
-        return table.dropna(subset="effect", ignore_index=True)[COLUMNS]
+        review, contrast = np.nonzero(~np.isnan(self.figures[..., 0]))
+        table = self._contrasts.iloc[contrast].assign(date=self._dates[review].astype("datetime64[ns]"))
+        table[["effect", "low", "high"]] = self.figures[review, contrast]
+        return table[COLUMNS].reset_index(drop=True)
 
-    def _keys(self) -> list[list[object]]:
-        return self._compared()[KEY].fillna({"after": 0}).to_numpy().tolist()
-
-    def _compared(self) -> pd.DataFrame:
-        first_rows = np.cumsum([0, *(len(shard.units.first) for shard in self._shards)])
-        tables = zip(map(contrasts, self._shards), first_rows, strict=False)
-        return pd.concat(table.assign(row=table.row + first) for table, first in tables)
+    @cached_property
+    def _contrasts(self) -> pd.DataFrame:
+        tables = [
+            model.contrasts().join(pd.DataFrame(panel.series, columns=["branch", "product"]), on="row")
+            for panel, model in self._panels
+        ]
+        return pd.concat(tables) if tables else pd.DataFrame(columns=COLUMNS[1:-3])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from babe_sim.arrays import Flags, Floats
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Series
-from babe_sim.models.protocol import FORECAST, QUANTILE_FIELDS, State
-from babe_sim.scenario.pools import shards
+from babe_sim.models.protocol import FORECAST, QUANTILE_FIELDS
+from babe_sim.models.state import Stateful, declare
 
 FEWEST_DAYS = 7
 """Until a series has this many days of sales, its forecasts are fallbacks."""
@@ -14,30 +14,28 @@ SPREAD = np.array([0, 0.5, 1.5, 3])
 """A fallback's quantiles reach at least these multiples of its forecast."""
 
 
-class Fallback:
+class Fallback(Stateful):
     """Widens a new series' intervals and, before its first sales, borrows its forecast from the others."""
 
-    def __init__(self, series: tuple[Series, ...]) -> None:
+    STATE = declare(days="series", totals="series")
+
+    def __init__(self, series: tuple[Series, ...], pools: list[Ints]) -> None:
         self._products = np.unique([each.product for each in series], return_inverse=True)[1]
-        self._shards = np.array([rows.start for rows in shards(len(series)) for _ in series[rows]])
-        self._days = np.zeros(len(series), dtype=np.int64)
-        self._totals = np.zeros(len(series))
+        self._pool = np.zeros(len(series))
+        for number, rows in enumerate(pools):
+            self._pool[rows] = number
+        self.days = np.zeros(len(series), dtype=np.int64)
+        self.totals = np.zeros(len(series))
 
     def watch(self, sales: Floats) -> None:
-        self._days += (known := ~np.isnan(sales))
-        self._totals += np.where(known, sales, 0)
-
-    def save(self) -> State:
-        return {"days": self._days.copy(), "totals": self._totals.copy()}
-
-    def load(self, state: State) -> None:
-        self._days, self._totals = state["days"].copy(), state["totals"].copy()
+        self.days += (known := ~np.isnan(sales))
+        self.totals += np.where(known, sales, 0)
 
     def cover(self, forecasts: Floats, listed: Flags) -> Flags:
         """Overwrite the forecasts of new series that are listed on any of the days, and say which."""
-        new = (self._days < FEWEST_DAYS) & listed.any(axis=1)
+        new = (self.days < FEWEST_DAYS) & listed.any(axis=1)
         for row in np.flatnonzero(new).tolist():
-            if not self._days[row]:
+            if not self.days[row]:
                 forecasts[row] = self._typical(row)
             wide = forecasts[row, ..., FORECAST, None] * SPREAD
             quantiles = forecasts[row, ..., QUANTILE_FIELDS]
@@ -45,9 +43,9 @@ class Fallback:
         return new
 
     def _typical(self, row: int) -> float:
-        """The middle daily sales of the same product at other branches, or else of all the shard."""
-        selling = (self._days > 0) & (self._shards == self._shards[row])
+        """The middle daily sales of the same product at other branches, or else of all the pool."""
+        selling = (self.days > 0) & (self._pool == self._pool[row])
         for peers in (selling & (self._products == self._products[row]), selling):
             if peers.any():
-                return max(float(np.median(self._totals[peers] / self._days[peers])), 0)
+                return max(float(np.median(self.totals[peers] / self.days[peers])), 0)
         return 0

@@ -1,44 +1,28 @@
-"""The Mesa model that joins the agents to the replay's clock and to the ledger."""
+"""The Mesa model: every morning its agents forecast, and every evening they learn and are scored."""
 
-from collections.abc import Mapping
+import datetime
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from itertools import product
 from typing import Literal
 
 import mesa
-import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from babe_sim.agents.adaptive import AdaptiveAgent
 from babe_sim.agents.analyst import Analyst
 from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
-from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.data.history import History
-from babe_sim.environment.knowledge import WEATHER_DAYS
-from babe_sim.environment.replay import Evening, Morning
+from babe_sim.environment.clock import Clock
+from babe_sim.environment.recorded import RecordedSales
 from babe_sim.environment.split import Split
+from babe_sim.environment.world import Shocked
 from babe_sim.errors import InputError
-from babe_sim.models import registry as catalogue
-from babe_sim.models.dynamic.design import receipt_parts
-from babe_sim.models.dynamic.forecaster import Dynamic
-from babe_sim.models.protocol import (
-    ESTIMATE,
-    FIELDS,
-    FORECAST,
-    MEAN,
-    NOTHING_HIDDEN,
-    QUANTILE_FIELDS,
-    Forecast,
-    Hidden,
-    Makers,
-    SeriesDrivers,
-    State,
-)
-from babe_sim.scenario.pools import shards
-from babe_sim.scenario.settings import Settings
-from babe_sim.scoring.metrics import ratio
+from babe_sim.models.protocol import FORECAST, Makers, PanelObservation
+from babe_sim.models.registry import MODELS
+from babe_sim.models.state import Stateful, declare
+from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.effects import EffectLog
-from babe_sim.simulation.fallback import Fallback
+from babe_sim.simulation.forecasters import Forecasters
 from babe_sim.simulation.ledger import Ledger
 
 MOST_SERIES = 20_000
@@ -47,164 +31,126 @@ MOST_SERIES = 20_000
 Detail = Literal["all", "series", "scores"]
 """`series` leaves out the comparison of growth between series. `scores` keeps only forecasts and accuracy."""
 
+Progress = Callable[[float], object]
 
-class Business(mesa.Model):
-    """The agents, and what they do in each phase of a day."""
 
-    def __init__(
-        self, history: History, settings: Settings, own: Makers, split: Split, detail: Detail
-    ) -> None:
-        super().__init__(rng=settings.seed)
+class ForecastModel(mesa.Model, Stateful):
+    """A step is one scored day. The clock calls `morning` and `evening`, for the training days too."""
+
+    STATE = declare("elapsed", "steps", "forecasters", "ledger", "analyst", "effects", "hindsight")
+
+    def __init__(self, scenario: Scenario, own: Makers, split: Split, detail: Detail) -> None:
+        settings, self.world = scenario.settings, scenario.world()
+        history = self.world.history
         if len(history.series) > MOST_SERIES:
             raise InputError(
                 f"{len(history.series):,} series cannot be replayed in step; the limit is {MOST_SERIES:,}. "
-                "Split the data by branch, or use `babe-sim run`, which holds one shard at a time."
+                "Split the data by branch, or use `babe-sim run`, which holds one pool at a time."
             )
-        self.names = model_names(settings.models, own)
-        self._history, self._explain = history, detail != "scores"
+        super().__init__(rng=settings.seed)
+        self._settings, self.split, self._explains = settings, split, detail != "scores"
         self.weather = settings.knowledge.unstated_weather(history, settings.data.known_ahead)
-        self._weather_columns = tuple(
-            i for i, each in enumerate(history.drivers) if each.name in self.weather
-        )
-        self._fallback = Fallback(history.series)
-        # They wait for their day's sales, at that day's position modulo their number.
-        self._lead_forecasts = np.full((settings.knowledge.late_days + 1, len(history.series)), np.nan)
+        self.environment = Shocked(RecordedSales(history, self.weather), self.world.shocks)
+        self.forecasters = Forecasters(scenario, history, own, split)
+        names = self.forecasters.names
+        self.ledger = Ledger(history, names, self.forecasters.receipts if self._explains else None, split)
 
-        conditions = [SeriesDrivers.of(history, row) for row in range(len(history.series))]
-        self.parts = receipt_parts(conditions[0]) if self._explain and "dynamic" in self.names else ()
-        self.ledger = Ledger(history, self.names, self.parts, split)
-        built = {name: [make() for _ in conditions] for name, make in own.items()}
-        reach = split.horizon + settings.knowledge.late_days
-        for name, rows in product(settings.models, shards(len(conditions))):
-            made = catalogue.build(name, conditions[rows], split.training, reach, settings.classic)
-            built.setdefault(name, []).extend(made)
-        dynamic = [each for each in built.get("dynamic", []) if isinstance(each, Dynamic)]
-        dynamic_shards = [each.shard for each in dynamic if each.row == 0]
-        self.effects = EffectLog(history, dynamic_shards)
-        for row, each in enumerate(conditions):
-            AdaptiveAgent(self, row, each, {name: built[name][row] for name in self.names})
+        for row, forecasters in enumerate(self.forecasters.by_series()):
+            AdaptiveAgent(self, history.series[row], row, forecasters)
         self.adaptive = self.agents_by_type[AdaptiveAgent]
-        scale = _mase_scale(history, split.training)
-        units = [shard.units for shard in dynamic_shards]
-        scorecard = Scorecard(history.series, self.names, split.horizon, scale, units)
-        growth = GrowthWatch(
-            history.series if detail == "all" else (), history.dates, settings.attributes, settings.seed
-        )
-        self.analyst = Analyst(self, conditions, scorecard, growth, settings.analyst, settings.seed)
+        reviews = split.scored[:: settings.analyst.every] if self._explains else split.scored[:0]
+        compared = history.series if detail == "all" else ()
+        growth = GrowthWatch(compared, history.dates, settings.attributes, settings.seed)
+        scorecard = Scorecard(history, names, split)
+        self.analyst = Analyst(self, history, scorecard, growth, reviews, settings.analyst, settings.seed)
+        self.effects = EffectLog(history, self.forecasters.panels, reviews)
         # Mesa 3.3 numbers agents through a class-wide table, which would keep every model alive for ever.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
 
-    def forecast(self, morning: Morning) -> None:
-        forecasts, fallback, receipts = self.issue(morning)
-        self._lead_forecasts[morning.day % len(self._lead_forecasts)] = forecasts[:, 0, 0, FORECAST]
-        self.ledger.record(morning, forecasts, fallback, receipts)
-        if self.weather and self._explain and self.ledger.scores(morning.day):
-            self._forecast_without_weather(morning.day)
+        self.hindsight: ForecastModel | None = None
+        """If not all is known each morning: a replay beside this one, in which it is."""
+        if settings.knowledge.is_limited and self._explains:
+            self.hindsight = ForecastModel(scenario.with_hindsight(), own, split, "scores")
+        self.threads = ThreadpoolController()
+        self.elapsed = 0
+        """How many days have been replayed, training days included."""
+        self.restored()
 
-    def issue(self, morning: Morning) -> tuple[Floats, Flags, Floats | None]:
-        """The forecasts by series, model, horizon and field; which series are new; and any receipts."""
-        forecasts, fallback, receipts = self._ask(self.names, morning, WEATHER_DAYS)
-        self._check_finite(forecasts, morning)
-        return forecasts, fallback, receipts
+    def morning(self, day: int) -> None:
+        window = self.environment.drivers(day, day + self.split.horizon)
+        issued = self.forecasters.issue(window)
+        self.ledger.record(day, issued)
+        leading = issued.forecasts[:, 0, 0]
+        self.adaptive.do("note_forecast", leading)
+        self.analyst.expect(day, leading[:, FORECAST])
+        if self.weather and self._explains and self.ledger.scores(day):
+            self._forecast_without_weather(day)
 
-    def adapt(self, evening: Evening) -> None:
-        self.adaptive.do("adapt", evening)
-        self._fallback.watch(evening.sales)
+    def evening(self, report: PanelObservation) -> None:
+        day, sales = report.day.start, report.sales
+        if self.ledger.scores(day):
+            report = report._replace(frozen=frozenset(self._settings.freeze))
+            forecasts = self.ledger.record_actuals(day, sales)
+            self.analyst.scorecard.add(sales, self.forecasters.with_rounded_estimates(forecasts))
+        self.forecasters.learn(report)
+        self.adaptive.do("note_sales", sales)
+        if self._explains:
+            self.analyst.watch(day, sales)
+            self.effects.note(day)
 
-    def analyse(self, evening: Evening) -> None:
-        if evening.scored:
-            self.analyst.score(evening, self.ledger.settle(evening))
-        if self._explain:
-            self.analyst.watch(evening, self._lead_forecasts[evening.day % len(self._lead_forecasts)])
-            if evening.scored and self.analyst.ranks_today:
-                self.analyst.rank(evening.day)
-                self.effects.note(evening.day)
+    def step(self) -> None:
+        """Replay one scored day. The first step begins by learning from all the days before it."""
+        self.require_running()
+        with self.threads.limit(limits=1):
+            while self.elapsed < self._first_turn:
+                self._replay_day()
+            self._replay_day()
 
-    def save(self) -> State:
-        return {
-            "agents": [
-                {name: each.save() for name, each in agent.forecasters.items()} for agent in self.adaptive
-            ],
-            "lead_forecasts": self._lead_forecasts.copy(),
-            **{name: keeper.save() for name, keeper in self._keepers().items()},
-        }
+    def advance_to(self, elapsed: int, progress: Progress | None = None) -> None:
+        """Replay until that many days have elapsed. `progress` is told the share that is done."""
+        if elapsed < self.elapsed:
+            raise InputError(f"The replay has already reached {self.date}. Choose that day or a later one.")
+        # The matrices are small: threads would only slow them, and make sums depend on the number of cores.
+        with self.threads.limit(limits=1):
+            while self.elapsed < elapsed:
+                (self._replay_day if self.elapsed < self._first_turn else self.step)()
+                if progress:
+                    progress(self.elapsed / elapsed)
 
-    def load(self, state: State) -> None:
-        for agent, saved in zip(self.adaptive, state["agents"], strict=True):
-            for name, forecaster in agent.forecasters.items():
-                forecaster.load(saved[name])
-        self._lead_forecasts = state["lead_forecasts"].copy()
-        for name, keeper in self._keepers().items():
-            keeper.load(state[name])
+    def require_running(self) -> None:
+        if self.elapsed == len(self.split.days):
+            raise InputError(f"The replay ended on {self.date}. Check `finished` before a step.")
 
-    def _ask(
-        self, models: tuple[str, ...], morning: Morning, weather_days: int
-    ) -> tuple[Floats, Flags, Floats | None]:
-        """As `issue`, for models that know the weather of so many days.
+    @property
+    def date(self) -> datetime.date | None:
+        """The last day replayed."""
+        return self.world.history.dates[self.split.days[self.elapsed - 1]].item() if self.elapsed else None
 
-        Only days that are over have observed weather. That of later ones is a user's own forecast.
-        """
-        hidden = Hidden(self._weather_columns, morning.day + weather_days, self._history.past)
-        hidden = hidden if hidden.columns and hidden.start < hidden.stop else NOTHING_HIDDEN
-        days = slice(morning.day, morning.stop)
-        forecasts = np.empty((len(self.adaptive), len(models), morning.stop - morning.day, len(FIELDS)))
-        receipts = None
-        issued = self.adaptive.map("forecast", morning, hidden, models)
-        for model, answers in enumerate(zip(*issued, strict=True)):
-            own = forecasts[:, model]
-            if not isinstance(answers[0], Forecast):
-                raise InputError(
-                    f"The model {models[model]!r} must return a Forecast. Use Forecast.around(numbers)."
-                )
-            own[..., ESTIMATE], own[..., FORECAST], own[..., MEAN], own[..., QUANTILE_FIELDS], parts = zip(
-                *answers, strict=True
-            )
-            if models[model] == "dynamic":
-                receipts = np.array(parts)
-        fallback = self._fallback.cover(forecasts, self._history.listed[:, days])
-        forecasts = np.where(self._history.open[:, None, days, None], np.maximum(forecasts, 0), 0)
-        return forecasts, fallback, receipts
+    @property
+    def days_reported(self) -> int:
+        return max(self.elapsed - self._settings.knowledge.late_days, 0)
+
+    def labels(self) -> dict[str, tuple[object, ...]]:
+        return {"series": self.world.history.series}
+
+    def restored(self) -> None:
+        self._first_turn, self.running = len(self.split.training), self.elapsed < len(self.split.days)
+        late_days = self._settings.knowledge.late_days
+        self._clock = Clock(self.environment, self.split, self, late_days, self.elapsed)
+        if self.days_reported:
+            reported = self.world.realised.sales[:, : self.days_reported]
+            self.analyst.growth.catch_up(reported, self.split.scored[0], self._settings.analyst.every)
+
+    def _replay_day(self) -> None:
+        self._clock.run(until=self.elapsed + 1)
+        self.elapsed += 1
+        self.running = self.elapsed < len(self.split.days)
+        if self.hindsight:
+            self.hindsight._replay_day()
 
     def _forecast_without_weather(self, day: int) -> None:
         # A user's model that cannot do without the weather loses this figure, and not its replay.
-        with nullcontext() if self.names[0] in catalogue.MODELS else suppress(Exception):
-            forecasts, *_ = self._ask(self.names[:1], Morning(day, day + 1), weather_days=0)
+        with nullcontext() if self.forecasters.names[0] in MODELS else suppress(Exception):
+            window = self.environment.drivers(day, day + 1, weather_days=0)
+            forecasts = self.forecasters.ask(window, leading_only=True).forecasts
             self.ledger.record_without_weather(day, forecasts[:, 0, 0, FORECAST])
-
-    def _keepers(self) -> dict[str, Analyst | Ledger | Fallback | EffectLog]:
-        return {
-            "analyst": self.analyst,
-            "ledger": self.ledger,
-            "fallback": self._fallback,
-            "effects": self.effects,
-        }
-
-    def _check_finite(self, forecasts: Floats, morning: Morning) -> None:
-        """A model that skipped its hard days would be flattered, so every forecast must be a number."""
-        for row, model, ahead in np.argwhere(~np.isfinite(forecasts[..., FORECAST])):
-            raise InputError(
-                f"The model {self.names[model]!r} forecast {forecasts[row, model, ahead, FORECAST]} for "
-                f"{self._history.series[row]} on {self._history.dates[morning.day + ahead]}. "
-                "It must return a finite number for every day, also where a driver is unknown."
-            )
-
-
-def model_names(built_in: tuple[str, ...], own: Mapping[str, object]) -> tuple[str, ...]:
-    for name, make in own.items():
-        if not callable(make):
-            raise InputError(f"Each series needs a {name!r} of its own. Give the class, not an instance.")
-        if name in (*catalogue.MODELS, *map(catalogue.unadjusted, catalogue.NETWORKS)):
-            raise InputError(f"{name!r} is the name of a built-in model. Give your forecaster another.")
-    if not built_in and not own:
-        raise InputError(f"No model is chosen. Name at least one of {', '.join(catalogue.MODELS)}.")
-    # The first model is judged against "same weekday last week", so that rule leads only when it is alone.
-    names = [*built_in, *own]
-    if names[0] == "seasonal-naive":
-        names.append(names.pop(0))
-    return tuple(names)
-
-
-def _mase_scale(history: History, training: Ints) -> Floats:
-    """Each series' mean error of "same weekday last week", on the days before scoring starts."""
-    errors = np.abs(history.sales - history.same_weekday_last_week())[:, training]
-    return ratio(np.nansum(errors, axis=1), (~np.isnan(errors)).sum(axis=1))

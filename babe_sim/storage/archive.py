@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from numpy.typing import NDArray
 
-from babe_sim.models.protocol import State
+from babe_sim.models.state import State
 
 ARRAY = "$array"
 

@@ -4,27 +4,29 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count, takewhile
+from itertools import count, repeat, takewhile
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
+import pandas as pd
 
 from babe_sim.data.calendar import DAY
 from babe_sim.data.history import GRIDS, Driver, History, Series
 from babe_sim.environment.market import meatpackers
 from babe_sim.errors import InputError
-from babe_sim.models.protocol import State
-from babe_sim.scenario.pools import shards
+from babe_sim.models.state import State
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import Settings
+from babe_sim.simulation.simulation import Coming
 from babe_sim.storage.archive import pack, unpack
 from babe_sim.storage.differences import history_differences, settings_difference
+from babe_sim.storage.stored_run import StoredRun
 from babe_sim.storage.swap import reading, recover
 
-FORMAT_VERSION = 2
-"""Of checkpoints."""
+FORMAT_VERSION = 3
+"""Of checkpoints. Agents learn again from an older one's history and settings, and ignore its state."""
 
 FINISHED, UNFINISHED = "checkpoint", "checkpoint.unfinished"
 """Folders in a run folder. A run saves to the second until it ends, so it never harms an earlier one."""
@@ -120,18 +122,39 @@ class Checkpoint:
             if fits[-1].change:
                 raise self._refusal(fits[-1].change)
         news = [*self._newcomers(fits, scenario.history), *(each for fit in fits for each in fit.news)]
+        if fits[0].version < FORMAT_VERSION:
+            news.append("an earlier release saved them. The forecasts that it issued stay as they are.")
         notes = [f"The agents relearn from the first day, because {each}" for each in news[:1]]
         history = replace(scenario.history, notes=(*scenario.history.notes, *notes))
         return replace(scenario, history=history, as_read=None)
 
     def state(self, scenario: Scenario, shard: int) -> State | None:
         """A shard's saved state. None if a stopped run had not reached it, or if it has to learn afresh."""
-        series = scenario.history.series[shards(len(scenario.history.series))[shard]]
+        series = tuple(scenario.history.series[row] for row in scenario.pools[shard])
         for saved in map(_read, self._paths(shard)):
             fit, same_start = _fit(saved, scenario), saved["first_scored"] == scenario.first_scored
-            if fit.series == series and same_start and not fit.change and not fit.news:
+            is_current = fit.version == FORMAT_VERSION and not fit.change and not fit.news
+            if fit.series == series and same_start and is_current:
                 return saved["state"]
         return None
+
+    def issued(self, scenario: Scenario, stop: int) -> Iterator[Coming | None]:
+        """Pool by pool, what an earlier release's run forecast in its first `stop` days.
+
+        It comes from the run's tables, so that no layout of an older state has to be known.
+        """
+        first, history = self.folder / FINISHED / file_name(0), scenario.history
+        saved = _read(first) if first.is_file() else None
+        if not saved or saved["format_version"] == FORMAT_VERSION or _fit(saved, scenario).change:
+            return repeat(None)
+        try:
+            StoredRun.open(self.folder)
+        except InputError:  # The tables there are another command's.
+            return repeat(None)
+        morning = history.dates[0] + min(stop, saved["past"]) * DAY
+        paths = self.folder / "forecasts.parquet", self.folder / "receipts.parquet"
+        pools = ([history.series[row] for row in rows] for rows in scenario.pools)
+        return (Coming(*(_issued_before(morning, path, series) for path in paths)) for series in pools)
 
     def _newcomers(self, fits: "list[_Fit]", history: History) -> Iterator[str]:
         """A stopped run has not saved all its series, and then none can be told to be new."""
@@ -169,9 +192,7 @@ def _read(path: Path) -> State:
 
 
 def _from_version_1(saved: State) -> State:
-    """It did not tell an empty cell from a day without a row, and made no forecasts without the weather."""
-    for state in filter(None, (saved["state"], saved["state"]["hindsight"])):
-        state["business"]["ledger"]["without_weather"] = np.empty((0, len(saved["series"])))
+    """It did not tell an empty cell from a day without a row."""
     saved["folder"] = None
     grids = saved["grids"]
     planned = np.arange(grids["sales"].shape[1]) >= saved["past"]
@@ -179,9 +200,24 @@ def _from_version_1(saved: State) -> State:
     return saved
 
 
+def _issued_before(morning: np.datetime64, path: Path, series: list[Series]) -> pd.DataFrame:
+    """The rows of a stored table that may be about these series. It is empty if the file has gone."""
+    if not path.is_file():
+        return pd.DataFrame()
+    filters = [
+        (key, "in", set(names)) for key, names in zip(Series._fields, zip(*series, strict=True), strict=True)
+    ]
+    try:
+        table = pd.read_parquet(path, filters=filters)
+    except (OSError, ValueError):
+        raise InputError(f"{path} is damaged. Restore it, or remove it to forecast its days again.") from None
+    return table[table.date - pd.to_timedelta(table.horizon - 1, unit="D") < morning]
+
+
 class _Fit(NamedTuple):
     """How a saved shard stands to a scenario."""
 
+    version: int
     series: tuple[Series, ...]
     all_series: int
     elapsed: int
@@ -194,12 +230,12 @@ class _Fit(NamedTuple):
 def _fit(saved: State, scenario: Scenario) -> _Fit:
     earlier, elapsed = _scenario(saved), saved["state"]["elapsed"]
     was, now = earlier.settings.data, scenario.settings.data
-    reread = saved["format_version"] < FORMAT_VERSION or was.encoding != now.encoding
+    reread = saved["format_version"] == 1 or was.encoding != now.encoding
     change, news = history_differences(
         earlier.history, earlier.first_scored, elapsed, scenario.history, reread, bool(was.country)
     )
     change = settings_difference(earlier.settings, scenario.settings) or change
-    return _Fit(earlier.history.series, saved["all_series"], elapsed, change, news)
+    return _Fit(saved["format_version"], earlier.history.series, saved["all_series"], elapsed, change, news)
 
 
 def _scenario(saved: State) -> Scenario:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
-from babe_sim.models.dynamic.units import Units
+from babe_sim.models.dynamic.transform import nearest_count
 from babe_sim.models.registry import model, unadjusted
 from babe_sim.scoring.losses import QUANTILES, losses, scored_rows
 from babe_sim.scoring.metrics import metrics
@@ -61,10 +61,9 @@ def _rounded(rows: pd.DataFrame) -> Floats:
     alone = rows.estimate.to_numpy(dtype=float, copy=True)
     if adjusted.any():
         steps = _steps(rows[adjusted])
-        units = Units(len(steps))
-        units.first, units.steps = np.maximum(steps, 1) / RESOLUTION, (steps > 1).astype(float)
-        whole = units.whole((alone[adjusted] / units.first)[:, None, None]).ravel()
-        alone[adjusted] = np.where(steps > 0, whole, 0)
+        step = np.maximum(steps, 1) / RESOLUTION
+        whole = nearest_count(alone[adjusted] / step) * step
+        alone[adjusted] = np.select([steps > 1, steps == 1], [whole, alone[adjusted]], 0)
     return alone
 
 

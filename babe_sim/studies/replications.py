@@ -10,7 +10,8 @@ from scipy import stats
 from babe_sim.errors import InputError
 from babe_sim.execution.workers import run_jobs
 from babe_sim.scenario.scenario import Scenario
-from babe_sim.simulation.simulation import Progress, Simulation
+from babe_sim.simulation.model import Progress
+from babe_sim.simulation.simulation import Simulation
 from babe_sim.studies.recovery import recovery
 from babe_sim.studies.references import NOISE_FLOOR, summary
 

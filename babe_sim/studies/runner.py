@@ -12,7 +12,7 @@ from babe_sim.execution.workers import run_jobs
 from babe_sim.models.protocol import Makers
 from babe_sim.models.registry import MODELS, YARDSTICK, model
 from babe_sim.scenario.scenario import Scenario
-from babe_sim.simulation.model import model_names
+from babe_sim.simulation.forecasters import model_names
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.studies import plans
 from babe_sim.studies.plans import Plan

@@ -11,7 +11,7 @@ from babe_sim.errors import InputError
 from babe_sim.execution import batch, cluster
 from babe_sim.execution.executor import WorkersLost
 from babe_sim.execution.workers import run_jobs
-from babe_sim.scenario import pools as shards
+from babe_sim.scenario import pools
 
 RUN = ("run", "shop.csv", "--models", "naive")
 
@@ -41,7 +41,7 @@ def address():
 
 @pytest.fixture(autouse=True)
 def three_shards(command, shop, monkeypatch):
-    monkeypatch.setattr(shards, "SHARD_SERIES", 2)
+    monkeypatch.setattr(pools, "POOL_SERIES", 2)
     shop(products=list("abcdef")).to_csv("shop.csv", index=False)
 
 

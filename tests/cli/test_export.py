@@ -26,19 +26,18 @@ def test_the_exported_file_gives_the_agents_posteriors_whatever_the_names(comman
     bins = pd.read_csv("net/bins.csv")
 
     simulation = Simulation(Scenario.load("sales.csv", models="classic"), detail="scores")
-    simulation.advance_to(70)
-    agent = simulation.agent("Harbour", "wors")
-    classic = agent.forecasters["classic"]
-    for values in agent.conditions.values[:56:5]:
+    simulation.model.advance_to(70)
+    agent, history = simulation.agent("Harbour", "wors"), simulation.scenario.history
+    for values in history.values[agent.row, :56:5]:
         evidence = {}
-        for driver, value in zip(agent.conditions.drivers, values, strict=True):
+        for driver, value in zip(history.drivers, values, strict=True):
             own = bins[bins.variable == driver.name]
             if driver.levels:
                 own = own[own.level == driver.levels[int(value)]]
             else:
                 own = own[~(value <= own.above) & ~(value > own.up_to)]
             evidence[own.node.item()] = own.state.item()
-        expected = classic.network.posterior(classic.binning.states(np.nan, values[None]))[0]
+        expected = agent.network.tables.posterior(agent.network.binning.states(np.nan, values[None]))[0]
         assert inference.query(["sales"], evidence, show_progress=False).values == pytest.approx(expected)
 
 

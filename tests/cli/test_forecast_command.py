@@ -7,7 +7,7 @@ import pytest
 from openpyxl import load_workbook
 
 from babe_sim import InputError, Scenario, Simulation, forecast
-from babe_sim.environment.replay import Replay
+from babe_sim.simulation.model import ForecastModel
 
 DAYS = 42
 FIRST = pd.Timestamp("2024-02-12")
@@ -71,8 +71,8 @@ def test_a_checkpoint_forecasts_without_a_replay_and_within_its_reach(command, s
     assert "would be lost" in command("forecast", "run", "--out", "run")[2]
     frame.to_csv("sales.csv", index=False)
     command("forecast", "sales.csv", "--test-days", 13, "--out", "afresh")
-    lived, advance = [], Replay.advance
-    monkeypatch.setattr(Replay, "advance", lambda replay: lived.append(advance(replay)))
+    lived, evening = [], ForecastModel.evening
+    monkeypatch.setattr(ForecastModel, "evening", lambda *arguments: lived.append(evening(*arguments)))
     command(
         "forecast", "sales.csv", "--models", "dynamic", "--test-days", 12, "--resume", "run", "--out", "on"
     )

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from babe_sim.execution import batch
-from babe_sim.scenario import pools as shards
-from babe_sim.simulation.model import Business
+from babe_sim.scenario import pools
+from babe_sim.simulation.model import ForecastModel
 from babe_sim.storage.folder import Claim, claimed
 
 NAIVE = ("--models", "naive")
@@ -110,7 +110,7 @@ def test_an_input_that_would_be_overwritten_is_refused_before_the_work(command, 
     if "--driver-file" in arguments:
         frame[["date", "heat"]].drop_duplicates().to_csv(f"out/{file}", index=False)
     before = contents("out")
-    monkeypatch.setattr(Business, "adapt", lambda *_: pytest.fail("The replay began."))
+    monkeypatch.setattr(ForecastModel, "evening", lambda *_: pytest.fail("The replay began."))
     status, _, errors = command(*arguments, "--out", "out")
     assert (status, f"{file} is an input" in errors, contents("out")) == (2, True, before)
 
@@ -151,7 +151,7 @@ def test_another_stopped_runs_shards_go_when_the_first_of_ours_is_saved(command,
             command("run", file, *NAIVE, "--out", "run")
         return len(contents("run/checkpoint.unfinished"))
 
-    monkeypatch.setattr(shards, "SHARD_SERIES", 1)
+    monkeypatch.setattr(pools, "POOL_SERIES", 1)
     shop(products=list("abcd"), seed=1).to_csv("other.csv", index=False)
     assert [stopped_after(3, "other.csv"), stopped_after(0, "sales.csv"), stopped_after(1, "sales.csv")] == [
         3,
@@ -166,13 +166,13 @@ def test_another_stopped_runs_shards_go_when_the_first_of_ours_is_saved(command,
 
 
 def test_sigterm_saves_the_shard_under_way_and_leaves_nothing_else(command, monkeypatch):
-    adapt = Business.adapt
+    adapt = ForecastModel.evening
 
-    def terminated(business, evening):
+    def terminated(model, evening):
         os.kill(os.getpid(), signal.SIGTERM)
-        adapt(business, evening)
+        adapt(model, evening)
 
-    monkeypatch.setattr(Business, "adapt", terminated)
+    monkeypatch.setattr(ForecastModel, "evening", terminated)
     status, output, _ = command("run", "sales.csv", *NAIVE, "--out", "run")
     assert (status, "--resume run" in output) == (143, True)
     assert [path.name for path in Path("run").rglob("*")] == ["checkpoint.unfinished", "shard-0001.npz"]

@@ -12,8 +12,8 @@ from pandas.testing import assert_frame_equal
 from babe_sim import Scenario, Simulation
 from babe_sim.data.drivers import public_holidays
 from babe_sim.execution import batch
-from babe_sim.scenario import pools as shards
-from babe_sim.simulation.model import Business
+from babe_sim.scenario import pools
+from babe_sim.simulation.model import ForecastModel
 from babe_sim.storage import archive
 
 pytestmark = pytest.mark.usefixtures("no_run_page")
@@ -118,20 +118,20 @@ def test_a_stopped_run_leaves_the_earlier_one_whole_and_can_be_resumed(command, 
     command("run", "shop.csv", "--out", "whole")
     command("run", "shop.csv", "--models", "naive", "--out", "run")
     earlier = Path("run/forecasts.parquet").read_bytes()
-    adapt, write_bytes, days = Business.adapt, Path.write_bytes, []
+    adapt, write_bytes, days = ForecastModel.evening, Path.write_bytes, []
 
-    def watched(business, evening):
-        days.append(evening.day)
+    def watched(model, evening):
+        days.append(evening.day.start)
         if len(days) == 70 and stop == "ctrl-c":
             os.kill(os.getpid(), signal.SIGINT)
-        adapt(business, evening)
+        adapt(model, evening)
 
     def torn(path, content):
         write_bytes(path, content[: 100 if len(days) == 71 else None])
         if len(days) == 71:
             raise SystemExit(9)
 
-    monkeypatch.setattr(Business, "adapt", watched)
+    monkeypatch.setattr(ForecastModel, "evening", watched)
     with monkeypatch.context() as crash:
         if stop != "ctrl-c":
             crash.setattr(batch, "SAVE_SECONDS", 0)
@@ -144,7 +144,7 @@ def test_a_stopped_run_leaves_the_earlier_one_whole_and_can_be_resumed(command, 
 
 
 def test_shard_by_shard_and_in_workers_equals_all_series_in_step(command, shop, monkeypatch):
-    monkeypatch.setattr(shards, "SHARD_SERIES", 2)
+    monkeypatch.setattr(pools, "POOL_SERIES", 2)
     shop(products=list("abcde")).drop(range(55)).to_csv("shop.csv", index=False)
     for workers in (1, 2):
         command("run", "shop.csv", "--horizon", 2, "--workers", workers, "--out", workers)
@@ -179,7 +179,7 @@ def test_planned_days_may_be_revised_and_get_their_sales(command, sales):
 def test_what_appended_days_bring_is_learnt_as_in_one_long_run(
     command, sales, monkeypatch, grown, options, news
 ):
-    monkeypatch.setattr(shards, "SHARD_SERIES", 2)
+    monkeypatch.setattr(pools, "POOL_SERIES", 2)
     frame, options = grown(sales), ["--models", "dynamic", *options]
     frame[frame.date < "2024-03-31"].to_csv("short.csv", index=False)
     frame.to_csv("shop.csv", index=False)

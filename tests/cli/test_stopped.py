@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 from babe_sim.execution import batch
-from babe_sim.scenario import pools as shards
+from babe_sim.scenario import pools
 
 NAIVE = ("--models", "naive")
 
 
 @pytest.fixture(autouse=True)
 def finished(command, shop, monkeypatch, no_run_page):
-    monkeypatch.setattr(shards, "SHARD_SERIES", 1)
+    monkeypatch.setattr(pools, "POOL_SERIES", 1)
     shop(days=40, products=list("abc")).to_csv("first.csv", index=False)
     shop(days=46, products=list("abc"), seed=1).to_csv("second.csv", index=False)
     command("run", "first.csv", *NAIVE, "--out", "run")

@@ -18,7 +18,7 @@ def test_kernels_run_where_no_cache_folder_can_be_made(tmp_path):
     (blocked := tmp_path / "home").touch()
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     program = (
-        "import numpy as np, babe_sim.mining.kernel, babe_sim.models.dynamic.kernel\n"
+        "import numpy as np, babe_sim.mining.kernel, babe_sim.models.dynamic.kalman\n"
         "from babe_sim.models.classic.kernel import find_bins\n"
         "find_bins(np.array([[2.5]]), np.array([[1.0, 2.0, 3.0]]), states := np.zeros((1, 1), int))\n"
         "print(states.item())"

@@ -8,8 +8,8 @@ from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 from babe_sim import InputError, Scenario, Simulation
 from babe_sim.mining.discretise import UNKNOWN
 from babe_sim.models.classic import structure
-from babe_sim.models.classic.adjustment import Adjustment
-from babe_sim.models.classic.network import PRIOR_DAYS, Network
+from babe_sim.models.classic.adjustment import ErrorTable
+from babe_sim.models.classic.tables import PRIOR_DAYS, CountTables
 
 NAMES = ["sales", "wind", "heat", "rugby", "advert"]
 SIZES = np.array([4, 3, 5, 2, 2])
@@ -28,7 +28,7 @@ def random_days(days=300):
 
 
 def trained(parents, overlapping=(False,) * 5):
-    network = Network(parents, SIZES, np.array(overlapping))
+    network = CountTables(parents, SIZES, np.array(overlapping))
     for day in random_days():
         network.learn(day[None])
     return network
@@ -69,7 +69,7 @@ def test_tables_counted_day_by_day_equal_pgmpys_fit_of_all_days():
 
 
 def test_the_adjustment_forgets_old_errors_and_skips_unknown_drivers():
-    adjustment = Adjustment(np.array([2, 2]), forgetting=0.5)
+    adjustment = ErrorTable(np.array([2, 2]), forgetting=0.5)
     adjustment.learn(np.array([[0, 0]]), np.array([8.0]))
     adjustment.learn(np.array([[0, UNKNOWN]]), np.array([2.0]))
     today = np.array([[0, UNKNOWN], [UNKNOWN, 0], [1, 1]])

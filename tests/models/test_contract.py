@@ -5,33 +5,32 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from babe_sim import Days, Observation, Scenario
-from babe_sim.models import registry as catalogue
-from babe_sim.models.protocol import FIELDS, SeriesDrivers
+from babe_sim import Scenario, Simulation
+from babe_sim.models.protocol import FIELDS
+from babe_sim.models.registry import MODELS
+from babe_sim.storage import archive
 
 FIELDS = list(FIELDS)
 
 
-@pytest.fixture(params=catalogue.MODELS)
+@pytest.fixture(params=MODELS)
 def model(request):
     return request.param
 
 
 @pytest.fixture
 def series(shop, model):
-    """One series' conditions, and a maker of forecasters that have learnt its first days."""
-    scenario = Scenario.from_frame(shop(days=100, products=["wors"]))
-    conditions = SeriesDrivers.of(scenario.history, 0)
+    """The windows of two series, and a maker of panel forecasters that have learnt their first days."""
+    scenario = Scenario.from_frame(shop(days=100), models=model, test_days=40, horizon=7)
+    environment = Simulation(scenario).model.environment
 
     def taught(days, forecaster=None):
-        forecaster = (
-            forecaster or catalogue.build(model, [conditions], np.arange(60), 7, scenario.settings.classic)[0]
-        )
+        forecaster = forecaster or Simulation(scenario).model.forecasters.panels[0].forecaster
         for day in days:
-            forecaster.learn(Observation(Days(conditions, day, day + 1), scenario.history.sales[0, day]))
+            forecaster.learn(environment.realise(day))
         return forecaster
 
-    return conditions, taught
+    return environment.drivers, taught
 
 
 def assert_sane(ledger):
@@ -41,35 +40,35 @@ def assert_sane(ledger):
 
 
 def test_forecasting_changes_nothing(series):
-    conditions, taught = series
+    window, taught = series
     asked = taught([])
     for day in range(80):
         before = asked.save()
-        asked.forecast(Days(conditions, day, day + 7))
+        asked.forecast(window(day, day + 7))
         np.testing.assert_equal(asked.save(), before)
         taught([day], asked)
-    week = Days(conditions, 80, 87)
+    week = window(80, 87)
     np.testing.assert_equal(asked.forecast(week), taught(range(80)).forecast(week))
 
 
 @pytest.mark.parametrize("days", [0, 1, 2])
 def test_a_cold_start_gives_finite_forecasts(series, days):
-    conditions, taught = series
-    forecast = taught(range(days)).forecast(Days(conditions, days, days + 3))
-    assert np.isfinite(np.column_stack(forecast[:4])).all()
-    assert forecast.quantiles.shape == (3, 4)
+    window, taught = series
+    forecast = taught(range(days)).forecast(window(days, days + 3))
+    assert np.isfinite(np.dstack(forecast[:4])).all()
+    assert forecast.quantiles.shape == (2, 3, 4)
 
 
 @pytest.mark.parametrize("saved_after", [0, 3, 45, 70])
 def test_a_loaded_state_carries_on_exactly(series, saved_after):
-    conditions, taught = series
+    window, taught = series
     original = taught(range(saved_after))
     state = original.save()
     taught(range(saved_after, 90), original)
     restored = taught([])
-    restored.load(state)
+    restored.load(archive.unpack(archive.pack(state)))
     taught(range(saved_after, 90), restored)
-    week = Days(conditions, 90, 97)
+    week = window(90, 97)
     np.testing.assert_equal(restored.forecast(week), original.forecast(week))
 
 
@@ -82,6 +81,21 @@ def test_a_days_sales_change_nothing_issued_before_they_came_in(shop, replay, mo
     before = usual.date - pd.to_timedelta(usual.horizon, unit="D") < date
     assert_frame_equal(usual.loc[before, FIELDS], other.loc[before, FIELDS], check_exact=True)
     assert usual[FIELDS].equals(other[FIELDS]) == (day == 69)
+
+
+@pytest.mark.parametrize("known", ["afterwards", "as a weather forecast"])
+def test_a_driver_changes_nothing_issued_before_it_was_known(shop, replay, model, known):
+    frame, date = shop(days=80), pd.Timestamp("2024-03-08")
+    later, drivers = frame.date >= date, ["heat", "sky"]
+    changed = frame.assign(heat=frame.heat + 200 * later, sky=frame.sky.mask(later, "hail"))
+    settings = {"knowledge": {"afterwards": drivers}} if known == "afterwards" else {}
+    usual, other = (
+        replay(f, models=model, horizon=12, test_days=30, **settings).forecasts for f in (frame, changed)
+    )
+    origin = usual.date - pd.to_timedelta(usual.horizon - 1, unit="D")
+    before = origin <= date - pd.Timedelta(days=0 if known == "afterwards" else 7)
+    assert_frame_equal(usual.loc[before, FIELDS], other.loc[before, FIELDS], check_exact=True)
+    assert usual[FIELDS].equals(other[FIELDS]) == MODELS[model].is_rule
 
 
 def test_row_and_column_order_change_nothing(shop, replay, model):
@@ -103,7 +117,7 @@ def test_a_new_driver_value_is_unknown_at_first(shop, replay, model):
     assert_frame_equal(*(replay(f, models=model).forecasts for f in (hail, gap)))
 
 
-@pytest.mark.parametrize("model", [name for name in catalogue.MODELS if "naive" not in name])
+@pytest.mark.parametrize("model", [name for name in MODELS if not MODELS[name].is_rule])
 def test_a_new_driver_value_is_learnt(shop, replay, model):
     frame = shop(days=120, products=["wors"])
     hail = (frame.index >= 60) & (frame.index % 5 == 0)
@@ -174,7 +188,7 @@ def test_series_that_start_or_end_mid_replay_get_a_wide_labelled_fallback(shop, 
 
 
 @pytest.mark.parametrize("freeze", [[], ["network"], ["adjustment"], ["network", "adjustment"]])
-@pytest.mark.parametrize("model", catalogue.NETWORKS)
+@pytest.mark.parametrize("model", [name for name in MODELS if MODELS[name].is_adjusted])
 def test_a_frozen_part_learns_nothing_from_scored_days(shop, replay, model, freeze):
     frame = shop(products=["wors"])
     doubled = frame.assign(sales=frame.sales.mask(frame.index >= 50, 2 * frame.sales))

@@ -6,14 +6,10 @@ import pytest
 from pandas.testing import assert_frame_equal
 from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
-from babe_sim import Days, Observation, Scenario, Simulation
-from babe_sim.models import registry as catalogue
+from babe_sim import Scenario, Simulation
 from babe_sim.models.dynamic import design
-from babe_sim.models.dynamic.covariance import Covariance
-from babe_sim.models.dynamic.kernel import kalman_step, settle
-from babe_sim.models.dynamic.receipt import shapley_contributions
-from babe_sim.models.dynamic.units import Units
-from babe_sim.models.protocol import SeriesDrivers
+from babe_sim.models.dynamic.kalman import Covariance, flush_covariance, kalman_step
+from babe_sim.models.dynamic.transform import SqrtTransform, shapley_contributions
 
 DECAY, DRIFT, PRIOR = np.array([1, 0.6, 1, 1]), np.array([0.01, 0.3, 0, 1e-4]), np.array([1000, 0.1, 3, 1])
 
@@ -32,7 +28,7 @@ def filtered(inputs, observed, freedom):
             freedom,
             np.empty((1, 1)),
         )
-        settle(covariance)
+        flush_covariance(covariance)
     return means[0, 0], covariance.of_sums(np.eye(4)[None])[0, 0]
 
 
@@ -158,10 +154,10 @@ def test_a_rare_sellers_mean_is_its_rate_though_its_median_is_zero(replay):
     ("seen", "nearest"), [([24, 36, 12], 36), ([2.5, 0.1, 7], 31.4), ([np.pi, np.e, 2**0.5], 31.42)]
 )
 def test_the_step_is_the_largest_that_all_sales_are_multiples_of(seen, nearest):
-    units = Units(1)
+    units = SqrtTransform(1)
     for each in seen:
         units.learn(np.array([each], dtype=float))
-    assert units.whole(np.full((1, 1, 1), 31.42 / seen[0])).item() == pytest.approx(nearest)
+    assert units.inverse_transform(np.full((1, 1, 1), 31.42 / seen[0])).item() == pytest.approx(nearest)
 
 
 def test_intervals_widen_with_the_horizon_and_stay_calibrated(replay):
@@ -183,26 +179,6 @@ def test_a_series_gains_from_a_neighbour_whose_errors_foretell_its_own(replay):
         for frame in (follower, pd.concat([leader, follower]))
     )
     assert together < 0.85 * alone
-
-
-def test_the_order_in_which_agents_report_changes_nothing_and_a_shard_can_be_restored(shop):
-    scenario = Scenario.from_frame(shop(products=["a", "b", "c"]))
-    shard = [SeriesDrivers.of(scenario.history, row) for row in range(3)]
-    forward, backward, restored = (
-        catalogue.build("dynamic", shard, np.arange(40), 3, scenario.settings.classic) for _ in range(3)
-    )
-    for day in range(60):
-        for agents, rows in ((forward, (0, 1, 2)), (backward, (2, 1, 0))):
-            for row in rows:
-                agents[row].learn(
-                    Observation(Days(shard[row], day, day + 1), scenario.history.sales[row, day])
-                )
-    for agent, original in zip(restored, forward, strict=True):
-        agent.load(original.save())
-    expected, *others = (
-        agents[1].forecast(Days(shard[1], 60, 63)) for agents in (forward, backward, restored)
-    )
-    np.testing.assert_equal(others, [expected] * 2)
 
 
 def test_a_longer_horizon_leaves_the_shorter_forecasts_as_they_were(shop, replay):
@@ -234,11 +210,13 @@ def test_the_size_of_a_number_counts_however_little_the_training_days_showed_of_
     assert np.abs(ledger.forecast - expected[120:])[-60:].mean() < 8
 
 
-def test_a_node_keeps_its_label_when_finer_ones_are_left_out(shop, monkeypatch):
-    shard = [SeriesDrivers.of(Scenario.from_frame(shop()).history, 0)]
-    fine = design.DesignMatrix(shard, np.arange(40))
-    monkeypatch.setattr(design, "MOST_NODES", len(fine.labels) - 1)
-    coarse = design.DesignMatrix(shard, np.arange(40))
+def test_a_component_keeps_its_label_when_finer_ones_are_left_out(shop, monkeypatch):
+    def laid_out():
+        return Simulation(Scenario.from_frame(shop())).agent("Harbour", "pies").network.design
+
+    fine = laid_out()
+    monkeypatch.setattr(design, "MOST_COMPONENTS", len(fine.labels) - 1)
+    coarse = laid_out()
     before, after = (dict(zip(each.labels, each.priors, strict=True)) for each in (fine, coarse))
     assert len(after) < len(before)
     assert all(before[label] == prior for label, prior in after.items() if prior.variance)

@@ -9,7 +9,7 @@ from babe_sim.data.history import Driver, Series
 from babe_sim.models.baselines.least_squares import fit_line
 from babe_sim.models.baselines.regression import Fit, Regression
 from babe_sim.models.memory import CAPACITY
-from babe_sim.models.protocol import Days, Observation, SeriesDrivers
+from babe_sim.models.protocol import Days, Observation, Setup
 
 HEAT = Driver("heat")
 SKY = Driver("sky", ("sun", "rain", "hail"))
@@ -19,23 +19,29 @@ FROZEN = frozenset({"network"})
 def conditions_of(drivers, *columns):
     values = np.column_stack(columns).astype(float)
     dates = np.datetime64("2024-01-01") + np.arange(len(values))
-    return SeriesDrivers(
-        Series("Claremont", "wors"), drivers, dates, values, np.ones(len(values), dtype=bool), values
-    )
+    return Days(0, dates, drivers, values, np.ones(len(values), dtype=bool))
+
+
+def window(days, start, stop=None):
+    return Days(start, days.dates[start:stop], days.drivers, days.values[start:stop], days.open[start:stop])
+
+
+def untaught(conditions):
+    return Regression(Setup((Series("Claremont", "wors"),), conditions.drivers, horizon=1))
 
 
 def teach(model, conditions, sales, days, frozen=frozenset()):
     for day in days:
-        model.learn(Observation(Days(conditions, day, day + 1), float(sales[day]), frozen))
+        model.learn(Observation(window(conditions, day, day + 1), float(sales[day]), frozen))
     return model
 
 
 def taught(conditions, sales, days):
-    return teach(Regression(conditions.drivers), conditions, sales, range(days))
+    return teach(untaught(conditions), conditions, sales, range(days))
 
 
 def ahead(model, conditions, start=0):
-    return model.forecast(Days(conditions, start, len(conditions.dates)))
+    return model.forecast(window(conditions, start))
 
 
 def crowded(days, seed=0):
@@ -101,7 +107,7 @@ def test_when_frozen_it_uses_every_earlier_day_and_no_later_one():
 
 def test_days_offered_in_reverse_give_the_same_fit():
     conditions, sales = crowded(420)
-    backwards = teach(Regression(conditions.drivers), conditions, sales, reversed(range(420)))
+    backwards = teach(untaught(conditions), conditions, sales, reversed(range(420)))
     expected = ahead(taught(conditions, sales, 420), conditions).forecast
     assert ahead(backwards, conditions).forecast == pytest.approx(expected)
 
@@ -111,7 +117,7 @@ def test_loaded_between_refits_it_forecasts_exactly_as_before(days):
     conditions, sales = crowded(days + 10)
     model = taught(conditions, sales, days)
     before = ahead(model, conditions, days).quantiles
-    restored = Regression(conditions.drivers)
+    restored = untaught(conditions)
     restored.load(teach(model, conditions, sales, range(days, days + 5)).save())
     assert np.array_equal(ahead(restored, conditions, days).quantiles, before)
 

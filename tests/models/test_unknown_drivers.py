@@ -4,7 +4,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from babe_sim import Scenario, Simulation
-from babe_sim.models.dynamic import foresight
+from babe_sim.models.dynamic import imputer
 
 DAYS = 330
 DATES = pd.date_range("2023-01-02", periods=DAYS)
@@ -30,7 +30,7 @@ def coming(frame, driver, days):
     frame = frame.assign(**{driver: frame[driver].mask(frame.date >= DATES[-days])})
     scenario = Scenario.from_frame(frame, models="dynamic", test_days=days, data={"known_ahead": [driver]})
     simulation = Simulation(scenario, detail="scores")
-    simulation.advance_to(DAYS - days)
+    simulation.model.advance_to(DAYS - days)
     return simulation.coming(days).forecasts.merge(frame[["date", "product", "sales"]])
 
 
@@ -45,7 +45,7 @@ def test_a_driver_that_is_suddenly_not_given_widens_the_intervals_to_their_cover
 def test_the_doubt_about_a_driver_that_is_never_known_ahead_counts_once():
     scenario = Scenario.from_frame(hot_market(6), models="dynamic", knowledge={"afterwards": ["heat"]})
     simulation = Simulation(scenario, detail="scores")
-    simulation.advance_to(DAYS)
+    simulation.model.advance_to(DAYS)
     assert coverage(simulation.forecasts, "actual") == pytest.approx(0.8, abs=0.05)
 
 
@@ -71,7 +71,7 @@ def test_forecasts_do_not_depend_on_how_many_origins_are_sampled_together(shop, 
     frame.loc[frame.index % 17 == 0, "sky"] = None
     settings = {"models": "dynamic", "horizon": 9, "knowledge": {"afterwards": ["promotion"]}}
     together = replay(frame, **settings)
-    monkeypatch.setattr(foresight, "BLOCK_ORIGINS", 1)
+    monkeypatch.setattr(imputer, "BLOCK_ORIGINS", 1)
     alone = replay(frame, **settings)
     assert_frame_equal(together.forecasts, alone.forecasts, check_exact=True)
     assert_frame_equal(together.without_weather, alone.without_weather, check_exact=True)

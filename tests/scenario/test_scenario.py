@@ -1,7 +1,7 @@
 import pytest
 
 from babe_sim import InputError, Scenario, Simulation
-from babe_sim.scenario.scenario import built_in_names
+from babe_sim.scenario.loading import built_in_names
 
 
 @pytest.fixture

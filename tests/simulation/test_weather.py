@@ -133,23 +133,9 @@ def test_forecasts_without_the_weather_survive_a_fork_and_a_merge(shop):
     expected, parent = Simulation(scenario).run().without_weather, Simulation(scenario)
     parent.run(until="2024-03-01")
     assert_frame_equal(parent.fork().run().one_day_ahead().without_weather, expected)
-    parts = [Simulation(scenario.part(slice(row, row + 1))).run() for row in (0, 1)]
+    parts = [Simulation(scenario.part([row])).run() for row in (0, 1)]
     together = merged(scenario, parts).without_weather.sort_values(["date", "product"], ignore_index=True)
     assert_frame_equal(together, expected)
-
-
-def test_a_state_without_those_forecasts_leaves_its_days_out_of_both_errors(shop):
-    scenario = Scenario.from_frame(shop(products=["wors"]), models="regression")
-    earlier, resumed = Simulation(scenario), Simulation(scenario)
-    earlier.run(until="2024-03-01")
-    state = earlier.save()
-    state["business"]["ledger"]["without_weather"] = np.empty((0, 1))  # As version 1 is migrated.
-    resumed.load(state)
-    results = resumed.run()
-    later = results.forecasts.query("date > '2024-03-01'")
-    assert weather_flattery(results).hindsight_mae[0] == pytest.approx(
-        (later.forecast - later.actual).abs().mean()
-    )
 
 
 @pytest.mark.parametrize("number", [float, int], ids=["returns NaN", "raises"])

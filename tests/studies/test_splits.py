@@ -110,16 +110,15 @@ def test_no_bin_edge_scale_or_structure_is_learnt_from_a_test_day(shop, random):
         simulation = Simulation(Scenario.from_frame(table, **scenario.settings.model_dump()), split=split)
         simulation.run()
         forecasters = simulation.agent("Harbour", "wors").forecasters
-        classic = forecasters["classic"].save()
-        facts = [classic[key] for key in ("binning", "parents", "counts", "sales")]
+        facts = [forecasters["classic"].network.save()]
         if not random:
-            shard = forecasters["dynamic"].shard
-            inputs, means = shard.design.inputs(np.arange(100))[0][0, :100], shard.networks.means
-            # Nodes for a driver's new range lie idle on the training days, and learn nothing when frozen.
+            network = forecasters["dynamic"].network
+            inputs, means = network.design.inputs(np.arange(100))[0][0, :100], network.means
+            # A new range's components lie idle on the training days, and learn nothing when frozen.
             facts += [
                 inputs[:, inputs.any(axis=0)],
                 means[means != 0],
-                shard.networks.noise,
+                network.noise,
             ]
         return facts
 

@@ -3,9 +3,6 @@ import pandas as pd
 import pytest
 
 from babe_sim import Scenario, compare, study, write_run
-from babe_sim.agents.scorecard import Scorecard
-from babe_sim.data.history import Series
-from babe_sim.models.dynamic.units import Units
 from babe_sim.report.run.verdict import verdict
 from babe_sim.studies.references import add_unadjusted
 
@@ -43,22 +40,19 @@ def test_classic_estimates_and_borrowed_forecasts_are_not_rounded():
     assert unadjusted_forecasts(ledger([1.37, 3], [1.37, 2.2 + 0.7])).tolist() == [1.37, 3]
 
 
-def test_the_scorecard_rounds_each_shards_estimates_to_its_own_steps():
-    units = [Units(1), Units(1)]
-    units[0].learn(np.array([1.0]))
-    units[1].learn(np.array([12.0]))
-    card = Scorecard((Series("a", "buns"), Series("a", "eggs")), ("dynamic",), 1, np.ones(2), units)
-    forecasts = np.zeros((2, 1, 1, 7))
-    forecasts[..., 0] = 31.4
-    card.add(np.zeros(2), forecasts)
-    assert card.table().query("model == 'dynamic-unadjusted' and branch != ''").mae.tolist() == [31, 36]
-    assert (forecasts[..., 0] == 31.4).all()
+def test_each_pools_estimates_are_scored_in_its_own_steps(shop, replay, monkeypatch):
+    monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 1)
+    frame = shop(products=["buns", "eggs"])
+    frame["sales"] *= np.where(frame["product"] == "eggs", 12, 1)
+    metrics = replay(frame, models="dynamic").metrics.query("model == 'dynamic-unadjusted' and branch != ''")
+    missed = (metrics.mae * metrics.days).to_numpy() / [1, 12]
+    assert missed == pytest.approx(missed.round())
 
 
 def test_an_adjustment_that_has_learnt_nothing_gets_no_credit_for_rounding(
     shop, replay, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr("babe_sim.models.dynamic.adjustment.Adjustment.learn", lambda *_: None)
+    monkeypatch.setattr("babe_sim.models.dynamic.adjustment.PENALTY", 1e15)
     results = replay(slow_sellers(shop), models="dynamic")
     assert results.forecasts.adjustment.any()
     mae = results.metrics.query("branch == ''").mae

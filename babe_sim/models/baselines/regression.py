@@ -8,7 +8,8 @@ from babe_sim.models.baselines.encoding import Encoding
 from babe_sim.models.baselines.least_squares import enough_days, fit_line
 from babe_sim.models.baselines.spread import error_quantiles
 from babe_sim.models.memory import CAPACITY, Memory
-from babe_sim.models.protocol import QUANTILES, Days, Forecast, Observation, State
+from babe_sim.models.protocol import QUANTILES, Days, Forecast, Observation, Setup
+from babe_sim.models.state import Stateful, declare
 
 REFIT_DAYS = 7
 FIRST_DAYS = 28
@@ -44,25 +45,27 @@ class Fit:
         return error_quantiles(errors, sales.mean())
 
 
-class Regression:
+class Regression(Stateful):
     """Forecasts from the days that it held at its latest refit.
 
     A refit only marks those days. The fit itself waits for a forecast, so warming up costs next to nothing.
     """
 
-    def __init__(self, drivers: tuple[Driver, ...]) -> None:
-        self._drivers = drivers
-        self._memory = Memory(len(drivers))
-        self._refit_day = 0
-        self._waiting = 0  # The days learnt since the latest refit.
+    STATE = declare("memory", "refit_day", "waiting")
+
+    def __init__(self, setup: Setup) -> None:
+        self._drivers = setup.drivers
+        self.memory = Memory(len(setup.drivers))
+        self.refit_day = 0
+        self.waiting = 0  # The days learnt since the latest refit.
         self._fit: Fit | None = None
 
     def forecast(self, days: Days) -> Forecast:
-        if not len(self._memory):
+        if not len(self.memory):
             return Forecast.around(np.zeros(len(days)), np.zeros(len(QUANTILES)))
         if self._fit is None:
             # Room is left for the waiting days, so that a full memory does not lose fitted days to them.
-            rows = self._memory.rows[: len(self._memory) - self._waiting][REFIT_DAYS - CAPACITY :]
+            rows = self.memory.rows[: len(self.memory) - self.waiting][REFIT_DAYS - CAPACITY :]
             self._fit = Fit(self._drivers, values=rows[:, 1:], sales=rows[:, 0])
         fit, values = self._fit, days.values
         errors = [fit.errors(unknown) for unknown in np.isnan(values)]
@@ -72,21 +75,17 @@ class Regression:
         day = observation.day.dates.astype(np.int64).item()
         if "network" in observation.frozen:
             # No later refit will come for the days that are waiting.
-            if self._waiting:
+            if self.waiting:
                 self._refit(day)
             return
-        self._memory.add(observation)
-        self._waiting += 1
-        week_is_over = abs(day - self._refit_day) >= REFIT_DAYS or self._waiting >= REFIT_DAYS
-        if week_is_over or len(self._memory) <= FIRST_DAYS:
+        self.memory.add(observation)
+        self.waiting += 1
+        week_is_over = abs(day - self.refit_day) >= REFIT_DAYS or self.waiting >= REFIT_DAYS
+        if week_is_over or len(self.memory) <= FIRST_DAYS:
             self._refit(day)
 
-    def save(self) -> State:
-        return {"memory": self._memory.save(), "refit_day": self._refit_day, "waiting": self._waiting}
-
-    def load(self, state: State) -> None:
-        self._memory.load(state["memory"])
-        self._refit_day, self._waiting, self._fit = state["refit_day"], state["waiting"], None
+    def restored(self) -> None:
+        self._fit = None
 
     def _refit(self, day: int) -> None:
-        self._refit_day, self._waiting, self._fit = day, 0, None
+        self.refit_day, self.waiting, self._fit = day, 0, None

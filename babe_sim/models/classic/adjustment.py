@@ -1,26 +1,65 @@
-"""The learning adjustment: what the network's past errors say about a day like this one."""
+"""The classic agent's adjustment: what the network's past errors say about a day like this one."""
 
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.mining.discretise import UNKNOWN
 from babe_sim.models.classic.kernel import add_errors
+from babe_sim.models.classic.network import DiscreteNetwork, Posterior
+from babe_sim.models.memory import Memory
+from babe_sim.models.protocol import Forecast, Observation, bracket
+from babe_sim.models.state import Stateful, declare
 
 
-class Adjustment:
+class LikeDaysAdjustment(Stateful):
+    """Adds the network's mean error on like days. It keeps the errors, to count them again in new bins."""
+
+    STATE = declare("errors", "table")
+
+    def __init__(self, network: DiscreteNetwork, forgetting: float) -> None:
+        self._network, self._forgetting = network, forgetting
+        self.errors = Memory(len(network.drivers))
+        self._recount()
+
+    def correct(self, estimate: Posterior) -> Forecast:
+        forecast = np.maximum(estimate.mean + self.table.amount(estimate.states), 0)
+        quantiles = estimate.quantiles + (forecast - estimate.mean)[:, None]
+        return Forecast(estimate.mean, forecast, forecast, bracket(forecast, quantiles))
+
+    def learn(self, period: Observation, hindcast: Posterior | None) -> None:
+        if hindcast:
+            error = period.sales - hindcast.mean
+            self.errors.add(period._replace(sales=error[0]))
+            self.table.learn(hindcast.states, error)
+        self.skip(period)
+
+    def skip(self, period: Observation) -> None:
+        """Even a frozen adjustment has to follow the network into new bins."""
+        if self._binning is not self._network.binning:
+            self._recount()
+
+    def _recount(self) -> None:
+        self._binning, rows = self._network.binning, self.errors.rows
+        self.table = ErrorTable(self._binning.sizes[1:], self._forgetting)
+        self.table.learn(self._binning.states(np.nan, rows[:, 1:])[:, 1:], rows[:, 0])
+
+
+class ErrorTable(Stateful):
     """For each driver x, E_x sums the errors of past days that had today's value, and C_x counts them.
 
     The adjustment is ΣE_x / ΣC_x, or 0 with no such days. Both fade by `forgetting` with each day learnt.
 
     >>> rain, dry, plain, promoted = 0, 1, 0, 1
-    >>> adjustment = Adjustment(sizes=np.array([2, 2]), forgetting=1)
-    >>> adjustment.learn(np.array([[rain, plain], [dry, plain], [rain, promoted]]), np.array([2, -3, 6]))
-    >>> adjustment.amount(np.array([[rain, plain]]))
+    >>> table = ErrorTable(sizes=np.array([2, 2]), forgetting=1)
+    >>> table.learn(np.array([[rain, plain], [dry, plain], [rain, promoted]]), np.array([2, -3, 6]))
+    >>> table.amount(np.array([[rain, plain]]))
     array([1.75])
     """
 
+    STATE = declare("offsets", "sums")
+
     def __init__(self, sizes: Ints, forgetting: float) -> None:
-        self._offsets = sizes.cumsum() - sizes
+        self.offsets = sizes.cumsum() - sizes
         self._forgetting = float(forgetting)
         self.sums = np.zeros((sizes.sum(), 2))
         """E and C, for every state of every driver."""
@@ -28,9 +67,9 @@ class Adjustment:
     def learn(self, states: Ints, errors: Floats) -> None:
         """Take in days, oldest first: the drivers' states, and actual minus estimate."""
         states, errors = np.ascontiguousarray(states), np.ascontiguousarray(errors, dtype=np.float64)
-        add_errors(states, errors, self._offsets, self._forgetting, self.sums)
+        add_errors(states, errors, self.offsets, self._forgetting, self.sums)
 
     def amount(self, states: Ints) -> Floats:
         """What to add to the estimate of each day."""
-        errors, days = ((states != UNKNOWN)[:, None] @ self.sums[self._offsets + states])[:, 0].T
+        errors, days = ((states != UNKNOWN)[:, None] @ self.sums[self.offsets + states])[:, 0].T
         return errors / np.maximum(days, 1e-300)

@@ -1,7 +1,6 @@
 """Sales and drivers as the states of a discrete network."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,11 +10,14 @@ from babe_sim.data.history import Driver
 from babe_sim.mining.discretise import cut_points
 from babe_sim.models.classic.kernel import add_sales, find_bins, sales_quantiles
 from babe_sim.models.classic.settings import ClassicSettings
+from babe_sim.models.state import Stateful, declare
 
 
-@dataclass(frozen=True, eq=False)
-class Binning:
+@dataclass(eq=False)
+class Binning(Stateful):
     """Cut points for sales (node 0) and for each driver."""
+
+    STATE = declare("cuts", "spare", "overlapping")
 
     cuts: Floats
     """A row for each node, padded with infinity."""
@@ -46,7 +48,7 @@ class Binning:
             row[: len(points)] = points
         return cls(padded, np.array(spare), np.array(overlapping))
 
-    @cached_property
+    @property
     def sizes(self) -> Ints:
         """Each node's number of bins."""
         return np.isfinite(self.cuts).sum(axis=1) + 1
@@ -60,8 +62,10 @@ class Binning:
         return states
 
 
-class SalesBins:
+class SalesBins(Stateful):
     """The sales that fell into each bin, which turn a posterior over bins back into units."""
+
+    STATE = declare("summary")
 
     def __init__(self, bins: int) -> None:
         self.summary = np.tile([0, 0, np.inf, -np.inf], (bins, 1))

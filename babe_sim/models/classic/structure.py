@@ -12,7 +12,7 @@ from scipy.special import gammaln
 from babe_sim.arrays import Flags, Ints
 from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError, suggest
-from babe_sim.models.classic.network import SALES, Parents
+from babe_sim.models.classic.tables import SALES, Parents
 
 MOST_PARENTS = 2
 """A few years of days cannot fill the table of a node with more."""

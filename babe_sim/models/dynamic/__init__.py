@@ -1,1 +1,1 @@
-"""The dynamic forecaster: a conditional linear-Gaussian dynamic Bayesian network, and its adjustment."""
+"""The dynamic agent: a dynamic linear model (a linear-Gaussian dynamic Bayesian network), adjusted."""

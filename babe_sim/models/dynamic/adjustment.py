@@ -1,102 +1,112 @@
-"""The learning adjustment: a regression of the networks' errors on what could have foretold them."""
+"""The dynamic agent's adjustment: a regression of the network's errors on what could have foretold them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import Series
+from babe_sim.models.dynamic import distribution, features
 from babe_sim.models.dynamic.network import NetworkEstimate
-from babe_sim.models.dynamic.noticeboard import OWN, PRODUCT, SHARD, YEAR, PooledResiduals
-from babe_sim.models.dynamic.priors import FILTERS
-from babe_sim.models.dynamic.ridge import OnlineRidge
-from babe_sim.models.dynamic.running import follow, warming
-from babe_sim.models.protocol import State
-
-SIGNALS = 19 + len(FILTERS)
+from babe_sim.models.dynamic.online import OnlineRidge
+from babe_sim.models.dynamic.transform import SqrtTransform, shapley_contributions
+from babe_sim.models.protocol import Forecast, PanelObservation
+from babe_sim.models.state import Stateful, declare
 
 PENALTY = 500
-"""About the number of errors after which a signal gets half its due. Less learns sooner, and noisier."""
+"""About the number of errors after which a feature gets half its due. Less learns sooner, and noisier."""
 
-SCALE_RATE, LASTING_RATE, LEVEL_RATE, WEEKDAY_RATE = 0.015, 0.05, 0.07, 0.2
-"""How fast the running means follow."""
+LEADS = np.array([1, 2, 4, 7, 14, 28, 56, 112, 224, 364])
+"""The days ahead at which the adjustment and the spread are learnt. Other days use the nearest."""
 
-LARGEST_ERROR, LARGEST_SIGNAL = 4, 6
-"""In units of a series' usual error. They keep one wild day from ruling the regression."""
+FEWEST_LEADS = 4
+"""A week is always learnt, so that any checkpoint can forecast one."""
 
-WEEK_AROUND = np.arange(-3, 4)
+MEAN_DEVIATION = np.sqrt(2 / np.pi)
+"""Of a standard normal variable."""
+
+_MIDPOINTS = np.sqrt(LEADS[:-1] * LEADS[1:])
 
 
-class Adjustment:
-    """It works on the root of sales, in units of each series' usual error, so that series can be pooled."""
+def leads_for(horizon: int) -> Ints:
+    return LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, FEWEST_LEADS)]
 
-    def __init__(self, series: Sequence[Series], leads: int) -> None:
-        self.noticeboard = PooledResiduals(series)
-        self.regression = OnlineRidge(leads, SIGNALS, PENALTY)
-        self.days = np.zeros(len(series))
-        self.scale = np.full(len(series), 0.15)
-        """The network's usual absolute error, a day ahead."""
-        self.lasting_error = np.zeros(len(series))
-        self.level = np.ones(len(series))
-        self.by_weekday = np.full((len(series), 7), np.nan)
 
-    def arrays(self) -> State:
-        names = ("days", "scale", "lasting_error", "level", "by_weekday")
-        return {name: getattr(self, name) for name in names} | self.noticeboard.arrays()
+class Prediction(NamedTuple):
+    """Of the root of sales, by series and coming day, with all that is needed to learn from it later."""
 
-    def signals(self, today: int, leads: Ints, outlook: NetworkEstimate) -> Floats:
-        """By series, coming day and signal."""
-        board, days, estimate = self.noticeboard, today + leads, outlook.estimate
-        scale, level = self.scale[:, None], self.level[:, None] + 0.01
-        past_week = board.on(today - np.arange(7))
-        year_ago = board.on(days - YEAR) * (leads <= YEAR)[:, None]
-        week_around = board.on(days[:, None] - YEAR + WEEK_AROUND, PRODUCT) * (leads <= YEAR - 3)[:, None]
-        effects = outlook.parts[..., 1:]
-        all_effects = np.einsum("sdp->sd", effects)
-        neighbours = board.means((all_effects - effects[..., 0]) / level, self.days > 0)
-        columns = [
-            1,
-            # Recent errors: the series' own, and its neighbours'.
-            *past_week[:, :1].transpose(2, 0, 1),
-            past_week[:, 1:2, OWN],
-            past_week[..., SHARD].sum(axis=1, keepdims=True) / 7,
-            self.lasting_error[:, None],
-            # Errors a year ago, which hold what the calendar's nodes miss: by weekday, date and week.
-            *(year_ago[..., circle] for circle in (OWN, PRODUCT, SHARD)),
-            week_around[..., 2],
-            week_around @ np.full(7, 1 / 7),
-            # How far plain averages of recent sales lie from the estimate.
-            (self.level[:, None] - estimate) / scale,
-            (np.where(np.isnan(weekday := self.by_weekday[:, days % 7]), estimate, weekday) - estimate)
-            / scale,
-            # What the neighbours have learnt about such a day, beyond what this series has.
-            *(neighbours[OWN + 1 :] - neighbours[OWN]) * (level / scale),
-            # What effects would add if they multiplied each other.
-            (all_effects**2 - np.einsum("sdp,sdp->sd", effects, effects)) / ((level + 0.1) * scale),
-            # How the hypotheses disagree, since the best for tomorrow need not be the best for next week.
-            *(np.maximum(outlook.by_hypothesis, 0).transpose(2, 0, 1) - estimate) / scale,
-        ]
-        signals = np.empty((*estimate.shape, SIGNALS))
-        for position, column in zip(range(SIGNALS), columns, strict=True):
-            signals[..., position] = column
-        return signals.clip(-LARGEST_SIGNAL, LARGEST_SIGNAL, out=signals)
+    estimate: Floats
+    centre: Floats
+    spread: Floats
+    scale: Floats
+    features: Floats
+    spread_features: Floats
 
-    def learn(self, day: int, signals: Floats, errors: Floats, remaining: Floats) -> None:
-        """Regress the networks' standardised errors on their signals, by series and lead.
 
-        Weighting by the inverse of the error that `remaining` shows aims at the median, not the mean.
-        """
-        self.regression.learn(day, signals, errors, weights=1 / np.maximum(np.abs(remaining), 0.6))
+class RegressionAdjustment(Stateful):
+    """centre = estimate + scale × β·features, on the root of sales. A pool has one β for each lead."""
 
-    def observe(self, day: int, roots: Floats, errors: Floats) -> None:
-        """Note a day's roots of sales, and the networks' standardised errors a day ahead."""
-        self.days += ~np.isnan(roots)
-        errors = np.clip(errors, -LARGEST_ERROR, LARGEST_ERROR)
-        self.noticeboard.post(day, errors)
-        follow(self.lasting_error, errors, LASTING_RATE)
-        follow(self.scale, np.abs(errors) * self.scale, warming(self.days + 2, SCALE_RATE))
-        follow(self.level, roots, warming(self.days, LEVEL_RATE))
-        np.maximum(self.scale, 0.002 + 0.005 * self.level, out=self.scale)
-        same_weekday = self.by_weekday[:, day % 7]
-        np.copyto(same_weekday, roots, where=np.isnan(same_weekday))
-        follow(same_weekday, roots, WEEKDAY_RATE)
+    STATE = declare(
+        "features",
+        "regression",
+        "distribution",
+        **{
+            f"pending.{name}": "series slot lead" + " feature" * ("features" in name)
+            for name in Prediction._fields
+        },
+    )
+
+    def __init__(self, series: Sequence[Series], transform: SqrtTransform, leads: Ints) -> None:
+        self._transform, self._leads = transform, leads
+        self.features = features.ErrorFeatures(series)
+        self.regression = OnlineRidge(len(leads), features.FEATURES, PENALTY)
+        self.distribution = distribution.Distribution(len(series), len(leads))
+        ring = (len(series), leads[-1], len(leads))
+        shapes = [ring] * 4 + [(*ring, features.FEATURES), (*ring, distribution.FEATURES)]
+        self.pending = Prediction(*(np.full(shape, np.nan) for shape in shapes))
+        """Predictions wait for their day's sales, at that day's position modulo the longest lead."""
+
+    def correct(self, estimate: NetworkEstimate) -> Forecast:
+        _, centre, spread, *_ = self._predict(estimate)
+        first, in_sales = self._transform.first[:, None], self._transform.inverse_transform
+        return Forecast(
+            estimate=first * estimate.root**2,
+            forecast=in_sales(centre[..., None] ** 2)[..., 0],
+            mean=first * self.distribution.mean(centre, spread),
+            quantiles=in_sales(self.distribution.quantiles(centre, spread)),
+            receipt=first[..., None] * shapley_contributions(estimate.parts),
+        )
+
+    def learn(self, period: PanelObservation, hindcast: NetworkEstimate | None) -> None:
+        """Set the hindcast aside for its days, and learn from all that was set aside for this one."""
+        if hindcast:
+            self._set_aside(hindcast)
+        day, roots = period.day.start, self._transform.transform(period.sales)
+        due = Prediction(*(ring[:, day % self._leads[-1]] for ring in self.pending))
+        errors, remaining = ((roots[:, None] - each) / due.scale for each in (due.estimate, due.centre))
+        # Weighting by the inverse of the error that remained aims at the median, not the mean.
+        self.regression.learn(day, due.features, errors, weights=1 / np.maximum(np.abs(remaining), 0.6))
+        self.features.observe(day, roots, errors[:, 0])
+        self.distribution.learn(day, roots, due.spread_features, due.centre, due.spread, due.scale)
+
+    def skip(self, period: PanelObservation) -> None:
+        unknown = np.full_like(period.sales, np.nan)
+        self.features.observe(period.day.start, unknown, unknown)
+
+    def _set_aside(self, hindcast: NetworkEstimate) -> None:
+        prediction = self._predict(hindcast)
+        prediction.scale[hindcast.is_new] = np.nan
+        slots = (hindcast.origin + self._leads) % self._leads[-1]
+        for ring, values in zip(self.pending, prediction, strict=True):
+            ring[:, slots, np.arange(len(slots))] = values
+
+    def _predict(self, estimate: NetworkEstimate) -> Prediction:
+        regressions = np.minimum(_MIDPOINTS.searchsorted(estimate.leads), len(self._leads) - 1)
+        scale = np.repeat(self.features.scale[:, None], len(estimate.leads), axis=1)
+        of_error = self.features.of(estimate)
+        centre = estimate.root + scale * self.regression.predict(of_error, regressions)
+        of_spread = self.distribution.features(estimate, scale)
+        spread = self.distribution.spread(of_spread, regressions, scale)
+        spread = np.hypot(spread, MEAN_DEVIATION * estimate.driver_sd)
+        return Prediction(estimate.root, np.maximum(centre, 0), spread, scale, of_error, of_spread)

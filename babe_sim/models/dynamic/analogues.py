@@ -124,19 +124,19 @@ def persistence(past: Floats, is_number: bool) -> float:
 def average_samples(
     samples: Floats,
     rows: Ints,
-    nodes: Ints,
+    components: Ints,
     effects: Floats,
     weeks: int,
     replaced: Flags,
     unknown: Flags,
     inputs: Floats,
-    doubt: Floats,
+    driver_sd: Floats,
 ) -> None:
-    """Put the means of the sampled `nodes` in `inputs`, and the deviation of their total effect in `doubt`.
+    """Put the sampled `components`' means in `inputs`, and their total effect's deviation in `driver_sd`.
 
-    `samples` is by row, lead and sample. `rows` and `effects` are by series and sampled node. Only the days
-    that are `replaced` change, and those that are not `unknown` take sample 0. Sums are of departures from
-    one sample, so a node whose input is known changes no rounding.
+    `samples` is by row, lead and sample. `rows` and `effects` are by series and sampled component. Only the
+    days that are `replaced` change, and those that are not `unknown` take sample 0. Sums are of departures
+    from one sample, so a component whose input is known changes no rounding.
     """
     means, outcomes = np.empty(len(samples)), np.empty(weeks)
     for ahead in range(samples.shape[1]):
@@ -151,12 +151,12 @@ def average_samples(
             sampled = weeks > 0 and unknown[s, ahead]
             for week in range(weeks):
                 outcomes[week] = 0
-            for i, node in enumerate(nodes):
+            for i, component in enumerate(components):
                 row, effect = rows[s, i], effects[s, i]
-                inputs[s, ahead, node] = mean = means[row] if sampled else samples[row, ahead, 0]
+                inputs[s, ahead, component] = mean = means[row] if sampled else samples[row, ahead, 0]
                 for week in range(weeks if sampled and effect else 0):
                     outcomes[week] += effect * (samples[row, ahead, 1 + week] - mean)
             total = 0.0
             for outcome in outcomes:
                 total += outcome * outcome
-            doubt[s, ahead] = np.sqrt(total / max(weeks, 1))
+            driver_sd[s, ahead] = np.sqrt(total / max(weeks, 1))

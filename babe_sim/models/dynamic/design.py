@@ -1,6 +1,6 @@
-"""The hidden nodes of a shard's networks, and their inputs on any day."""
+"""The design matrix: the components of a pool's state vectors, and their inputs on any day."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -9,95 +9,103 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR, DAY
-from babe_sim.models.dynamic.calendar_nodes import calendar_nodes
-from babe_sim.models.dynamic.driver_nodes import Contrast, closure_nodes, form_of, pair_nodes, pairs
-from babe_sim.models.dynamic.new_ranges import MOST_RANGES, NewRange, new_ranges
-from babe_sim.models.dynamic.nodes import (
+from babe_sim.data.history import Driver
+from babe_sim.models.dynamic.calendar_components import calendar_components
+from babe_sim.models.dynamic.components import (
     CLOSURES,
     SEASON,
     SPECIAL_DATES,
     TIME_OF_MONTH,
     USUAL_LEVEL,
     WEEKDAY,
+    Components,
     LaggedDrivers,
-    Nodes,
     StateComponent,
     driver_part,
 )
+from babe_sim.models.dynamic.driver_components import (
+    Contrast,
+    closure_components,
+    form_of,
+    pair_components,
+    pairs,
+)
+from babe_sim.models.dynamic.new_ranges import MOST_RANGES, NewRange, new_ranges
 from babe_sim.models.dynamic.priors import Prior
 from babe_sim.models.protocol import SeriesDrivers
 
-MOST_NODES = 400
-"""A day's update costs the square of this. Past it, the finer nodes are left out."""
+MOST_COMPONENTS = 400
+"""A day's update costs the square of this. Past it, the finer components are left out."""
 
 BLOCK_DAYS = 128
 """Inputs are worked out for this many days at a time. More is a little faster, and takes more memory."""
 
 VECTOR = 16
 IDLE = StateComponent(Prior("week", 0), 0, (USUAL_LEVEL,))
-"""Fills the nodes up to a multiple of `VECTOR`, which nearly halves the time of the update's inner loop."""
+"""Pads the state to a multiple of `VECTOR`, which nearly halves the time of the update's inner loop."""
 
 
-def receipt_parts(conditions: SeriesDrivers) -> tuple[str, ...]:
-    """The lines of a receipt, apart from the adjustment."""
-    drivers = (driver_part(driver.name) for driver in conditions.drivers if driver not in CALENDAR)
-    return (USUAL_LEVEL, WEEKDAY, SEASON, TIME_OF_MONTH, SPECIAL_DATES, CLOSURES, *drivers)
-
-
-class NodeGroup(NamedTuple):
-    """The nodes that read one driver, or one pair."""
+class ComponentGroup(NamedTuple):
+    """The components that read one driver, or one pair."""
 
     columns: tuple[int, int]
     """For one driver, its column twice."""
     positions: range
-    """Among all nodes."""
-    nodes: Callable[[LaggedDrivers], Nodes]
+    """Among all components."""
+    components: Callable[[LaggedDrivers], Components]
 
 
 class DesignMatrix:
-    """It is made from the drivers alone, and takes their forms from the training days."""
+    """The regressors of the dynamic linear model, from the drivers alone. Training days give their forms.
 
-    def __init__(self, shard: Sequence[SeriesDrivers], training: Ints) -> None:
-        self._shard = shard
-        self.forms = []
+    Inputs are worked out in blocks, ahead of time, which is why this reads a record and not a window.
+    """
+
+    def __init__(self, drivers: tuple[Driver, ...], record: SeriesDrivers) -> None:
+        self._record, training = record, record.training
+        self.first_date, self.forms = record.dates[0], []
         ranges: list[NewRange] = []
-        lived = np.concatenate([training, np.arange(training[-1] + 1, len(shard[0].dates))])
-        for column, driver in enumerate(shard[0].drivers):
+        lived = np.concatenate([training, np.arange(training[-1] + 1, len(record.dates))])
+        for column, driver in enumerate(drivers):
             if driver not in CALENDAR:
-                values = np.array([each.values[:, column] for each in shard])
-                first_known = values[np.arange(len(shard)), np.isnan(values).argmin(axis=1)]
+                values = record.values[..., column]
+                first_known = values[np.arange(len(record.open)), np.isnan(values).argmin(axis=1)]
                 self.forms.append(form := form_of(driver, column, values[:, training], first_known))
-                found = new_ranges(form, shard[0].dates[lived], values[:, lived], len(training))
+                found = new_ranges(form, record.dates[lived], values[:, lived], len(training))
                 ranges += islice(found, MOST_RANGES)
 
         # New ranges come from later days, so they must not decide the detail of earlier ones.
         self._ranges: list[NewRange] = []
-        self._detail, one_day = 2, self._stretch(np.arange(1))
-        while len(self._lay_out(one_day)) > MOST_NODES and self._detail:
+        self._detail, one_day = 2, self._lagged(np.arange(1))
+        while len(self._lay_out(one_day)) > MOST_COMPONENTS and self._detail:
             self._detail -= 1
         self._ranges = sorted(ranges, key=lambda each: each.start)[:MOST_RANGES]
-        nodes = self._lay_out(one_day)
-        self.priors = [node.prior for node in nodes]
+        components = self._lay_out(one_day)
+        self.priors = [component.prior for component in components]
         # A label outlives a change of detail, which the names in appended days can bring about.
-        owned = [f"{'+'.join(node.parts)} {node.prior.detail}" for node in nodes]
+        owned = [f"{'+'.join(component.parts)} {component.prior.detail}" for component in components]
         self.labels = [f"{parts} {owned[:i].count(parts)}" for i, parts in enumerate(owned)]
-        self.usual = np.array([node.usual for node in nodes])
-        self.parts = receipt_parts(shard[0])
-        self.owners = np.array([[self.parts.index(node.parts[i]) for i in (0, -1)] for node in nodes])
-        """Each node's two parts of a receipt. For most they are the same one."""
+        self.usual = np.array([component.usual for component in components])
+        own_parts = (driver_part(form.driver.name) for form in self.forms)
+        self.parts = (USUAL_LEVEL, WEEKDAY, SEASON, TIME_OF_MONTH, SPECIAL_DATES, CLOSURES, *own_parts)
+        """The lines of a receipt, apart from the adjustment."""
+        self.owners = np.array(
+            [[self.parts.index(component.parts[i]) for i in (0, -1)] for component in components]
+        )
+        """Each component's two parts of a receipt. For most they are the same one."""
         self.runs = np.flatnonzero(np.diff(self.owners, axis=0, prepend=-1, append=-1).any(axis=1))
-        """Where each run of nodes with the same owners starts, and where the last ends."""
-        self._first, self._block = 0, np.empty((len(shard), 0, len(nodes)))
+        """Where each run of components with the same owners starts, and where the last ends."""
+        self._first, self._block = 0, np.empty((len(record.open), 0, len(components)))
 
     def inputs(self, days: Ints) -> tuple[Floats, Ints]:
-        """Inputs by series, day and node, and where in them these days are.
+        """Inputs by series, day and component, and where in them these days are.
 
         The days ascend, and may run past the end of the data. These are the inputs to learn from: a
         forecast may use them only where `FutureDriverImputer` is not needed.
         """
         if days[0] < self._first or days[-1] >= self._first + self._block.shape[1]:
             self._first = days[0]
-            self._block = self._inputs(self._stretch(np.arange(days[0], days[-1] + BLOCK_DAYS)))
+            self._block = self._inputs(self._lagged(np.arange(days[0], days[-1] + BLOCK_DAYS)))
         return self._block, days - self._first
 
     @cached_property
@@ -116,66 +124,65 @@ class DesignMatrix:
 
     def _held(self, column: int, value: Floats | float) -> Floats:
         """The mean inputs of a week with one driver held at a value, and the others unknown."""
-        values = np.full((len(self._shard), 7, len(self._shard[0].drivers)), np.nan)
+        values = np.full((len(self._record.open), 7, self._record.values.shape[2]), np.nan)
         values[..., column] = np.reshape(value, (-1, 1))
-        dates = self._shard[0].dates[-1] + np.arange(7) * DAY
+        dates = self._record.dates[-1] + np.arange(7) * DAY
         return self._inputs(LaggedDrivers(dates, lambda at, _: values[..., at], lambda _: np.zeros(7))).mean(
             axis=1
         )
 
-    def _lay_out(self, stretch: LaggedDrivers) -> list[StateComponent]:
-        """Settle the `groups` for the present detail and ranges, and return all the nodes."""
-        readers: list[tuple[tuple[int, int], Callable[[LaggedDrivers], Nodes]]] = [
-            *(((a.column, b.column), partial(pair_nodes, a, b)) for a, b in pairs(self.forms)),
-            *(((form.column, form.column), form.nodes) for form in self.forms),
-            *(((each.number.column, each.number.column), each.nodes) for each in self._ranges),
+    def _lay_out(self, lagged: LaggedDrivers) -> list[StateComponent]:
+        """Settle the `groups` for the present detail and ranges, and return all the components."""
+        readers: list[tuple[tuple[int, int], Callable[[LaggedDrivers], Components]]] = [
+            *(((a.column, b.column), partial(pair_components, a, b)) for a, b in pairs(self.forms)),
+            *(((form.column, form.column), form.components) for form in self.forms),
+            *(((each.number.column, each.number.column), each.components) for each in self._ranges),
         ]
-        self.groups: list[NodeGroup] = []
-        stop = len(list(self._kept(calendar_nodes(stretch.dates), closure_nodes(stretch))))
+        self.groups: list[ComponentGroup] = []
+        stop = len(list(self._kept(calendar_components(lagged.dates), closure_components(lagged))))
         for columns, reader in readers:
-            nodes = partial(self._kept_of, reader)
-            start, stop = stop, stop + len(list(nodes(stretch)))
-            self.groups += [NodeGroup(columns, range(start, stop), nodes)] * (stop > start)
-        return self._nodes(stretch)
+            components = partial(self._kept_of, reader)
+            start, stop = stop, stop + len(list(components(lagged)))
+            self.groups += [ComponentGroup(columns, range(start, stop), components)] * (stop > start)
+        return self._components(lagged)
 
-    def _nodes(self, stretch: LaggedDrivers) -> list[StateComponent]:
-        nodes = list(self._kept(calendar_nodes(stretch.dates), closure_nodes(stretch)))
-        nodes += [node for group in self.groups for node in group.nodes(stretch)]
-        return nodes + [IDLE] * (-len(nodes) % VECTOR)
+    def _components(self, lagged: LaggedDrivers) -> list[StateComponent]:
+        components = list(self._kept(calendar_components(lagged.dates), closure_components(lagged)))
+        components += [component for group in self.groups for component in group.components(lagged)]
+        return components + [IDLE] * (-len(components) % VECTOR)
 
-    def _kept_of(self, reader: Callable[[LaggedDrivers], Nodes], stretch: LaggedDrivers) -> Nodes:
-        return self._kept(reader(stretch))
+    def _kept_of(self, reader: Callable[[LaggedDrivers], Components], lagged: LaggedDrivers) -> Components:
+        return self._kept(reader(lagged))
 
-    def _kept(self, *groups: Nodes) -> Nodes:
-        return (node for node in chain(*groups) if node.prior.detail <= self._detail)
+    def _kept(self, *groups: Components) -> Components:
+        return (component for component in chain(*groups) if component.prior.detail <= self._detail)
 
-    def _inputs(self, stretch: LaggedDrivers) -> Floats:
-        inputs = np.empty((len(self._shard), len(stretch.dates), len(self.priors)))
-        nodes = self._nodes(stretch)
+    def _inputs(self, lagged: LaggedDrivers) -> Floats:
+        inputs = np.empty((len(self._record.open), len(lagged.dates), len(self.priors)))
+        components = self._components(lagged)
         # Writing a column at a time is slow, so those that all series share go in together.
-        for position, node in enumerate(nodes):
-            inputs[0, :, position] = node.input if np.ndim(node.input) < 2 else 0
+        for position, component in enumerate(components):
+            inputs[0, :, position] = component.input if np.ndim(component.input) < 2 else 0
         inputs[1:] = inputs[0]
-        for position, node in enumerate(nodes):
-            if np.ndim(node.input) == 2:
-                inputs[..., position] = node.input
+        for position, component in enumerate(components):
+            if np.ndim(component.input) == 2:
+                inputs[..., position] = component.input
         return inputs
 
-    def _stretch(self, days: Ints) -> LaggedDrivers:
+    def _lagged(self, days: Ints) -> LaggedDrivers:
         """When a day is learnt, the days after it are known only as they look ahead."""
-        values, ahead = [each.values for each in self._shard], [each.ahead for each in self._shard]
-        opening = [each.open for each in self._shard]
+        values, ahead, opening = self._record.values, self._record.ahead, self._record.open
         drivers = cache(lambda later: _read(ahead if later > 0 else values, days + later, np.nan))
         return LaggedDrivers(
-            self._shard[0].dates[0] + days * DAY,
+            self.first_date + days * DAY,
             lambda column, later: drivers(later)[..., column],
             cache(lambda later: 1 - _read(opening, days + later, 1)),
         )
 
 
-def _read(tables: Sequence[Floats | Flags], days: Ints, outside: float) -> Floats:
-    """Some days of each series' table, which may lie `outside` the data."""
-    inside = np.clip(days, 0, len(tables[0]) - 1)
-    cells = np.array([table[inside] for table in tables], dtype=np.float64)
+def _read(table: Floats | Flags, days: Ints, outside: float) -> Floats:
+    """Some days of a table by series and day, which may lie `outside` the data."""
+    inside = np.clip(days, 0, table.shape[1] - 1)
+    cells = table.take(inside, axis=1).astype(np.float64)
     cells[:, inside != days] = outside
     return cells

@@ -4,11 +4,11 @@ import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic.network import NetworkEstimate
-from babe_sim.models.dynamic.ridge import OnlineRidge
-from babe_sim.models.dynamic.running import follow
-from babe_sim.models.protocol import LEVELS, State
+from babe_sim.models.dynamic.online import OnlineRidge, ewma_update
+from babe_sim.models.protocol import LEVELS
+from babe_sim.models.state import Stateful, declare
 
-SIGNALS = 6
+FEATURES = 6
 
 NARROWEST = 0.2
 """A day's least spread, as a share of its series' usual error."""
@@ -32,11 +32,20 @@ MOST_SPREADS = 5
 """The most that a rare seller's shortfall adds. More is less biased, and lets one bulk order linger."""
 
 
-class Distribution:
-    """Root of sales = centre + spread × z. The spread is a regression, and z has the shard's histogram."""
+class Distribution(Stateful):
+    """Root of sales = centre + spread × z. The spread is a regression, and z has the pool's histogram."""
+
+    STATE = declare(
+        "regression",
+        "histogram",
+        recent="series",
+        by_weekday="series day",
+        largest="series",
+        totals="series kind",
+    )
 
     def __init__(self, series: int, leads: int) -> None:
-        self.regression = OnlineRidge(leads, SIGNALS, penalty=30)
+        self.regression = OnlineRidge(leads, FEATURES, penalty=30)
         self.histogram = np.zeros(len(EDGES) - 1)
         self.recent = np.zeros(series)
         """How much larger than usual the errors have lately been."""
@@ -45,25 +54,20 @@ class Distribution:
         self.totals = np.zeros((series, 2))
         """Running means of sales, and of what `_raw_mean` expected."""
 
-    def arrays(self) -> State:
-        return {name: getattr(self, name) for name in ("recent", "by_weekday", "largest", "totals")}
+    def features(self, estimate: NetworkEstimate, scale: Floats) -> Floats:
+        """What foretells a large error, by series, coming day and feature."""
+        features = np.empty((*estimate.root.shape, FEATURES))
+        features[..., 0] = 1
+        features[..., 1] = self.recent[:, None]
+        features[..., 2] = self.by_weekday[:, (estimate.origin + estimate.leads) % 7]
+        features[..., 3] = np.abs(estimate.by_filter - estimate.root[..., None]).sum(axis=2) / (5 * scale)
+        features[..., 4] = np.abs(estimate.parts[..., 4:]).sum(axis=2) / (2 * scale)
+        features[..., 5] = np.exp(-estimate.root / scale)
+        return np.minimum(features, 3)
 
-    def signals(self, days: Ints, outlook: NetworkEstimate, scale: Floats) -> Floats:
-        """What foretells a large error, by series, coming day and signal."""
-        signals = np.empty((*outlook.estimate.shape, SIGNALS))
-        signals[..., 0] = 1
-        signals[..., 1] = self.recent[:, None]
-        signals[..., 2] = self.by_weekday[:, days % 7]
-        signals[..., 3] = np.abs(outlook.by_hypothesis - outlook.estimate[..., None]).sum(axis=2) / (
-            5 * scale
-        )
-        signals[..., 4] = np.abs(outlook.parts[..., 4:]).sum(axis=2) / (2 * scale)
-        signals[..., 5] = np.exp(-outlook.estimate / scale)
-        return np.minimum(signals, 3)
-
-    def spread(self, signals: Floats, regressions: Ints, scale: Floats) -> Floats:
+    def spread(self, features: Floats, regressions: Ints, scale: Floats) -> Floats:
         """The expected absolute error of the root."""
-        return scale * np.maximum(1 + self.regression.predict(signals, regressions), NARROWEST)
+        return scale * np.maximum(1 + self.regression.predict(features, regressions), NARROWEST)
 
     def quantiles(self, centre: Floats, spread: Floats) -> Floats:
         """Of sales. They keep to their own side of the centre, and to zero or above."""
@@ -84,14 +88,14 @@ class Distribution:
         return np.maximum(corrected(0), even).clip(min=0)
 
     def learn(
-        self, day: int, roots: Floats, signals: Floats, centre: Floats, spread: Floats, scale: Floats
+        self, day: int, roots: Floats, features: Floats, centre: Floats, spread: Floats, scale: Floats
     ) -> None:
         """Take in a day's roots, and what had been forecast for it, by series and lead."""
         errors = roots[:, None] - centre
         excess = np.minimum(np.abs(errors) / scale, 6) - 1
-        self.regression.learn(day, signals, excess, np.ones_like(excess))
-        follow(self.recent, excess[:, 0], FAST_RATE)
-        follow(self.by_weekday[:, day % 7], excess[:, 0], WEEKDAY_RATE)
+        self.regression.learn(day, features, excess, np.ones_like(excess))
+        ewma_update(self.recent, excess[:, 0], FAST_RATE)
+        ewma_update(self.by_weekday[:, day % 7], excess[:, 0], WEEKDAY_RATE)
 
         # Near zero, errors are cut off below and say nothing about the shape.
         z = (errors / spread)[:, :SHAPE_LEADS][((centre > spread) & ~np.isnan(errors))[:, :SHAPE_LEADS]]
@@ -102,7 +106,7 @@ class Distribution:
         np.fmax(self.largest, counted, out=self.largest)
         sold = np.where(np.isnan(errors[:, 0]), np.nan, counted**2)
         expected = np.where(np.isnan(sold), np.nan, _raw_mean(centre[:, 0], spread[:, 0]))
-        follow(self.totals, np.column_stack([sold, expected]), TOTALS_RATE)
+        ewma_update(self.totals, np.column_stack([sold, expected]), TOTALS_RATE)
 
 
 def _raw_mean(centre: Floats, spread: Floats) -> Floats:

@@ -1,10 +1,13 @@
 """One day of a dynamic network, as a linear-Gaussian network in pgmpy."""
 
+from datetime import date
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from babe_sim.models.dynamic.shard import DynamicShard
+from babe_sim.data.calendar import DAY
+from babe_sim.errors import InputError
+from babe_sim.models.dynamic.network import DynamicLinearModel
 
 if TYPE_CHECKING:
     from pgmpy.models import LinearGaussianBayesianNetwork
@@ -15,13 +18,21 @@ JITTER = 1e-6
 """Added to each part's variance, as a share of the noise, since a part that is absent that day has none."""
 
 
-def day_network(shard: DynamicShard, row: int, today: int, lead: int) -> "LinearGaussianBayesianNetwork":
+def day_network(
+    network: DynamicLinearModel, row: int, day: date | str | None
+) -> "LinearGaussianBayesianNetwork":
     """The parts of a receipt, each given those before it, and the root of sales, which is their sum."""
     from pgmpy.factors.continuous import LinearGaussianCPD
     from pgmpy.models import LinearGaussianBayesianNetwork
 
-    means, covariance, noise = shard.networks.belief(row, today, lead, shard.foresight)
-    unit, parts = np.sqrt(shard.units.first[row]), list(shard.design.parts)
+    if network.today is None or not network.days[row]:
+        raise InputError("The agent has seen no sales yet. Step the simulation first.")
+    learnt = network.design.first_date + network.today * DAY
+    lead = 1 if day is None else int((np.datetime64(day, "D") - learnt).astype(np.int64))
+    if lead < 1:
+        raise InputError(f"The agent has learnt the days up to {learnt}. Choose a later one.")
+    means, covariance, noise = network.belief(row, network.today, lead)
+    unit, parts = np.sqrt(network.transform.first[row]), list(network.design.parts)
     covariance = covariance + JITTER * noise * np.eye(len(parts))
 
     model = LinearGaussianBayesianNetwork()

@@ -1,69 +1,100 @@
-"""One series' dynamic forecaster: its row of the shard's model."""
+"""The dynamic BaBe agents of one pool, and what they can tell of their effects."""
 
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from babe_sim.data.calendar import DAY
-from babe_sim.errors import InputError
+from babe_sim.arrays import Floats
+from babe_sim.models.babe import BaBe
+from babe_sim.models.dynamic.adjustment import RegressionAdjustment, leads_for
+from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.export import day_network
-from babe_sim.models.dynamic.shard import DynamicShard
-from babe_sim.models.protocol import Days, Forecast, Observation, State
+from babe_sim.models.dynamic.imputer import FutureDriverImputer
+from babe_sim.models.dynamic.network import DynamicLinearModel, NetworkEstimate
+from babe_sim.models.protocol import PanelObservation, Part, Setup
+from babe_sim.models.state import declare
 
 if TYPE_CHECKING:
     from pgmpy.models import LinearGaussianBayesianNetwork
 
-NODE_AXES = {"means": 1, "settled": 2, "faded": 1, "added": 1, "taken": 1}
-"""The arrays whose last axes are nodes."""
+NINETY_PERCENT = 1.645
 
 
-class Dynamic:
-    def __init__(self, shard: DynamicShard, row: int) -> None:
-        self.shard, self.row = shard, row
+class Dynamic(BaBe[NetworkEstimate, PanelObservation]):
+    network: DynamicLinearModel
+    adjustment: RegressionAdjustment
 
-    def forecast(self, days: Days) -> Forecast:
-        return self.shard.forecast(days.start, days.stop, days.hidden).row(self.row)
+    STATE = declare(*BaBe.STATE, "frozen")
 
-    def learn(self, observation: Observation) -> None:
-        self.shard.report(self.row, observation)
+    def __init__(self, setup: Setup) -> None:
+        assert setup.record, "Its design matrix is precomputed."
+        design, leads = DesignMatrix(setup.drivers, setup.record), leads_for(setup.horizon)
+        network = DynamicLinearModel(
+            design, FutureDriverImputer(setup.record, design), len(setup.series), leads
+        )
+        super().__init__(network, RegressionAdjustment(setup.series, network.transform, leads))
+        self.frozen: list[Part] = []
+        """As on the last day learnt."""
+
+    def learn(self, period: PanelObservation) -> None:
+        """Beliefs age with every day, so those without any sales are lived first."""
+        if (today := self.network.today) is not None:
+            if period.day.start <= today:
+                raise ValueError("The dynamic model learns its days in order.")
+            for empty in range(today + 1, period.day.start):
+                day, unknown = replace(period.day, start=empty), np.full_like(period.sales, np.nan)
+                super().learn(PanelObservation(day, unknown, frozenset(self.frozen)))
+        super().learn(period)
+        self.frozen = sorted(period.frozen)
+
+    def of(self, row: int) -> "DynamicSeries":
+        return DynamicSeries(self.network, self.adjustment, row)
+
+    def receipt_parts(self) -> tuple[str, ...]:
+        return self.network.design.parts
+
+    def rounded(self, estimates: Floats) -> Floats:
+        transform = self.network.transform
+        multiples = estimates / np.where(transform.first > 0, transform.first, 1)[:, None]
+        return transform.inverse_transform(multiples[..., None])[..., 0]
+
+    def contrasts(self) -> pd.DataFrame:
+        rows = np.arange(len(self.network.days))
+        table = [
+            (row, driver, contrast.level, before, after)
+            for driver, contrast, _ in self.network.design.contrasts
+            for row, before, after in np.broadcast(rows, contrast.before, contrast.after)
+        ]
+        frame = pd.DataFrame(table, columns=["row", "driver", "level", "before", "after"])
+        frame = frame.astype({"row": int, "before": float, "after": float})
+        frame.loc[frame.level != "", ["before", "after"]] = np.nan
+        return frame.sort_values("row", kind="stable", ignore_index=True)
+
+    def effects(self) -> Floats:
+        """They are NaN for a series that has sold nothing yet."""
+        network = self.network
+        if not network.design.contrasts:
+            return np.empty((0, 3))
+        _, compared, changes = zip(*network.design.contrasts, strict=True)
+        mean, deviation = network.effects(np.stack(changes, axis=1))
+        shifts = mean[..., None] + NINETY_PERCENT * deviation[..., None] * [0, -1, 1]
+        typical = np.where(network.days > 0, network.typical, np.nan)[:, None, None]
+        shares = np.array([contrast.share for contrast in compared])[:, None]
+        before = np.maximum(typical - shares * shifts, 0.1 * typical)
+        return 100 * (np.maximum(1 + shifts / before, 0) ** 2 - 1).reshape(-1, 3)
+
+
+@dataclass(frozen=True)
+class DynamicSeries:
+    """One series' view: it is this `row` of the arrays of its pool's network and adjustment."""
+
+    network: DynamicLinearModel
+    adjustment: RegressionAdjustment
+    row: int
 
     def to_pgmpy(self, day: date | str | None = None) -> "LinearGaussianBayesianNetwork":
         """A coming day's network, by default the first's. Its last node's mean is the estimate's root."""
-        self.shard.settle()
-        if (today := self.shard.today) is None or not self.shard.networks.days[self.row]:
-            raise InputError("The agent has seen no sales yet. Step the simulation first.")
-        learnt = self.shard.first_date + today * DAY
-        lead = 1 if day is None else int((np.datetime64(day, "D") - learnt).astype(np.int64))
-        if lead < 1:
-            raise InputError(f"The agent has learnt the days up to {learnt}. Choose a later one.")
-        return day_network(self.shard, self.row, today, lead)
-
-    def save(self) -> State:
-        own, shared = self.shard.arrays()
-        return {
-            "today": self.shard.today,
-            "nodes": self.shard.design.labels,
-            "own": {part: {key: rows[self.row].copy() for key, rows in own[part].items()} for part in own},
-            "shared": {part: {key: array.copy() for key, array in shared[part].items()} for part in shared},
-        }
-
-    def load(self, state: State) -> None:
-        own, shared = self.shard.arrays()
-        self.shard.today = state["today"]
-        # Appended days may have brought a category new values. Their nodes keep their priors.
-        _, here, there = np.intersect1d(self.shard.design.labels, state["nodes"], return_indices=True)
-        for part, arrays in own.items():
-            for key, rows in arrays.items():
-                saved = state["own"][part][key]
-                if key in NODE_AXES and state["nodes"] != self.shard.design.labels:
-                    new, old = (
-                        [slice(None)] * (saved.ndim - NODE_AXES[key]) + [*np.ix_(*[nodes] * NODE_AXES[key])]
-                        for nodes in (here, there)
-                    )
-                    rows[self.row][tuple(new)] = saved[tuple(old)]
-                else:
-                    rows[self.row] = saved
-        for part, arrays in shared.items():
-            for key, array in arrays.items():
-                array[...] = state["shared"][part][key]
+        return day_network(self.network, self.row, day)

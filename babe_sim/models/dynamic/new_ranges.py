@@ -1,4 +1,4 @@
-"""Further nodes for a number that outgrows its form, such as snow after a mild autumn."""
+"""Further components for a number that outgrows its form, such as snow after a mild autumn."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,14 +7,14 @@ import numpy as np
 
 from babe_sim.arrays import Dates, Flags, Floats
 from babe_sim.models.dynamic import priors
-from babe_sim.models.dynamic.driver_nodes import Flag, Number, bumps
-from babe_sim.models.dynamic.nodes import LaggedDrivers, Nodes, StateComponent, driver_part
+from babe_sim.models.dynamic.components import Components, LaggedDrivers, StateComponent, driver_part
+from babe_sim.models.dynamic.driver_components import Flag, Number, bumps
 
 OUTSIDE_DAYS, WITHIN_DAYS = 3, 91
 """A series' driver has left its range after so many days outside it, within so many. Fewer would be typos."""
 
 MOST_RANGES = 12
-"""In a shard. Each adds six nodes, and so costs time."""
+"""In a pool. Each adds six components, and so costs time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +24,9 @@ class NewRange:
     start: np.datetime64
     number: Number
 
-    def nodes(self, stretch: LaggedDrivers) -> Nodes:
+    def components(self, lagged: LaggedDrivers) -> Components:
         parts = (driver_part(self.number.driver.name),)
-        today = self.number.standardised(stretch) * (stretch.dates >= self.start)
+        today = self.number.standardised(lagged) * (lagged.dates >= self.start)
         yield StateComponent(priors.NEW_SLOPE, today, parts)
         yield from bumps(today, parts)
 

@@ -18,7 +18,7 @@ class Prior(NamedTuple):
     decay: float = 1
     """The share that is left a day later."""
     detail: int = 0
-    """When drivers are too many, the nodes of the highest detail are the first to go."""
+    """When drivers are too many, the components of the highest detail are the first to go."""
 
 
 LEVEL = Prior("level", 1000, drift=1)
@@ -61,7 +61,7 @@ INTERACTION = Prior("number", 0.013, detail=2)
 
 
 class FilterConfig(NamedTuple):
-    """One view of a series. Agents hold them all, and trust those that have lately forecast best."""
+    """One Kalman filter's hypothesis about a series. Those that lately forecast best are trusted most."""
 
     level: float
     """The level's drift."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.forecasting.explain import Explanation
-from babe_sim.models.dynamic.nodes import driver_part
+from babe_sim.models.dynamic.components import driver_part
 from babe_sim.models.registry import model
 from babe_sim.report.columns import Column
 from babe_sim.report.figures import theme

@@ -9,7 +9,6 @@ from pyarrow.parquet import ParquetWriter
 
 from babe_sim.models.registry import model
 from babe_sim.report.run.page import run_page
-from babe_sim.scenario.pools import shards
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.results import Results, merged
 from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, file_name
@@ -24,7 +23,7 @@ def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
 
 def write_shards(scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool) -> Results:
     """Write the run folder of `replay_shards`, and return its results one day ahead."""
-    names = map(file_name, range(len(shards(len(scenario.history.series)))))
+    names = map(file_name, range(len(scenario.pools)))
     checkpoints: dict[str, Content] = {f"{FINISHED}/{name}": folder / UNFINISHED / name for name in names}
     return _write(scenario.with_interventions_applied(), parts, folder, csv, checkpoints)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.models.dynamic.nodes import USUAL_LEVEL, driver_part
+from babe_sim.models.dynamic.components import USUAL_LEVEL, driver_part
 from babe_sim.report.figures.theme import numbers
 
 MOST_LINES = 8

@@ -1,6 +1,5 @@
 """The inputs of coming days, from what is known about their drivers beforehand."""
 
-from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -12,9 +11,9 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import DAY
 from babe_sim.data.drivers.weather import observed_weather
 from babe_sim.models.dynamic.analogues import PAST, WEEKS, average_samples, fill_analogues, weeks_by
+from babe_sim.models.dynamic.components import LaggedDrivers
 from babe_sim.models.dynamic.design import DesignMatrix
-from babe_sim.models.dynamic.driver_nodes import EVENT_REACH, RARE, Flag, Number
-from babe_sim.models.dynamic.nodes import LaggedDrivers
+from babe_sim.models.dynamic.driver_components import EVENT_REACH, RARE, Flag, Number
 from babe_sim.models.protocol import Hidden, SeriesDrivers
 
 RATE = 0.015
@@ -28,31 +27,31 @@ KEPT_BLOCKS = 6
 
 
 class Block(NamedTuple):
-    """The possible inputs of the nodes that read an uncertain driver, for a run of origins."""
+    """The possible inputs of the components that read an uncertain driver, for a run of origins."""
 
     first: int
     samples: Floats
     """By origin, row, lead and sample."""
-    nodes: Ints
+    components: Ints
     rows: Ints
-    """By series and node. Series whose drivers are the same share a row."""
+    """By series and component. Series whose drivers are the same share a row."""
     columns: Ints
-    """Each node's two drivers. For most they are the same one."""
+    """Each component's two drivers. For most they are the same one."""
 
 
 class FutureDriverImputer:
     """Imputes the drivers of coming days. It reads no sales, so it can sample many origins at once."""
 
-    def __init__(self, shard: Sequence[SeriesDrivers], design: DesignMatrix) -> None:
-        self._shard, self._design = shard, design
-        self.is_limited = any(each.ahead is not each.values for each in shard)
+    def __init__(self, record: SeriesDrivers, design: DesignMatrix) -> None:
+        self._record, self._design = record, design
+        self.is_limited = record.ahead is not record.values
         """Whether some drivers look different beforehand."""
         self._forms = {form.column: form for form in design.forms}
-        self._weather = observed_weather([driver.name for driver in shard[0].drivers])
-        self._open = np.array([each.open for each in shard])
+        self._weather = observed_weather([form.driver.name for form in design.forms])
+        self._open = record.open
         known_from = np.empty((*self._open.shape, len(self._forms)))
         for at, form in enumerate(design.forms):
-            known_from[..., at] = [_known_from(form, each) for each in shard]
+            known_from[..., at] = _known_from(form, record)
         self._unknown_until = np.where(self._open, known_from.max(axis=2, initial=-1), -1)
         # A series that has had no rows for a week offers nothing recent to infer from.
         has_row = np.isfinite(known_from).any(axis=2) | ~self._open
@@ -64,18 +63,22 @@ class FutureDriverImputer:
         return bool(self._forms) and bool(self._replaced(today, today + leads, hidden)[0].any())
 
     def inputs(self, today: int, leads: Ints, hidden: Hidden, effects: Floats) -> tuple[Floats, Floats]:
-        """The expected inputs by series, day and node, and the doubt that unknown drivers add to the root.
+        """The expected inputs by series, day and component, and the deviation that unknown drivers add.
 
-        `effects` is each node's, by series. The doubt is a standard deviation.
+        `effects` is each component's, by series.
         """
         own, positions = self._design.inputs(today + leads)
-        inputs, doubt = own.take(positions, axis=1), np.zeros((len(own), len(leads)))
+        inputs, driver_sd = own.take(positions, axis=1), np.zeros((len(own), len(leads)))
         replaced, unknown = self._replaced(today, today + leads, hidden)
-        first, samples, nodes, rows, columns = self._block(today, leads, hidden)
-        effects = effects.take(nodes, axis=1) * self._novelty[today + 1].take(columns, axis=1).min(axis=2)
+        first, samples, components, rows, columns = self._block(today, leads, hidden)
+        effects = effects.take(components, axis=1) * self._novelty[today + 1].take(columns, axis=1).min(
+            axis=2
+        )
         weeks = min(weeks_by(today), samples.shape[3] - 1)
-        average_samples(samples[today - first], rows, nodes, effects, weeks, replaced, unknown, inputs, doubt)
-        return inputs, doubt
+        average_samples(
+            samples[today - first], rows, components, effects, weeks, replaced, unknown, inputs, driver_sd
+        )
+        return inputs, driver_sd
 
     def _replaced(self, today: int, days: Ints, hidden: Hidden) -> tuple[Flags, Flags]:
         """By series and coming day: where the design's inputs will not do, and where drivers are unknown."""
@@ -130,9 +133,9 @@ class FutureDriverImputer:
                 fill_analogues(known(column), origins[0], leads + later, *kind, cells)
             return cells.reshape(len(cells), -1)
 
-        dates = (self._shard[0].dates[0] + (origins[:, None] + leads) * DAY).repeat(shape[2])
+        dates = (self._record.dates[0] + (origins[:, None] + leads) * DAY).repeat(shape[2])
 
-        def stretch(series: Ints) -> LaggedDrivers:
+        def lagged(series: Ints) -> LaggedDrivers:
             values = cache(lambda column, later: possible(column, later)[self._tables[column].rows[series]])
             return LaggedDrivers(dates, values, lambda _: np.zeros(len(dates)), series)
 
@@ -142,23 +145,23 @@ class FutureDriverImputer:
             len(group.positions) * len(series) for group, (series, _) in zip(groups, alike, strict=True)
         )
         samples, filled = np.empty((shape[0], count, *shape[1:])), 0
-        nodes, rows, columns = [], [], []
+        components, rows, columns = [], [], []
         for group, (series, row) in zip(groups, alike, strict=True):
-            for position, node in zip(group.positions, group.nodes(stretch(series)), strict=True):
-                samples[:, filled : filled + len(series)] = np.reshape(node.input, (-1, *shape)).swapaxes(
-                    0, 1
-                )
-                nodes.append(position)
+            for position, component in zip(group.positions, group.components(lagged(series)), strict=True):
+                samples[:, filled : filled + len(series)] = np.reshape(
+                    component.input, (-1, *shape)
+                ).swapaxes(0, 1)
+                components.append(position)
                 rows.append(filled + row)
                 columns.append(group.columns)
                 filled += len(series)
-        by_series = np.array(rows, np.int64).reshape(-1, len(self._shard)).T.copy()
+        by_series = np.array(rows, np.int64).reshape(-1, len(self._open)).T.copy()
         pairs = np.array(columns, np.int64).reshape(-1, 2)
-        return Block(origins[0], samples, np.array(nodes, np.int64), by_series, pairs)
+        return Block(origins[0], samples, np.array(components, np.int64), by_series, pairs)
 
     @cached_property
     def _tables(self) -> "dict[int, _DriverTable]":
-        return {column: _DriverTable.of(form, self._shard) for column, form in self._forms.items()}
+        return {column: _DriverTable.of(form, self._record) for column, form in self._forms.items()}
 
     @cached_property
     def _novelty(self) -> Floats:
@@ -166,7 +169,7 @@ class FutureDriverImputer:
 
         On the other days its doubt was part of the errors, so the learnt spread holds it already.
         """
-        known = np.array([np.column_stack([~np.isnan(each.ahead), each.open]) for each in self._shard])
+        known = np.dstack([~np.isnan(self._record.ahead), self._open])
         sums = np.zeros((known.shape[1] + 1, len(known), known.shape[2]))
         for day, cells in enumerate((known & self._open[..., None]).swapaxes(0, 1)):
             sums[day + 1] = (1 - RATE) * sums[day] + cells
@@ -182,13 +185,9 @@ class _DriverTable(NamedTuple):
     known_from: Floats
 
     @classmethod
-    def of(cls, form: Flag | Number, shard: Sequence[SeriesDrivers]) -> "_DriverTable":
-        cells = np.array(
-            [
-                (each.values[:, form.column], each.ahead[:, form.column], _known_from(form, each))
-                for each in shard
-            ]
-        )
+    def of(cls, form: Flag | Number, record: SeriesDrivers) -> "_DriverTable":
+        own = record.values[..., form.column], record.ahead[..., form.column], _known_from(form, record)
+        cells = np.stack(own, axis=1)
         rows, _ = pd.factorize(pd.Series([each.tobytes() for each in cells]))
         return cls(rows, *cells[np.unique(rows, return_index=True)[1]].swapaxes(0, 1).copy())
 
@@ -210,10 +209,11 @@ def _distinct(first: Ints, second: Ints) -> tuple[Ints, Ints]:
     return series, row
 
 
-def _known_from(form: Flag | Number, conditions: SeriesDrivers) -> Floats:
+def _known_from(form: Flag | Number, record: SeriesDrivers) -> Floats:
     """The day from which each cell ahead says something: never if empty, and a new value once it is seen."""
-    values, ahead = conditions.values[:, form.column], conditions.ahead[:, form.column]
+    values, ahead = record.values[..., form.column], record.ahead[..., form.column]
     days = np.where(np.isnan(ahead), np.inf, -1)
     for code in form.new_values if isinstance(form, Flag) else ():
-        days[ahead == code] = np.append(np.flatnonzero(values == code), np.inf)[0]
+        first_seen = np.where(values == code, np.arange(values.shape[1]), np.inf).min(axis=1, keepdims=True)
+        np.copyto(days, first_seen, where=ahead == code)
     return days

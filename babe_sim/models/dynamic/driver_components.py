@@ -1,4 +1,4 @@
-"""The nodes of each driver. Their form comes from the driver's values on the training days."""
+"""The components of each driver. Their form comes from the driver's values on the training days."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,18 +10,24 @@ import numpy as np
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic import priors
-from babe_sim.models.dynamic.calendar_nodes import SATURDAY, weekdays, weekend
-from babe_sim.models.dynamic.nodes import CLOSURES, LaggedDrivers, Nodes, StateComponent, driver_part
+from babe_sim.models.dynamic.calendar_components import SATURDAY, weekdays, weekend
+from babe_sim.models.dynamic.components import (
+    CLOSURES,
+    Components,
+    LaggedDrivers,
+    StateComponent,
+    driver_part,
+)
 from babe_sim.scoring.metrics import ratio
 
 RARE = 0.1
 """A flag that is on for a smaller share of days is an event, which may also move the days around it."""
 
 EVENT_REACH = 2
-"""An event's nodes read this many days before and after their own."""
+"""An event's components read this many days before and after their own."""
 
 MOST_NAMES = 48
-"""A category's most frequent values get nodes of their own. The rest share one."""
+"""A category's most frequent values get components of their own. The rest share one."""
 
 MOST_PAIRED = 6
 """Numbers interact in pairs only if there are no more than this, as pairs grow with the square."""
@@ -70,11 +76,11 @@ class Flag:
         """A new name in a list of events is still an event. Any other new value says nothing yet."""
         return self.unseen if self.share >= RARE else ()
 
-    def nodes(self, stretch: LaggedDrivers) -> Nodes:
+    def components(self, lagged: LaggedDrivers) -> Components:
         parts, rare = (driver_part(self.driver.name),), self.share < RARE
-        yield from (self._event_nodes if rare else self._flag_nodes)(stretch, parts)
-        # Names come last, so that one which appended days bring leaves every other node its label.
-        today, tomorrow = (stretch.values(self.column, later) for later in (0, 1))
+        yield from (self._event_components if rare else self._flag_components)(lagged, parts)
+        # Names come last, so that one which appended days bring leaves every other component its label.
+        today, tomorrow = (lagged.values(self.column, later) for later in (0, 1))
         for code, share in self.names.items():
             named = np.where(today == code, 1, share * self._unknown(today))
             yield StateComponent(priors.RARE_EVENT_BY_NAME if rare else priors.FLAG_BY_NAME, named, parts)
@@ -90,25 +96,25 @@ class Flag:
         """Where a value is more than the flag can tell."""
         return ~(self.driver.is_category | np.isnan(values) | np.isin(values, (0, 1)))
 
-    def _flag_nodes(self, stretch: LaggedDrivers, parts: tuple[str, ...]) -> Nodes:
-        on = self._on(stretch, 0)
+    def _flag_components(self, lagged: LaggedDrivers, parts: tuple[str, ...]) -> Components:
+        on = self._on(lagged, 0)
         yield StateComponent(priors.FLAG, on, parts)
-        for on_weekday in weekdays(stretch.dates):
+        for on_weekday in weekdays(lagged.dates):
             yield StateComponent(priors.FLAG_BY_WEEKDAY, on * on_weekday, parts)
-        yield StateComponent(priors.FIRST_DAY_OF_FLAG, on * (1 - self._on(stretch, -1)), parts)
+        yield StateComponent(priors.FIRST_DAY_OF_FLAG, on * (1 - self._on(lagged, -1)), parts)
 
-    def _event_nodes(self, stretch: LaggedDrivers, parts: tuple[str, ...]) -> Nodes:
-        on = {later: self._on(stretch, later) for later in range(-EVENT_REACH, EVENT_REACH + 1)}
+    def _event_components(self, lagged: LaggedDrivers, parts: tuple[str, ...]) -> Components:
+        on = {later: self._on(lagged, later) for later in range(-EVENT_REACH, EVENT_REACH + 1)}
         yield StateComponent(priors.RARE_EVENT, on[0], parts)
-        yield StateComponent(priors.RARE_EVENT_AT_WEEKENDS, on[0] * weekend(stretch.dates), parts)
+        yield StateComponent(priors.RARE_EVENT_AT_WEEKENDS, on[0] * weekend(lagged.dates), parts)
         yield from _around(on.__getitem__, parts)
-        saturday, sunday = weekdays(stretch.dates)[SATURDAY:]
+        saturday, sunday = weekdays(lagged.dates)[SATURDAY:]
         friday_or_monday = saturday * (on[-1] + on[2]) + sunday * (on[-2] + on[1])
         yield StateComponent(priors.LONG_WEEKEND, friday_or_monday * (1 - on[0]), parts)
 
-    def _on(self, stretch: LaggedDrivers, later: int) -> Floats:
+    def _on(self, lagged: LaggedDrivers, later: int) -> Floats:
         """An unknown day counts as an average one, which marginalises a linear effect."""
-        values = stretch.values(self.column, later)
+        values = lagged.values(self.column, later)
         on = values != self.off if self.driver.is_category else values > 0
         return np.where(self._unknown(values), self.share, on)
 
@@ -155,12 +161,12 @@ class Number:
             scale = np.where(enough & (scale > 1e-9 * np.abs(centre)), scale, known.std())
         return cls(driver, column, rooted, centre, np.where(scale > 0, scale, np.maximum(np.abs(centre), 1)))
 
-    def nodes(self, stretch: LaggedDrivers) -> Nodes:
-        parts, today = (driver_part(self.driver.name),), self.standardised(stretch)
+    def components(self, lagged: LaggedDrivers) -> Components:
+        parts, today = (driver_part(self.driver.name),), self.standardised(lagged)
         yield StateComponent(priors.SLOPE, today, parts)
         yield from bumps(today, parts)
-        yield StateComponent(priors.INTERACTION, self.standardised(stretch, -1), parts)
-        yield StateComponent(priors.INTERACTION, today * weekend(stretch.dates), parts)
+        yield StateComponent(priors.INTERACTION, self.standardised(lagged, -1), parts)
+        yield StateComponent(priors.INTERACTION, today * weekend(lagged.dates), parts)
 
     def contrasts(self) -> list[Contrast]:
         """From a standard deviation below the mean to one above."""
@@ -169,9 +175,9 @@ class Number:
             low, high = np.maximum(low, 0) ** 2, high**2
         return [Contrast("", low, high, share=0.5)]
 
-    def standardised(self, stretch: LaggedDrivers, later: int = 0) -> Floats:
+    def standardised(self, lagged: LaggedDrivers, later: int = 0) -> Floats:
         """An unknown value counts as the mean."""
-        distances = self.distances(stretch.values(self.column, later), stretch.series)
+        distances = self.distances(lagged.values(self.column, later), lagged.series)
         return np.where(np.isnan(distances), 0, distances.clip(-FARTHEST, FARTHEST))
 
     def distances(self, values: Floats, series: Ints | slice = slice(None)) -> Floats:
@@ -199,30 +205,30 @@ def pairs(forms: Sequence[Flag | Number]) -> list[tuple[Number, Number]]:
     return list(combinations(numbers if len(numbers) <= MOST_PAIRED else [], 2))
 
 
-def pair_nodes(first: Number, second: Number, stretch: LaggedDrivers) -> Nodes:
-    both = np.clip(first.standardised(stretch) * second.standardised(stretch), -FARTHEST, FARTHEST)
+def pair_components(first: Number, second: Number, lagged: LaggedDrivers) -> Components:
+    both = np.clip(first.standardised(lagged) * second.standardised(lagged), -FARTHEST, FARTHEST)
     yield StateComponent(
         priors.INTERACTION, both, (driver_part(first.driver.name), driver_part(second.driver.name))
     )
 
 
-def closure_nodes(stretch: LaggedDrivers) -> Nodes:
+def closure_components(lagged: LaggedDrivers) -> Components:
     """The days around a closure, unless the branch was also closed on two of the last three such weekdays."""
 
     def unusual(later: int) -> Floats:
-        habit = sum(stretch.closed(later - days) for days in (7, 14, 21))
-        return stretch.closed(later) * (habit < 2)
+        habit = sum(lagged.closed(later - days) for days in (7, 14, 21))
+        return lagged.closed(later) * (habit < 2)
 
     return _around(unusual, (CLOSURES,))
 
 
-def bumps(standardised: Floats, parts: tuple[str, ...]) -> Nodes:
+def bumps(standardised: Floats, parts: tuple[str, ...]) -> Components:
     """They bend a number's line, and are all zero at its mean."""
     for centre in BUMP_CENTRES:
         yield StateComponent(priors.BUMP, _bump(standardised - centre) - _bump(np.array(centre)), parts)
 
 
-def _around(event: Callable[[int], Floats], parts: tuple[str, ...]) -> Nodes:
+def _around(event: Callable[[int], Floats], parts: tuple[str, ...]) -> Components:
     for days_after, prior in priors.AROUND_EVENT.items():
         yield StateComponent(prior, event(-days_after) * (1 - event(0)), parts)
 

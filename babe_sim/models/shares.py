@@ -1,4 +1,4 @@
-"""How far each driver moves the classic network's posterior mean."""
+"""How far each driver moves the estimate of a forecaster that gives no receipts."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,22 +7,22 @@ import numpy as np
 from scipy.special import comb
 
 from babe_sim.arrays import Flags, Floats
-from babe_sim.models.protocol import Days, Forecaster, SeriesDrivers
+from babe_sim.models.protocol import Days, Forecaster
 
 MOST_EXACT = 10
 """Exact shares take a query for every subset of the drivers."""
 
 
-def driver_shares(classic: Forecaster, conditions: SeriesDrivers, day: int) -> Floats:
+def driver_shares(forecaster: Forecaster, day: Days) -> Floats:
     """By driver. They add up to the estimate less the estimate with no driver known."""
-    values = conditions.foreseen().values[day]
+    (values,) = day.values
     known = np.flatnonzero(~np.isnan(values))
 
     def estimates(subsets: Flags) -> Floats:
         told = np.full((len(subsets), len(values)), np.nan)
         told[:, known] = np.where(subsets, values[known], np.nan)
-        imagined = replace(conditions, values=told, open=np.ones(len(told), dtype=bool))
-        return classic.forecast(Days(imagined, 0, len(told))).estimate
+        imagined = replace(day, dates=day.dates.repeat(len(told)), values=told, open=np.ones(len(told), bool))
+        return forecaster.forecast(imagined).estimate
 
     shares = np.zeros(len(values))
     shares[known] = (_shapley if len(known) <= MOST_EXACT else _first_and_last)(estimates, len(known))

@@ -1,4 +1,4 @@
-"""Hidden nodes, and the stretch of days that their inputs are read from."""
+"""The components of the state vector, and the drivers that their inputs are read from."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -18,7 +18,7 @@ def driver_part(name: str) -> str:
 
 
 class StateComponent(NamedTuple):
-    """One hidden effect. It adds its value, times its input, to the root of a day's sales."""
+    """One hidden node of the network. It adds its value, times its input, to the root of a day's sales."""
 
     prior: Prior
     input: ArrayLike
@@ -29,11 +29,11 @@ class StateComponent(NamedTuple):
     """The input that counts as part of the usual level."""
 
 
-Nodes = Iterator[StateComponent]
+Components = Iterator[StateComponent]
 
 
 class LaggedDrivers(NamedTuple):
-    """Some days of a shard. Each function gives the conditions that many days later; NaN is unknown."""
+    """Some days of a pool. Each function gives their drivers that many days later; NaN is unknown."""
 
     dates: Dates
     values: Callable[[int, int], Floats]
@@ -41,4 +41,4 @@ class LaggedDrivers(NamedTuple):
     closed: Callable[[int], Floats]
     """1 or 0, by series and day."""
     series: Ints | slice = slice(None)
-    """Which of the shard's series it holds."""
+    """Which of the pool's series it holds."""

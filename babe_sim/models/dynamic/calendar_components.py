@@ -1,4 +1,4 @@
-"""The nodes that every series has: its level, and the calendar's effects."""
+"""The components that every series has: its level, and the calendar's effects."""
 
 import numpy as np
 from dateutil.easter import easter
@@ -6,13 +6,13 @@ from dateutil.easter import easter
 from babe_sim.arrays import Dates, Flags, Floats
 from babe_sim.data.calendar import day_of_month, month, weekday
 from babe_sim.models.dynamic import priors
-from babe_sim.models.dynamic.nodes import (
+from babe_sim.models.dynamic.components import (
     SEASON,
     SPECIAL_DATES,
     TIME_OF_MONTH,
     USUAL_LEVEL,
     WEEKDAY,
-    Nodes,
+    Components,
     StateComponent,
 )
 
@@ -31,7 +31,7 @@ MOVING_DAYS = ((507, SATURDAY), (508, SUNDAY), (1122, THURSDAY), (1123, FRIDAY))
 """The first such weekday from a date on: Mother's Day and its eve, Thanksgiving and Black Friday."""
 
 
-def calendar_nodes(dates: Dates) -> Nodes:
+def calendar_components(dates: Dates) -> Components:
     """The level comes first."""
     yield StateComponent(priors.LEVEL, 1, (USUAL_LEVEL,), usual=1)
     yield StateComponent(priors.DISTURBANCE, 1, (USUAL_LEVEL,), usual=1)
@@ -54,7 +54,7 @@ def weekend(dates: Dates) -> Floats:
     return np.where(weekday(dates) >= SATURDAY, 5 / 7, -2 / 7)
 
 
-def _season(dates: Dates) -> Nodes:
+def _season(dates: Dates) -> Components:
     angle = 2 * np.pi * dates.astype(np.int64) / 365.25
     for wave in (np.sin, np.cos):
         for k in range(1, YEARLY_WAVES + 1):
@@ -64,7 +64,7 @@ def _season(dates: Dates) -> Nodes:
         yield StateComponent(priors.YEARLY_WAVE_AT_WEEKENDS, wave(2 * angle) * weekend(dates), (SEASON,))
 
 
-def _time_of_month(dates: Dates) -> Nodes:
+def _time_of_month(dates: Dates) -> Components:
     day, on = day_of_month(dates), weekday(dates)
     left = (dates.astype("datetime64[M]") + np.timedelta64(1, "M") - dates).astype(np.int64) - 1
     angle = 2 * np.pi * (day - 1) / (day + left)
@@ -77,7 +77,7 @@ def _time_of_month(dates: Dates) -> Nodes:
         yield StateComponent(priors.TURN_OF_MONTH, payday, (TIME_OF_MONTH,))
 
 
-def _special_dates(dates: Dates) -> Nodes:
+def _special_dates(dates: Dates) -> Components:
     date = 100 * (month(dates) + 1) + day_of_month(dates)
     for fixed in FIXED_DATES:
         yield StateComponent(priors.FIXED_DATE, date == fixed, (SPECIAL_DATES,))

@@ -1,0 +1,57 @@
+"""Online estimators: exponentially weighted means, and ridge regressions pooled over series."""
+
+import numpy as np
+
+from babe_sim.arrays import Floats, Ints
+from babe_sim.models.state import Stateful, declare
+
+FORGETTING = 0.998
+"""What is left of a day's evidence a day later."""
+
+SOLVE_DAYS = 7
+"""The days between two solutions. Evidence grows slowly, so more would only cost time."""
+
+
+def ewma_update(mean: Floats, values: Floats, rate: Floats | float) -> None:
+    """Move a running mean, in place, that share of the way to the values. NaN leaves it where it is.
+
+    >>> mean = np.array([10.0, 10.0])
+    >>> ewma_update(mean, np.array([20.0, np.nan]), rate=0.1)
+    >>> mean
+    array([11., 10.])
+    """
+    step = (values - mean) * rate
+    np.add(mean, step, out=mean, where=step == step)
+
+
+def warming(days: Floats, rate: float) -> Floats:
+    """The rate that gives a plain average of the first `days`, until it has fallen to `rate`."""
+    return 1 / np.minimum(np.maximum(days, 1), 1 / rate)
+
+
+class OnlineRidge(Stateful):
+    """A ridge regression with forgetting, for each lead."""
+
+    STATE = declare("products", "coefficients")
+
+    def __init__(self, leads: int, features: int, penalty: float) -> None:
+        self._penalty = penalty * np.eye(features)
+        self.products = np.zeros((leads, features, features + 1))
+        """XᵀWX, with XᵀWy as a last column."""
+        self.coefficients = np.zeros((leads, features))
+
+    def predict(self, features: Floats, regressions: Ints) -> Floats:
+        """`features` is by series, day and feature, and `regressions` says which one serves each day."""
+        return np.vecdot(features, self.coefficients[regressions])
+
+    def learn(self, day: int, features: Floats, targets: Floats, weights: Floats) -> None:
+        """Targets and weights are by series and lead. Where a target is NaN, nothing is learnt."""
+        rows = np.concatenate([features, targets[..., None]], axis=2)
+        weighted = features * weights[..., None]
+        unknown = np.isnan(targets)
+        rows[unknown] = weighted[unknown] = 0
+        self.products *= FORGETTING
+        self.products += weighted.transpose(1, 2, 0) @ rows.swapaxes(0, 1)
+        if day % SOLVE_DAYS == 0:
+            solution = np.linalg.solve(self.products[..., :-1] + self._penalty, self.products[..., -1:])
+            self.coefficients[:] = solution[..., 0]

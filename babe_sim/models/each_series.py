@@ -1,0 +1,34 @@
+"""The adapter that makes a panel forecaster of one forecaster for each series."""
+
+from collections.abc import Iterable
+from math import isnan
+
+import numpy as np
+
+from babe_sim.errors import InputError
+from babe_sim.models.protocol import DriverWindow, Forecast, Forecaster, Observation, PanelObservation
+from babe_sim.models.state import Stateful, declare
+
+
+class EachSeries(Stateful):
+    STATE = declare(forecasters="series")
+
+    def __init__(self, name: str, forecasters: Iterable[Forecaster]) -> None:
+        self._name, self.forecasters = name, list(forecasters)
+
+    def of(self, row: int) -> Forecaster:
+        return self.forecasters[row]
+
+    def forecast(self, window: DriverWindow) -> Forecast:
+        answers = [each.forecast(window.of(row)) for row, each in enumerate(self.forecasters)]
+        if not all(isinstance(answer, Forecast) for answer in answers):
+            raise InputError(
+                f"The model {self._name!r} must return a Forecast. Use Forecast.around(numbers)."
+            )
+        *fields, _ = zip(*answers, strict=True)
+        return Forecast(*map(np.array, fields))
+
+    def learn(self, period: PanelObservation) -> None:
+        for row, sales in enumerate(period.sales.tolist()):
+            if not isnan(sales):
+                self.forecasters[row].learn(Observation(period.day.of(row), sales, period.frozen))
