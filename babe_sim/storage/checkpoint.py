@@ -22,7 +22,7 @@ from babe_sim.scenario.settings import Settings
 from babe_sim.simulation.simulation import Coming
 from babe_sim.storage.archive import pack, unpack
 from babe_sim.storage.differences import history_differences, settings_difference
-from babe_sim.storage.stored_run import StoredRun
+from babe_sim.storage.record import StoredRun
 from babe_sim.storage.swap import reading, recover
 
 FORMAT_VERSION = 3
