@@ -50,8 +50,10 @@ class Scorecard(Stateful):
     def joined(cls, parts: "list[Scorecard]") -> "Scorecard":
         """One scorecard for the series of several, whose overall figures are then exact."""
         whole = copy(parts[0])
-        whole._series = tuple(series for part in parts for series in part._series)
-        whole.sums = np.concatenate([part.sums for part in parts], axis=1)
+        series = [series for part in parts for series in part._series]
+        order = sorted(range(len(series)), key=series.__getitem__)
+        whole._series = tuple(sorted(series))
+        whole.sums = np.concatenate([part.sums for part in parts], axis=1)[:, order]
         return whole
 
     def table(self) -> pd.DataFrame:

@@ -17,12 +17,12 @@ def export(
 ) -> None:
     """Write one classic agent's Bayesian network as XMLBIF, for other tools to open."""
     from babe_sim.forecasting.restore import find_series, simulation_at
-    from babe_sim.models.registry import MODELS
+    from babe_sim.models.registry import first_that
     from babe_sim.report.pages.export import NETWORK, write_export
 
     scenario, checkpoint = load_with_checkpoint(context, source, resume)
     history = scenario.history
-    row, name = find_series(history, series), next(name for name in MODELS if MODELS[name].has_graph)
+    row, name = find_series(history, series), first_that("has_graph")
     with output_folder(out, f"{scenario.name}-network", ["bins.csv"], scenario, checkpoint) as folder:
         if checkpoint is None or name not in scenario.settings.models:
             scenario, checkpoint = scenario.changed(models=name), None

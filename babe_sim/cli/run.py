@@ -24,11 +24,11 @@ def run(
     csv: options.Csv = False,
 ) -> None:
     """Replay sales day by day, score the forecasts, and write a report."""
-    from babe_sim.execution.batch import replay_shards
+    from babe_sim.execution.batch import replay_pools
     from babe_sim.execution.executor import WorkersLost
     from babe_sim.models.registry import model
     from babe_sim.report.columns import amount
-    from babe_sim.report.run.folder import write_shards
+    from babe_sim.report.run.folder import write_pools
     from babe_sim.report.run.verdict import verdict
     from babe_sim.storage.checkpoint import UNFINISHED, Checkpoint
     from babe_sim.storage.swap import SwapFailed
@@ -47,7 +47,7 @@ def run(
         say(f"{scenario.title}: {len(scenario.history.series)} series, scored {scored[0]} to {scored[-1]}.")
         try:
             with progress("Replaying") as show:
-                parts = replay_shards(
+                parts = replay_pools(
                     scenario,
                     folder,
                     stop=stop,
@@ -57,7 +57,7 @@ def run(
                     progress=show,
                 )
                 with closing(parts):
-                    results = write_shards(scenario, parts, folder, csv)
+                    results = write_pools(scenario, parts, folder, csv)
         except KeyboardInterrupt:
             advice = f" To carry on, give the same command with --resume {folder}"
             say("Stopped." + (advice if (folder / UNFINISHED).exists() else ""))

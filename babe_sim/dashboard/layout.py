@@ -5,7 +5,7 @@ from uuid import uuid4
 from dash import dcc, html
 
 from babe_sim.data.calendar import CALENDAR
-from babe_sim.report.run.series_panels import first_that
+from babe_sim.models.registry import first_that
 from babe_sim.scenario.scenario import Scenario
 
 SPEEDS = (1, 2, 4, 7, 28)

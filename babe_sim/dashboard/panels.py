@@ -7,6 +7,7 @@ from dash import html
 
 from babe_sim.data.history import Series
 from babe_sim.forecasting.explain import Explanation
+from babe_sim.models.registry import first_that
 from babe_sim.report.columns import amount, quantity
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.accuracy import error_over_time
@@ -14,7 +15,7 @@ from babe_sim.report.figures.drivers import driver_gains, latest_gains
 from babe_sim.report.figures.forecast import forecast_against_actual
 from babe_sim.report.figures.network import network_graph
 from babe_sim.report.pages.explain import sentences, waterfall
-from babe_sim.report.run.series_panels import first_that, rows_of
+from babe_sim.report.run.series_panels import rows_of
 from babe_sim.scoring.losses import losses, pooled_mae
 from babe_sim.simulation.simulation import Simulation
 

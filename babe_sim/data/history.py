@@ -103,6 +103,11 @@ class History:
     def row_of(self) -> dict[Series, int]:
         return {series: row for row, series in enumerate(self.series)}
 
+    @cached_property
+    def first_days(self) -> Ints:
+        """By series: the first day with known sales, or the number of days if there is none."""
+        return np.column_stack([~np.isnan(self.sales), np.ones(len(self.series), bool)]).argmax(axis=1)
+
     @property
     def foreseen(self) -> Floats:
         """The drivers' values that forecasts are made from."""
@@ -128,7 +133,8 @@ class History:
             name: np.concatenate([getattr(part, name) for part in parts]) for name in names
         }
         series = tuple(series for part in parts for series in part.series)
-        return cls(parts[0].dates, series, parts[0].drivers, past=parts[0].past, **grids)
+        whole = cls(parts[0].dates, series, parts[0].drivers, past=parts[0].past, **grids)
+        return whole.part(sorted(range(len(series)), key=series.__getitem__))
 
     def with_drivers(self, columns: list[int]) -> "History":
         """Only the drivers at these positions."""

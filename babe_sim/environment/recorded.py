@@ -46,6 +46,4 @@ class RecordedSales:
             names = tuple(name if count else "" for name, count in zip(levels, seen, strict=False))
             drivers[column] = replace(drivers[column], levels=names)
         dates, is_open = history.dates[days].copy(), history.open[:, days].copy()
-        for shared in (dates, values, is_open):
-            shared.setflags(write=False)
         return DriverWindow(start, dates, tuple(drivers), values, is_open, hidden)

@@ -1,4 +1,4 @@
-"""A whole replay, shard by shard, so that memory holds one at a time and workers can share them."""
+"""A whole replay, pool by pool, so that memory holds one at a time and workers can share them."""
 
 import gc
 import signal
@@ -22,12 +22,12 @@ from babe_sim.storage.checkpoint import Checkpoint, saved_shards
 from babe_sim.storage.differences import days_with_sales
 
 SAVE_SECONDS = 30
-"""A shard that takes longer is saved on the way, this often."""
+"""A pool that takes longer is saved on the way, this often."""
 
 AfterDay = Callable[[float, Callable[[], bytes]], None]
 
 
-def replay_shards(
+def replay_pools(
     scenario: Scenario,
     folder: Path,
     *,
@@ -37,34 +37,34 @@ def replay_shards(
     scheduler: str | None = None,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Generator[Results, None, None]:
-    """Yield each shard's results after `stop` days, once its checkpoint is in the run folder.
+    """Yield each pool's results after `stop` days, once its checkpoint is in the run folder.
 
-    In one process, Ctrl-C also saves the shard that is under way.
+    In one process, Ctrl-C also saves the pool that is under way.
     """
     _spare_the_libraries()
     series = len(scenario.history.series)
     # A forecast from the run folder reads the driver files again, wherever it is started.
     home = Path(relative_path(scenario.folder.resolve(), folder))
-    pools = len(scenario.pools)
-    workers = min(workers, pools)
+    count = len(scenario.pools)
+    workers = min(workers, count)
     alone = workers == 1 and scheduler is None
     carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)
     stale = [] if carried_on else saved_shards(folder / checkpoint.UNFINISHED)
 
-    def keep(shard: int, content: bytes) -> None:
-        # Another stopped run's shards would pass for ours. They stay until we have something in their place.
+    def keep(pool: int, content: bytes) -> None:
+        # Another stopped run's pools would pass for ours. They stay until we have something in their place.
         while stale:
             stale.pop().unlink(missing_ok=True)
-        checkpoint.keep(folder, shard, content)
+        checkpoint.keep(folder, pool, content)
 
-    def watcher(shard: int, interrupted: threading.Event) -> AfterDay:
+    def watcher(pool: int, interrupted: threading.Event) -> AfterDay:
         saved_at = time.monotonic()
 
         def after_day(share: float, content: Callable[[], bytes]) -> None:
             nonlocal saved_at
-            progress((shard + share) / pools)
+            progress((pool + share) / count)
             if interrupted.is_set() or time.monotonic() - saved_at > SAVE_SECONDS:
-                keep(shard, content())
+                keep(pool, content())
                 saved_at = time.monotonic()
             if interrupted.is_set():
                 raise KeyboardInterrupt
@@ -78,15 +78,15 @@ def replay_shards(
                 replace(scenario.part(rows), folder=home),
                 series,
                 stop,
-                resume and resume.state(scenario, shard),
+                resume and resume.state(scenario, pool),
                 next(issued),
-                watcher(shard, interrupted) if alone else None,
+                watcher(pool, interrupted) if alone else None,
             )
-            for shard, rows in enumerate(scenario.pools)
+            for pool, rows in enumerate(scenario.pools)
         )
-        for shard, (results, content) in enumerate(run_jobs(_replay, jobs, workers, scheduler)):
-            keep(shard, content)
-            progress((shard + 1) / pools)
+        for pool, (results, content) in enumerate(run_jobs(_replay, jobs, workers, scheduler)):
+            keep(pool, content)
+            progress((pool + 1) / count)
             yield results
 
 
@@ -106,7 +106,7 @@ def _replay(
     The checkpoint is sent back, since only the process that holds the folder's lock may write there.
     """
     _spare_the_libraries()
-    gc.collect()  # Agents and their model refer to each other, so the shard before would linger.
+    gc.collect()  # Agents and their model refer to each other, so the pool before would linger.
     simulation = Simulation(part, detail="series")
     if state:
         simulation.model.load(state)

@@ -13,7 +13,7 @@ from babe_sim.environment.world import driver_setting
 from babe_sim.errors import InputError, suggest
 from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
 from babe_sim.forecasting.restore import find_series, simulation_at
-from babe_sim.models.registry import MODELS
+from babe_sim.models.registry import MODELS, first_that
 from babe_sim.models.shares import driver_shares
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Coming, Simulation
@@ -119,7 +119,7 @@ def explanation(
 def _network(scenario: Scenario, model: str | None) -> str:
     networks = [name for name, entry in MODELS.items() if entry.is_adjusted]
     if model is None:
-        return next(name for name in (*scenario.settings.models, *networks) if name in networks)
+        return first_that("is_adjusted", scenario.settings.models)
     if model.lower() not in networks:
         raise InputError(f"Only a network has receipts, and {model!r} is none. {suggest(model, networks)}")
     return model.lower()

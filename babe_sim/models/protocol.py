@@ -78,9 +78,10 @@ class DriverWindow(Days):
     def of(self, row: int) -> Days:
         return Days(self.start, self.dates, self.drivers, self.values[row], self.open[row], self.hidden)
 
-    def part(self, rows: Ints | slice) -> Self:
+    def part(self, rows: Ints) -> Self:
+        """A copy for some of the series, so that whoever gets it can disturb no other."""
         values, is_open = self.values[rows], self.open[rows]
-        return type(self)(self.start, self.dates, self.drivers, values, is_open, self.hidden)
+        return type(self)(self.start, self.dates.copy(), self.drivers, values, is_open, self.hidden)
 
 
 class Observation(NamedTuple):
@@ -141,6 +142,8 @@ class SeriesDrivers:
     ahead: Floats
     """As they are known beforehand. It is `values` itself if all are."""
     open: Flags
+    first_days: Ints
+    """By series: the day on which its history begins."""
     training: Ints
     """The days before the scored ones."""
 

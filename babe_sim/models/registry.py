@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from babe_sim.models.babe import BaBe
 from babe_sim.models.baselines.naive import Naive, SeasonalNaive
@@ -9,6 +10,8 @@ from babe_sim.models.baselines.regression import Regression
 from babe_sim.models.classic.forecaster import Classic
 from babe_sim.models.dynamic.forecaster import Dynamic
 from babe_sim.models.protocol import HasEffects, HasGraph, HasReceipts, Rounds
+
+Ability = Literal["is_adjusted", "has_receipts", "has_effects", "has_graph"]
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,11 @@ RIVAL = "regression"
 def model(name: str) -> Model:
     """The entry for a name. A user's own model has no special abilities."""
     return MODELS.get(name, Model())
+
+
+def first_that(ability: Ability, models: Iterable[str] = ()) -> str:
+    """The first of the models with an ability or, if none has it, the built-in one that would."""
+    return next(name for name in (*models, *MODELS) if getattr(model(name), ability))
 
 
 def with_unadjusted(names: Iterable[str]) -> list[str]:

@@ -1,19 +1,28 @@
 """Pools: the groups of series within which agents share experience."""
 
-from itertools import pairwise
-from math import ceil
-
 import numpy as np
+import pandas as pd
 
-from babe_sim.arrays import Ints
-from babe_sim.data.history import History
+from babe_sim.arrays import Floats, Ints
+from babe_sim.data.history import History, Series
 
 POOL_SERIES = 64
 """More neighbours teach an agent more, and make the work harder to spread over processes."""
 
 
 def pools(history: History) -> list[Ints]:
-    """Runs of about equal length, in the history's order, which keeps a branch's products together."""
-    series = len(history.series)
-    count = ceil(series / POOL_SERIES)
-    return [np.arange(*bounds) for bounds in pairwise(series * i // count for i in range(count + 1))]
+    """Each pool's rows. They are filled in order of first day, then name, so a newcomer moves nobody."""
+    order = np.argsort(history.first_days, kind="stable")
+    return [np.sort(order[start : start + POOL_SERIES]) for start in range(0, len(order), POOL_SERIES)]
+
+
+def sales_elsewhere(history: History, days: int) -> Floats:
+    """By series: the middle daily sales, in the first `days`, of its product's series, and of all.
+
+    A newcomer's pool may hold nothing but newcomers, so its first forecast has to come from further afield.
+    """
+    daily = pd.DataFrame(history.sales[:, : max(days, 0)]).mean(axis=1)
+    of_product = daily.groupby(pd.DataFrame(history.series, columns=Series._fields)["product"]).transform(
+        "median"
+    )
+    return np.column_stack([of_product, np.full(len(daily), daily.dropna().median())])

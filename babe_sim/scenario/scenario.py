@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Ints
+from babe_sim.arrays import Floats, Ints
 from babe_sim.data.drivers.leaks import require_answers, without_leaks
 from babe_sim.data.history import History
 from babe_sim.data.tables.table import column_name
@@ -21,7 +21,7 @@ from babe_sim.environment.world import World
 from babe_sim.errors import InputError
 from babe_sim.scenario import loading
 from babe_sim.scenario.checks import check_attributes, check_interventions, check_length
-from babe_sim.scenario.pools import pools
+from babe_sim.scenario.pools import pools, sales_elsewhere
 from babe_sim.scenario.settings import Settings
 
 REHEARSAL_DAYS = 28
@@ -41,6 +41,8 @@ class Scenario:
     """The first scored day, where a checkpoint has fixed it."""
     folder: Path = Path()
     """Where the paths in the settings start from."""
+    lent: Floats | None = None
+    """If this is one pool of several: what `elsewhere` gave for its series in the whole scenario."""
 
     @classmethod
     def load(cls, source: str | Path, **settings: Any) -> Self:
@@ -111,9 +113,14 @@ class Scenario:
         if self.pinned is None:
             place = self.history.reading.source or self.name
             check_length(self.history, self.test_days, self.settings.horizon, place)
-        days, horizon = np.arange(len(self.history.dates)), self.settings.horizon
-        first_origin = max(self.first_scored - max(horizon - 1, REHEARSAL_DAYS), 0)
-        return Split(days, days[self.first_scored :], days[first_origin:], horizon)
+        days = np.arange(len(self.history.dates))
+        return Split(days, days[self.first_scored :], days[self._first_origin :], self.settings.horizon)
+
+    def elsewhere(self, first_origin: int) -> Floats | None:
+        """By series, what the other pools say of its usual sales by that morning. None if there are none."""
+        if len(self.pools) == 1:
+            return self.lent
+        return sales_elsewhere(self.world().history, first_origin - self.settings.knowledge.late_days)
 
     def require_answers(self) -> None:
         """Raise if a column may or may not be known ahead. A checkpoint goes on as it began, without it."""
@@ -148,7 +155,10 @@ class Scenario:
     def part(self, rows: Ints) -> Self:
         """Some of the series, such as a pool."""
         self.require_answers()
-        return replace(self, history=self.history.part(rows), as_read=None, pinned=self.first_scored)
+        lent = None if self._lendable is None else self._lendable[rows]
+        return replace(
+            self, history=self.history.part(rows), as_read=None, pinned=self.first_scored, lent=lent
+        )
 
     def world(self) -> World:
         return World(self.history, self.truth, self.settings.interventions)
@@ -172,6 +182,14 @@ class Scenario:
         for grid in (history.sales, history.values, history.ahead, history.open, history.listed):
             digest.update(b"" if grid is None else np.nan_to_num(grid, nan=np.inf).tobytes())
         return digest.hexdigest()
+
+    @property
+    def _first_origin(self) -> int:
+        return max(self.first_scored - max(self.settings.horizon - 1, REHEARSAL_DAYS), 0)
+
+    @cached_property
+    def _lendable(self) -> Floats | None:
+        return self.elsewhere(self._first_origin)
 
     @classmethod
     def _of(cls, loaded: loading.Loaded, place: str) -> Self:

@@ -53,7 +53,7 @@ class Forecasters(Stateful):
     def __init__(self, scenario: Scenario, history: History, own: Makers, split: Split) -> None:
         self._history, self.names = history, model_names(scenario.settings.models, own)
         self.panels = [panel for name in self.names for panel in _panels(name, scenario, history, own, split)]
-        self.fallback = Fallback(history.series, scenario.pools)
+        self.fallback = Fallback(history.series, scenario.pools, scenario.elsewhere(split.origins[0]))
         with_receipts = (
             Receipts(panel.name, panel.forecaster.receipt_parts())
             for panel in self.panels
@@ -147,7 +147,7 @@ def _panels(name: str, scenario: Scenario, history: History, own: Makers, split:
         yield Panel(name, everyone, history.series, EachSeries(name, each))
         return
     for rows in scenario.pools:
-        pool = history.part(rows)
-        record = SeriesDrivers(pool.dates, pool.values, pool.foreseen, pool.open, split.training)
+        pool, first_days = history.part(rows), scenario.history.first_days[rows]
+        record = SeriesDrivers(pool.dates, pool.values, pool.foreseen, pool.open, first_days, split.training)
         own_setup = replace(setup, series=pool.series, record=record if model.precomputes else None)
         yield Panel(name, rows, pool.series, model.forecaster(own_setup))

@@ -64,7 +64,7 @@ class Results:
 
 
 def merged(scenario: Scenario, parts: list[Results]) -> Results:
-    """The results of a whole scenario, from those of its shards."""
+    """The results of a whole scenario, from those of its pools."""
     first, history, settings = parts[0], scenario.history, scenario.settings
     growth = GrowthWatch(history.series, history.dates, settings.attributes, settings.seed)
     growth.catch_up(history.sales[:, : first.days_reported], scenario.first_scored, settings.analyst.every)

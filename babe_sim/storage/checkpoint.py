@@ -1,4 +1,4 @@
-"""Checkpoints: a file for each shard, which holds its settings, its history and its agents' state."""
+"""Checkpoints: a file for each pool, which holds its settings, its history and its agents' state."""
 
 import re
 from collections.abc import Iterator
@@ -32,8 +32,8 @@ FINISHED, UNFINISHED = "checkpoint", "checkpoint.unfinished"
 """Folders in a run folder. A run saves to the second until it ends, so it never harms an earlier one."""
 
 
-def file_name(shard: int) -> str:
-    return f"shard-{shard + 1:04}.npz"
+def file_name(pool: int) -> str:
+    return f"shard-{pool + 1:04}.npz"
 
 
 def saved_shards(stage: Path) -> list[Path]:
@@ -44,7 +44,7 @@ def saved_shards(stage: Path) -> list[Path]:
 
 
 def packed(part: Scenario, all_series: int, state: State) -> bytes:
-    """The content of one shard's file. The part's `folder` starts from the run folder."""
+    """The content of one pool's file. The part's `folder` starts from the run folder."""
     history = part.history
     return pack(
         {
@@ -64,9 +64,9 @@ def packed(part: Scenario, all_series: int, state: State) -> bytes:
     )
 
 
-def keep(folder: Path, shard: int, content: bytes) -> None:
-    """Save a shard of a run that is under way. The file is replaced whole or not at all."""
-    path = folder / UNFINISHED / file_name(shard)
+def keep(folder: Path, pool: int, content: bytes) -> None:
+    """Save a pool of a run that is under way. The file is replaced whole or not at all."""
+    path = folder / UNFINISHED / file_name(pool)
     path.parent.mkdir(parents=True, exist_ok=True)
     aside = path.with_suffix(".writing")
     aside.write_bytes(content)
@@ -117,7 +117,7 @@ class Checkpoint:
     def _adopted(self, scenario: Scenario, stage: Path) -> Scenario:
         scenario = scenario.scored_from(_read(stage / file_name(0))["first_scored"])
         fits = []
-        for path in takewhile(Path.is_file, (stage / file_name(shard) for shard in count())):
+        for path in takewhile(Path.is_file, (stage / file_name(pool) for pool in count())):
             fits.append(_fit(_read(path), scenario))
             if fits[-1].change:
                 raise self._refusal(fits[-1].change)
@@ -128,14 +128,16 @@ class Checkpoint:
         history = replace(scenario.history, notes=(*scenario.history.notes, *notes))
         return replace(scenario, history=history, as_read=None)
 
-    def state(self, scenario: Scenario, shard: int) -> State | None:
-        """A shard's saved state. None if a stopped run had not reached it, or if it has to learn afresh."""
-        series = tuple(scenario.history.series[row] for row in scenario.pools[shard])
-        for saved in map(_read, self._paths(shard)):
+    def state(self, scenario: Scenario, pool: int) -> State | None:
+        """A pool's saved state. None if a stopped run had not reached it, or if it has to learn afresh."""
+        history = scenario.history
+        series = {history.series[row] for row in scenario.pools[pool]}
+        for saved in map(_read, self._paths(pool)):
             fit, same_start = _fit(saved, scenario), saved["first_scored"] == scenario.first_scored
-            is_current = fit.version == FORMAT_VERSION and not fit.change and not fit.news
-            if fit.series == series and same_start and is_current:
-                return saved["state"]
+            if fit.version == FORMAT_VERSION and same_start and not fit.change and not fit.news:
+                moved = [history.row_of[each] for each in series.symmetric_difference(fit.series)]
+                if (history.first_days[moved] >= fit.open_from).all():
+                    return saved["state"]
         return None
 
     def issued(self, scenario: Scenario, stop: int) -> Iterator[Coming | None]:
@@ -166,15 +168,16 @@ class Checkpoint:
             if series not in known:
                 if (history.sales[row, : fits[0].elapsed] > 0).any():
                     raise self._refusal(f"{series} is new, with sales on days that the agents have lived.")
-                yield f"{series} is new."
+                if history.first_days[row] < fits[0].open_from:
+                    yield f"{series} is new, and begins before {history.dates[0] + fits[0].open_from * DAY}."
 
     def _refusal(self, change: str) -> InputError:
         return InputError(
             f"Cannot resume {self.folder}: {change} Undo that, or start afresh without --resume."
         )
 
-    def _paths(self, shard: int) -> list[Path]:
-        paths = (self.folder / stage / file_name(shard) for stage in self.stages)
+    def _paths(self, pool: int) -> list[Path]:
+        paths = (self.folder / stage / file_name(pool) for stage in self.stages)
         return [path for path in paths if path.is_file()]
 
 
@@ -215,12 +218,14 @@ def _issued_before(morning: np.datetime64, path: Path, series: list[Series]) -> 
 
 
 class _Fit(NamedTuple):
-    """How a saved shard stands to a scenario."""
+    """How a saved pool stands to a scenario."""
 
     version: int
     series: tuple[Series, ...]
     all_series: int
     elapsed: int
+    open_from: int
+    """A series that begins on this day or later can join the pool, and change nothing that was learnt."""
     change: str
     """The first thing that differs, though it may not."""
     news: list[str]
@@ -235,7 +240,10 @@ def _fit(saved: State, scenario: Scenario) -> _Fit:
         earlier.history, earlier.first_scored, elapsed, scenario.history, reread, bool(was.country)
     )
     change = settings_difference(earlier.settings, scenario.settings) or change
-    return _Fit(saved["format_version"], earlier.history.series, saved["all_series"], elapsed, change, news)
+    open_from = max(elapsed, earlier.first_scored)
+    return _Fit(
+        saved["format_version"], earlier.history.series, saved["all_series"], elapsed, open_from, change, news
+    )
 
 
 def _scenario(saved: State) -> Scenario:

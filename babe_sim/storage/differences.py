@@ -26,7 +26,7 @@ def settings_difference(saved: Settings, given: Settings) -> str:
 
 
 class Differences(NamedTuple):
-    """How a saved shard's history stands to a later one."""
+    """How a saved pool's history stands to a later one."""
 
     change: str
     """The first thing that differs, though it may not."""
@@ -37,7 +37,7 @@ class Differences(NamedTuple):
 def history_differences(
     saved: History, first_scored: int, elapsed: int, whole: History, reread: bool, country: bool
 ) -> Differences:
-    """`saved` is one shard of an earlier history, of which `elapsed` days were lived.
+    """`saved` is one pool of an earlier history, of which `elapsed` days were lived.
 
     Days may be added to the end, and those after the last sales may change, as plans and weather do. Blanks
     and rows may be filled in on days that the agents have not yet lived. What the file itself does not say,

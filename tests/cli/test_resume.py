@@ -15,6 +15,7 @@ from babe_sim.execution import batch
 from babe_sim.scenario import pools
 from babe_sim.simulation.model import ForecastModel
 from babe_sim.storage import archive
+from babe_sim.storage.checkpoint import Checkpoint
 
 pytestmark = pytest.mark.usefixtures("no_run_page")
 
@@ -143,7 +144,7 @@ def test_a_stopped_run_leaves_the_earlier_one_whole_and_can_be_resumed(command, 
     assert_same_results("whole", "run")
 
 
-def test_shard_by_shard_and_in_workers_equals_all_series_in_step(command, shop, monkeypatch):
+def test_pool_by_pool_and_in_workers_equals_all_series_in_step(command, shop, monkeypatch):
     monkeypatch.setattr(pools, "POOL_SERIES", 2)
     shop(products=list("abcde")).drop(range(55)).to_csv("shop.csv", index=False)
     for workers in (1, 2):
@@ -154,6 +155,7 @@ def test_shard_by_shard_and_in_workers_equals_all_series_in_step(command, shop, 
         ["date", "product"], kind="stable", ignore_index=True
     )
     assert_frame_equal(ledger, together.forecasts, check_exact=True)
+    assert Checkpoint("1").scenario().input_hash() == together.scenario.input_hash()
     np.testing.assert_allclose(pd.read_csv("1/metrics.csv").mae, together.metrics.mae, rtol=1e-14)
 
 
@@ -168,10 +170,54 @@ def test_planned_days_may_be_revised_and_get_their_sales(command, sales):
     assert_same_results("whole", "resumed")
 
 
+@pytest.mark.parametrize("pool_size", [2, 3, 64], ids=["last pool", "new pool", "only pool"])
+def test_a_new_series_moves_nobody_and_makes_nobody_relearn(command, shop, monkeypatch, pool_size):
+    monkeypatch.setattr(pools, "POOL_SERIES", pool_size)
+    frame = shop(days=100, products=["a bun", "pies", "tarts", "wors"])
+    frame[["date", "heat", "sky"]].drop_duplicates().to_csv("weather.csv", index=False)
+    frame = frame.drop(columns=["heat", "sky"])
+    frame[100:].to_csv("without.csv", index=False)
+    frame[100:].query("date < '2024-03-31'").to_csv("short.csv", index=False)
+    frame[92:].to_csv("shop.csv", index=False)
+    options = ["--horizon", 2, "--driver-file", "weather.csv"]
+    command("run", "short.csv", *options, "--out", "run")
+    lived, evening = [], ForecastModel.evening
+    with monkeypatch.context() as watch:
+        watch.setattr(
+            ForecastModel,
+            "evening",
+            lambda model, report: (
+                lived.append((len(report.sales), report.day.start)),
+                evening(model, report),
+            ),
+        )
+        status, output, _ = command("run", "shop.csv", *options, "--resume", "run", "--out", "run")
+    assert (status, "relearn" in output) == (0, False)
+    assert min(day for series, day in lived if series > 1) == 81
+
+    command("run", "shop.csv", *options, "--test-days", 40, "--out", "whole")
+    command("run", "without.csv", *options, "--test-days", 40, "--out", "without")
+    resumed, whole, without = (
+        pd.read_parquet(f"{run}/forecasts.parquet") for run in ("run", "whole", "without")
+    )
+    assert_frame_equal(resumed, whole)
+    for name in ("metrics.csv", "rankings.csv", "effects.csv"):
+        assert_frame_equal(pd.read_csv(f"run/{name}"), pd.read_csv(f"whole/{name}"))
+    assert_frame_equal(
+        *(each.query("date < '2024-04-02'").reset_index(drop=True) for each in (whole, without))
+    )
+    assert 25 < whole.query("product == 'a bun'").forecast.iloc[0] < 45
+
+
+def with_zeros_before_launch(frame):
+    buns = frame[:100].replace("pies", "buns").assign(sales=lambda rows: rows.sales * (rows.index >= 92))
+    return pd.concat([frame, buns])
+
+
 @pytest.mark.parametrize(
     ("grown", "options", "news"),
     [
-        (lambda f: pd.concat([f, f[92:100].replace("pies", "buns")]), [], "buns at Harbour is new"),
+        (with_zeros_before_launch, [], "buns at Harbour is new, and begins before 2024-03-22"),
         (lambda f: f.assign(snow=(f.date > "2024-04-02") * f.heat), [], "the driver 'snow' is new"),
         (lambda f: f.drop(range(70, 95)), ["--sum-lines"], "pies at Harbour is back after a gap"),
     ],
@@ -181,7 +227,7 @@ def test_what_appended_days_bring_is_learnt_as_in_one_long_run(
 ):
     monkeypatch.setattr(pools, "POOL_SERIES", 2)
     frame, options = grown(sales), ["--models", "dynamic", *options]
-    frame[frame.date < "2024-03-31"].to_csv("short.csv", index=False)
+    frame.query("date < '2024-03-31' and product != 'buns'").to_csv("short.csv", index=False)
     frame.to_csv("shop.csv", index=False)
     command("run", "short.csv", *options, "--out", "run")
     status, output, _ = command("run", "shop.csv", *options, "--resume", "run", "--out", "run")

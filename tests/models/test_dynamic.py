@@ -91,7 +91,7 @@ def test_every_forecast_has_a_receipt_that_adds_up_to_it(shop, replay):
     assert receipts.loc[:, "usual level":"adjustment"].sum(axis=1).to_numpy() == pytest.approx(
         ledger.forecast
     )
-    assert (receipts.query("date == '2024-05-01'").loc[:, "usual level":] == 0).all(axis=None)
+    assert set(receipts[receipts.date == "2024-05-01"].loc[:, "usual level":].stack()) == {0}
 
     wors = receipts.merge(frame.query("product == 'wors' and open == 1"), on=["date", "product"])
     assert wors.groupby("promotion")["driver:promotion"].mean().tolist() == pytest.approx([0, 12], abs=2.5)

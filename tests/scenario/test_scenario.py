@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from babe_sim import InputError, Scenario, Simulation
@@ -74,3 +75,22 @@ def test_many_planned_days_do_not_crowd_out_the_scored_ones(shop, planned, first
     frame = shop(days=90, products=["wors"])
     frame.loc[90 - planned :, "sales"] = None
     assert Scenario.from_frame(frame).first_scored == first_scored
+
+
+def test_pools_are_filled_in_order_of_first_day_and_then_of_name(shop, monkeypatch):
+    monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 2)
+    frame = shop(products=list("abcde"))
+    first = frame["product"].map({"a": 30, "b": 0, "c": 10, "d": 0, "e": 0})
+    scenario = Scenario.from_frame(frame[frame.index % 70 >= first])
+    pools = ["".join(scenario.history.series[row].product for row in rows) for rows in scenario.pools]
+    assert pools == ["bd", "ce", "a"]
+
+
+def test_a_new_branch_in_a_pool_of_its_own_starts_from_its_products_sales_elsewhere(
+    shop, replay, monkeypatch
+):
+    monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 2)
+    old = shop().assign(sales=lambda rows: rows["product"].map({"pies": 10.0, "wors": 200.0}))
+    new = old[old.date >= "2024-03-01"].assign(branch="Bay")
+    ledger = replay(pd.concat([old, new]), models="naive").forecasts
+    assert ledger.query("branch == 'Bay'").forecast.head(2).tolist() == [10, 200]

@@ -66,9 +66,12 @@ class DesignMatrix:
         self.first_date, self.forms = record.dates[0], []
         ranges: list[NewRange] = []
         lived = np.concatenate([training, np.arange(training[-1] + 1, len(record.dates))])
+        # A series that begins after the training days must leave the forms as they would be without it.
+        begins = np.where(record.first_days > training[-1], record.first_days, 0)
+        absent = np.arange(len(record.dates)) < begins[:, None]
         for column, driver in enumerate(drivers):
             if driver not in CALENDAR:
-                values = record.values[..., column]
+                values = np.where(absent, np.nan, record.values[..., column])
                 first_known = values[np.arange(len(record.open)), np.isnan(values).argmin(axis=1)]
                 self.forms.append(form := form_of(driver, column, values[:, training], first_known))
                 found = new_ranges(form, record.dates[lived], values[:, lived], len(training))

@@ -1,4 +1,4 @@
-"""A replay's run folder, written shard by shard as the results come in."""
+"""A replay's run folder, written pool by pool as the results come in."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -21,8 +21,8 @@ def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
     _write(results.scenario, [results], Path(folder), csv, checkpoints={})
 
 
-def write_shards(scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool) -> Results:
-    """Write the run folder of `replay_shards`, and return its results one day ahead."""
+def write_pools(scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool) -> Results:
+    """Write the run folder of `replay_pools`, and return its results one day ahead."""
     names = map(file_name, range(len(scenario.pools)))
     checkpoints: dict[str, Content] = {f"{FINISHED}/{name}": folder / UNFINISHED / name for name in names}
     return _write(scenario.with_interventions_applied(), parts, folder, csv, checkpoints)

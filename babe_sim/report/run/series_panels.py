@@ -1,7 +1,7 @@
 """The part of a replay's report that shows one series at a time."""
 
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from markupsafe import Markup
 from babe_sim.agents.analyst import TARGETS
 from babe_sim.data.history import Series
 from babe_sim.data.tables.table import column_name
-from babe_sim.models.registry import MODELS, model
+from babe_sim.models.registry import first_that
 from babe_sim.report.columns import Column
 from babe_sim.report.figures.drivers import ranks_over_time
 from babe_sim.report.figures.effects import learnt_effects
@@ -66,11 +66,6 @@ def fitting(panels: Iterable[Panel]) -> list[Panel]:
             break
         kept.append(panel)
     return sorted(kept)
-
-
-def first_that(ability: Literal["has_receipts", "has_effects", "has_graph"], models: Sequence[str]) -> str:
-    """The first of the models with an ability or, if none has it, the built-in one that would."""
-    return next(name for name in (*models, *MODELS) if getattr(model(name), ability))
 
 
 def rows_of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
