@@ -71,8 +71,9 @@ class DesignMatrix:
         absent = np.arange(len(record.dates)) < begins[:, None]
         for column, driver in enumerate(drivers):
             if driver not in CALENDAR:
-                values = np.where(absent, np.nan, record.values[..., column])
+                values = record.values[..., column]
                 first_known = values[np.arange(len(record.open)), np.isnan(values).argmin(axis=1)]
+                values = np.where(absent, np.nan, values)
                 self.forms.append(form := form_of(driver, column, values[:, training], first_known))
                 found = new_ranges(form, record.dates[lived], values[:, lived], len(training))
                 ranges += islice(found, MOST_RANGES)
