@@ -13,7 +13,8 @@ from babe_sim import InputError, Scenario
 from babe_sim.cli.app import app
 from babe_sim.models.dynamic import adjustment
 from babe_sim.simulation.model import ForecastModel
-from babe_sim.storage.checkpoint import FORMAT_VERSION, Checkpoint
+from babe_sim.storage.archive import FORMAT_VERSION
+from babe_sim.storage.checkpoint import Checkpoint
 
 STORED = Path(__file__).parent / "stored"
 SCENARIO = STORED / "scenario-1.toml"

@@ -1,11 +1,9 @@
 """The adaptive agent: one series' network and adjustment, with the forecasters that they compete with."""
 
-from math import nan
 from typing import Any
 
 import mesa
 
-from babe_sim.arrays import Floats
 from babe_sim.data.history import Series
 from babe_sim.models import registry
 from babe_sim.models.protocol import ESTIMATE, FORECAST
@@ -26,16 +24,20 @@ class AdaptiveAgent(mesa.Agent):
         )
         self.network, self.adjustment = babe and babe.network, babe and babe.adjustment
         """Those of the first model that has them."""
-        self.estimate = self.forecast = nan
-        """The leading model's for the latest day, before and after its adjustment."""
-        self.sales = nan
-        """The latest reported."""
 
     def __repr__(self) -> str:
         return f"<AdaptiveAgent for {self.series}>"
 
-    def note_forecast(self, forecasts: Floats) -> None:
-        self.estimate, self.forecast = forecasts.item(self.row, ESTIMATE), forecasts.item(self.row, FORECAST)
+    @property
+    def estimate(self) -> float:
+        """The leading model's for the latest day, before its adjustment."""
+        return self.model.leading.item(self.row, ESTIMATE)
 
-    def note_sales(self, sales: Floats) -> None:
-        self.sales = sales.item(self.row)
+    @property
+    def forecast(self) -> float:
+        return self.model.leading.item(self.row, FORECAST)
+
+    @property
+    def sales(self) -> float:
+        """The latest that were reported."""
+        return self.model.sales.item(self.row)

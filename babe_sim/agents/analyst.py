@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import History
@@ -31,7 +30,7 @@ class AnalystSettings(BaseModel):
 
 
 class Analyst(mesa.Agent, Stateful):
-    """The watch on growth is no part of its state, as it depends on the sales alone and is soon caught up."""
+    """`reviews` are the days on which it ranks the drivers."""
 
     STATE = declare(
         "scorecard",
@@ -42,25 +41,17 @@ class Analyst(mesa.Agent, Stateful):
     )
 
     def __init__(
-        self,
-        model: mesa.Model,
-        history: History,
-        scorecard: Scorecard,
-        growth: GrowthWatch,
-        reviews: Ints,
-        settings: AnalystSettings,
-        seed: int,
+        self, model: mesa.Model, history: History, scorecard: Scorecard, reviews: Ints, window: int, seed: int
     ) -> None:
-        """`reviews` are the days on which it ranks the drivers."""
         super().__init__(model)
-        self._history, self.scorecard, self.growth = history, scorecard, growth
-        self._reviews, self._window, self._seed = reviews.tolist(), settings.window, seed
+        self._history, self.scorecard = history, scorecard
+        self._reviews, self._window, self._seed = reviews.tolist(), window, seed
         self._is_category = np.array([driver.is_category for driver in history.drivers])
         series, drivers = len(history.series), len(history.drivers)
         # These three are rings: a day is kept at its position modulo their length.
         self.expected = np.full((MOST_LATE_DAYS + 1, series), np.nan)
         self.recent_sales = np.full((LEVEL_DAYS, series), np.nan)
-        self.targets = np.full((series, len(TARGETS), settings.window), np.nan)
+        self.targets = np.full((series, len(TARGETS), window), np.nan)
         self.figures = np.full((len(reviews), series, len(TARGETS), len(Ranking._fields), drivers), np.nan)
 
     def __repr__(self) -> str:
@@ -76,9 +67,7 @@ class Analyst(mesa.Agent, Stateful):
         references = np.column_stack([level, self.expected[day % len(self.expected)]])
         self.targets[:, :, day % self._window] = relative(sales[:, None], references)
         self.recent_sales[day % LEVEL_DAYS] = sales
-        self.growth.watch(day, sales)
         if day in self._reviews:
-            self.growth.review(day)
             self._rank(day)
 
     @property

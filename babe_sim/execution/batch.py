@@ -18,7 +18,8 @@ from babe_sim.scenario.template import relative_path
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.simulation import Coming, Simulation
 from babe_sim.storage import checkpoint
-from babe_sim.storage.checkpoint import Checkpoint, saved_shards
+from babe_sim.storage.archive import packed
+from babe_sim.storage.checkpoint import Checkpoint, saved_pools
 from babe_sim.storage.differences import days_with_sales
 
 SAVE_SECONDS = 30
@@ -49,7 +50,7 @@ def replay_pools(
     workers = min(workers, count)
     alone = workers == 1 and scheduler is None
     carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)
-    stale = [] if carried_on else saved_shards(folder / checkpoint.UNFINISHED)
+    stale = [] if carried_on else saved_pools(folder / checkpoint.UNFINISHED)
 
     def keep(pool: int, content: bytes) -> None:
         # Another stopped run's pools would pass for ours. They stay until we have something in their place.
@@ -107,7 +108,7 @@ def _replay(
     """
     _spare_the_libraries()
     gc.collect()  # Agents and their model refer to each other, so the pool before would linger.
-    simulation = Simulation(part, detail="series")
+    simulation = Simulation(part)
     if state:
         simulation.model.load(state)
     elif issued:
@@ -116,7 +117,7 @@ def _replay(
     saved = None
 
     def content() -> bytes:
-        return saved or checkpoint.packed(part, all_series, simulation.model.save())
+        return saved or packed(part, all_series, simulation.model.save())
 
     def report(_: float) -> None:
         if after_day:

@@ -27,7 +27,7 @@ Result = TypeVar("Result")
 
 WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
-    # With glibc, memory that one shard frees then serves the next, and is not fetched from the system again.
+    # With glibc, memory that one pool frees then serves the next, and is not fetched from the system again.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
 }

@@ -157,6 +157,6 @@ def _with_settings(simulation: Simulation, row: int, day: int, settings: dict[in
     history = scenario.history
     ahead = history.foreseen.copy()
     ahead[row, day, list(settings)] = list(settings.values())
-    other = Simulation(replace(scenario, history=replace(history, ahead=ahead)), detail="series")
+    other = Simulation(replace(scenario, history=replace(history, ahead=ahead)))
     other.model.load(simulation.model.save())
     return other

@@ -37,7 +37,7 @@ def simulation_at(
 
     If the scenario was carried on beyond its last sales, the checkpoint has to fit the `original`.
     """
-    simulation = Simulation(scenario.part(scenario.pools[pool]), detail="series")
+    simulation = Simulation(scenario.part(scenario.pools[pool]))
     state = checkpoint.state(original or scenario, pool) if checkpoint else None
     if state and state["elapsed"] <= elapsed:
         simulation.model.load(state)

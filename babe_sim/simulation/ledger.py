@@ -71,7 +71,8 @@ class Ledger(Stateful):
     def record(self, origin: int, issued: Issued) -> None:
         for ahead in range(issued.forecasts.shape[2]):
             if (position := self._positions.get(origin + ahead)) is not None:
-                free = np.isnan(self.forecasts[position, :, 0, ahead, FORECAST])
+                empty = np.isnan(self.forecasts[position, :, 0, ahead, FORECAST])
+                free = slice(None) if empty.all() else empty
                 self.forecasts[position, free, :, ahead] = issued.forecasts[free, :, ahead]
                 self.fallback[position, free, ahead] = issued.fallback[free]
                 self.amounts[position, free, ahead] = issued.amounts[free, ahead, : len(self._parts)]

@@ -6,18 +6,18 @@ from contextlib import nullcontext, suppress
 from typing import Literal
 
 import mesa
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from babe_sim.agents.adaptive import AdaptiveAgent
 from babe_sim.agents.analyst import Analyst
-from babe_sim.agents.growth import GrowthWatch
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.environment.clock import Clock
 from babe_sim.environment.recorded import RecordedSales
 from babe_sim.environment.split import Split
 from babe_sim.environment.world import Shocked
 from babe_sim.errors import InputError
-from babe_sim.models.protocol import FORECAST, Makers, PanelObservation
+from babe_sim.models.protocol import FIELDS, FORECAST, Makers, PanelObservation
 from babe_sim.models.registry import MODELS
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scenario.scenario import Scenario
@@ -28,8 +28,8 @@ from babe_sim.simulation.ledger import Ledger
 MOST_SERIES = 20_000
 """In one simulation. Each takes about half a megabyte."""
 
-Detail = Literal["all", "series", "scores"]
-"""`series` leaves out the comparison of growth between series. `scores` keeps only forecasts and accuracy."""
+Detail = Literal["all", "scores"]
+"""`scores` keeps only forecasts and accuracy."""
 
 Progress = Callable[[float], object]
 
@@ -37,7 +37,17 @@ Progress = Callable[[float], object]
 class ForecastModel(mesa.Model, Stateful):
     """A step is one scored day. The clock calls `morning` and `evening`, for the training days too."""
 
-    STATE = declare("elapsed", "steps", "forecasters", "ledger", "analyst", "effects", "hindsight")
+    STATE = declare(
+        "elapsed",
+        "steps",
+        "forecasters",
+        "ledger",
+        "analyst",
+        "effects",
+        "hindsight",
+        leading="series field",
+        sales="series",
+    )
 
     def __init__(self, scenario: Scenario, own: Makers, split: Split, detail: Detail) -> None:
         settings, self.world = scenario.settings, scenario.world()
@@ -59,10 +69,8 @@ class ForecastModel(mesa.Model, Stateful):
             AdaptiveAgent(self, history.series[row], row, forecasters)
         self.adaptive = self.agents_by_type[AdaptiveAgent]
         reviews = split.scored[:: settings.analyst.every] if self._explains else split.scored[:0]
-        compared = history.series if detail == "all" else ()
-        growth = GrowthWatch(compared, history.dates, settings.attributes, settings.seed)
         scorecard = Scorecard(history, names, split)
-        self.analyst = Analyst(self, history, scorecard, growth, reviews, settings.analyst, settings.seed)
+        self.analyst = Analyst(self, history, scorecard, reviews, settings.analyst.window, settings.seed)
         self.effects = EffectLog(history, self.forecasters.panels, reviews)
         # Mesa 3.3 numbers agents through a class-wide table, which would keep every model alive for ever.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
@@ -71,6 +79,9 @@ class ForecastModel(mesa.Model, Stateful):
         """If not all is known each morning: a replay beside this one, in which it is."""
         if settings.knowledge.is_limited and self._explains:
             self.hindsight = ForecastModel(scenario.with_hindsight(), own, split, "scores")
+        self.leading = np.full((len(history.series), len(FIELDS)), np.nan)
+        """The leading model's forecasts of the latest day."""
+        self.sales = np.full(len(history.series), np.nan)
         self.threads = ThreadpoolController()
         self.elapsed = 0
         """How many days have been replayed, training days included."""
@@ -80,9 +91,8 @@ class ForecastModel(mesa.Model, Stateful):
         window = self.environment.drivers(day, day + self.split.horizon)
         issued = self.forecasters.issue(window)
         self.ledger.record(day, issued)
-        leading = issued.forecasts[:, 0, 0]
-        self.adaptive.do("note_forecast", leading)
-        self.analyst.expect(day, leading[:, FORECAST])
+        self.leading[:] = issued.forecasts[:, 0, 0]
+        self.analyst.expect(day, self.leading[:, FORECAST])
         if self.weather and self._explains and self.ledger.scores(day):
             self._forecast_without_weather(day)
 
@@ -93,7 +103,7 @@ class ForecastModel(mesa.Model, Stateful):
             forecasts = self.ledger.record_actuals(day, sales)
             self.analyst.scorecard.add(sales, self.forecasters.with_rounded_estimates(forecasts))
         self.forecasters.learn(report)
-        self.adaptive.do("note_sales", sales)
+        self.sales[:] = sales
         if self._explains:
             self.analyst.watch(day, sales)
             self.effects.note(day)
@@ -126,10 +136,6 @@ class ForecastModel(mesa.Model, Stateful):
         """The last day replayed."""
         return self.world.history.dates[self.split.days[self.elapsed - 1]].item() if self.elapsed else None
 
-    @property
-    def days_reported(self) -> int:
-        return max(self.elapsed - self._settings.knowledge.late_days, 0)
-
     def labels(self) -> dict[str, tuple[object, ...]]:
         return {"series": self.world.history.series}
 
@@ -137,9 +143,6 @@ class ForecastModel(mesa.Model, Stateful):
         self._first_turn, self.running = len(self.split.training), self.elapsed < len(self.split.days)
         late_days = self._settings.knowledge.late_days
         self._clock = Clock(self.environment, self.split, self, late_days, self.elapsed)
-        if self.days_reported:
-            reported = self.world.realised.sales[:, : self.days_reported]
-            self.analyst.growth.catch_up(reported, self.split.scored[0], self._settings.analyst.every)
 
     def _replay_day(self) -> None:
         self._clock.run(until=self.elapsed + 1)

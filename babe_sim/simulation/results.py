@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from babe_sim.agents.growth import GrowthWatch
+from babe_sim.agents.growth import RecentGrowth, recent_growth
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.mining.days import trailing_days
 from babe_sim.scenario.scenario import Scenario
@@ -22,16 +23,12 @@ class Results:
     """The ledger."""
     scorecard: Scorecard
     rankings: pd.DataFrame
-    growth: pd.DataFrame
-    """Each ranking of what the growing series have in common."""
-    growth_grid: pd.DataFrame
-    """The series as they stood at the last of those."""
     receipts: pd.DataFrame
-    """The dynamic model's forecasts, taken apart into amounts that add up to them."""
+    """The forecasts of the model that has receipts, taken apart into amounts that add up to them."""
     effects: pd.DataFrame
-    """What the dynamic networks had learnt about each driver, on each day of a ranking."""
+    """What the networks that have effects had learnt about each driver, on each day of a ranking."""
     edges: pd.DataFrame
-    """The classic networks: `branch, product, parent, child, strength`, with strength in bits."""
+    """The networks that have a graph: `branch, product, parent, child, strength`, with strength in bits."""
 
     hindsight: pd.DataFrame | None
     """If not all was known each morning: the ledger of a replay in which it was."""
@@ -47,6 +44,15 @@ class Results:
     def metrics(self) -> pd.DataFrame:
         return self.scorecard.table()
 
+    @property
+    def growth(self) -> pd.DataFrame:
+        """Each ranking of what the growing series have in common."""
+        return self._growth.rankings
+
+    @property
+    def growth_grid(self) -> pd.DataFrame:
+        return self._growth.grid
+
     def one_day_ahead(self) -> "Results":
         """Without the rows of longer horizons, which are most of the memory. The metrics stay whole."""
         tables = {name: getattr(self, name) for name in ("forecasts", "receipts", "hindsight")}
@@ -59,26 +65,23 @@ class Results:
         return self._recent_days.copy(deep=False)
 
     @cached_property
+    def _growth(self) -> RecentGrowth:
+        """It compares the series of all pools, and needs only their sales, so it waits until it is wanted."""
+        settings = self.scenario.settings
+        reviews = np.arange(self.scenario.first_scored, self.days_reported, settings.analyst.every)
+        return recent_growth(self.scenario.history, reviews, settings.attributes, settings.seed)
+
+    @cached_property
     def _recent_days(self) -> pd.DataFrame:
         return trailing_days(self.scenario.history, self.days_reported, self.scenario.settings.analyst.window)
 
 
 def merged(scenario: Scenario, parts: list[Results]) -> Results:
     """The results of a whole scenario, from those of its pools."""
-    first, history, settings = parts[0], scenario.history, scenario.settings
-    growth = GrowthWatch(history.series, history.dates, settings.attributes, settings.seed)
-    growth.catch_up(history.sales[:, : first.days_reported], scenario.first_scored, settings.analyst.every)
     tables = {
         name: pd.concat([getattr(part, name) for part in parts], ignore_index=True)
         for name in ("forecasts", "rankings", "receipts", "effects", "edges", "hindsight", "without_weather")
-        if getattr(first, name) is not None
+        if getattr(parts[0], name) is not None
     }
     scorecard = Scorecard.joined([part.scorecard for part in parts])
-    return replace(
-        first,
-        scenario=scenario,
-        scorecard=scorecard,
-        growth=growth.table(),
-        growth_grid=growth.grid(),
-        **tables,
-    )
+    return replace(parts[0], scenario=scenario, scorecard=scorecard, **tables)

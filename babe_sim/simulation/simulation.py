@@ -61,7 +61,7 @@ class Simulation:
 
     @property
     def finished(self) -> bool:
-        return self.elapsed == len(self.model.split.days)
+        return not self.model.running
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -75,9 +75,8 @@ class Simulation:
 
     def run(self, until: datetime.date | str | None = None, progress: Progress | None = None) -> Results:
         """Replay all the days that are left, or stop after one. `progress` is told the share that is done."""
-        self.model.advance_to(
-            self.scenario.days_until(until) if until else len(self.model.split.days), progress
-        )
+        elapsed = self.scenario.days_until(until) if until else len(self.model.split.days)
+        self.model.advance_to(elapsed, progress)
         return self.results()
 
     def coming(self, days: int = 1) -> Coming:
@@ -121,13 +120,11 @@ class Simulation:
         ]
         return Results(
             scenario=self.scenario.with_interventions_applied(),
-            days_reported=model.days_reported,
+            days_reported=max(self.elapsed - self.scenario.settings.knowledge.late_days, 0),
             models=self.models,
             forecasts=self.forecasts,
             scorecard=deepcopy(self.analyst.scorecard),
             rankings=self.analyst.rankings,
-            growth=self.analyst.growth.table(),
-            growth_grid=self.analyst.growth.grid(),
             receipts=model.ledger.receipts(),
             effects=model.effects.table(),
             edges=pd.DataFrame(edges, columns=["branch", "product", "parent", "child", "strength"]),

@@ -1,18 +1,94 @@
-"""Saved state as bytes: JSON and plain arrays in an `.npz` archive, and never a pickle."""
+"""One pool's file in a checkpoint: JSON and plain arrays in an `.npz` archive, and never a pickle."""
 
 import json
 from io import BytesIO
 from math import prod
+from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from numpy.typing import NDArray
 
+from babe_sim.data.calendar import DAY
+from babe_sim.data.history import GRIDS, Driver, History, Series
+from babe_sim.errors import InputError
 from babe_sim.models.state import State
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.scenario.settings import Settings
+from babe_sim.storage.differences import Differences, history_differences, settings_difference
+
+FORMAT_VERSION = 3
+"""Of checkpoints. Agents learn again from an older one's history and settings, and ignore its state."""
 
 ARRAY = "$array"
+
+
+def packed(part: Scenario, all_series: int, state: State) -> bytes:
+    """The content of one pool's file. The part's `folder` starts from the run folder."""
+    history = part.history
+    return pack(
+        {
+            "format_version": FORMAT_VERSION,
+            "name": part.name,
+            "folder": part.folder.as_posix(),
+            "settings": part.settings.model_dump(mode="json"),
+            "first_scored": part.first_scored,
+            "all_series": all_series,
+            "first_date": str(history.dates[0]),
+            "past": history.past,
+            "series": history.series,
+            "drivers": [(driver.name, driver.levels) for driver in history.drivers],
+            "grids": {name: getattr(history, name) for name in GRIDS},
+            "state": state,
+        }
+    )
+
+
+class SavedPool:
+    """What `packed` wrote, in this release or an earlier one."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            saved = unpack(path.read_bytes())
+            self.version: int = saved["format_version"]
+        except (BadZipFile, EOFError, KeyError, ValueError):
+            raise InputError(
+                f"{path} is damaged or cut short. Restore it, or start afresh without it."
+            ) from None
+        if self.version > FORMAT_VERSION:
+            problem = f"has format version {self.version}; this release reads {FORMAT_VERSION}"
+            raise InputError(f"{path} {problem}. Upgrade babe-sim.")
+        grids, past = saved["grids"], saved["past"]
+        days = np.arange(grids["sales"].shape[1])
+        if self.version == 1:  # It did not tell an empty cell from a day without a row.
+            grids["has_row"] = grids["listed"] & (~np.isnan(grids["sales"]) | ~grids["open"] | (days >= past))
+        series = tuple(Series(*names) for names in saved["series"])
+        drivers = tuple(
+            Driver(name, None if levels is None else tuple(levels)) for name, levels in saved["drivers"]
+        )
+        history = History(
+            np.datetime64(saved["first_date"]) + days * DAY, series, drivers, past=past, **grids
+        )
+        settings = Settings.parse(saved["settings"], "The checkpoint")
+        self.scenario = Scenario(saved["name"], settings, history, pinned=saved["first_scored"])
+        self.state, self.all_series, self.folder = saved["state"], saved["all_series"], saved.get("folder")
+        self.open_from: int = max(self.state["elapsed"], self.scenario.first_scored)
+        """A series that begins on this day or later can join the pool, and change nothing that was learnt."""
+
+    def differences(self, later: Scenario) -> Differences:
+        earlier, data = self.scenario, self.scenario.settings.data
+        reread = self.version == 1 or data.encoding != later.settings.data.encoding
+        change, news = history_differences(
+            earlier.history,
+            earlier.first_scored,
+            self.state["elapsed"],
+            later.history,
+            reread,
+            bool(data.country),
+        )
+        return Differences(settings_difference(earlier.settings, later.settings) or change, news)
 
 
 def pack(state: State) -> bytes:

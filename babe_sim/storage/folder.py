@@ -15,7 +15,7 @@ import pandas as pd
 from babe_sim.data.tables.sources import file_hash
 from babe_sim.errors import InputError
 from babe_sim.scenario.scenario import Scenario
-from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, saved_shards
+from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, saved_pools
 from babe_sim.storage.record import Output, record_content, recorded_outputs
 from babe_sim.storage.spreadsheet import write_csv, write_workbook
 from babe_sim.storage.swap import (
@@ -193,8 +193,8 @@ def _room(claim: Claim, command: str, wanted: Collection[str]) -> _Room:
 
 def _old_checkpoints(folder: Path, new: Collection[Path]) -> dict[Path, Path]:
     """Only a run writes these, and one that stayed, recorded or not, would pass for the new run's."""
-    shards = {path for stage in (FINISHED, UNFINISHED) for path in saved_shards(folder / stage)}
-    return {path: folder / STAGE / "old" / path.relative_to(folder) for path in sorted(shards - set(new))}
+    pools = {path for stage in (FINISHED, UNFINISHED) for path in saved_pools(folder / stage)}
+    return {path: folder / STAGE / "old" / path.relative_to(folder) for path in sorted(pools - set(new))}
 
 
 def _written(path: Path, content: Content) -> Path:

@@ -43,5 +43,5 @@ def test_no_kernel_reads_a_name_from_another_file_whose_changes_its_cache_would_
                     name.id for line in each.body for name in ast.walk(line) if isinstance(name, ast.Name)
                 }
                 kernels[each.name] = read & imported
-    assert kernels["settle"] == set()
+    assert kernels["flush_covariance"] == set()
     assert not any(kernels.values()), kernels

@@ -10,7 +10,6 @@ import numpy as np
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR, DAY
 from babe_sim.data.history import Driver
-from babe_sim.models.dynamic.calendar_components import calendar_components
 from babe_sim.models.dynamic.components import (
     CLOSURES,
     SEASON,
@@ -21,16 +20,19 @@ from babe_sim.models.dynamic.components import (
     Components,
     LaggedDrivers,
     StateComponent,
+    calendar_components,
     driver_part,
 )
 from babe_sim.models.dynamic.driver_components import (
+    MOST_RANGES,
     Contrast,
+    NewRange,
     closure_components,
     form_of,
+    new_ranges,
     pair_components,
     pairs,
 )
-from babe_sim.models.dynamic.new_ranges import MOST_RANGES, NewRange, new_ranges
 from babe_sim.models.dynamic.priors import Prior
 from babe_sim.models.protocol import SeriesDrivers
 

@@ -1,22 +1,24 @@
-"""The components of each driver. Their form comes from the driver's values on the training days."""
+"""The components of each driver. Their form comes from its training days, until a number outgrows it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic import priors
-from babe_sim.models.dynamic.calendar_components import SATURDAY, weekdays, weekend
 from babe_sim.models.dynamic.components import (
     CLOSURES,
+    SATURDAY,
     Components,
     LaggedDrivers,
     StateComponent,
     driver_part,
+    weekdays,
+    weekend,
 )
 from babe_sim.scoring.metrics import ratio
 
@@ -35,6 +37,12 @@ MOST_PAIRED = 6
 BUMP_CENTRES = (-2, -1, 0, 1, 2)
 FARTHEST = 4
 """In standard deviations. Beyond this, a number has no further effect."""
+
+OUTSIDE_DAYS, WITHIN_DAYS = 3, 91
+"""A series' driver has left its range after so many days outside it, within so many. Fewer would be typos."""
+
+MOST_RANGES = 12
+"""In a pool. Each adds six components, and so costs time."""
 
 
 class Contrast(NamedTuple):
@@ -235,3 +243,36 @@ def _around(event: Callable[[int], Floats], parts: tuple[str, ...]) -> Component
 
 def _bump(distance: Floats) -> Floats:
     return np.exp(-(distance**2) / 1.2)
+
+
+@dataclass(frozen=True, eq=False)
+class NewRange:
+    """A number standardised afresh, from its values up to `start`. Until then its inputs are zero."""
+
+    start: np.datetime64
+    number: Number
+
+    def components(self, lagged: LaggedDrivers) -> Components:
+        parts = (driver_part(self.number.driver.name),)
+        today = self.number.standardised(lagged) * (lagged.dates >= self.start)
+        yield StateComponent(priors.NEW_SLOPE, today, parts)
+        yield from bumps(today, parts)
+
+
+def new_ranges(form: Flag | Number, dates: Dates, values: Floats, fitted: int) -> Iterator[NewRange]:
+    """In order of time. `values` is by series and day, and the form is that of the first `fitted` days."""
+    while (day := _day_of_leaving(form.is_outside(values[:, fitted:]))) is not None:
+        fitted += day + 1
+        so_far = values[:, :fitted]
+        form = Number.fit(
+            form.driver, form.column, so_far, first_known=np.full(len(values), np.nanmean(so_far))
+        )
+        farthest = np.nan_to_num(np.abs(form.distances(so_far))).max(axis=1)
+        form = replace(form, scale=form.scale * np.maximum(farthest / 2, 1))
+        yield NewRange(dates[fitted - 1], form)
+
+
+def _day_of_leaving(outside: Flags) -> int | None:
+    counts = outside.cumsum(axis=1)
+    counts[:, WITHIN_DAYS:] = counts[:, WITHIN_DAYS:] - counts[:, :-WITHIN_DAYS]
+    return next(iter(np.flatnonzero((counts >= OUTSIDE_DAYS).any(axis=0)).tolist()), None)

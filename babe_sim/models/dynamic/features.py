@@ -4,13 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import ewma_update, warming
-from babe_sim.models.dynamic.pooled_residuals import OWN, POOL, PRODUCT, YEAR, PooledResiduals
 from babe_sim.models.dynamic.priors import FILTERS
 from babe_sim.models.state import Stateful, declare
+
+OWN, BRANCH, PRODUCT, POOL = range(4)
+"""The circles of neighbours. Each includes the series itself."""
+
+YEAR = 364
+"""Whole weeks, so that a year ago is the same weekday."""
+KEPT_DAYS = YEAR + 7
 
 FEATURES = 19 + len(FILTERS)
 
@@ -21,6 +27,40 @@ LARGEST_ERROR, LARGEST_FEATURE = 4, 6
 """In units of a series' usual error. They keep one wild day from ruling the regression."""
 
 WEEK_AROUND = np.arange(-3, 4)
+
+
+class PooledResiduals(Stateful):
+    """The one channel through which a pool's agents share experience: their errors' means over circles."""
+
+    STATE = declare(errors="group slot")
+
+    def __init__(self, series: Sequence[Series]) -> None:
+        groups: dict[tuple[str | None, str | None], int] = {}
+        circles = [((b, p), (b, None), (None, p), (None, None)) for b, p in series]
+        self._group = np.array([[groups.setdefault(key, len(groups)) for key in own] for own in circles]).T
+        """By circle and series: the group of neighbours."""
+        self._names, self._members = list(groups), np.zeros((len(groups), len(series)))
+        self._members[self._group, np.arange(len(series))] = 1
+        self.errors = np.zeros((len(groups), KEPT_DAYS))
+        """Each group's mean error, 0 if unknown, with a day at its position modulo `KEPT_DAYS`."""
+
+    def labels(self) -> dict[str, Sequence[object]]:
+        return {"group": self._names}
+
+    def post(self, day: int, errors: Floats) -> None:
+        self.errors[:, day % KEPT_DAYS] = self._group_means(errors[:, None], ~np.isnan(errors))[:, 0]
+
+    def on(self, days: Ints, circles: int | slice = slice(None)) -> Floats:
+        """By circle, series and day."""
+        return self.errors.take(days % KEPT_DAYS, axis=1)[self._group[circles]]
+
+    def means(self, values: Floats, counted: Flags) -> Floats:
+        """The mean of the counted series' rows of values, by circle, series and column."""
+        return self._group_means(values, counted)[self._group]
+
+    def _group_means(self, values: Floats, counted: Flags) -> Floats:
+        sums = self._members @ np.column_stack([np.where(counted[:, None], values, 0), counted])
+        return sums[:, :-1] / np.maximum(sums[:, -1:], 1)
 
 
 class ErrorFeatures(Stateful):
@@ -74,10 +114,10 @@ class ErrorFeatures(Stateful):
             # How the filters disagree, since the best for tomorrow need not be the best for next week.
             *(np.maximum(network.by_filter, 0).transpose(2, 0, 1) - estimate) / scale,
         ]
-        features = np.empty((*estimate.shape, FEATURES))
+        features = np.empty((FEATURES, *estimate.shape))
         for position, column in zip(range(FEATURES), columns, strict=True):
-            features[..., position] = column
-        return features.clip(-LARGEST_FEATURE, LARGEST_FEATURE, out=features)
+            features[position] = column
+        return features.clip(-LARGEST_FEATURE, LARGEST_FEATURE, out=features).transpose(1, 2, 0)
 
     def observe(self, day: int, roots: Floats, errors: Floats) -> None:
         """Note a day's roots of sales, and the networks' standardised errors a day ahead."""

@@ -1,8 +1,6 @@
 """The dynamic BaBe agents of one pool, and what they can tell of their effects."""
 
-from dataclasses import dataclass, replace
-from datetime import date
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,14 +9,11 @@ from babe_sim.arrays import Floats
 from babe_sim.models.babe import BaBe
 from babe_sim.models.dynamic.adjustment import RegressionAdjustment, leads_for
 from babe_sim.models.dynamic.design import DesignMatrix
-from babe_sim.models.dynamic.export import day_network
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
 from babe_sim.models.dynamic.network import DynamicLinearModel, NetworkEstimate
+from babe_sim.models.dynamic.series import DynamicSeries
 from babe_sim.models.protocol import PanelObservation, Part, Setup
 from babe_sim.models.state import declare
-
-if TYPE_CHECKING:
-    from pgmpy.models import LinearGaussianBayesianNetwork
 
 NINETY_PERCENT = 1.645
 
@@ -50,7 +45,7 @@ class Dynamic(BaBe[NetworkEstimate, PanelObservation]):
         super().learn(period)
         self.frozen = sorted(period.frozen)
 
-    def of(self, row: int) -> "DynamicSeries":
+    def of(self, row: int) -> DynamicSeries:
         return DynamicSeries(self.network, self.adjustment, row)
 
     def receipt_parts(self) -> tuple[str, ...]:
@@ -85,16 +80,3 @@ class Dynamic(BaBe[NetworkEstimate, PanelObservation]):
         shares = np.array([contrast.share for contrast in compared])[:, None]
         before = np.maximum(typical - shares * shifts, 0.1 * typical)
         return 100 * (np.maximum(1 + shifts / before, 0) ** 2 - 1).reshape(-1, 3)
-
-
-@dataclass(frozen=True)
-class DynamicSeries:
-    """One series' view: it is this `row` of the arrays of its pool's network and adjustment."""
-
-    network: DynamicLinearModel
-    adjustment: RegressionAdjustment
-    row: int
-
-    def to_pgmpy(self, day: date | str | None = None) -> "LinearGaussianBayesianNetwork":
-        """A coming day's network, by default the first's. Its last node's mean is the estimate's root."""
-        return day_network(self.network, self.row, day)
