@@ -32,6 +32,9 @@ class AnalystSettings(BaseModel):
 class Analyst(mesa.Agent, Stateful):
     """`reviews` are the days on which it ranks the drivers."""
 
+    # Mesa's DataCollector asks every agent, and newer releases refuse one that lacks an attribute.
+    series = branch = product = estimate = forecast = sales = network = adjustment = None
+
     STATE = declare(
         "scorecard",
         expected="slot series",

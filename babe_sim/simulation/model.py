@@ -123,11 +123,14 @@ class ForecastModel(mesa.Model, Stateful):
         # The matrices are small: threads would only slow them, and make sums depend on the number of cores.
         with self.threads.limit(limits=1):
             while self.elapsed < elapsed:
+                self.require_running()
                 (self._replay_day if self.elapsed < self._first_turn else self.step)()
                 if progress:
                     progress(self.elapsed / elapsed)
 
     def require_running(self) -> None:
+        if self._clock.now != self.elapsed:
+            raise InputError("The replay broke off in the middle of a day. Start a new Simulation.")
         if self.elapsed == len(self.split.days):
             raise InputError(f"The replay ended on {self.date}. Check `finished` before a step.")
 

@@ -124,3 +124,17 @@ def test_an_instance_for_a_class_or_a_list_for_a_forecast_is_refused(shop):
     for maker, remedy in ((Diary(), "Give the class"), (Plain, "Forecast.around")):
         with pytest.raises(InputError, match=remedy):
             Simulation(Scenario.from_frame(shop(), models=[]), {"mine": maker}).step()
+
+
+def test_a_replay_that_broke_off_in_the_middle_of_a_day_does_not_go_on_without_it(shop):
+    class Fickle(Diary):
+        def learn(self, observation):
+            if observation.day.start == 60:
+                raise RuntimeError
+
+    simulation = Simulation(Scenario.from_frame(shop(), models=[]), {"fickle": Fickle})
+    with pytest.raises(RuntimeError):
+        simulation.run()
+    for attempt in (simulation.step, simulation.run):
+        with pytest.raises(InputError, match="broke off"):
+            attempt()
