@@ -220,3 +220,14 @@ def test_a_component_keeps_its_label_when_finer_ones_are_left_out(shop, monkeypa
     before, after = (dict(zip(each.labels, each.priors, strict=True)) for each in (fine, coarse))
     assert len(after) < len(before)
     assert all(before[label] == prior for label, prior in after.items() if prior.variance)
+
+
+def test_a_pool_of_newcomers_gives_a_promotion_the_form_that_it_has_for_older_series(shop, monkeypatch):
+    monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 1)
+    simulation = Simulation(Scenario.from_frame(shop().drop(range(55)), models="dynamic"))
+    new, old = (simulation.agent("Harbour", name).network.design for name in ("pies", "wors"))
+    forms = [
+        [prior for prior, label in zip(d.priors, d.labels, strict=True) if "promotion" in label]
+        for d in (new, old)
+    ]
+    assert forms[0] == forms[1] != []

@@ -1,6 +1,7 @@
 """The design matrix: the components of a pool's state vectors, and their inputs on any day."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -25,7 +26,9 @@ from babe_sim.models.dynamic.components import (
 )
 from babe_sim.models.dynamic.driver_components import (
     MOST_RANGES,
+    RARE,
     Contrast,
+    Flag,
     NewRange,
     closure_components,
     form_of,
@@ -76,7 +79,10 @@ class DesignMatrix:
                 values = record.values[..., column]
                 first_known = values[np.arange(len(record.open)), np.isnan(values).argmin(axis=1)]
                 values = np.where(absent, np.nan, values)
-                self.forms.append(form := form_of(driver, column, values[:, training], first_known))
+                form = form_of(driver, column, values[:, training], first_known)
+                if begins.all() and isinstance(form, Flag) and not driver.is_category:
+                    form = replace(form, share=RARE)  # A pool of newcomers has no sign that it is rare.
+                self.forms.append(form)
                 found = new_ranges(form, record.dates[lived], values[:, lived], len(training))
                 ranges += islice(found, MOST_RANGES)
 
