@@ -16,13 +16,13 @@ from babe_sim.cli.explain import explain
 from babe_sim.cli.export import export
 from babe_sim.cli.forecast import forecast
 from babe_sim.cli.growth import growth
+from babe_sim.cli.output import printable
 from babe_sim.cli.replicate import replicate
 from babe_sim.cli.rules import rules
 from babe_sim.cli.run import run
 from babe_sim.cli.scenario import ScenarioCommand
 from babe_sim.cli.serve import serve
 from babe_sim.cli.study import study
-from babe_sim.cli.terminal import printable
 from babe_sim.cli.tree import tree
 from babe_sim.errors import InputError
 

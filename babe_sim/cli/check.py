@@ -7,9 +7,8 @@ from typing import Annotated
 from typer import Context, Option
 
 from babe_sim.cli import options
-from babe_sim.cli.output import output_folder
+from babe_sim.cli.output import output_folder, say
 from babe_sim.cli.scenario import load_scenario
-from babe_sim.cli.terminal import say
 
 
 def check(
@@ -24,8 +23,9 @@ def check(
 ) -> None:
     """Say what is in a sales file, and what in it looks wrong."""
     from babe_sim.data.check import data_check
-    from babe_sim.report.pages.check import write_check
+    from babe_sim.report.page import render
     from babe_sim.scenario import template as scenario_file
+    from babe_sim.storage.folder import scenario_record, write_folder
 
     scenario = load_scenario(context, source)
     with output_folder(out, "check", ["check.csv"], scenario) if out else nullcontext():
@@ -44,7 +44,9 @@ def check(
             scenario_file.write_scenario(scenario, write_scenario)
             say(f"Scenario: {write_scenario}")
         if out:
-            write_check(found, scenario, out)
+            page = render("check.html", title=scenario.title, synthetic=bool(scenario.truth), check=found)
+            record = {"command": "check", **scenario_record(scenario)}
+            write_folder(out, {"report.html": page, "check.csv": found.table()}, record)
     if out:
         say(f"Report: {out / 'report.html'}", f"Every row: {out / 'check.csv'}")
     elif any(finding.cells is not None or finding.doubtful for finding in found.findings):

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 from typer import Argument, Context, Option
 
 from babe_sim.cli import options
-from babe_sim.cli.output import output_folder
+from babe_sim.cli.output import output_folder, say
 from babe_sim.cli.scenario import given_settings
-from babe_sim.cli.terminal import say
 from babe_sim.errors import InputError, suggest
 
 if TYPE_CHECKING:

@@ -7,9 +7,8 @@ from typing import Annotated
 from typer import Context, Option
 
 from babe_sim.cli import options
-from babe_sim.cli.output import output_folder
+from babe_sim.cli.output import output_folder, print_table, say
 from babe_sim.cli.scenario import load_with_checkpoint
-from babe_sim.cli.terminal import print_table, say
 from babe_sim.errors import InputError
 
 

@@ -3,9 +3,8 @@
 from typer import Context
 
 from babe_sim.cli import options
-from babe_sim.cli.output import output_folder
+from babe_sim.cli.output import output_folder, say
 from babe_sim.cli.scenario import load_with_checkpoint
-from babe_sim.cli.terminal import say
 
 
 def export(

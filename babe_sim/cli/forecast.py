@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Context, Option
 
 from babe_sim.cli import options
-from babe_sim.cli.output import output_folder
+from babe_sim.cli.output import output_folder, print_table, progress, say
 from babe_sim.cli.scenario import load_with_checkpoint
-from babe_sim.cli.terminal import print_table, progress, say
 
 MOST_ROWS = 28
 """A longer forecast is printed as daily totals."""

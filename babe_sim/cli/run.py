@@ -6,9 +6,8 @@ from typing import Annotated
 from typer import Context, Exit, Option
 
 from babe_sim.cli import options
-from babe_sim.cli.output import output_folder
+from babe_sim.cli.output import output_folder, print_table, progress, say
 from babe_sim.cli.scenario import load_scenario
-from babe_sim.cli.terminal import print_table, progress, say
 
 
 def run(

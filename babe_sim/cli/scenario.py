@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 from typer.main import get_command
 
 from babe_sim.cli import options
-from babe_sim.cli.terminal import say
+from babe_sim.cli.output import say
 from babe_sim.errors import InputError
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Context, Option
 
 from babe_sim.cli import options
+from babe_sim.cli.output import say
 from babe_sim.cli.scenario import load_scenario
-from babe_sim.cli.terminal import say
 from babe_sim.errors import InputError
 
 
@@ -19,7 +19,7 @@ def serve(
     """Watch the agents learn, in a browser on this machine."""
     if not find_spec("dash"):
         raise InputError("serve needs the dashboard extra. In a clone, run: pip install '.[dashboard]'")
-    from babe_sim.dashboard.server import HOST, server
+    from babe_sim.dashboard.app import HOST, server
 
     scenario = load_scenario(context, source, horizon=1)
     say("Training the agents…")

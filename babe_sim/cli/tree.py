@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from babe_sim.cli import options
-from babe_sim.cli.output import output_folder
-from babe_sim.cli.terminal import print_table, say
+from babe_sim.cli.output import output_folder, print_table, say
 
 MOST_LINES = 40
 

@@ -1,11 +1,15 @@
-"""The dashboard's behaviour: controls move the wanted day, and the page then shows that morning."""
+"""The dashboard, served to this machine alone: controls choose a day, and the page shows its morning."""
 
+import errno
+import logging
+import socket
 from functools import partial
 from importlib.resources import files
 from math import ceil
 from typing import Any
 
 from dash import ClientsideFunction, Dash, Input, Output, State, no_update
+from werkzeug.serving import BaseWSGIServer, make_server
 
 from babe_sim.dashboard.layout import layout
 from babe_sim.dashboard.panels import GRAPHS, panels
@@ -20,6 +24,8 @@ FRAMES_A_SECOND = 4
 """Faster play takes several days in a frame."""
 
 TEXTS = ("date", "headline", "sentences", "drivers", "scores", "ranked")
+
+HOST = "127.0.0.1"
 
 
 def dashboard(scenario: Scenario) -> Dash:
@@ -105,3 +111,18 @@ def morning(tabs: Tabs, tab: str, row: int, day: int, changes: Changes) -> dict[
     return shown | {
         "date": f"{series}: {heading}" if day < len(history.dates) else f"The replay ended on {heading}"
     }
+
+
+def server(scenario: Scenario, port: int) -> BaseWSGIServer:
+    """The port is taken first, so that a busy one is reported before the agents are trained."""
+    try:
+        listening = socket.create_server((HOST, port))
+    except OSError as error:
+        reason = "is busy" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
+        raise InputError(
+            f"Port {port} {reason}. Choose another with --port, or 0 for any free one."
+        ) from None
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    with listening:
+        port = listening.getsockname()[1]
+        return make_server(HOST, port, dashboard(scenario).server, threaded=True, fd=listening.fileno())

@@ -5,14 +5,14 @@ from plotly import graph_objects as go
 from babe_sim.errors import InputError, suggest
 from babe_sim.forecasting.explain import Explanation
 from babe_sim.forecasting.restore import find_series
-from babe_sim.report.figures.study import error_by_length
+from babe_sim.report.figures.accuracy import error_by_length
 from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.pages.explain import waterfall
 from babe_sim.report.run.accuracy import accuracy_section
 from babe_sim.report.run.page import gain_figures
 from babe_sim.report.run.series_panels import forecast_figure, rows_of
 from babe_sim.simulation.results import Results
-from babe_sim.studies.results import Study
+from babe_sim.studies.runner import Study
 
 
 def plot_forecast(results: Results, series: str | None = None) -> go.Figure:

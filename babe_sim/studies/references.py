@@ -1,4 +1,4 @@
-"""What a model is measured against, as further rows of a ledger: its unadjusted self and the noise floor."""
+"""What a model is measured against: its unadjusted self, the noise floor, and itself with hindsight."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pandas as pd
 from babe_sim.arrays import Floats
 from babe_sim.models.dynamic.transform import nearest_count
 from babe_sim.models.registry import model, unadjusted
-from babe_sim.scoring.losses import QUANTILES, losses, scored_rows
+from babe_sim.scoring.losses import QUANTILES, losses, scored_rows, scores
 from babe_sim.scoring.metrics import metrics
 from babe_sim.simulation.results import Results
 
@@ -78,3 +78,32 @@ def _steps(rows: pd.DataFrame) -> Floats:
     steps = np.gcd.accumulate(steps)
     steps = np.where(steps > 0, steps, steps[-1])
     return steps[np.minimum(day + FIRST_DAYS, day.max()), series].astype(float)
+
+
+def flattery(results: Results) -> pd.DataFrame:
+    """`model, mae, hindsight_mae, flattery`, one day ahead, on the days that both replays scored.
+
+    `flattery` is the share of the error that hindsight removes. With nothing hidden, there are no rows.
+    """
+    if results.hindsight is None:
+        return pd.DataFrame(columns=["model", "mae", "hindsight_mae", "flattery"])
+    return _compared(results.forecasts, results.hindsight)
+
+
+def weather_flattery(results: Results) -> pd.DataFrame:
+    """As `flattery`, for the first model and the drivers in `results.weather`. With none, there is no row.
+
+    `mae` is the error without that weather, and `hindsight_mae` the replay's own, on the same days.
+    """
+    return _compared(results.without_weather, results.forecasts)
+
+
+def _compared(honest: pd.DataFrame, hindsight: pd.DataFrame) -> pd.DataFrame:
+    keys = ["model", *KEYS]
+    told = scored_rows(hindsight)[[*keys, "forecast"]].rename(columns={"forecast": "told"})
+    both = scored_rows(honest)[[*keys, "forecast", "actual"]].merge(told, on=keys)
+    mae, hindsight_mae = (
+        scores(losses(rows, ["model"])).mae for rows in (both, both.assign(forecast=both.told))
+    )
+    table = {"mae": mae, "hindsight_mae": hindsight_mae, "flattery": 1 - hindsight_mae / mae.where(mae > 0)}
+    return pd.DataFrame(table).loc[both.model.unique()].reset_index()

@@ -4,7 +4,7 @@ from threading import Thread
 import pytest
 from playwright.sync_api import sync_playwright
 
-from babe_sim.dashboard.server import server
+from babe_sim.dashboard.app import server
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from babe_sim import InputError, Scenario, Simulation
-from babe_sim.dashboard.server import server
+from babe_sim.dashboard.app import server
 
 SCRIPT = "<script>alert(1)</script>"
 expect.set_options(timeout=30_000)

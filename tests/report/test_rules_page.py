@@ -3,7 +3,7 @@ import pytest
 
 from babe_sim import Scenario, Simulation
 from babe_sim.cli.rules import rules
-from babe_sim.report.run.rules import rules_section
+from babe_sim.report.pages.rules import rules_section
 
 
 @pytest.mark.parametrize(("min_support", "count"), [(0.03, 2), (0.9, 0)])

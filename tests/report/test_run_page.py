@@ -13,9 +13,9 @@ from babe_sim.report.figures.accuracy import rolling_mae
 from babe_sim.report.figures.drivers import ranks_over_time
 from babe_sim.report.figures.network import network_graph
 from babe_sim.report.figures.theme import model_lines
+from babe_sim.report.pages.explain import shorten
 from babe_sim.report.run import series_panels
 from babe_sim.report.run.page import run_page
-from babe_sim.report.run.receipts import shorten
 from babe_sim.scoring.losses import losses
 
 DATES = pd.date_range("2024-01-01", periods=42)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.cli.tree import tree
-from babe_sim.report.run.tree import sales_tree
+from babe_sim.report.pages.tree import sales_tree
 
 
 def copies_of_one_series(seed, copies=20):

@@ -5,7 +5,7 @@ from pandas.testing import assert_frame_equal
 
 from babe_sim import Forecast, Scenario, Simulation, forecast
 from babe_sim.simulation.results import merged
-from babe_sim.studies.hindsight import flattery, weather_flattery
+from babe_sim.studies.references import flattery, weather_flattery
 
 AMOUNTS = ["estimate", "forecast", "mean", "q10", "q90"]
 MODELS = "dynamic,classic,regression"

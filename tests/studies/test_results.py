@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from babe_sim import Scenario
-from babe_sim.studies.results import Study
+from babe_sim.studies.runner import Study
 
 NOISE = np.random.default_rng(0).uniform(4, 6, (8, 120))
 

@@ -1,11 +1,13 @@
-"""Which drivers matter, from the analyst's rankings for one target."""
+"""Which drivers matter, from the analyst's rankings, and what a network learnt about each over time."""
 
 from collections.abc import Collection
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from babe_sim.report.figures import theme
-from babe_sim.report.figures.theme import Figure
+from babe_sim.report.figures.theme import Figure, Trace
 
 MOST_DRIVERS = 25
 MOST_DATES = 60
@@ -14,6 +16,10 @@ MOST_DATES = 60
 LAST_SHADED_RANK = 8
 """Lower ranks mostly trade places by chance, so they share the palest shade."""
 SHADES = [[0, "#2a2145"], [0.3, "#7666a6"], [0.65, "#c9c1e0"], [1, "#f4f2f8"]]
+
+MOST_EFFECTS = 16
+MOST_LEVELS = 6
+"""For one category, so that a long list of events does not crowd out the other drivers."""
 
 
 def latest_gains(rankings: pd.DataFrame) -> pd.Series:
@@ -69,3 +75,105 @@ def ranks_over_time(rankings: pd.DataFrame) -> Figure:
     if len(ranks.columns) <= 4:
         x |= {"tickmode": "array", "tickvals": cells["x"], "tickformat": "%-d %b"}
     return theme.figure([cells], x, theme.name_axis(list(ranks.index)), 100 + theme.ROW_PIXELS * len(ranks))
+
+
+class Effect(NamedTuple):
+    label: str
+    latest: str
+    interval: str
+    clear: bool
+    """Whether the latest interval leaves out zero."""
+    figure: Figure
+
+
+def learnt_effects(effects: pd.DataFrame, true_slopes: pd.DataFrame, colour: str) -> list[Effect]:
+    """One series' effects, from the one that ends farthest from zero for the width of its interval.
+
+    `true_slopes` is the change in log sales per unit, by date, of each driver for which that is known.
+    """
+    by_contrast = effects.groupby(["driver", "level"], sort=False)
+    latest = by_contrast.tail(1)
+    # Intervals are lopsided, so only the side that faces zero counts.
+    nearer_end = latest.low.where(latest.effect > 0, latest.high)
+    latest = latest.assign(clarity=latest.effect.abs() / (latest.effect - nearer_end).abs())
+    ranked = latest.sort_values("clarity", ascending=False, kind="stable")
+    return [
+        Effect(
+            label(last["driver"], last["level"], last["before"], last["after"]),
+            _percent(last["effect"]),
+            f"{_percent(last['low'])} to {_percent(last['high'])}",
+            last["low"] > 0 or last["high"] < 0,
+            _over_time(
+                by_contrast.get_group((last["driver"], last["level"])), _truth(last, true_slopes), colour
+            ),
+        )
+        for last in ranked.groupby("driver").head(MOST_LEVELS).head(MOST_EFFECTS).to_dict("records")
+    ]
+
+
+def label(driver: str, level: str, before: float, after: float) -> str:
+    """What an effect compares, with just enough decimals to show the size of the step.
+
+    >>> label("heat", "", -0.2, 19.3), label("price", "", 2.142, 2.618), label("offer", "", 0, 1)
+    ('heat 0 → 19', 'price 2.14 → 2.62', 'offer off → on')
+    """
+    if level:
+        return f"{driver}: {level}"
+    if (before, after) == (0, 1):
+        return f"{driver} off → on"
+    decimals = max(1 - int(np.floor(np.log10(abs(after - before) or 1))), 0)
+    return f"{driver} " + " → ".join(f"{value:z,.{decimals}f}".replace("-", "−") for value in (before, after))
+
+
+def _percent(value: float) -> str:
+    return f"{value:+z,.{0 if abs(value) >= 10 else 1}f}%".replace("-", "−")
+
+
+def _truth(contrast: dict[Any, Any], true_slopes: pd.DataFrame) -> pd.Series:
+    slope = true_slopes.get(contrast["driver"], pd.Series(dtype=float))
+    return 100 * (np.e ** (slope * (contrast["after"] - contrast["before"])) - 1)
+
+
+def _over_time(rows: pd.DataFrame, truth: pd.Series, colour: str) -> Figure:
+    step = -(-len(rows) // MOST_DATES)
+    days = rows.set_index("date").iloc[::-step].iloc[::-1]
+    if len(days) == 1:
+        # A band needs two ends to be seen.
+        days = pd.concat([days, days.shift(freq="D")])
+    gap = (days.index[1] - days.index[0]).days * theme.DAY_MILLISECONDS
+
+    def line(name: str, values: pd.Series, **style: Any) -> Trace:
+        return theme.daily(values.round(2)) | {"dx": gap, "name": name, "mode": "lines", "line": style}
+
+    traces = [
+        line("low", days.low, width=0, color=colour),
+        line("high", days.high, width=0, color=colour) | {"fill": "tonexty", "fillcolor": f"{colour}33"},
+        line("effect", days.effect, width=2, color=colour),
+    ]
+    truth = truth.reindex(days.index).ffill()
+    if truth.notna().any():
+        traces.append(line("true effect", truth, width=1.5, color=theme.INK, dash="dash", shape="hv"))
+    short = days.index[-1] - days.index[0] < pd.Timedelta(days=180)
+    x = theme.date_axis(days.index) | {
+        "nticks": 4,
+        "tickformat": "%-d %b" if short else "%b ’%y",
+        "tickangle": 0,
+    }
+    x.pop("dtick", None)
+    y = {
+        "ticksuffix": "%",
+        "hoverformat": "+.1f",
+        "nticks": 5,
+        "ticklabelstandoff": 4,
+        "zerolinewidth": 1.5,
+        "range": _range(days, truth),
+    }
+    margin = {"l": 48, "r": 20, "t": 6, "b": 24}
+    return theme.figure(traces, x, y, 130, margin=margin, showlegend=False, hovermode="x unified")
+
+
+def _range(days: pd.DataFrame, truth: pd.Series) -> list[float | None]:
+    """With room on both sides of zero, so that its line is never the figure's edge."""
+    low, high = np.nanmin([days.low.min(), truth.min(), 0]), np.nanmax([days.high.max(), truth.max(), 0])
+    room = 0.08 * (high - low)
+    return theme.numbers([low - room, high + room])

@@ -1,12 +1,14 @@
 """One series' forecasts against its sales."""
 
 import pandas as pd
+from plotly.colors import sample_colorscale
 
 from babe_sim.models.registry import with_unadjusted
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
 from babe_sim.studies.references import add_unadjusted
 
+MOST_IN_LEGEND = 6
 OPENING_DAYS = 91
 """A longer replay opens on its last days, since a year of them is a blur in a narrow window."""
 
@@ -92,3 +94,19 @@ def _zoom(dates: pd.Index) -> Axis:
         "range": [str(end - pd.Timedelta(days=OPENING_DAYS)), str(end)],
         "rangeselector": {"buttons": [*last, {"label": "all days", "step": "all"}], "x": 0, "y": 1.02},
     }
+
+
+def historical_models(ledger: pd.DataFrame, sales: pd.Series, unit: str) -> Figure:
+    """One model's forecasts of one series, with a line from each cut-off, over the daily `sales`."""
+    dots = {"mode": "lines+markers", "line": {"color": theme.GREY, "width": 1}}
+    traces = [theme.daily(sales) | dots | {"name": "actual", "marker": {"color": theme.INK, "size": 4}}]
+    cut_offs = ledger.groupby("split")
+    shades = [0.8 * place / max(len(cut_offs) - 1, 1) for place in range(len(cut_offs))]
+    for (name, rows), colour in zip(cut_offs, sample_colorscale("Plasma", shades), strict=True):
+        forecast = rows.forecast.where(rows.open).set_axis(rows.date).asfreq("D")
+        line = {"mode": "lines" if len(forecast) > 1 else "markers", "line": {"color": colour, "width": 1.75}}
+        traces.append(
+            theme.daily(forecast) | line | {"name": name, "showlegend": len(shades) <= MOST_IN_LEGEND}
+        )
+    x, y = theme.date_axis(sales.index), theme.amount_axis(f"sales ({unit})")
+    return theme.figure(traces, x, y, hovermode="x unified", legend=theme.LEGEND_IN_ORDER)

@@ -31,6 +31,7 @@ DAY_MILLISECONDS = 86_400_000
 LONGEST_LABEL = 26
 ROW_PIXELS = 22
 LEGEND_BELOW = {"orientation": "h", "xref": "container", "x": 0, "yref": "container", "y": 0}
+LEGEND_IN_ORDER = LEGEND_BELOW | {"traceorder": "normal"}
 
 
 def model_lines(models: Iterable[str]) -> Lines:

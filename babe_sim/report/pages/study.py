@@ -8,15 +8,15 @@ import pandas as pd
 
 from babe_sim.models.registry import model, with_unadjusted
 from babe_sim.report.columns import Column, amount, metric_columns
-from babe_sim.report.figures.accuracy import error_by_horizon
-from babe_sim.report.figures.study import error_by_length, error_by_split, gain_by_length, historical_models
+from babe_sim.report.figures.accuracy import error_by_horizon, error_by_length, error_by_split, gain_by_length
+from babe_sim.report.figures.forecast import historical_models
 from babe_sim.report.figures.theme import Figure, Lines, model_lines
 from babe_sim.report.page import render
-from babe_sim.report.pages.significance import TEST_COLUMNS, significance_tables
+from babe_sim.report.pages.compare import TEST_COLUMNS, significance_tables
 from babe_sim.report.run.series_panels import MOST_SERIES, Panel, fitting
 from babe_sim.scoring.losses import pooled_mae
 from babe_sim.storage.folder import Content, scenario_record, write_folder
-from babe_sim.studies.results import Study
+from babe_sim.studies.runner import Study
 
 LEAD_IN = pd.Timedelta(days=28)
 """How much of what the earliest model had seen is drawn before its forecasts."""

@@ -1,14 +1,20 @@
-"""The report and the run folder of a tree."""
+"""A tree as a page of its own, and as a replay's answer to "When do we sell a lot?"."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from itertools import accumulate, cycle
 from pathlib import Path
 from typing import Any
 
-from babe_sim.mining.trees.tree import Tree
+import pandas as pd
+from markupsafe import Markup
+
+from babe_sim.mining.trees.splitting import FEWEST_TESTED_ROWS
+from babe_sim.mining.trees.tree import Tree, tree
 from babe_sim.report.figures.theme import DOWN, UP
 from babe_sim.report.page import render
+from babe_sim.simulation.results import Results
 from babe_sim.storage.folder import Content, write_folder
 
 MOST_DRAWN = 60
@@ -16,6 +22,18 @@ MOST_DRAWN = 60
 
 _COLOURS = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933")
 _THIRDS = {"low": DOWN, "middle": "#c3cad2", "high": UP}
+
+MOST_ROWS = 20_000
+"""A larger window is sampled. Series move together, so further rows add time and little evidence."""
+
+MOST_NAMES = 30
+"""With more branches or products than this, a split on them is a list that nobody reads."""
+
+BLOCK_DAYS = 10
+"""Days that are held out together. Longer blocks are a harder test, but a noisier one."""
+_BLOCK = "block_of_days"
+
+DEPTH = 3
 
 
 def write_tree(tree: Tree, folder: Path, source: str, record: Mapping[str, Any]) -> None:
@@ -64,3 +82,48 @@ def picture(tree: Tree) -> dict[str, Any]:
     thirds = [_THIRDS.get(name) for name in tree.short_classes]
     colours = thirds if all(thirds) else [c for c, _ in zip(cycle(_COLOURS), tree.classes, strict=False)]
     return {"tree": tree, "colours": colours, "levels": min(max(fitting - 1, 1), 4)}
+
+
+def tree_section(results: Results) -> Markup:
+    """The whole section, or nothing while there are too few days."""
+    days = results.recent_days()
+    if not (grown := sales_tree(days, results.scenario.settings.seed)):
+        return Markup()
+    return render(
+        "tree_section.html",
+        answer=_answer(grown),
+        accuracy=accuracy(grown),
+        days=days.date.nunique(),
+        last=days.date.max(),
+        sampled=len(days) > MOST_ROWS,
+        **picture(grown),
+    )
+
+
+def sales_tree(days: pd.DataFrame, seed: int) -> Tree | None:
+    """The tree of `level`, with its accuracy measured on whole blocks of days."""
+    if days.date.nunique() < FEWEST_TESTED_ROWS:
+        return None
+    daily = days.groupby("date").mean(numeric_only=True)
+    counters = [name for name in daily if daily[name].is_monotonic_increasing and daily[name].nunique() > 2]
+    crowded = [name for name in ("branch", "product") if days[name].nunique() > MOST_NAMES]
+    rows = days.sample(MOST_ROWS, random_state=seed) if len(days) > MOST_ROWS else days
+    attributes = list(days.columns.drop(["date", "sales", *counters, *crowded]))
+    rows = rows.drop(columns=["sales", *counters]).assign(
+        **{_BLOCK: (rows.date - days.date.min()).dt.days // BLOCK_DAYS}
+    )
+    return tree(rows, "level", attributes, max_depth=DEPTH, together=_BLOCK, seed=seed)
+
+
+def _answer(grown: Tree) -> str:
+    if not grown.root.children or "high" not in grown.classes:
+        return "No driver sets the high days apart clearly better than chance."
+    high = grown.classes.index("high")
+    shares = {path: node.counts[high] / node.counts.sum() for path, node in grown.root.walk()}
+    best = max((path for path in shares if path), key=shares.__getitem__)
+    # A later condition on a driver's values, or on the same side of a number, makes an earlier one needless.
+    conditions = {re.split("(?<= [=≤>]) ", condition)[0]: condition for condition in best}.values()
+    return (
+        f"Most often when {' and '.join(conditions)}: sales are then high {shares[best]:.0%} of the time, "
+        f"against {shares[()]:.0%} overall."
+    )

@@ -8,8 +8,8 @@ import pandas as pd
 from babe_sim.models.registry import MODELS, model, unadjusted
 from babe_sim.report.columns import Column, amount, metric_columns
 from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, rolling_mae
-from babe_sim.report.figures.marks import marked
 from babe_sim.report.figures.theme import Figure, model_lines
+from babe_sim.report.run.laboratory import marked
 from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import loss_differences
 from babe_sim.simulation.results import Results

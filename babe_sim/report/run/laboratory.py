@@ -1,14 +1,22 @@
-"""What a replay's report says about its interventions and about hindsight."""
+"""What a replay's report says about its interventions and about hindsight, and the interventions' marks."""
 
+from collections.abc import Iterable
+from textwrap import shorten
 from typing import Any
 
 import pandas as pd
 
 from babe_sim.environment.knowledge import WEATHER_DAYS, Knowledge
 from babe_sim.report.columns import Column, amount, signed
+from babe_sim.report.figures import theme
+from babe_sim.report.figures.theme import Figure
 from babe_sim.simulation.results import Results
-from babe_sim.studies.hindsight import flattery, weather_flattery
-from babe_sim.studies.recovery import recovery
+from babe_sim.studies.recovery import Change, recovery
+from babe_sim.studies.references import flattery, weather_flattery
+
+LONGEST_LABEL = 40
+LABEL_ROWS = 3
+"""Labels take turns in this many rows, so that those of nearby days do not collide."""
 
 
 def laboratory(results: Results) -> dict[str, Any]:
@@ -63,3 +71,44 @@ def _limits(knowledge: Knowledge) -> str:
 
 def _share(value: float) -> str:
     return "–" if pd.isna(value) else f"{value:z.1%}".replace("-", "−")
+
+
+def marked(figure: Figure, changes: Iterable[Change], dates: pd.Index | pd.Series) -> Figure:
+    """With a labelled upright line for each change that falls within the figure's dates."""
+    first, last = dates.min(), dates.max()
+    shown = [change for change in changes if first <= change.date <= last]
+    if not shown:
+        return figure
+    shapes, labels = [], []
+    for position, change in enumerate(shown):
+        x = f"{change.date:%Y-%m-%d}"
+        line = {"color": theme.INK, "width": 1, "dash": "dot"}
+        shapes.append(
+            {
+                "type": "line",
+                "name": "intervention",
+                "x0": x,
+                "x1": x,
+                "yref": "paper",
+                "y0": 0,
+                "y1": 1,
+                "line": line,
+            }
+        )
+        labels.append(
+            {
+                "text": theme.literal(shorten(change.label, LONGEST_LABEL, placeholder="…")),
+                "hovertext": theme.literal(change.label),
+                "x": x,
+                "xanchor": "left" if change.date - first < last - change.date else "right",
+                "yref": "paper",
+                "y": 1,
+                "yanchor": "top",
+                "yshift": -18 * (position % LABEL_ROWS),
+                "showarrow": False,
+                "bgcolor": "#ffffffcc",
+            }
+        )
+    # A figure that opens on its last days would hide an earlier mark.
+    axis = {key: value for key, value in figure["layout"]["xaxis"].items() if key != "range"}
+    return figure | {"layout": figure["layout"] | {"shapes": shapes, "annotations": labels, "xaxis": axis}}

@@ -10,12 +10,12 @@ from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.page import render
 from babe_sim.report.pages.clusters import clusters_section
 from babe_sim.report.pages.growth import growth_section
+from babe_sim.report.pages.rules import rules_section
+from babe_sim.report.pages.tree import tree_section
 from babe_sim.report.run.accuracy import accuracy_section
 from babe_sim.report.run.exceptions import exceptions_section
 from babe_sim.report.run.laboratory import laboratory
-from babe_sim.report.run.rules import rules_section
 from babe_sim.report.run.series_panels import series_accuracy, series_panels
-from babe_sim.report.run.tree import tree_section
 from babe_sim.report.run.verdict import verdict
 from babe_sim.scoring.losses import scored_rows
 from babe_sim.simulation.results import Results

@@ -12,14 +12,13 @@ from babe_sim.data.history import Series
 from babe_sim.data.tables.table import column_name
 from babe_sim.models.registry import first_that
 from babe_sim.report.columns import Column
-from babe_sim.report.figures.drivers import ranks_over_time
-from babe_sim.report.figures.effects import learnt_effects
+from babe_sim.report.figures.drivers import learnt_effects, ranks_over_time
 from babe_sim.report.figures.forecast import forecast_against_actual
-from babe_sim.report.figures.marks import marked
 from babe_sim.report.figures.network import SALES, network_graph
 from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.page import render
-from babe_sim.report.run.receipts import receipt_book
+from babe_sim.report.pages.explain import receipt_book
+from babe_sim.report.run.laboratory import marked
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.results import Results
 from babe_sim.studies.recovery import Change, changes

@@ -8,8 +8,7 @@ from babe_sim.report.columns import amount
 from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import SIGNIFICANCE, long_run_diebold_mariano, loss_differences
 from babe_sim.simulation.results import Results
-from babe_sim.studies.hindsight import flattery, weather_flattery
-from babe_sim.studies.references import KEYS, NOISE_FLOOR, add_unadjusted, summary
+from babe_sim.studies.references import KEYS, NOISE_FLOOR, add_unadjusted, flattery, summary, weather_flattery
 
 RULE = '"same weekday last week"'
 
