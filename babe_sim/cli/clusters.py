@@ -1,7 +1,7 @@
 """`babe-sim clusters`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
@@ -15,13 +15,8 @@ if TYPE_CHECKING:
     from babe_sim.scenario.scenario import Scenario
 
 Of = Literal["days", "series", "sequences", "rows"]
-
-
-class _Outcome(NamedTuple):
-    found: "Clustering"
-    noun: str
-    title: str
-    record: dict[str, Any]
+_Outcome = tuple["Clustering", str, str, dict[str, Any]]
+"""What was found, the noun for its cases, a title, and what `run.json` records."""
 
 
 def clusters(
@@ -95,7 +90,7 @@ def _of_sales(scenario: "Scenario", of: Of, count: int | None) -> _Outcome:
         found = sequence_clusters(level_sequences(days), count, sequence="series", item="level", seed=seed)
     else:
         found = rows.clusters((day_profiles if of == "days" else series_profiles)(days), count, seed=seed)
-    return _Outcome(found, "days" if of == "days" else "series", scenario.title, scenario_record(scenario))
+    return found, "days" if of == "days" else "series", scenario.title, scenario_record(scenario)
 
 
 def _of_table(
@@ -132,4 +127,4 @@ def _of_table(
         "input_hash": file_hash(path),
     }
     noun = f"{roles['sequence']} sequences" if roles else "rows"
-    return _Outcome(found, noun, path.name, record | {"synthetic": False, "notes": list(table.notes)})
+    return found, noun, path.name, record | {"synthetic": False, "notes": list(table.notes)}

@@ -23,8 +23,8 @@ def forecast(
 ) -> None:
     """Forecast the days after the last known sales. SOURCE may also be a run folder."""
     from babe_sim.forecasting.forecast import forecast as forecast_days
-    from babe_sim.report.columns import amount
-    from babe_sim.report.pages.forecast import headline, named, write_forecast
+    from babe_sim.report.columns import amount, named
+    from babe_sim.report.pages.forecast import headline, write_forecast
 
     scenario, checkpoint = load_with_checkpoint(context, source, resume)
     tables = ["forecast.xlsx"] if excel else ["forecast.csv", "by_branch.csv", "by_product.csv"]
@@ -34,7 +34,7 @@ def forecast(
         write_forecast(prospect, folder, excel)
 
     say(headline(prospect))
-    if len(table := named(prospect)) <= MOST_ROWS:
+    if len(table := named(prospect.table)) <= MOST_ROWS:
         interval = table.q10.map(amount) + " to " + table.q90.map(amount)
         print_table(
             {

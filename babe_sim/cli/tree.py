@@ -1,7 +1,7 @@
 """`babe-sim tree`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -33,30 +33,19 @@ def tree(
     from babe_sim.mining.trees.tree import tree as grow
     from babe_sim.report.pages.tree import findings, write_tree
 
-    names = attributes.split(",") if attributes else None
+    asked: dict[str, Any] = {
+        "sheet": sheet,
+        "encoding": encoding,
+        "target": target,
+        "attributes": attributes.split(",") if attributes else None,
+        "max_depth": max_depth,
+        "together": together,
+        "decimal": decimal,
+        "seed": seed,
+    }
     with output_folder(out, f"{file.stem}-tree", ["ranking.csv"], file) as folder:
-        grown = grow(
-            file,
-            target,
-            names,
-            max_depth=max_depth,
-            together=together,
-            seed=seed,
-            decimal=decimal,
-            sheet=sheet,
-            encoding=encoding,
-        )
-        settings = {"target": grown.target, "attributes": names, "max_depth": max_depth, "together": together}
-        record = {
-            "source": file.name,
-            "sheet": sheet,
-            "encoding": encoding,
-            **settings,
-            "decimal": decimal,
-            "seed": seed,
-            "input_hash": file_hash(file),
-        }
-        write_tree(grown, folder, file.name, record)
+        grown = grow(file, **asked)
+        write_tree(grown, folder, file.name, asked | {"target": grown.target, "input_hash": file_hash(file)})
 
     ranking, lines = grown.ranking, str(grown).splitlines()
     above_chance = ranking.gain_above_chance.map("{:z.3f}".format)

@@ -39,9 +39,7 @@ def panels(
 
     shown: dict[str, Any] = {
         "sales": _note("This series is not on sale."),
-        "receipt": _steady(waterfall(found))
-        if found
-        else _note("Only a network gives receipts, on days of sale."),
+        "receipt": _note("Only a network gives receipts, on days of sale."),
         "accuracy": _note("No day has been scored yet."),
         "ranking": _note("The drivers are ranked after the first scored day."),
         "network": _note("No edges." if network else f"The {graph_of} model is not running."),
@@ -52,6 +50,10 @@ def panels(
         "scores": "",
         "ranked": "",
     }
+    if found:
+        shown["receipt"] = waterfall(found)
+        # One height whatever the day's lines, so that the page does not jump during play.
+        shown["receipt"]["layout"]["height"] = 340
     if len(ledger):
         recent = ledger[ledger.date > ledger.date.max() - pd.Timedelta(days=SHOWN_DAYS)]
         shown["sales"] = forecast_against_actual(recent, simulation.models[0], lines, unit)
@@ -86,11 +88,6 @@ def _otherwise(found: Explanation | None) -> str:
         return ""
     changes = " and ".join(f"{name} = {value}" for name, value in found.changes.items())
     return f". With {changes}, {found.model} would forecast {quantity(found.otherwise.forecast)}."
-
-
-def _steady(figure: theme.Figure) -> theme.Figure:
-    """One height whatever the day's lines, so that the page does not jump during play."""
-    return figure | {"layout": figure["layout"] | {"height": 340}}
 
 
 def _drivers(simulation: Simulation, series: Series) -> list[html.Div]:

@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 from datetime import date
-from math import floor, isnan, log10
+from math import floor, isfinite, isnan, log10
 from typing import Any, NamedTuple
+
+import pandas as pd
+
+from babe_sim.data.history import Series
 
 
 class Column(NamedTuple):
@@ -18,10 +22,10 @@ def metric_columns(unit: str) -> dict[str, Column]:
     """By their names in `metrics.csv`."""
     return {
         "mae": Column("MAE", amount, unit, "The average miss, for one series on one day."),
-        "wape": Column("WAPE", _fixed(".1f"), "%", "All the misses as a share of all the sales."),
+        "wape": Column("WAPE", fixed(".1f"), "%", "All the misses as a share of all the sales."),
         "mape": Column(
             "MAPE",
-            _fixed(",.1f"),
+            fixed(",.1f"),
             "%",
             "The average miss as a share of that day’s sales. Quiet days inflate it, "
             "and days with no sales are left out.",
@@ -30,16 +34,21 @@ def metric_columns(unit: str) -> dict[str, Column]:
             "MSE", amount, f"{unit}²", "The average squared miss, in which large misses weigh most."
         ),
         "theil_u": Column(
-            "Theil’s U", _fixed(",.2f"), "", "Below 1 beats repeating the last day’s sales; above 1 does not."
+            "Theil’s U", fixed(",.2f"), "", "Below 1 beats repeating the last day’s sales; above 1 does not."
         ),
         "bias": Column("Bias", signed, unit, "Forecast minus sales, on average. Above 0 means too high."),
         "coverage": Column(
             "In interval",
-            _fixed(".0%"),
+            fixed(".0%"),
             "aim: 80%",
             "How often sales fell within the 80% interval. Much less means that it is too narrow.",
         ),
     }
+
+
+def named(table: pd.DataFrame) -> pd.DataFrame:
+    """With the name of each row's `series`."""
+    return table.assign(series=[str(Series(*pair)) for pair in table[list(Series._fields)].to_numpy()])
 
 
 def amount(value: float) -> str:
@@ -71,8 +80,9 @@ def short_date(day: date) -> str:
     return f"{day:%a} {day.day} {day:%b %Y}"
 
 
-def _fixed(pattern: str) -> Callable[[float], str]:
-    return lambda value: "–" if isnan(value) else format(value, pattern)
+def fixed(pattern: str) -> Callable[[float], str]:
+    """Writes a number in this format with a true minus sign, and a dash for one that is undefined."""
+    return lambda value: format(value, pattern).replace("-", "−") if isfinite(value) else "–"
 
 
 def signed(value: float) -> str:

@@ -7,6 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from babe_sim.data.check.finding import counted
+
 
 def render(template: str, **context: Any) -> Markup:
     """Fill in a file of `templates/`. All text is escaped, in HTML and in embedded figures alike."""
@@ -25,7 +27,7 @@ def _environment() -> Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.globals["plotly_js"] = _plotly_js
     environment.filters["day"] = lambda date: f"{date.day} {date:%B %Y}"
-    environment.filters["counted"] = lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}"
+    environment.filters["counted"] = counted
     return environment
 
 

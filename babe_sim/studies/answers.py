@@ -29,12 +29,7 @@ def answers(
 ) -> tuple[Answer, ...]:
     """From the losses at each split's shortest horizon."""
     forward = splits[~splits.trained_on_later_days]
-    return (*_comparisons(losses, forward, models, frozen), _history(losses, forward, models, frozen))
-
-
-def _comparisons(
-    losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str], frozen: bool
-) -> tuple[Answer, Answer]:
+    history = _history(losses, forward, models, frozen)
     networks = [name for name in models if model(name).is_adjusted]
     if forward.empty or not networks:
         offered = " or ".join(name for name in MODELS if model(name).is_adjusted)
@@ -43,7 +38,7 @@ def _comparisons(
             if networks
             else f"No network ran. Add {offered} to --models."
         )
-        return Answer(NETWORK, (reason,)), Answer(ADJUSTMENT, (reason,))
+        return Answer(NETWORK, (reason,)), Answer(ADJUSTMENT, (reason,)), history
     errors, basis = _evidence(losses, forward)
     pairs = [(name, rival) for name in networks for rival in (RIVAL, unadjusted(name)) if rival in errors]
     effects = holm_corrected(
@@ -55,11 +50,11 @@ def _comparisons(
             against_rival.append(_verdict(effect, name, "it has", rival))
         else:
             against_itself.append(_verdict(effect, name, "adjusted, it has", "the network alone"))
-    flattered = " Only the adjustment learnt during the test, which flatters it." if frozen else ""
+    basis += " Only the adjustment learnt during the test, which flatters it." if frozen else ""
     network = Answer(NETWORK, (f"{RIVAL.capitalize()} did not run. Add it to --models.",))
     if against_rival:
-        network = Answer(NETWORK, tuple(against_rival), basis + flattered)
-    return network, Answer(ADJUSTMENT, tuple(against_itself), f"{basis}{flattered}")
+        network = Answer(NETWORK, tuple(against_rival), basis)
+    return network, Answer(ADJUSTMENT, tuple(against_itself), basis), history
 
 
 def _evidence(losses: pd.DataFrame, forward: pd.DataFrame) -> tuple[pd.DataFrame, str]:

@@ -73,12 +73,8 @@ def length(scenario: Scenario) -> Iterator[Plan]:
     for months in TEST_MONTHS:
         test_days = (end - (end - pd.DateOffset(months=months))).days
         yield _last(scenario, f"last {months} months", "test length", test_days)
-    whole = _last(
-        scenario,
-        "",
-        "learning curve",
-        scenario.settings.test_days or min(CURVE_TEST_DAYS, scenario.test_days),
-    )
+    test_days = scenario.settings.test_days or min(CURVE_TEST_DAYS, scenario.test_days)
+    whole = _last(scenario, "", "learning curve", test_days)
     # A length just short of all there is would say nothing new.
     shorter = [days for days in CURVE_LENGTHS if days < 0.9 * len(whole.training)]
     for days in (*shorter, len(whole.training)):

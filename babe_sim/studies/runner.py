@@ -29,9 +29,6 @@ Kind = Literal["holdout", "folds", "length", "history"]
 FEWEST_TRAINING_DAYS = 14
 
 
-Job = tuple[Scenario, Makers, Split]
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
     kind: Kind
@@ -172,7 +169,7 @@ def _misfit(plan: Plan, scenario: Scenario, models: tuple[str, ...]) -> str:
     return ""
 
 
-def _jobs(split: Split, scenario: Scenario, own: Makers) -> Iterator[Job]:
+def _jobs(split: Split, scenario: Scenario, own: Makers) -> Iterator[tuple[Scenario, Makers, Split]]:
     if split.is_forward:
         yield scenario, own, split
         return

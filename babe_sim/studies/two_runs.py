@@ -116,7 +116,10 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
     )
     tests = _tests(days, pairs)
     table = _metrics(days, with_unadjusted(dict.fromkeys(of_a.models + of_b.models)))
-    return Comparison(a, b, _differences(a, b), table, tests, _verdict(tests), tuple(notes))
+    nearest = tests[tests.horizon == tests.horizon.min()]
+    deciding = nearest[(nearest.test == LONG_RUN) & (nearest.metric == "absolute")]
+    verdict = tuple(map(_sentence, deciding.to_dict("records")))
+    return Comparison(a, b, _differences(a, b), table, tests, verdict, tuple(notes))
 
 
 def _actuals(run: StoredRun, extent: Extent) -> Floats:
@@ -180,13 +183,6 @@ def _tests(days: pd.DataFrame, pairs: list[tuple[str, str]]) -> pd.DataFrame:
     tests = significance_tests(days, splits, [(f"A{a}", f"B{b}") for a, b in pairs], one_origin=False)
     tests = tests.assign(model_a=tests.model_a.str[1:], model_b=tests.model_b.str[1:])
     return tests.drop(columns=["split", "trained_on_later_days"])
-
-
-def _verdict(tests: pd.DataFrame) -> tuple[str, ...]:
-    rows = tests[
-        (tests.test == LONG_RUN) & (tests.metric == "absolute") & (tests.horizon == tests.horizon.min())
-    ]
-    return tuple(map(_sentence, rows.to_dict("records")))
 
 
 def _sentence(test: dict[Any, Any]) -> str:

@@ -39,9 +39,9 @@ def written(date: np.datetime64) -> str:
     return f"{day.day} {day:%b %Y}"
 
 
-def some(names: Sequence[str]) -> str:
-    rest = len(names) - MOST_NAMES
-    return ", ".join(names[:MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
+def some(names: Sequence[str], most: int = MOST_NAMES) -> str:
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def extent(history: History, cells: Flags) -> str:

@@ -45,8 +45,7 @@ def names_a_cause(name: str) -> bool:
     >>> [names_a_cause(name) for name in ("ad_spend", "table_reservations", "pct_of_target", "hot_dogs")]
     [True, True, False, False]
     """
-    is_plan = _SET_AHEAD.fullmatch("_".join(words(name))) and _AGAINST_PLAN.isdisjoint(words(name))
-    return bool(is_plan)
+    return bool(_SET_AHEAD.fullmatch("_".join(words(name)))) and _AGAINST_PLAN.isdisjoint(words(name))
 
 
 def names_a_measurement(name: str) -> bool:

@@ -77,7 +77,8 @@ def read_history(
         table = without_other_columns(table, columns.names)
     history = _from_table(table, columns, choice, sum_lines, absent, spelling, wide=by_day is not None)
     files = [driver_files] if isinstance(driver_files, str | Path) else driver_files
-    history = add_drivers(history, [Path(file) for file in files], spelling)
+    for file in files:
+        history = add_drivers(history, Path(file), spelling)
     known = {*table.names, *(driver.name for driver in history.drivers)}
     if files:
         history = choice.applied(history)

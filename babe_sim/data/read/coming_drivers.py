@@ -26,7 +26,7 @@ def with_driver_file(history: History, first: int, path: Path, spelling: Spellin
         return _noted(history, f"{path} is no longer there, so it says nothing about the coming days.")
     named = Reading(named=frozenset(driver.name for driver in history.drivers))
     bare = history.with_drivers([at for at, driver in enumerate(history.drivers) if driver in CALENDAR])
-    read = add_drivers(replace(bare, reading=named), [path], spelling)
+    read = add_drivers(replace(bare, reading=named), path, spelling)
     for at, driver in enumerate(read.drivers[: -len(CALENDAR)]):
         history = _filled(history, first, driver, read.values[:, first:, at])
     return history

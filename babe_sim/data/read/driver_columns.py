@@ -90,10 +90,9 @@ def _exclusion(column: Column, driver: Driver, values: Floats, grid: Grid, per_p
         _, codes = read_levels(column)
         if (grid.aggregate(codes, "min") < grid.aggregate(codes, "max")).any():
             return "it differs between the till lines of one day"
-    if per_product and not driver.is_category and not names_a_driver(column.name):
-        is_yes_or_no = column.folded.isin(FLAG_WORDS).any()
-        if not is_yes_or_no:
-            return "it may be the sales of another product"
+    may_be_sales = per_product and not driver.is_category and not names_a_driver(column.name)
+    if may_be_sales and not column.folded.isin(FLAG_WORDS).any():
+        return "it may be the sales of another product"
     return exclusion_by_values(driver, values)
 
 

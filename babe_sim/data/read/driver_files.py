@@ -1,7 +1,6 @@
 """Drivers from files of their own, joined to a history by date and, if present, branch or product."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -164,19 +163,14 @@ def folded_names(names: pd.DataFrame) -> pd.MultiIndex:
     )
 
 
-def add_drivers(history: History, paths: Sequence[Path], spelling: Spelling) -> History:
-    """The history with the drivers of these files. A day without a row is unknown, or has no event."""
-    for path in paths:
-        file = DriverFile.open(path, history, spelling)
-        history = _add(history, file, column_name(path.stem), spelling.decimal)
-    return history
-
-
-def _add(history: History, file: DriverFile, stem: str, decimal: str | None) -> History:
+def add_drivers(history: History, path: Path, spelling: Spelling) -> History:
+    """The history with the drivers of a file. A day without a row is unknown, or has no event."""
+    file = DriverFile.open(path, history, spelling)
     table, columns = file.table, file.columns
-    numbers = NumberReader(table, decimal, (columns.date, columns.branch, columns.product))
-    if _lists_events(file, numbers):
-        special, notes = _events(file, numbers, stem)
+    numbers = NumberReader(table, spelling.decimal, (columns.date, columns.branch, columns.product))
+    events = _event_column(file, numbers)
+    if events or not (file.others or file.roles):
+        special, notes = _events(file, events, column_name(path.stem))
         others, otherwise = {}, "has no event"
     else:
         file.refuse_conflicts()
@@ -226,27 +220,20 @@ def _special_days(file: DriverFile, numbers: NumberReader) -> dict[Driver, Float
     return {Driver(name): np.nan_to_num(file.grid.aggregate(columns[name], "min")) for name in sorted(listed)}
 
 
-def _lists_events(file: DriverFile, numbers: NumberReader) -> bool:
-    """Daily weather is text too, so it takes a telling heading, or a file that skips most days."""
-    if _event_column(file, numbers):
-        return len(file.others) == 1 or file.is_sparse
-    return not file.others and not file.roles
-
-
 def _event_column(file: DriverFile, numbers: NumberReader) -> Column | None:
+    """Daily weather is text too, so it takes a telling heading, or a file that skips most days."""
     for name in file.others:
         headed = name in _PLAIN_NAMES or names_events(name) or (file.is_sparse and names_special_days(name))
         column = file.table.column(name)
         alone = len(file.others) == 1 and "weather" not in name
         alone &= file.is_sparse or column.folded.nunique() == 1
         if (headed or alone) and numbers.numbers_unless_text(column) is None:
-            return column
+            return column if len(file.others) == 1 or file.is_sparse else None
     return None
 
 
-def _events(file: DriverFile, numbers: NumberReader, stem: str) -> tuple[dict[Driver, Floats], list[str]]:
+def _events(file: DriverFile, column: Column | None, stem: str) -> tuple[dict[Driver, Floats], list[str]]:
     """A file of nothing but dates lists one event, which is called after the file."""
-    column = _event_column(file, numbers)
     if column is None:
         return event_drivers(stem, {stem: set(file.grid.cells.tolist())}, file.grid.shape), []
     names = column.folded.mask(is_unknown(column), NO_EVENT).take(column.codes)

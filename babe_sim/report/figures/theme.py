@@ -83,6 +83,11 @@ def model_trace(name: str, lines: Lines, points: int) -> Trace:
     return {"type": "scatter", "mode": mode, "name": literal(name), "line": lines[name]}
 
 
+def upright(x: float | str, **style: Any) -> dict[str, Any]:
+    """The shape of a line from the bottom of a figure to its top."""
+    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": style}
+
+
 def amount_axis(title: str) -> Axis:
     return {
         "title": {"text": literal(title), "standoff": 10},

@@ -7,7 +7,7 @@ import pandas as pd
 
 from babe_sim.errors import InputError
 from babe_sim.models.registry import unadjusted
-from babe_sim.report.columns import Column, metric_columns, p_value
+from babe_sim.report.columns import Column, fixed, metric_columns, p_value
 from babe_sim.report.figures.theme import model_lines
 from babe_sim.report.page import render
 from babe_sim.storage.folder import Content, write_folder
@@ -74,18 +74,14 @@ def _by_pair(tests: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(interval=list(zip(rows.effect_low, rows.effect_high, strict=True)))
 
 
-def _change(percent: float) -> str:
-    return f"{percent:+,.1f}".replace("-", "−") if isfinite(percent) else "–"
-
-
 def _interval(ends: tuple[float, float]) -> str:
-    return " to ".join(map(_change, ends)) if isfinite(sum(ends)) else "–"
+    return " to ".join(map(fixed("+,.1f"), ends)) if isfinite(sum(ends)) else "–"
 
 
 TEST_COLUMNS = {
     "pair": Column("Models"),
     "effect": Column(
-        "Change", _change, "%", "The first model’s error against the second’s. Below 0 is better."
+        "Change", fixed("+,.1f"), "%", "The first model’s error against the second’s. Below 0 is better."
     ),
     "interval": Column("95% interval", _interval, "%"),
     F_TEST: Column("F-test", p_value, "p", "Whether the errors’ variances differ."),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from babe_sim.data.history import Series
 from babe_sim.forecasting.forecast import ForecastResult
-from babe_sim.report.columns import Column, amount, short_date
+from babe_sim.report.columns import Column, amount, named, short_date
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.forecast import interval_band
 from babe_sim.report.page import render
@@ -40,16 +40,8 @@ def headline(result: ForecastResult) -> str:
     return f"{days}, the {result.model} model expects {amount(table['mean'].sum())} {unit} in all."
 
 
-def named(result: ForecastResult) -> pd.DataFrame:
-    """The forecasts, with each series' name."""
-    table = result.table
-    return table.assign(
-        series=[str(Series(*each)) for each in zip(table.branch, table["product"], strict=True)]
-    )
-
-
 def _page(result: ForecastResult) -> str:
-    table = named(result)
+    table = named(result.table)
     largest = table.groupby("series")["mean"].sum().sort_values(ascending=False, kind="stable").index
     groups = [by for by in ("branch", "product") if 1 < table[by].nunique() < len(largest)]
     return render(
@@ -78,7 +70,7 @@ def _grid(table: pd.DataFrame, by: str) -> tuple[pd.DataFrame, dict[str, Column]
 
 def _chart(result: ForecastResult, rows: pd.DataFrame) -> theme.Figure:
     history, colour = result.scenario.history, theme.model_lines([result.model])[result.model]["color"]
-    row = history.series.index(Series(rows.branch.iloc[0], rows["product"].iloc[0]))
+    row = history.row_of[Series(rows.branch.iloc[0], rows["product"].iloc[0])]
     days = rows.set_index("date").asfreq("D")
     past = pd.Series(history.sales[row], pd.DatetimeIndex(history.dates))
     past = past[past.index < days.index[0]].tail(PAST_DAYS)

@@ -10,7 +10,7 @@ from babe_sim.mining.entropy import entropy
 from babe_sim.mining.growth.analysis import Growth
 from babe_sim.mining.growth.grid import FIGURES, advise, beats_chance
 from babe_sim.mining.growth.periods import Lengths
-from babe_sim.report.columns import Column, p_value, quantity
+from babe_sim.report.columns import Column, fixed, p_value, quantity
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import DOWN, UP, Figure
 from babe_sim.report.page import render
@@ -28,7 +28,7 @@ RANKING = {
     "gain": Column("Gain", "{:.4f}".format, "bits", "The doubt that it removes."),
     "gain_above_chance": Column(
         "Above chance",
-        lambda gain: f"{gain:.4f}".replace("-", "−"),
+        fixed(".4f"),
         "bits",
         "Gain less what luck would give. An attribute with many values gains much by luck.",
     ),

@@ -97,6 +97,6 @@ def _ratios(found: Replications, lines: Lines) -> Figure:
         }
         for model, rows in by_model
     ]
-    floor = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "line": {"dash": "dash"}}
     x, y = {"title": {"text": "MAE ÷ noise floor"}}, theme.name_axis([str(name) for name, _ in by_model])
+    floor = theme.upright(1, dash="dash")
     return theme.figure(traces, x, y, 70 + 34 * len(traces), showlegend=False, shapes=[floor])

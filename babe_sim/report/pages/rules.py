@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from babe_sim.data.check.finding import some
 from babe_sim.mining.rules.association import Associations
 from babe_sim.mining.rules.day_rules import day_rules
 from babe_sim.report.columns import Column
@@ -14,7 +15,7 @@ from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure
 from babe_sim.report.page import render
 from babe_sim.simulation.results import Results
-from babe_sim.storage.folder import Content, write_folder
+from babe_sim.storage.folder import write_folder
 
 MOST_RULES = 500
 MOST_ITEMSETS = 200
@@ -82,9 +83,9 @@ def findings(found: Associations) -> list[str]:
     ]
 
 
-def rules_page(found: Associations, title: str) -> str:
+def write_rules(found: Associations, title: str, folder: Path, record: Mapping[str, Any]) -> None:
     rules = found.rules.head(MOST_RULES)
-    return render(
+    page = render(
         "rules.html",
         title=title,
         synthetic=False,
@@ -96,16 +97,9 @@ def rules_page(found: Associations, title: str) -> str:
         rule_columns=RULE_COLUMNS,
         itemset_columns=ITEMSET_COLUMNS,
     )
-
-
-def write_rules(found: Associations, title: str, folder: Path, record: Mapping[str, Any]) -> None:
-    files: dict[str, Content] = {
-        "itemsets.csv": found.itemsets,
-        "rules.csv": found.rules,
-        "report.html": rules_page(found, title),
-    }
+    tables = {"itemsets.csv": found.itemsets, "rules.csv": found.rules}
     read = {"baskets": found.baskets.holds.shape[0], "notes": list(found.baskets.notes)}
-    write_folder(folder, files, {"command": "rules", **record, **read})
+    write_folder(folder, {**tables, "report.html": page}, {"command": "rules", **record, **read})
 
 
 def _rule_scatter(rules: pd.DataFrame) -> Figure:
@@ -163,12 +157,7 @@ def _words(*words: str) -> str:
 def _once_each(rules: pd.DataFrame) -> pd.DataFrame:
     """A rule that several series share is shown for the one where it is surest, and names the others."""
     alike = rules.sort_values("p_value", kind="stable").groupby(["conditions", "level"], sort=False)
-    table = alike.first().assign(others=alike.series.agg(lambda names: _some(list(names)[1:])))
+    table = alike.first().assign(others=alike.series.agg(lambda names: some(list(names)[1:], MOST_NAMED)))
     table["count"] = table.support.astype(str) + " of " + table.days.astype(str)
     table = table.head(MOST_DAY_RULES)
     return table if (table.others != "").any() else table.drop(columns="others")
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

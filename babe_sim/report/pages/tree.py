@@ -11,11 +11,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from babe_sim.mining.trees.splitting import FEWEST_TESTED_ROWS
-from babe_sim.mining.trees.tree import Tree, tree
+from babe_sim.mining.trees.tree import Tree
+from babe_sim.mining.trees.tree import tree as grow
 from babe_sim.report.figures.theme import DOWN, UP
 from babe_sim.report.page import render
 from babe_sim.simulation.results import Results
-from babe_sim.storage.folder import Content, write_folder
+from babe_sim.storage.folder import write_folder
 
 MOST_DRAWN = 60
 """Nodes in the picture. Deeper levels are left to the text."""
@@ -37,19 +38,11 @@ DEPTH = 3
 
 
 def write_tree(tree: Tree, folder: Path, source: str, record: Mapping[str, Any]) -> None:
-    files: dict[str, Content] = {"ranking.csv": tree.ranking, "report.html": tree_page(tree, source)}
+    title = f"What explains {tree.target} in {source}?"
+    page = render("tree.html", title=title, synthetic=False, findings=findings(tree), **picture(tree))
     held_out = tree.held_out._asdict() if tree.held_out else None
-    write_folder(folder, files, {"command": "tree", **record, "held_out": held_out, "notes": tree.notes})
-
-
-def tree_page(tree: Tree, source: str) -> str:
-    return render(
-        "tree.html",
-        title=f"What explains {tree.target} in {source}?",
-        synthetic=False,
-        findings=findings(tree),
-        **picture(tree),
-    )
+    record = {"command": "tree", "source": source, **record, "held_out": held_out, "notes": tree.notes}
+    write_folder(folder, {"ranking.csv": tree.ranking, "report.html": page}, record)
 
 
 def findings(tree: Tree) -> list[str]:
@@ -112,7 +105,7 @@ def sales_tree(days: pd.DataFrame, seed: int) -> Tree | None:
     rows = rows.drop(columns=["sales", *counters]).assign(
         **{_BLOCK: (rows.date - days.date.min()).dt.days // BLOCK_DAYS}
     )
-    return tree(rows, "level", attributes, max_depth=DEPTH, together=_BLOCK, seed=seed)
+    return grow(rows, "level", attributes, max_depth=DEPTH, together=_BLOCK, seed=seed)
 
 
 def _answer(grown: Tree) -> str:

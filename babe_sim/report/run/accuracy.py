@@ -1,7 +1,7 @@
 """The part of a replay's report on how large the errors were, over all the series."""
 
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -15,17 +15,6 @@ from babe_sim.scoring.significance import loss_differences
 from babe_sim.simulation.results import Results
 from babe_sim.studies.recovery import changes
 from babe_sim.studies.references import NOISE_FLOOR, add_unadjusted, noise_floor, summary
-
-
-class Adjustment(NamedTuple):
-    """What a network gained from its adjustment."""
-
-    network: str
-    series_helped: int
-    series_scored: int
-    alone: str
-    adjusted: str
-    figure: Figure
 
 
 def accuracy_section(results: Results) -> dict[str, Any] | None:
@@ -70,12 +59,17 @@ def _daily_losses(results: Results) -> pd.DataFrame:
     return pd.concat(losses(rows, ["date", "model"]) for rows in chain(ledgers, floor))
 
 
-def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> Adjustment:
+def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> dict[str, Any]:
+    """What a network gained from its adjustment."""
     pair = [network, unadjusted(network)]
     rows = results.metrics.query("branch != '' and horizon == 1 and days > 0")
     by_series = rows.pivot(index=["branch", "product"], columns="model", values="mae")
-    helped = int((loss_differences(*by_series[pair].to_numpy().T) < 0).sum())
-    figure = _over_time(results, mae[pair])
     overall = results.metrics.query("branch == '' and horizon == 1").set_index("model").mae
-    alone, adjusted = amount(overall[unadjusted(network)]), amount(overall[network])
-    return Adjustment(network, helped, len(by_series), alone, adjusted, figure)
+    return {
+        "network": network,
+        "series_helped": int((loss_differences(*by_series[pair].to_numpy().T) < 0).sum()),
+        "series_scored": len(by_series),
+        "alone": amount(overall[unadjusted(network)]),
+        "adjusted": amount(overall[network]),
+        "figure": _over_time(results, mae[pair]),
+    }

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from babe_sim.arrays import Floats
 from babe_sim.data.check import DataCheck
 from babe_sim.data.history import Series
-from babe_sim.report.columns import Column, amount, short_date, signed
+from babe_sim.report.columns import Column, amount, named, short_date, signed
 from babe_sim.report.page import render
 from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import FEWEST_DAYS, SIGNIFICANCE, holm, long_run_diebold_mariano
@@ -30,7 +30,7 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
     return render(
         "exceptions_section.html",
         lead=lead,
-        misses=_shown(largest_misses(scored, MOST_ROWS)),
+        misses=named(largest_misses(scored, MOST_ROWS)),
         miss_columns={
             **series,
             "date": Column("Day", short_date),
@@ -40,7 +40,7 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
         },
         enough_days=scored.date.nunique() >= FEWEST_DAYS,
         bias_count=len(biased),
-        biased=_shown(biased),
+        biased=named(biased.head(MOST_ROWS)),
         bias_columns={
             **series,
             "bias": Column("Bias", signed, f"{unit} a day"),
@@ -49,7 +49,7 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
             "days": days,
         },
         stock_out_count=len(runs),
-        stock_outs=_shown(runs),
+        stock_outs=named(runs.head(MOST_ROWS)),
         stock_out_columns={
             **series,
             "first_date": Column("From", short_date),
@@ -71,11 +71,6 @@ def _trimmed(number: str) -> str:
     ('6', '2.5', '640')
     """
     return number.rstrip("0").rstrip(".") if "." in number else number
-
-
-def _shown(table: pd.DataFrame) -> pd.DataFrame:
-    rows = table.head(MOST_ROWS)
-    return rows.assign(series=[str(Series(*pair)) for pair in zip(rows.branch, rows["product"], strict=True)])
 
 
 def largest_misses(scored: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from babe_sim.data.check.finding import counted
 from babe_sim.environment.knowledge import WEATHER_DAYS, Knowledge
-from babe_sim.report.columns import Column, amount, signed
+from babe_sim.report.columns import Column, amount, fixed, signed
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure
 from babe_sim.simulation.results import Results
@@ -42,11 +43,8 @@ def laboratory(results: Results) -> dict[str, Any]:
 
 def _flattery_columns(unit: str, **headings: str) -> dict[str, Column]:
     maes = {name: Column(heading, amount, unit) for name, heading in headings.items()}
-    return {
-        "model": Column("Model"),
-        **maes,
-        "flattery": Column("Flattered by", _share, "share of the error"),
-    }
+    flattered = Column("Flattered by", fixed("z.1%"), "share of the error")
+    return {"model": Column("Model"), **maes, "flattery": flattered}
 
 
 def _recoveries(results: Results) -> list[pd.DataFrame]:
@@ -62,15 +60,11 @@ def _recoveries(results: Results) -> list[pd.DataFrame]:
 def _limits(knowledge: Knowledge) -> str:
     late, sentences = knowledge.late_days, []
     if late:
-        sentences.append(f"Sales were reported {late} day{'' if late == 1 else 's'} late.")
+        sentences.append(f"Sales were reported {counted(late, 'day')} late.")
     if knowledge.afterwards:
         sentences.append(f"Known only afterwards: {', '.join(knowledge.afterwards)}.")
     sentences += [f"Ahead of time, {by} stood in for {name}." for name, by in knowledge.forecasts.items()]
     return " ".join(sentences)
-
-
-def _share(value: float) -> str:
-    return "–" if pd.isna(value) else f"{value:z.1%}".replace("-", "−")
 
 
 def marked(figure: Figure, changes: Iterable[Change], dates: pd.Index | pd.Series) -> Figure:
@@ -82,19 +76,7 @@ def marked(figure: Figure, changes: Iterable[Change], dates: pd.Index | pd.Serie
     shapes, labels = [], []
     for position, change in enumerate(shown):
         x = f"{change.date:%Y-%m-%d}"
-        line = {"color": theme.INK, "width": 1, "dash": "dot"}
-        shapes.append(
-            {
-                "type": "line",
-                "name": "intervention",
-                "x0": x,
-                "x1": x,
-                "yref": "paper",
-                "y0": 0,
-                "y1": 1,
-                "line": line,
-            }
-        )
+        shapes.append(theme.upright(x, color=theme.INK, width=1, dash="dot") | {"name": "intervention"})
         labels.append(
             {
                 "text": theme.literal(shorten(change.label, LONGEST_LABEL, placeholder="…")),

@@ -105,10 +105,8 @@ def _panel(
     edges: pd.DataFrame,
 ) -> Markup:
     lead, unit = results.models[0], results.scenario.settings.data.unit
-    receipts_of, effects_of = (
-        first_that("has_receipts", results.models),
-        first_that("has_effects", results.models),
-    )
+    receipts_of = first_that("has_receipts", results.models)
+    effects_of = first_that("has_effects", results.models)
     graph_of = first_that("has_graph", results.models)
     lines = model_lines(results.models)
     ranked = {target: rankings[rankings.target == target] for target in TARGETS}

@@ -17,7 +17,7 @@ def join(tmp_path):
 
     def join(text, name="extra.csv"):
         (tmp_path / name).write_text(text)
-        return add_drivers(history, [tmp_path / name], Spelling())
+        return add_drivers(history, tmp_path / name, Spelling())
 
     return join
 
