@@ -38,3 +38,11 @@ def test_a_report_opens_offline_without_errors_and_fits_a_narrow_window(
     assert SCRIPT in page.locator("main").text_content() or kind not in NAMES_THE_PRODUCT
     page.set_viewport_size({"width": 390, "height": 800})
     page.wait_for_function("document.documentElement.scrollWidth <= 390", timeout=5000)
+
+
+@pytest.mark.parametrize("baskets", ["jam,tea\njam,tea\nmilk\n", "jam,tea\njam\ntea\nmilk\n"])
+def test_rules_of_one_probability_get_an_axis_within_0_and_100_percent(visit, tmp_path, baskets):
+    (path := tmp_path / "baskets.csv").write_text(baskets)
+    app(["rules", str(path), "--lines", "--out", str(tmp_path / "out")], standalone_mode=False)
+    ticks = visit((tmp_path / "out/report.html").as_uri()).locator(".xtick").all_text_contents()
+    assert (ticks[0], ticks[-1]) == ("0%", "100%")

@@ -22,3 +22,13 @@ def test_a_replay_with_busy_saturdays_shows_that_rule():
     frame = pd.DataFrame({"date": dates, "product": "<wors>", "sales": sales})
     results = Simulation(Scenario.from_frame(frame, models=["naive"], test_days=7)).run()
     assert "Saturday → high &lt;wors&gt; sales" in rules_section(results)
+
+
+def test_an_importance_just_below_zero_is_written_without_a_sign(tmp_path):
+    # With jam, 100 of 200 baskets have tea, and without it 101 of 201: log₁₀(0.5 / 0.5025) is −0.002.
+    lines = ["jam,tea"] * 100 + ["jam"] * 100 + ["tea"] * 101 + ["milk"] * 100
+    (path := tmp_path / "baskets.csv").write_text("\n".join(lines))
+    rules(path, out := tmp_path / "out", lines=True)
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert ">0.00<" in page
+    assert ">-0.00<" not in page

@@ -42,7 +42,7 @@ RULE_COLUMNS = {
     ),
     "importance": Column(
         "Importance",
-        "{:.2f}".format,
+        "{:z.2f}".format,
         "0 = unrelated",
         "Compares baskets with and without the first items. At 0.3 the other is twice as likely with them, "
         "at 1 ten times, and below 0 less likely.",
@@ -122,6 +122,8 @@ def _rule_scatter(rules: pd.DataFrame) -> Figure:
         "hovertemplate": "%{hovertext}<br>%{x:.0%} probable, in %{customdata:,} baskets<extra></extra>",
     }
     x = {"title": {"text": "Probability: how often the rule comes true"}, "tickformat": ".0%"}
+    # Around a lone value, plotly would reach 100% to each side.
+    x["autorangeoptions"] = {"clipmin": 0, "clipmax": 1.02}
     return theme.figure([dots], x, theme.amount_axis("Importance"), height=380)
 
 
