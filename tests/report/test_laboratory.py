@@ -28,7 +28,7 @@ def test_the_model_with_the_least_error_ranks_first_and_each_has_its_excess_over
             pass
 
     settings = {"models": [], "test_days": 42, "interventions": [VAN]}
-    makers = {"sixty": Sixty, "yesterday": Naive}
+    makers = {"sixty": Sixty, "yesterday": lambda: Naive(None)}
     results = Simulation(Scenario.from_frame(shop().assign(sales=100), **settings), makers).run()
     table = recovery(results)
     # From 100 to 20: one misses by 80 once, and the other by 40 on each of the 21 days, as it did before.
