@@ -96,7 +96,7 @@ def morning(tabs: Tabs, tab: str, row: int, day: int, changes: Changes) -> dict[
     with tabs.at(tab, row, day) as simulation:
         coming = simulation.coming()
         today = rows_of(series, coming.forecasts)
-        network = next((name for name in simulation.models if model(name).is_adjusted), None)
+        network = next((name for name in simulation.models if model(name).explains), None)
         found, problems = None, []
         if network and len(today):
             explain = partial(explanation, tabs.scenario, simulation, coming, series, day, network)

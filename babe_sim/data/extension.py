@@ -38,7 +38,8 @@ def extend_history(history: History, stop: int) -> History:
     assumed = ~has_row & (np.arange(len(dates)) >= start)
     day_off = _days_off(history, start)[:, np.arange(len(dates)) % 7]
     listed = np.pad(history.listed, days)
-    listed[:, start:] = ~_ended(history, start)[:, None]
+    launched = np.logical_or.accumulate(listed, axis=1)
+    listed[:, start:] = launched[:, start:] & ~_ended(history, start)[:, None]
     return replace(
         history,
         dates=dates,
@@ -56,7 +57,7 @@ def silent_branches(history: History) -> list[str]:
     """Those without known sales on the others' last trading days, though neither closed nor ended."""
     known = ~np.isnan(history.sales)
     last_days = np.flatnonzero(known.any(axis=0))[-QUIET_DAYS:]
-    silent = ~_in_branch(history, known | ~history.open)[:, last_days].any(axis=1)
+    silent = ~_in_branch(history, known | ~history.open)[:, last_days].any(axis=1) & known.any(axis=1)
     return sorted(
         {history.series[row].branch for row in np.flatnonzero(silent & ~_ended(history, history.past))}
     )

@@ -47,9 +47,9 @@ class Clock(simpy.Environment):
             yield self._until(turn + EVENING)
             self.process(self._report(self._world.realise(day), turn))
 
-    def _report(self, sales: PanelObservation, turn: int) -> Process:
+    def _report(self, report: PanelObservation, turn: int) -> Process:
         yield self._until(turn + self._late_days + EVENING)
-        self._phases.evening(sales)
+        self._phases.evening(report)
 
     def _strike(self, shock: Shock) -> Process:
         reached = np.append(self._split.days >= shock.days.start, True)

@@ -117,11 +117,13 @@ def explanation(
 
 
 def _network(scenario: Scenario, model: str | None) -> str:
-    networks = [name for name, entry in MODELS.items() if entry.is_adjusted]
+    networks = [name for name, entry in MODELS.items() if entry.explains]
     if model is None:
-        return first_that("is_adjusted", scenario.settings.models)
+        return first_that("explains", scenario.settings.models)
     if model.lower() not in networks:
-        raise InputError(f"Only a network has receipts, and {model!r} is none. {suggest(model, networks)}")
+        raise InputError(
+            f"Only some networks have receipts, and {model!r} is none of them. {suggest(model, networks)}"
+        )
     return model.lower()
 
 

@@ -67,7 +67,7 @@ def forecast(
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
     table = table[["date", "branch", "product", "horizon", *AMOUNTS, "open", "fallback"]]
     table = table.round(dict.fromkeys(AMOUNTS, DECIMALS)).assign(inferred=_inferred(history, table, start))
-    ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start]))
+    ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start:].any(axis=1)))
     notes = (
         *history.notes,
         *_standstill(scenario.history, start),
@@ -117,16 +117,23 @@ def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int) -> list[
     if len(closed := table[~table.open]):
         dates = closed.date.drop_duplicates().sort_values().dt.strftime("%a %d %b").tolist()
         shown = ", ".join(dates[:MOST_DATES] + ["…"] * (len(dates) > MOST_DATES))
-        names = list(dict.fromkeys(map(str, map(Series, closed.branch, closed["product"]))))
+        names = _names(closed)
         which = "" if len(names) == (table.horizon == 1).sum() else f" That is {some(names)}."
         notes.append(
             f"Forecasts are 0 where a series is closed: {shown}.{which} "
             "Days off come from a column `open`, or else from the recent weeks. --coming FILE can open them."
         )
     if table.fallback.any():
-        notes.append("Series with under a week of sales have rough forecasts, marked `fallback`.")
+        young = _names(table[table.fallback])
+        notes.append(
+            f"Series with under a week of sales have rough forecasts, marked `fallback`: {some(young)}."
+        )
     if ended:
         notes.append(f"Left out, as their rows have stopped: {some(ended)}.")
     if late_days:
         notes.append(f"Sales count as reported late, so the agents have not seen the last {late_days} days.")
     return notes
+
+
+def _names(rows: pd.DataFrame) -> list[str]:
+    return list(dict.fromkeys(map(str, map(Series, rows.branch, rows["product"]))))

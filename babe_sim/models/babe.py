@@ -46,7 +46,7 @@ class Network(Protocol[_Out, _Period]):
         """What it expects of the coming days."""
 
     def hindcast(self, day: Days) -> _Out | None:
-        """What it expects just before it learns a day. None if it has learnt nothing yet."""
+        """What it expects of a day, and perhaps of later ones, before it learns that day. None at first."""
 
     def learn(self, period: _Period) -> None:
         """Update its beliefs with a day's sales."""
@@ -57,7 +57,7 @@ class Network(Protocol[_Out, _Period]):
 
 class Adjustment(Protocol[_In, _Period]):
     def correct(self, estimate: _In) -> Forecast:
-        """The estimate, moved by what past errors foretell, with its quantiles."""
+        """The forecast: the estimate moved by what past errors foretell. Its `estimate` is the unmoved one."""
 
     def learn(self, period: _Period, hindcast: _In | None) -> None:
         """Learn from the gap between a day's sales and what the network had expected."""

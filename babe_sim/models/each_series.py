@@ -20,10 +20,12 @@ class EachSeries(Stateful):
         return self.forecasters[row]
 
     def forecast(self, window: DriverWindow) -> Forecast:
+        shapes = (len(window),), (1,)
         answers = [each.forecast(window.of(row)) for row, each in enumerate(self.forecasters)]
-        if not all(isinstance(answer, Forecast) for answer in answers):
+        if not all(isinstance(each, Forecast) and np.shape(each.forecast) in shapes for each in answers):
             raise InputError(
-                f"The model {self._name!r} must return a Forecast. Use Forecast.around(numbers)."
+                f"The model {self._name!r} must return a Forecast with a number for each of the {len(window)} "
+                "days. Use Forecast.around(numbers)."
             )
         *fields, _ = zip(*answers, strict=True)
         return Forecast(*map(np.array, fields))

@@ -11,7 +11,7 @@ from babe_sim.models.classic.forecaster import Classic
 from babe_sim.models.dynamic.forecaster import Dynamic
 from babe_sim.models.protocol import HasEffects, HasGraph, HasReceipts, Rounds
 
-Ability = Literal["is_adjusted", "has_receipts", "has_effects", "has_graph"]
+Ability = Literal["explains", "has_receipts", "has_effects", "has_graph"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ class Model:
         return issubclass(self.forecaster, BaBe)
 
     @property
+    def explains(self) -> bool:
+        """Whether a forecast can be taken apart: by its receipt, or by asking one series' network again."""
+        return self.has_receipts or (self.is_adjusted and not self.is_panel)
+
+    @property
     def rounds(self) -> bool:
         return issubclass(self.forecaster, Rounds)
 
@@ -64,7 +69,10 @@ MODELS = {
     ),
     "naive": Model(Naive, "#8c8c8c", "repeats the last day’s sales", is_baseline=True, is_rule=True),
 }
-"""In their default order. The colours are Okabe and Ito's, made for colour-blind readers."""
+"""The colours are Okabe and Ito's, made for colour-blind readers."""
+
+DEFAULT_MODELS = ("dynamic", "classic", "regression", "seasonal-naive", "naive")
+"""A run that began with these is resumed only with the same, so a new model does not join them."""
 
 YARDSTICK = "seasonal-naive"
 """The rule of thumb that every verdict measures the leading model against."""

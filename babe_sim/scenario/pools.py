@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.data.history import History, Series
+from babe_sim.data.history import History
 
 POOL_SERIES = 64
 """More neighbours teach an agent more, and make the work harder to spread over processes."""
@@ -16,13 +16,14 @@ def pools(history: History) -> list[Ints]:
     return [np.sort(order[start : start + POOL_SERIES]) for start in range(0, len(order), POOL_SERIES)]
 
 
-def sales_elsewhere(history: History, days: int) -> Floats:
+def sales_elsewhere(history: History, days: int, pools: list[Ints]) -> Floats:
     """By series: the middle daily sales, in the first `days`, of its product's series, and of all.
 
-    A newcomer's pool may hold nothing but newcomers, so its first forecast has to come from further afield.
+    A later pool may hold nothing but newcomers, so their first forecasts come from further afield. The first
+    pool's are NaN: it goes by its own series, as it did before there was a second.
     """
     daily = pd.DataFrame(history.sales[:, : max(days, 0)]).mean(axis=1)
-    of_product = daily.groupby(pd.DataFrame(history.series, columns=Series._fields)["product"]).transform(
-        "median"
-    )
-    return np.column_stack([of_product, np.full(len(daily), daily.dropna().median())])
+    of_product = daily.groupby(np.array([series.product for series in history.series])).transform("median")
+    typical = np.column_stack([of_product, np.full(len(daily), daily.dropna().median())])
+    typical[pools[0]] = np.nan
+    return typical

@@ -116,11 +116,13 @@ class Scenario:
         days = np.arange(len(self.history.dates))
         return Split(days, days[self.first_scored :], days[self._first_origin :], self.settings.horizon)
 
-    def elsewhere(self, first_origin: int) -> Floats | None:
-        """By series, what the other pools say of its usual sales by that morning. None if there are none."""
-        if len(self.pools) == 1:
+    def elsewhere(self, first_origin: int) -> Floats:
+        """By series, what the whole business says of its usual sales by that morning, or NaN."""
+        if self.lent is not None:
             return self.lent
-        return sales_elsewhere(self.world().history, first_origin - self.settings.knowledge.late_days)
+        return sales_elsewhere(
+            self.world().history, first_origin - self.settings.knowledge.late_days, self.pools
+        )
 
     def require_answers(self) -> None:
         """Raise if a column may or may not be known ahead. A checkpoint goes on as it began, without it."""
@@ -155,7 +157,7 @@ class Scenario:
     def part(self, rows: Ints) -> Self:
         """Some of the series, such as a pool."""
         self.require_answers()
-        lent = None if self._lendable is None else self._lendable[rows]
+        lent = self._lendable[rows]
         return replace(
             self, history=self.history.part(rows), as_read=None, pinned=self.first_scored, lent=lent
         )
@@ -188,7 +190,7 @@ class Scenario:
         return max(self.first_scored - max(self.settings.horizon - 1, REHEARSAL_DAYS), 0)
 
     @cached_property
-    def _lendable(self) -> Floats | None:
+    def _lendable(self) -> Floats:
         return self.elsewhere(self._first_origin)
 
     @classmethod

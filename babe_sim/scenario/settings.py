@@ -14,7 +14,7 @@ from babe_sim.environment.knowledge import Knowledge
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.protocol import Part
-from babe_sim.models.registry import MODELS
+from babe_sim.models.registry import DEFAULT_MODELS, MODELS
 
 FORMAT_VERSION = 1
 """Of scenario files."""
@@ -90,7 +90,7 @@ class Settings(BaseModel):
     seed: int = Field(default=0, ge=0)
     test_days: int | None = Field(default=None, ge=1)
     horizon: int = Field(default=1, ge=1, le=LONGEST_HORIZON)
-    models: Annotated[Names, AfterValidator(_built_in)] = tuple(MODELS)
+    models: Annotated[Names, AfterValidator(_built_in)] = DEFAULT_MODELS
     freeze: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = ()
     attributes: dict[str, dict[str, str]] = {}
     """For growth analysis: each gives values to the names of branches, or to those of products."""

@@ -1,1 +1,1 @@
-"""Scenarios, the simulation that replays them, and its ledger."""
+"""The Mesa model that replays a scenario, with its ledger and its results."""

@@ -19,8 +19,8 @@ class Fallback(Stateful):
 
     STATE = declare(days="series", totals="series")
 
-    def __init__(self, series: tuple[Series, ...], pools: list[Ints], elsewhere: Floats | None) -> None:
-        self._elsewhere = np.full((len(series), 2), np.nan) if elsewhere is None else elsewhere
+    def __init__(self, series: tuple[Series, ...], pools: list[Ints], elsewhere: Floats) -> None:
+        self._elsewhere = elsewhere
         self._products = np.unique([each.product for each in series], return_inverse=True)[1]
         self._pool = np.zeros(len(series))
         for number, rows in enumerate(pools):
@@ -44,11 +44,12 @@ class Fallback(Stateful):
         return new
 
     def _typical(self, row: int) -> float:
-        """The middle daily sales of the same product, or else of all. For each, its own pool comes first."""
+        """The middle daily sales of the same product, or else of all. Other pools' figures come first."""
         selling = (self.days > 0) & (self._pool == self._pool[row])
         circles = selling & (self._products == self._products[row]), selling
         for peers, elsewhere in zip(circles, self._elsewhere[row], strict=True):
-            typical = np.median(self.totals[peers] / self.days[peers]) if peers.any() else elsewhere
-            if not np.isnan(typical):
-                return max(float(typical), 0)
+            if not np.isnan(elsewhere):
+                return max(float(elsewhere), 0)
+            if peers.any():
+                return max(float(np.median(self.totals[peers] / self.days[peers])), 0)
         return 0

@@ -68,7 +68,8 @@ class Forecasters(Stateful):
         """Every model's forecasts. One that skipped its hard days would be flattered, so all are numbers."""
         issued = self.ask(window)
         numbers = issued.forecasts[..., FORECAST]
-        for row, model, ahead in np.argwhere(~np.isfinite(numbers)):
+        if not np.isfinite(numbers).all():
+            row, model, ahead = np.argwhere(~np.isfinite(numbers))[0]
             raise InputError(
                 f"The model {self.names[model]!r} forecast {numbers[row, model, ahead]} for "
                 f"{self._history.series[row]} on {window.dates[ahead]}. "

@@ -1,4 +1,4 @@
-"""The one table of forecasts that every metric, test and chart is computed from."""
+"""The ledger: every forecast of the scored days, beside the sales that followed."""
 
 from typing import Any, NamedTuple
 

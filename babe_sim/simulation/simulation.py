@@ -30,7 +30,8 @@ class Simulation:
     """A replay that can be stepped one day at a time.
 
     `forecasters` adds models of your own: each name maps to a class, or to any function that takes no
-    arguments and returns a new `Forecaster`. It is called once for each series.
+    arguments and returns a new `Forecaster`. It is called once for each series, and once more if a replay
+    with hindsight runs beside this one.
 
     Studies pass a `split` in place of the scenario's own, and ask for less `detail`.
     """

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.data.calendar import DAY
+from babe_sim.data.check.finding import some
 from babe_sim.data.history import History, Series
 from babe_sim.environment.market import meatpackers
 from babe_sim.errors import InputError
@@ -126,10 +127,12 @@ class Checkpoint:
             news += differences.news
             lived, open_from = max(lived, saved.state["elapsed"]), max(open_from, saved.open_from)
 
-        history = scenario.history
+        history, notes = scenario.history, []
         # A stopped run has not saved all its series, and then none can be told to be new.
         if len(known) == saved.all_series and known <= history.row_of.keys():
-            for series in sorted(history.row_of.keys() - known):
+            newcomers = sorted(history.row_of.keys() - known)
+            notes = [f"New since the checkpoint: {some(list(map(str, newcomers)))}."] if newcomers else []
+            for series in newcomers:
                 if (history.sales[history.row_of[series], :lived] > 0).any():
                     raise self._refusal(f"{series} is new, with sales on days that the agents have lived.")
                 if history.first_days[history.row_of[series]] < open_from:
@@ -137,7 +140,7 @@ class Checkpoint:
         if saved.version < FORMAT_VERSION:
             reason = news[0] if news else "an earlier release saved them."
             news = [f"{reason} Stored forecasts stay as they were issued."]
-        notes = [f"The agents relearn from the first day, because {each}" for each in news[:1]]
+        notes += [f"The agents relearn from the first day, because {each}" for each in news[:1]]
         return replace(scenario, history=replace(history, notes=(*history.notes, *notes)), as_read=None)
 
     def _pools(self, stage: Path) -> "Iterator[SavedPool]":

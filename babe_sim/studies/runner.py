@@ -12,7 +12,7 @@ from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.execution.workers import run_jobs
 from babe_sim.models.protocol import Makers
-from babe_sim.models.registry import MODELS, YARDSTICK, model
+from babe_sim.models.registry import DEFAULT_MODELS, YARDSTICK, model
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scoring.losses import losses
 from babe_sim.simulation.forecasters import model_names
@@ -116,9 +116,9 @@ def study(
     }
     if kind not in planned:
         raise InputError(f"There is no study {kind!r}. {suggest(kind, get_args(Kind))}")
-    if scenario.settings.models == tuple(MODELS):
+    if scenario.settings.models == DEFAULT_MODELS:
         # One rule of thumb is enough, and each further comparison weakens the rest.
-        usual = [name for name in MODELS if name == YARDSTICK or not model(name).is_rule]
+        usual = [name for name in DEFAULT_MODELS if name == YARDSTICK or not model(name).is_rule]
         scenario = scenario.changed(models=usual)
     if frozen:
         scenario = scenario.changed(freeze=sorted({"network", *scenario.settings.freeze}))

@@ -133,3 +133,16 @@ def test_a_run_folder_finds_its_scenarios_driver_files_from_elsewhere(command, s
     command("run", "shop/shop.toml", "--models", "naive", "--out", "results/run")
     assert command("forecast", "results/run", "--out", "week")[0] == 0
     assert set(pd.read_csv("week/forecast.csv").inferred) == {"heat, promotion, sky"}
+
+
+def test_a_planned_launch_is_forecast_from_its_first_row(shop):
+    frame = shop(60, ["pies"])
+    plan = shop(67, ["pies"])[63:].assign(branch="Bay", sales=None)
+    found = forecast(Scenario.from_frame(pd.concat([frame, plan.astype({"sales": float})]), models="naive"))
+    assert found.table.groupby("branch").horizon.agg(list).to_dict() == {
+        "Bay": [4, 5, 6, 7],
+        "Harbour": [1, 2, 3, 4, 5, 6, 7],
+    }
+    assert [note for note in found.notes if "Bay" in note] == [
+        "Series with under a week of sales have rough forecasts, marked `fallback`: pies at Bay."
+    ]

@@ -193,6 +193,7 @@ def test_a_new_series_moves_nobody_and_makes_nobody_relearn(command, shop, monke
         )
         status, output, _ = command("run", "shop.csv", *options, "--resume", "run", "--out", "run")
     assert (status, "relearn" in output) == (0, False)
+    assert "New since the checkpoint: a bun at Harbour." in output
     assert min(day for series, day in lived if series > 1) == 81
 
     command("run", "shop.csv", *options, "--test-days", 40, "--out", "whole")

@@ -95,7 +95,7 @@ def test_a_driver_changes_nothing_issued_before_it_was_known(shop, replay, model
     origin = usual.date - pd.to_timedelta(usual.horizon - 1, unit="D")
     before = origin <= date - pd.Timedelta(days=0 if known == "afterwards" else 7)
     assert_frame_equal(usual.loc[before, FIELDS], other.loc[before, FIELDS], check_exact=True)
-    assert usual[FIELDS].equals(other[FIELDS]) == MODELS[model].is_rule
+    assert MODELS[model].is_rule or not usual[FIELDS].equals(other[FIELDS]), "It must use the drivers."
 
 
 def test_row_and_column_order_change_nothing(shop, replay, model):

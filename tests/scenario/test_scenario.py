@@ -86,11 +86,15 @@ def test_pools_are_filled_in_order_of_first_day_and_then_of_name(shop, monkeypat
     assert pools == ["bd", "ce", "a"]
 
 
-def test_a_new_branch_in_a_pool_of_its_own_starts_from_its_products_sales_elsewhere(
-    shop, replay, monkeypatch
+@pytest.mark.parametrize("pool_size", [2, 5, 64], ids=["alone", "beside one branch", "beside all"])
+def test_a_new_branch_starts_from_its_products_middle_sales_whatever_its_pool(
+    shop, replay, monkeypatch, pool_size
 ):
-    monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 2)
-    old = shop().assign(sales=lambda rows: rows["product"].map({"pies": 10.0, "wors": 200.0}))
-    new = old[old.date >= "2024-03-01"].assign(branch="Bay")
-    ledger = replay(pd.concat([old, new]), models="naive").forecasts
+    monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", pool_size)
+    usual = shop().assign(sales=lambda rows: rows["product"].map({"pies": 10.0, "wors": 200.0}))
+    old = [
+        usual.assign(branch=name, sales=usual.sales * size) for name, size in (("A", 0.5), ("B", 1), ("C", 3))
+    ]
+    new = usual[usual.date >= "2024-03-01"].assign(branch="Bay", sales=7)
+    ledger = replay(pd.concat([*old, new]), models="naive").forecasts
     assert ledger.query("branch == 'Bay'").forecast.head(2).tolist() == [10, 200]

@@ -121,7 +121,15 @@ def test_an_instance_for_a_class_or_a_list_for_a_forecast_is_refused(shop):
         def forecast(self, days):
             return [1.0]
 
-    for maker, remedy in ((Diary(), "Give the class"), (Plain, "Forecast.around")):
+    class Long(Diary):
+        def forecast(self, days):
+            return Forecast.around([1.0, 2.0])
+
+    for maker, remedy in (
+        (Diary(), "Give the class"),
+        (Plain, "Forecast.around"),
+        (Long, "each of the 1 days"),
+    ):
         with pytest.raises(InputError, match=remedy):
             Simulation(Scenario.from_frame(shop(), models=[]), {"mine": maker}).step()
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.mining.discretise import UNKNOWN
+from babe_sim.models.classic.binning import Binning
 from babe_sim.models.classic.kernel import add_errors
 from babe_sim.models.classic.network import DiscreteNetwork, Posterior
 from babe_sim.models.memory import Memory
@@ -19,7 +20,8 @@ class LikeDaysAdjustment(Stateful):
     def __init__(self, network: DiscreteNetwork, forgetting: float) -> None:
         self._network, self._forgetting = network, forgetting
         self.errors = Memory(len(network.drivers))
-        self._recount()
+        self._binning: Binning | None = None
+        self._follow_bins()
 
     def correct(self, estimate: Posterior) -> Forecast:
         forecast = np.maximum(estimate.mean + self.table.amount(estimate.states), 0)
@@ -31,14 +33,15 @@ class LikeDaysAdjustment(Stateful):
             error = period.sales - hindcast.mean
             self.errors.add(period._replace(sales=error[0]))
             self.table.learn(hindcast.states, error)
-        self.skip(period)
+        self._follow_bins()
 
     def skip(self, period: Observation) -> None:
-        """Even a frozen adjustment has to follow the network into new bins."""
-        if self._binning is not self._network.binning:
-            self._recount()
+        self._follow_bins()
 
-    def _recount(self) -> None:
+    def _follow_bins(self) -> None:
+        """Count the errors again whenever the network has cut new bins."""
+        if self._binning is self._network.binning:
+            return
         self._binning, rows = self._network.binning, self.errors.rows
         self.table = ErrorTable(self._binning.sizes[1:], self._forgetting)
         self.table.learn(self._binning.states(np.nan, rows[:, 1:])[:, 1:], rows[:, 0])

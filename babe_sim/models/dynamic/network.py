@@ -113,7 +113,7 @@ class DynamicLinearModel(Stateful):
         return self._project(self.today, self._leads, NOTHING_HIDDEN, impute=self._imputer.is_limited)
 
     def learn(self, period: PanelObservation) -> None:
-        # The adjustment has learnt on the same scale, which so has to stand still if it is frozen.
+        # The adjustment shares the transform. If that is frozen, the scale that it has learnt on must stay.
         if not period.frozen:
             self.transform.learn(period.sales)
         self._filter(period.day.start, self.transform.transform(period.sales))

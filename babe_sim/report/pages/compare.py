@@ -75,13 +75,13 @@ def _by_pair(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def _interval(ends: tuple[float, float]) -> str:
-    return " to ".join(map(fixed("+,.1f"), ends)) if isfinite(sum(ends)) else "–"
+    return " to ".join(map(fixed("+z,.1f"), ends)) if isfinite(sum(ends)) else "–"
 
 
 TEST_COLUMNS = {
     "pair": Column("Models"),
     "effect": Column(
-        "Change", fixed("+,.1f"), "%", "The first model’s error against the second’s. Below 0 is better."
+        "Change", fixed("+z,.1f"), "%", "The first model’s error against the second’s. Below 0 is better."
     ),
     "interval": Column("95% interval", _interval, "%"),
     F_TEST: Column("F-test", p_value, "p", "Whether the errors’ variances differ."),

@@ -28,7 +28,7 @@ RANKING = {
     "gain": Column("Gain", "{:.4f}".format, "bits", "The doubt that it removes."),
     "gain_above_chance": Column(
         "Above chance",
-        fixed(".4f"),
+        fixed("z.4f"),
         "bits",
         "Gain less what luck would give. An attribute with many values gains much by luck.",
     ),
