@@ -57,7 +57,7 @@ class Network(Protocol[_Out, _Period]):
 
 class Adjustment(Protocol[_In, _Period]):
     def correct(self, estimate: _In) -> Forecast:
-        """The forecast: the estimate moved by what past errors foretell. Its `estimate` is the unmoved one."""
+        """The estimate moved by what past errors foretell. The result's `estimate` is the unmoved one."""
 
     def learn(self, period: _Period, hindcast: _In | None) -> None:
         """Learn from the gap between a day's sales and what the network had expected."""

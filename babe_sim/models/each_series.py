@@ -24,8 +24,8 @@ class EachSeries(Stateful):
         answers = [each.forecast(window.of(row)) for row, each in enumerate(self.forecasters)]
         if not all(isinstance(each, Forecast) and np.shape(each.forecast) in shapes for each in answers):
             raise InputError(
-                f"The model {self._name!r} must return a Forecast with a number for each of the {len(window)} "
-                "days. Use Forecast.around(numbers)."
+                f"The model {self._name!r} must return a Forecast with a number for each of the "
+                f"{len(window)} days. Use Forecast.around(numbers)."
             )
         *fields, _ = zip(*answers, strict=True)
         return Forecast(*map(np.array, fields))
