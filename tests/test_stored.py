@@ -20,6 +20,11 @@ STORED = Path(__file__).parent / "stored"
 SCENARIO = STORED / "scenario-1.toml"
 
 
+@pytest.fixture(autouse=True)
+def no_run_page(monkeypatch):
+    monkeypatch.setattr("babe_sim.report.run.folder.run_page", lambda results: "No page.")
+
+
 def run(*arguments):
     assert not app(list(map(str, arguments)), standalone_mode=False)
 
