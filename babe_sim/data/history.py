@@ -103,6 +103,11 @@ class History:
     def row_of(self) -> dict[Series, int]:
         return {series: row for row, series in enumerate(self.series)}
 
+    def rows_of(self, table: pd.DataFrame) -> Ints:
+        """For each row of a table with a `branch` and a `product`: its series' row here, or −1."""
+        wanted = pd.MultiIndex.from_frame(table[list(Series._fields)])
+        return pd.MultiIndex.from_tuples(self.series).get_indexer(wanted)
+
     @cached_property
     def first_days(self) -> Ints:
         """By series: the first day with known sales, or the number of days if there is none."""

@@ -87,9 +87,7 @@ class World:
         history, expected, factors = self.history, self._truth.expected, np.ones_like(self.history.sales)
         for shock in (*self._forced, *self.shocks):
             factors[shock.rows, shock.days] *= shock.factors
-        rows = pd.MultiIndex.from_tuples(history.series).get_indexer(
-            expected.set_index(["branch", "product"]).index
-        )
+        rows = history.rows_of(expected)
         median = expected["median"] * factors[rows, history.dates.searchsorted(expected.date.to_numpy())]
         return replace(self._truth, expected=expected.assign(median=median)[rows >= 0])
 

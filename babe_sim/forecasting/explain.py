@@ -110,7 +110,7 @@ def explanation(
         )
     otherwise = None
     if settings:
-        told = _with_settings(simulation, history.series.index(name), day, settings)
+        told = _with_settings(simulation, agent.row, day, settings)
         other = told.coming(day - simulation.elapsed + 1).forecasts
         otherwise = _row(other[other.model == model], name, when)
     return Explanation(scenario, name, when, model, receipt, known.first(), issued, changes, otherwise)

@@ -78,7 +78,7 @@ def forecast(
 
 
 def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:
-    rows = pd.MultiIndex.from_tuples(history.series).get_indexer(table.set_index(["branch", "product"]).index)
+    rows = history.rows_of(table)
     # A driver that a series never had, such as another branch's weather, is not missed.
     used = np.count_nonzero(~np.isnan(history.values[:, :start]), axis=1) > 0
     unknown = np.isnan(history.foreseen[rows, start + table.horizon.to_numpy() - 1]) & used[rows]

@@ -19,7 +19,7 @@ NO_INTERVAL = (np.nan,) * len(QUANTILES)
 
 FIELDS = ("estimate", "forecast", "mean", *QUANTILES)
 """The last axis of an array of forecasts."""
-ESTIMATE, FORECAST, MEAN, QUANTILE_FIELDS = 0, 1, 2, slice(3, None)
+ESTIMATE, FORECAST, QUANTILE_FIELDS = 0, 1, slice(3, None)
 
 Part = Literal["network", "adjustment"]
 

@@ -120,6 +120,8 @@ class Scenario:
         """By series, what the whole business says of its usual sales by that morning, or NaN."""
         if self.lent is not None:
             return self.lent
+        if len(self.pools) == 1:
+            return np.full((len(self.history.series), 2), np.nan)
         return sales_elsewhere(
             self.world().history, first_origin - self.settings.knowledge.late_days, self.pools
         )

@@ -1,7 +1,5 @@
 """The record of what the networks believed about each driver, as the replay went on."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
@@ -25,6 +23,11 @@ class EffectLog(Stateful):
         self._panels = [
             (each, model) for each, model in able if each.name == able[0][0].name and self._reviews
         ]
+        tables = [
+            model.contrasts().join(pd.DataFrame(panel.series, columns=["branch", "product"]), on="row")
+            for panel, model in self._panels
+        ]
+        self._contrasts = pd.concat(tables) if tables else pd.DataFrame(columns=COLUMNS[1:-3])
         self.figures = np.full((len(reviews), len(self._contrasts), 3), np.nan)
 
     def note(self, day: int) -> None:
@@ -40,11 +43,3 @@ class EffectLog(Stateful):
         table = self._contrasts.iloc[contrast].assign(date=self._dates[review].astype("datetime64[ns]"))
         table[["effect", "low", "high"]] = self.figures[review, contrast]
         return table[COLUMNS].reset_index(drop=True)
-
-    @cached_property
-    def _contrasts(self) -> pd.DataFrame:
-        tables = [
-            model.contrasts().join(pd.DataFrame(panel.series, columns=["branch", "product"]), on="row")
-            for panel, model in self._panels
-        ]
-        return pd.concat(tables) if tables else pd.DataFrame(columns=COLUMNS[1:-3])

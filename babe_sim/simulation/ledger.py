@@ -153,9 +153,7 @@ class Ledger(Stateful):
     def _cells(self, table: pd.DataFrame) -> tuple[tuple[Ints, Ints, Ints], pd.DataFrame]:
         """The rows of a table that have a place here, and their days, series and horizons."""
         day = pd.DatetimeIndex(self._history.dates[self._days]).get_indexer(table.date)
-        series = pd.MultiIndex.from_tuples(self._history.series).get_indexer(
-            table.set_index(["branch", "product"]).index
-        )
+        series = self._history.rows_of(table)
         kept = (day >= 0) & (series >= 0)
         return (day[kept], series[kept], table.horizon.to_numpy()[kept] - 1), table[kept]
 

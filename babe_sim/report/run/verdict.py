@@ -8,7 +8,7 @@ from babe_sim.report.columns import amount
 from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import SIGNIFICANCE, long_run_diebold_mariano, loss_differences
 from babe_sim.simulation.results import Results
-from babe_sim.studies.references import KEYS, NOISE_FLOOR, add_unadjusted, flattery, summary, weather_flattery
+from babe_sim.studies.references import NOISE_FLOOR, add_unadjusted, flattery, summary, weather_flattery
 
 RULE = '"same weekday last week"'
 
@@ -87,7 +87,7 @@ def _unfinished(results: Results) -> list[str]:
 def _last_week(results: Results, days: pd.DataFrame) -> pd.DataFrame:
     """The rule's forecasts. They come from the history, since its model need not have run."""
     history = results.scenario.history
-    rows = pd.MultiIndex.from_tuples(history.series).get_indexer(pd.MultiIndex.from_frame(days[KEYS[1:]]))
+    rows = history.rows_of(days)
     rule = history.same_weekday_last_week(results.scenario.settings.knowledge.late_days)[
         rows, history.dates.searchsorted(days.date.to_numpy())
     ]
