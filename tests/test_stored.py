@@ -63,6 +63,12 @@ def test_stored_forecasts_stay_as_issued_however_the_models_change(stored_run, t
         assert not fresh.forecast.head(len(stored)).equals(stored.forecast)
 
 
+def test_forecasts_stored_without_a_chance_took_it_for_granted_that_the_product_was_on_sale(tmp_path):
+    run("run", SCENARIO, "--resume", STORED / "run-3", "--out", tmp_path)
+    stored = pd.read_parquet(STORED / "run-3/forecasts.parquet").iloc[:, :5]
+    assert set(stored.merge(pd.read_parquet(tmp_path / "forecasts.parquet")).on_sale) == {1}
+
+
 def test_only_a_current_checkpoint_saves_the_replay(stored_run, days_lived, tmp_path):
     run("run", SCENARIO, "--resume", stored_run, "--out", tmp_path)
     assert days_lived == list(range(78 if stored_run.name == f"run-{FORMAT_VERSION}" else 0, 90))

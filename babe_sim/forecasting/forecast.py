@@ -13,12 +13,14 @@ from babe_sim.data.history import History, Series
 from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
 from babe_sim.forecasting.restore import simulation_at
 from babe_sim.models.protocol import QUANTILES
+from babe_sim.models.registry import MODELS
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.forecasters import model_names
 from babe_sim.simulation.model import Progress
 from babe_sim.storage.checkpoint import Checkpoint
 
 AMOUNTS = ["forecast", "mean", *QUANTILES]
+COLUMNS = ["date", "branch", "product", "horizon", *AMOUNTS, "open", "fallback", "inferred", "on_sale"]
 DECIMALS = 4
 """Amounts are rounded before they are added, so that the totals add up as they are written."""
 
@@ -65,12 +67,16 @@ def forecast(
         tables.append(issued[issued.model == model])
         progress((pool + 1) / len(longer.pools))
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
-    table = table[["date", "branch", "product", "horizon", *AMOUNTS, "open", "fallback"]]
-    table = table.round(dict.fromkeys(AMOUNTS, DECIMALS)).assign(inferred=_inferred(history, table, start))
+    table = table.round(dict.fromkeys([*AMOUNTS, "on_sale"], DECIMALS))
+    table = table.assign(inferred=_inferred(history, table, start))[COLUMNS]
     ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start:].any(axis=1)))
     notes = (
         *history.notes,
-        *_standstill(scenario.history, start),
+        *(
+            _off_sale(history, table, start)
+            if MODELS[model].infers_on_sale
+            else _standstill(scenario.history, start)
+        ),
         *_silence(scenario.history),
         *_notes(table, ended, scenario.settings.knowledge.late_days),
     )
@@ -86,11 +92,32 @@ def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:
     return [", ".join(names[flags]) for flags in unknown & table.open.to_numpy()[:, None]]
 
 
+def _off_sale(history: History, table: pd.DataFrame, start: int) -> list[str]:
+    """A note on the series that are probably not on sale for most of a week, which a day off is not."""
+    week = table[table.open & (table.horizon <= 7)]
+    rows, series = history.rows_of(week), len(history.series)
+    days, off = np.bincount(rows, minlength=series), np.bincount(rows, week.on_sale < 0.5, series)
+    # A shorter forecast may be of nothing but a day off, so the latest days make up its week.
+    latest = history.sales[:, max(start + table.horizon.max() - 7, 0) : start]
+    mostly = off + (latest == 0).sum(axis=1) > (days + (~np.isnan(latest)).sum(axis=1)) / 2
+    if not (names := [str(history.series[row]) for row in np.flatnonzero(mostly & (off > 0))]):
+        return []
+    return [
+        f"Probably not on sale: {some(names)}. On such days `forecast` is 0, and `mean` is weighed by the "
+        "chance of being on sale, `on_sale`."
+    ]
+
+
 def _standstill(history: History, start: int) -> list[str]:
-    """Zeros that may be a holiday or a stock-out look to the agents like a collapse in demand."""
+    """A warning of zeros that may be a holiday or a stock-out, and which a model takes for lost demand."""
     zeros, last_week = explain_zeros(history), slice(max(start - 7, 0), start)
-    rows = np.flatnonzero((zeros.idle | zeros.stocked_out)[:, last_week].any(axis=1))
-    if not len(rows):
+    unusual = (zeros.idle | zeros.stocked_out)[:, last_week]
+    if start >= 14:
+        # A weekday without sales in two weeks of trade running is a day off, however new the habit.
+        weeks = history.sales[:, start - 14 : start].reshape(-1, 2, 7)
+        traded = (np.count_nonzero(weeks > 0, axis=2) > 0).all(axis=1, keepdims=True)
+        unusual &= ~((weeks == 0).all(axis=1) & traded)
+    if not len(rows := np.flatnonzero(unusual.any(axis=1))):
         return []
     names = some([str(history.series[row]) for row in rows])
     return [

@@ -27,8 +27,10 @@ class EachSeries(Stateful):
                 f"The model {self._name!r} must return a Forecast with a number for each of the "
                 f"{len(window)} days. Use Forecast.around(numbers)."
             )
-        *fields, _ = zip(*answers, strict=True)
-        return Forecast(*map(np.array, fields))
+        amounts = map(np.array, zip(*(each[:4] for each in answers), strict=True))
+        if all(each.on_sale is None for each in answers):
+            return Forecast(*amounts)
+        return Forecast(*amounts)._replace(on_sale=np.array([each.chance_on_sale() for each in answers]))
 
     def learn(self, period: PanelObservation) -> None:
         for row, sales in enumerate(period.sales.tolist()):

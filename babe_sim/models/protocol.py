@@ -17,9 +17,9 @@ LEVELS = np.array(list(QUANTILES.values()))
 _LOWER = LEVELS < 0.5
 NO_INTERVAL = (np.nan,) * len(QUANTILES)
 
-FIELDS = ("estimate", "forecast", "mean", *QUANTILES)
+FIELDS = ("estimate", "forecast", "mean", *QUANTILES, "on_sale")
 """The last axis of an array of forecasts."""
-ESTIMATE, FORECAST, QUANTILE_FIELDS = 0, 1, slice(3, None)
+ESTIMATE, FORECAST, QUANTILE_FIELDS, ON_SALE = 0, 1, slice(3, -1), -1
 
 Part = Literal["network", "adjustment"]
 
@@ -112,6 +112,11 @@ class Forecast(NamedTuple):
     """With a last axis for `QUANTILES`."""
     receipt: Floats | None = None
     """With a last axis for the amounts that add up to the estimate, if the model `HasReceipts`."""
+    on_sale: Floats | None = None
+    """The chance that the product is on sale. A model that gives none takes it for granted."""
+
+    def chance_on_sale(self) -> Floats:
+        return np.broadcast_to(1.0 if self.on_sale is None else self.on_sale, np.shape(self.forecast))
 
     @classmethod
     def around(cls, forecast: ArrayLike, errors: ArrayLike = NO_INTERVAL) -> Self:

@@ -29,6 +29,8 @@ class Model:
     """Whether it gets the `Setup.record` of all days' drivers, and so has to keep to the barrier itself."""
     forward_only: bool = False
     """Whether it must learn its days in order of time."""
+    infers_on_sale: bool = False
+    """Whether it gives `Forecast.on_sale`, and so tells days with nothing on sale from a fall in demand."""
     is_baseline: bool = False
     """Whether it is there to be beaten."""
     is_rule: bool = False
@@ -61,7 +63,9 @@ class Model:
 
 
 MODELS = {
-    "dynamic": Model(Dynamic, "#0072b2", is_panel=True, precomputes=True, forward_only=True),
+    "dynamic": Model(
+        Dynamic, "#0072b2", is_panel=True, precomputes=True, forward_only=True, infers_on_sale=True
+    ),
     "classic": Model(Classic, "#d55e00"),
     "regression": Model(Regression, "#009e73", is_baseline=True),
     "seasonal-naive": Model(

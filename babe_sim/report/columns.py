@@ -9,6 +9,9 @@ import pandas as pd
 
 from babe_sim.data.history import Series
 
+SURELY_ON_SALE = 0.9
+"""Pages say nothing of a chance of being on sale from here up."""
+
 
 class Column(NamedTuple):
     heading: str
@@ -66,6 +69,14 @@ def amount(value: float) -> str:
 def quantity(value: float) -> str:
     """As `amount`, but a whole number has no decimals."""
     return f"{value:,.0f}" if value == round(value) else amount(value)
+
+
+def chance(value: float) -> str:
+    """
+    >>> chance(0.314), chance(0.002)
+    ('31%', 'under 1%')
+    """
+    return "under 1%" if value < 0.01 else f"{value:.0%}"
 
 
 def p_value(value: float) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Series
-from babe_sim.models.protocol import FORECAST, QUANTILE_FIELDS
+from babe_sim.models.protocol import FORECAST, ON_SALE, QUANTILE_FIELDS
 from babe_sim.models.state import Stateful, declare
 
 FEWEST_DAYS = 7
@@ -38,6 +38,7 @@ class Fallback(Stateful):
         for row in np.flatnonzero(new).tolist():
             if not self.days[row]:
                 forecasts[row] = self._typical(row)
+                forecasts[row, ..., ON_SALE] = 1
             wide = forecasts[row, ..., FORECAST, None] * SPREAD
             quantiles = forecasts[row, ..., QUANTILE_FIELDS]
             quantiles[:] = np.where(SPREAD < 1, np.fmin(quantiles, wide), np.fmax(quantiles, wide))

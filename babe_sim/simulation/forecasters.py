@@ -83,10 +83,10 @@ class Forecasters(Stateful):
         forecasts = np.empty((series, len(names), days, len(FIELDS)))
         receipts = np.empty((series, days, len(self.receipts.parts) if self.receipts else 0))
         for panel in (each for each in self.panels if each.name in names):
-            *fields, receipt = panel.forecaster.forecast(window.part(panel.rows))
-            forecasts[panel.rows, names.index(panel.name)] = np.dstack(fields)
+            answer = panel.forecaster.forecast(window.part(panel.rows))
+            forecasts[panel.rows, names.index(panel.name)] = np.dstack([*answer[:4], answer.chance_on_sale()])
             if self.receipts and panel.name == self.receipts.model:
-                receipts[panel.rows] = receipt
+                receipts[panel.rows] = answer.receipt
         fallback = self.fallback.cover(forecasts, self._history.listed[:, window.start : window.start + days])
         return Issued(
             np.where(window.open[:, None, :, None], np.maximum(forecasts, 0), 0), fallback, receipts

@@ -9,7 +9,7 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
-from babe_sim.models.protocol import ESTIMATE, FIELDS, FORECAST
+from babe_sim.models.protocol import ESTIMATE, FIELDS, FORECAST, ON_SALE
 from babe_sim.models.state import Stateful, declare
 
 MOST_ROWS = 50_000_000
@@ -82,6 +82,8 @@ class Ledger(Stateful):
         if len(forecasts):
             (day, series, ahead), rows = self._cells(forecasts)
             model = pd.Index(self._models).get_indexer(rows.model)
+            # The models of the releases that had no such column took it for granted.
+            rows = rows if "on_sale" in rows else rows.assign(on_sale=rows.open.astype(float))
             self.forecasts[day, series, model, ahead] = rows[list(FIELDS)]
             self.fallback[day, series, ahead] = rows.fallback
         if len(receipts):
@@ -108,10 +110,11 @@ class Ledger(Stateful):
             "horizon": ahead + 1,
             "estimate": fields[:, ESTIMATE],
             "adjustment": fields[:, FORECAST] - fields[:, ESTIMATE],
-            **{name: fields[:, i] for i, name in enumerate(FIELDS) if i != ESTIMATE},
+            **{name: fields[:, i] for i, name in enumerate(FIELDS[:ON_SALE]) if i != ESTIMATE},
             "actual": self.actual[day, series],
             "open": self._history.open[series, self._days[day]],
             "fallback": self.fallback[day, series, ahead],
+            "on_sale": fields[:, ON_SALE],
         }
         return pd.DataFrame(table, copy=False)
 

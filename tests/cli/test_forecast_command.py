@@ -112,6 +112,12 @@ def test_zeros_that_end_the_data_are_named_as_the_cause_of_a_low_forecast(shop):
     assert any("pull down the forecasts of wors at Harbour." in note for note in notes)
 
 
+def test_a_new_weekly_day_off_raises_no_warning_of_zeros(shop):
+    frame = shop(70, ["buns", "pies", "wors"])
+    frame.loc[(frame.date.dt.day_of_week == 6) & (frame.date > "2024-02-20"), "sales"] = 0
+    assert not any("zeros" in note for note in forecast(scenario_of(frame, models="naive")).notes)
+
+
 def test_coming_days_may_be_a_table_whose_dates_only_they_settle(shop):
     scenario = Scenario.from_frame(shop(62), models="dynamic")
     plain, spelt = (

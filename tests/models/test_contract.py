@@ -108,7 +108,7 @@ def test_grams_give_a_thousand_times_the_forecasts_of_kilograms(shop, replay, mo
     frame = shop(days=90)
     grams = frame.assign(sales=1000 * frame.sales)
     small, large = (replay(f, models=model, horizon=2).forecasts[FIELDS] for f in (frame, grams))
-    assert_frame_equal(1000 * small, large, rtol=1e-4)
+    assert_frame_equal((1000 * small).assign(on_sale=small.on_sale), large, rtol=1e-4)
 
 
 def test_a_new_driver_value_is_unknown_at_first(shop, replay, model):

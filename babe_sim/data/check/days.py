@@ -15,10 +15,14 @@ SPIKE = 10
 
 _IF_SHUT = "If the shop was shut, put 0 in a column called 'open'."
 _AS_UNKNOWN = "They count as unknown, not as zero. If nothing was sold, enter 0"
+_OFF_SALE = (
+    "The default model works out that nothing was on sale, and keeps its level. The other models, and the "
+    "scores, count them as days when nobody bought."
+)
 _ADVICE = {
     "missing": f"{_AS_UNKNOWN}, or give --absent zero. {_IF_SHUT}",
     "empty": f"{_AS_UNKNOWN}.",
-    "idle": f"They count as open days without customers. {_IF_SHUT}",
+    "idle": f"{_OFF_SALE} {_IF_SHUT}",
     "returns": "These negative days are kept, though no forecast goes below zero.",
     "spike": "They are kept. Correct any that were mistyped.",
     "closed": "Closed days are forecast as 0, and neither learnt nor scored.",
@@ -66,8 +70,7 @@ def _stock_outs(history: History, zeros: Zeros) -> Finding:
     return Finding(
         "stock-out",
         f"{counted(len(table), 'suspected stock-out')}{where}: runs of zeros too long for the usual sales.",
-        "They count as days when nobody bought, which pulls forecasts down. If there was nothing to sell, "
-        "empty those sales cells.",
+        f"{_OFF_SALE} If there was nothing to sell, empty those sales cells.",
         tuple(examples),
         True,
         zeros.stocked_out,

@@ -10,7 +10,7 @@ from babe_sim.arrays import Floats, Ints
 from babe_sim.forecasting.explain import Explanation
 from babe_sim.models.dynamic.components import USUAL_LEVEL, driver_part
 from babe_sim.models.registry import model
-from babe_sim.report.columns import Column
+from babe_sim.report.columns import SURELY_ON_SALE, Column, chance
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import numbers
 from babe_sim.report.page import render
@@ -52,6 +52,8 @@ def sentences(found: Explanation) -> list[str]:
     said = [f"The 80% interval is {_written(found, issued.q10)} to {_written(found, issued.q90)}."]
     if not np.isnan(issued.actual):
         said[0] += f" Sales were {issued.actual:,.10g}."
+    if issued.on_sale < SURELY_ON_SALE:
+        said.append(f"The chance that it is on sale that day is {chance(issued.on_sale)}.")
     if issued.fallback:
         said.append("The series has under a week of sales, so this is a rough fallback forecast.")
     if unknown := [name for name, value in found.drivers.items() if value is None]:

@@ -1,5 +1,6 @@
 """The coming days as files and as a page."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from babe_sim.data.history import Series
 from babe_sim.forecasting.forecast import ForecastResult
-from babe_sim.report.columns import Column, amount, named, short_date
+from babe_sim.report.columns import SURELY_ON_SALE, Column, amount, chance, named, short_date
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.forecast import interval_band
 from babe_sim.report.page import render
@@ -53,14 +54,30 @@ def _page(result: ForecastResult) -> str:
         charts={name: _chart(result, table[table.series == name]) for name in largest[:MOST_CHARTS]},
         series=len(largest),
         grids={by: _grid(table, by) for by in (*groups, "series")},
+        chances=_chances(table),
         most_rows=MOST_ROWS,
     )
+
+
+def _day_columns(days: pd.Index, write: Callable[[float], str]) -> dict[str, Column]:
+    return {f"{day:%F}": Column(f"{day:%a}", write, f"{day.day} {day:%b}") for day in days}
+
+
+def _chances(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Column]] | None:
+    """The chances of being on sale, for the series and open days on which that is in doubt."""
+    doubtful = table[table.open & (table.on_sale < SURELY_ON_SALE)]
+    if doubtful.empty:
+        return None
+    chances = doubtful.pivot_table("on_sale", "series", "date")
+    columns = _day_columns(chances.columns, lambda value: "" if np.isnan(value) else chance(value))
+    shown = chances.set_axis(list(columns), axis=1).reset_index(names="name")
+    return shown, {"name": Column("Series"), **columns}
 
 
 def _grid(table: pd.DataFrame, by: str) -> tuple[pd.DataFrame, dict[str, Column]]:
     """The means, with a column for each day."""
     means = table.pivot_table("mean", by, "date", "sum", fill_value=0)
-    columns = {f"{day:%F}": Column(f"{day:%a}", amount, f"{day.day} {day:%b}") for day in means.columns}
+    columns = _day_columns(means.columns, amount)
     means = means.set_axis(list(columns), axis=1).assign(total=means.sum(axis=1))
     shown = means.nlargest(MOST_ROWS, "total").sort_index()
     shown = pd.concat([shown, means.sum().to_frame("Total").T]) if len(means) > 1 else shown
