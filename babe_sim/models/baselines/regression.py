@@ -7,6 +7,7 @@ from babe_sim.data.history import Driver
 from babe_sim.models.baselines.least_squares import enough_days, fit_line
 from babe_sim.models.baselines.spread import error_quantiles
 from babe_sim.models.memory import CAPACITY, Memory
+from babe_sim.models.outliers import outliers
 from babe_sim.models.protocol import QUANTILES, Days, Forecast, Observation, Setup
 from babe_sim.models.state import Stateful, declare
 
@@ -119,6 +120,7 @@ class Regression(Stateful):
         if self._fit is None:
             # Room is left for the waiting days, so that a full memory does not lose fitted days to them.
             rows = self.memory.rows[: len(self.memory) - self.waiting][REFIT_DAYS - CAPACITY :]
+            rows = rows[~outliers(self._drivers, rows)]
             self._fit = Fit(self._drivers, values=rows[:, 1:], sales=rows[:, 0])
         fit, values = self._fit, days.values
         errors = [fit.errors(unknown) for unknown in np.isnan(values)]

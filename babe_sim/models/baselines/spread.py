@@ -5,10 +5,14 @@ from functools import lru_cache
 import numpy as np
 
 from babe_sim.arrays import Floats
+from babe_sim.models.outliers import apart
 from babe_sim.models.protocol import LEVELS
 
 FEWEST_ERRORS = 3
 """Fewer errors than this say nothing of the spread. More would keep a new series vague for longer."""
+
+ROBUST_ERRORS = 31
+"""From this many errors on, no quantile reaches the three largest or smallest."""
 
 
 def error_quantiles(errors: Floats, typical_sales: float) -> Floats:
@@ -19,6 +23,8 @@ def error_quantiles(errors: Floats, typical_sales: float) -> Floats:
     >>> error_quantiles(np.array([]), typical_sales=50)
     array([-40., -20.,  20.,  40.])
     """
+    if len(errors) < ROBUST_ERRORS:
+        errors = errors[~(apart(errors) | apart(-errors))]
     if len(errors) < FEWEST_ERRORS:
         return abs(typical_sales) * (2 * LEVELS - 1)
     return _interpolation(len(errors)).dot(np.sort(errors))

@@ -7,7 +7,8 @@ from babe_sim.mining.discretise import UNKNOWN
 from babe_sim.models.classic.binning import Binning
 from babe_sim.models.classic.kernel import add_errors
 from babe_sim.models.classic.network import DiscreteNetwork, Posterior
-from babe_sim.models.memory import Memory
+from babe_sim.models.memory import CAPACITY
+from babe_sim.models.outliers import GAP, ScreenedMemory
 from babe_sim.models.protocol import Forecast, Observation, bracket
 from babe_sim.models.state import Stateful, declare
 
@@ -15,11 +16,11 @@ from babe_sim.models.state import Stateful, declare
 class LikeDaysAdjustment(Stateful):
     """Adds the network's mean error on like days. It keeps the errors, to count them again in new bins."""
 
-    STATE = declare("errors", "table")
+    STATE = declare("memory", "estimates", "table")
 
     def __init__(self, network: DiscreteNetwork, forgetting: float) -> None:
         self._network, self._forgetting = network, forgetting
-        self.errors = Memory(len(network.drivers))
+        self.memory, self.estimates = ScreenedMemory(network.drivers), np.empty(0)
         self._binning: Binning | None = None
         self._follow_bins()
 
@@ -30,9 +31,10 @@ class LikeDaysAdjustment(Stateful):
 
     def learn(self, period: Observation, hindcast: Posterior | None) -> None:
         if hindcast:
-            error = period.sales - hindcast.mean
-            self.errors.add(period._replace(sales=error[0]))
-            self.table.learn(hindcast.states, error)
+            self.estimates = np.concatenate([self.estimates[1 - CAPACITY :], hindcast.mean])
+            self.table.learn(hindcast.states, period.sales - hindcast.mean)
+            if self.memory.add(period):
+                self._binning = None  # Other days are outliers now.
         self._follow_bins()
 
     def skip(self, period: Observation) -> None:
@@ -42,9 +44,13 @@ class LikeDaysAdjustment(Stateful):
         """Count the errors again whenever the network has cut new bins."""
         if self._binning is self._network.binning:
             return
-        self._binning, rows = self._network.binning, self.errors.rows
+        self._binning, rows = self._network.binning, self.memory.rows
+        estimates = self.estimates[self.memory.trusted]
+        # An estimate far above any sales came from an outlier, before that was known for one.
+        is_fair = estimates <= GAP * np.abs(rows[:, 0]).max(initial=0)
+        values, errors = rows[is_fair, 1:], (rows[:, 0] - estimates)[is_fair]
         self.table = ErrorTable(self._binning.sizes[1:], self._forgetting)
-        self.table.learn(self._binning.states(np.nan, rows[:, 1:])[:, 1:], rows[:, 0])
+        self.table.learn(self._binning.states(np.nan, values)[:, 1:], errors)
 
 
 class ErrorTable(Stateful):

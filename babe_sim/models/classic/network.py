@@ -10,7 +10,7 @@ from babe_sim.models.classic import structure
 from babe_sim.models.classic.binning import Binning, SalesBins
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.classic.tables import SALES, CountTables, Parents
-from babe_sim.models.memory import Memory
+from babe_sim.models.outliers import ScreenedMemory
 from babe_sim.models.protocol import LEVELS, Days, Observation
 from babe_sim.models.state import Stateful, declare
 
@@ -38,7 +38,7 @@ class DiscreteNetwork(Stateful):
     def __init__(self, drivers: tuple[Driver, ...], settings: ClassicSettings) -> None:
         self.drivers, self._settings = drivers, settings
         self.names = ["sales", *(driver.name for driver in drivers)]
-        self.memory = Memory(len(drivers))
+        self.memory = ScreenedMemory(drivers)
         self.learnt, self.rebin_at, self.search_at = 0, 1, SEARCH_DAYS[0]
         edges = settings.edges
         parents = structure.naive(len(self.names)) if edges is None else structure.declared(edges, self.names)
@@ -57,9 +57,9 @@ class DiscreteNetwork(Stateful):
 
     def learn(self, period: Observation) -> None:
         states = self.binning.states(period.sales, period.day.values)
-        self.memory.add(period)
+        is_revised = self.memory.add(period)
         self.learnt += 1
-        if self.learnt >= self.rebin_at or (states == self.binning.spare).any():
+        if is_revised or self.learnt >= self.rebin_at or (states == self.binning.spare).any():
             self._rebuild()
         else:
             self._count(states, np.array([period.sales]))
