@@ -31,6 +31,8 @@ class Model:
     """Whether it must learn its days in order of time."""
     infers_on_sale: bool = False
     """Whether it gives `Forecast.on_sale`, and so tells days with nothing on sale from a fall in demand."""
+    has_priors: bool = False
+    """Whether its intervals are honest from a series' first day of sales, and so need no fallback."""
     is_baseline: bool = False
     """Whether it is there to be beaten."""
     is_rule: bool = False
@@ -64,7 +66,13 @@ class Model:
 
 MODELS = {
     "dynamic": Model(
-        Dynamic, "#0072b2", is_panel=True, precomputes=True, forward_only=True, infers_on_sale=True
+        Dynamic,
+        "#0072b2",
+        is_panel=True,
+        precomputes=True,
+        forward_only=True,
+        infers_on_sale=True,
+        has_priors=True,
     ),
     "classic": Model(Classic, "#d55e00"),
     "regression": Model(Regression, "#009e73", is_baseline=True),

@@ -1,13 +1,16 @@
 """Pools: the groups of series within which agents share experience."""
 
 import numpy as np
-import pandas as pd
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import History
+from babe_sim.models.baselines.siblings import ANY_PRODUCT, SAME_PRODUCT, UNKNOWN, like_siblings
 
 POOL_SERIES = 64
 """More neighbours teach an agent more, and make the work harder to spread over processes."""
+
+LENT_DAYS = 364
+"""What other pools lend is fixed long before it is used, so it must not be one season's."""
 
 
 def pools(history: History) -> list[Ints]:
@@ -17,13 +20,23 @@ def pools(history: History) -> list[Ints]:
 
 
 def sales_elsewhere(history: History, days: int, pools: list[Ints]) -> Floats:
-    """By series: the middle daily sales, in the first `days`, of its product's series, and of all.
+    """By series: what `like_siblings` makes of the first `days` of its product's series, and of all.
 
     A later pool may hold nothing but newcomers, so their first forecasts come from further afield. The first
-    pool's are NaN: it goes by its own series, as it did before there was a second.
+    pool's are NaN: it goes by its own series, as it did before there was a second. So are those of the series
+    that have begun by then.
     """
-    daily = pd.DataFrame(history.sales[:, : max(days, 0)]).mean(axis=1)
-    of_product = daily.groupby(np.array([series.product for series in history.series])).transform("median")
-    typical = np.column_stack([of_product, np.full(len(daily), daily.dropna().median())])
-    typical[pools[0]] = np.nan
-    return typical
+    found, past = np.tile(UNKNOWN, (len(history.series), 2, 1, 1)), history.sales[:, : max(days, 0)]
+    waiting = np.count_nonzero(~np.isnan(past), axis=1) == 0
+    waiting[pools[0]] = False
+    if waiting.any():
+        latest = np.arange(past.shape[1])[-LENT_DAYS:]
+        sales = np.full((len(past), LENT_DAYS), np.nan)
+        sales[:, history.dates[latest].astype(np.int64) % LENT_DAYS] = past[:, latest]
+        products = np.array([series.product for series in history.series])
+        for product in np.unique(products[waiting]):
+            found[waiting & (products == product), 0] = like_siblings(
+                sales[products == product], SAME_PRODUCT
+            )
+        found[waiting, 1] = like_siblings(sales, ANY_PRODUCT)
+    return found

@@ -121,7 +121,7 @@ class Scenario:
         if self.lent is not None:
             return self.lent
         if len(self.pools) == 1:
-            return np.full((len(self.history.series), 2), np.nan)
+            return sales_elsewhere(self.history, 0, self.pools)
         return sales_elsewhere(
             self.world().history, first_origin - self.settings.knowledge.late_days, self.pools
         )

@@ -1,23 +1,29 @@
-"""Honest forecasts for a series that is too new for any model."""
+"""Honest forecasts for a series that is too new for its models."""
 
 import numpy as np
+from scipy.special import stdtrit
 
-from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.history import Series
-from babe_sim.models.protocol import FORECAST, ON_SALE, QUANTILE_FIELDS
+from babe_sim.models.baselines.siblings import ANY_PRODUCT, SAME_PRODUCT, like_siblings
+from babe_sim.models.outliers import apart
+from babe_sim.models.protocol import FORECAST, LEVELS, ON_SALE, QUANTILE_FIELDS, bracket
 from babe_sim.models.state import Stateful, declare
 
 FEWEST_DAYS = 7
 """Until a series has this many days of sales, its forecasts are fallbacks."""
 
-SPREAD = np.array([0, 0.5, 1.5, 3])
-"""A fallback's quantiles reach at least these multiples of its forecast."""
+RECENT_DAYS = 28
+"""The siblings' days that a newcomer goes by. More give a steadier week, and a staler level."""
+
+PRIOR_SPREAD, PRIOR_DAYS = 0.2, 2
+"""How far the root of a day's sales strays, as a share of its mean, and how many days that is worth."""
 
 
 class Fallback(Stateful):
-    """Widens a new series' intervals and, before its first sales, borrows its forecast from the others."""
+    """Borrows a series' forecast until its first sales, and then gives the intervals of its first week."""
 
-    STATE = declare(days="series", totals="series")
+    STATE = declare(days="series", recent="series slot")
 
     def __init__(self, series: tuple[Series, ...], pools: list[Ints], elsewhere: Floats) -> None:
         self._elsewhere = elsewhere
@@ -26,31 +32,47 @@ class Fallback(Stateful):
         for number, rows in enumerate(pools):
             self._pool[rows] = number
         self.days = np.zeros(len(series), dtype=np.int64)
-        self.totals = np.zeros(len(series))
+        self.recent = np.full((len(series), RECENT_DAYS), np.nan)
+        """The latest known sales, each in the slot of its date modulo `RECENT_DAYS`."""
 
-    def watch(self, sales: Floats) -> None:
+    def watch(self, date: np.datetime64, sales: Floats) -> None:
         self.days += (known := ~np.isnan(sales))
-        self.totals += np.where(known, sales, 0)
+        self.recent[known, date.astype(np.int64) % RECENT_DAYS] = sales[known]
 
-    def cover(self, forecasts: Floats, listed: Flags) -> Flags:
-        """Overwrite the forecasts of new series that are listed on any of the days, and say which."""
+    def cover(self, forecasts: Floats, dates: Dates, listed: Flags, helped: Flags) -> Flags:
+        """Overwrite the forecasts of new series that are listed on any of the days, and say which.
+
+        Once a series has sales, only the models that are `helped` change, and only their quantiles.
+        """
         new = (self.days < FEWEST_DAYS) & listed.any(axis=1)
         for row in np.flatnonzero(new).tolist():
+            own, sales = forecasts[row], self.recent[row]
             if not self.days[row]:
-                forecasts[row] = self._typical(row)
-                forecasts[row, ..., ON_SALE] = 1
-            wide = forecasts[row, ..., FORECAST, None] * SPREAD
-            quantiles = forecasts[row, ..., QUANTILE_FIELDS]
-            quantiles[:] = np.where(SPREAD < 1, np.fmin(quantiles, wide), np.fmax(quantiles, wide))
+                borrowed = self._borrowed(row)[dates.astype(np.int64) % 7]
+                own[..., : QUANTILE_FIELDS.start] = borrowed[:, :1]
+                own[..., QUANTILE_FIELDS], own[..., ON_SALE] = borrowed[:, 1:], 1
+            else:
+                centre = np.maximum(own[helped, :, FORECAST], 0)
+                own[helped, :, QUANTILE_FIELDS] = bracket(centre, first_week_quantiles(sales))
         return new
 
-    def _typical(self, row: int) -> float:
-        """The middle daily sales of the same product, or else of all. Other pools' figures come first."""
-        selling = (self.days > 0) & (self._pool == self._pool[row])
-        circles = selling & (self._products == self._products[row]), selling
-        for peers, elsewhere in zip(circles, self._elsewhere[row], strict=True):
-            if not np.isnan(elsewhere):
-                return max(float(elsewhere), 0)
-            if peers.any():
-                return max(float(np.median(self.totals[peers] / self.days[peers])), 0)
-        return 0
+    def _borrowed(self, row: int) -> Floats:
+        """What `like_siblings` says of the same product, or else of all. Other pools' figures come first."""
+        pool = self._pool == self._pool[row]
+        circles = pool & (self._products == self._products[row]), pool
+        for peers, doubt, elsewhere in zip(
+            circles, (SAME_PRODUCT, ANY_PRODUCT), self._elsewhere[row], strict=True
+        ):
+            found = like_siblings(self.recent[peers], doubt) if np.isnan(elsewhere).any() else elsewhere
+            if not np.isnan(found).any():
+                return found
+        return np.zeros_like(found)
+
+
+def first_week_quantiles(sales: Floats) -> Floats:
+    """Those of Student's predictive distribution on the root scale, from a few days and a prior."""
+    roots = np.sqrt(np.maximum(sales[~np.isnan(sales) & ~apart(np.abs(sales))], 0))
+    days, mean = len(roots), roots.mean()
+    freedom = PRIOR_DAYS + days - 1
+    variance = (PRIOR_DAYS * (PRIOR_SPREAD * mean) ** 2 + days * roots.var()) / freedom
+    return np.maximum(mean + stdtrit(freedom, LEVELS) * np.sqrt(variance * (1 + 1 / days)), 0) ** 2

@@ -87,7 +87,10 @@ class Forecasters(Stateful):
             forecasts[panel.rows, names.index(panel.name)] = np.dstack([*answer[:4], answer.chance_on_sale()])
             if self.receipts and panel.name == self.receipts.model:
                 receipts[panel.rows] = answer.receipt
-        fallback = self.fallback.cover(forecasts, self._history.listed[:, window.start : window.start + days])
+        listed = self._history.listed[:, window.start : window.start + days]
+        helped = np.array([name not in MODELS or not MODELS[name].has_priors for name in names])
+        fallback = self.fallback.cover(forecasts, window.dates, listed, helped)
+        receipts[self.fallback.days == 0] = 0
         return Issued(
             np.where(window.open[:, None, :, None], np.maximum(forecasts, 0), 0), fallback, receipts
         )
@@ -96,7 +99,7 @@ class Forecasters(Stateful):
         for panel in self.panels:
             if not np.isnan(sales := period.sales[panel.rows]).all():
                 panel.forecaster.learn(PanelObservation(period.day.part(panel.rows), sales, period.frozen))
-        self.fallback.watch(period.sales)
+        self.fallback.watch(period.day.dates[0], period.sales)
 
     def with_rounded_estimates(self, forecasts: Floats) -> Floats:
         """One day's forecasts, so that rounding is not credited to an adjustment. Borrowed ones stay."""
