@@ -28,6 +28,9 @@ NEW_EVENT = 5
 NEARBY_DAYS = 15
 """The usual sales are the median of this many days with sales."""
 
+WORTH_JUDGING = 4
+"""Times the recent sales. A lower bar catches milder outliers as they come, and costs time."""
+
 YOUNG_DAYS = 28
 """Up to here any day may change a verdict, since there is little to judge by."""
 
@@ -102,12 +105,12 @@ class ScreenedMemory(Stateful):
 
     def add(self, observation: Observation) -> bool:
         """Remember a day, and say whether it is an outlier or has changed an earlier day's verdict."""
-        recent = sorted(sales for sales in self.memory.rows[-NEARBY_DAYS:, 0].tolist() if sales)
+        sales, recent = observation.sales, sorted(filter(None, self.memory.rows[-NEARBY_DAYS:, 0].tolist()))
         self.memory.add(observation)
         self.trusted = before = np.concatenate([self.trusted[1 - CAPACITY :], [True]])
-        # Judging every day would take longer than learning it.
-        is_usual = recent and 1 / GAP < observation.sales / recent[len(recent) // 2] < GAP
-        if observation.sales == 0 or (is_usual and len(before) > YOUNG_DAYS):
+        # Judging takes longer than learning, so it waits for a day that may be an outlier, or settle one.
+        is_usual = len(recent) > 2 * LONGEST_RUN and 0 < sales < WORTH_JUDGING * recent[len(recent) // 2]
+        if sales == 0 or (is_usual and len(before) > YOUNG_DAYS and before[-2]):
             return False
         self.trusted = ~outliers(self._drivers, self.memory.rows)
         return bool((self.trusted != before).any())
