@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Floats, Ints
+from babe_sim.arrays import Ints
 from babe_sim.data.drivers.leaks import require_answers, without_leaks
 from babe_sim.data.history import History
 from babe_sim.data.tables.table import column_name
@@ -21,7 +21,7 @@ from babe_sim.environment.world import World
 from babe_sim.errors import InputError
 from babe_sim.scenario import loading
 from babe_sim.scenario.checks import check_attributes, check_interventions, check_length
-from babe_sim.scenario.pools import pools, sales_elsewhere
+from babe_sim.scenario.pools import Lent, pools, sales_elsewhere
 from babe_sim.scenario.settings import Settings
 
 REHEARSAL_DAYS = 28
@@ -41,8 +41,8 @@ class Scenario:
     """The first scored day, where a checkpoint has fixed it."""
     folder: Path = Path()
     """Where the paths in the settings start from."""
-    lent: Floats | None = None
-    """If this is one pool of several: what `elsewhere` gave for its series in the whole scenario."""
+    lent: Lent | None = None
+    """If this is a `part`: what `elsewhere` gave for its series in the whole scenario."""
 
     @classmethod
     def load(cls, source: str | Path, **settings: Any) -> Self:
@@ -86,7 +86,7 @@ class Scenario:
     @cached_property
     def pools(self) -> list[Ints]:
         """The rows of each group of series whose agents share experience."""
-        return pools(self.history)
+        return [np.arange(len(self.history.series))] if self.lent else pools(self.history)
 
     def pool_of(self, row: int) -> int:
         return next(number for number, rows in enumerate(self.pools) if row in rows)
@@ -116,15 +116,12 @@ class Scenario:
         days = np.arange(len(self.history.dates))
         return Split(days, days[self.first_scored :], days[self._first_origin :], self.settings.horizon)
 
-    def elsewhere(self, first_origin: int) -> Floats:
-        """By series, what the whole business says of its usual sales by that morning, or NaN."""
-        if self.lent is not None:
+    def elsewhere(self, first_origin: int) -> Lent:
+        """What the whole business says of each series' usual sales by that morning."""
+        if self.lent:
             return self.lent
-        if len(self.pools) == 1:
-            return sales_elsewhere(self.history, 0, self.pools)
-        return sales_elsewhere(
-            self.world().history, first_origin - self.settings.knowledge.late_days, self.pools
-        )
+        history = self.world().history if len(self.pools) > 1 else self.history  # A lone pool borrows none.
+        return sales_elsewhere(history, first_origin, self.settings.knowledge.late_days, self.pools)
 
     def require_answers(self) -> None:
         """Raise if a column may or may not be known ahead. A checkpoint goes on as it began, without it."""
@@ -157,9 +154,9 @@ class Scenario:
         return fixed._prepared(self.name) if self.as_read and day != self.first_scored else fixed
 
     def part(self, rows: Ints) -> Self:
-        """Some of the series, such as a pool."""
+        """Some of the series, as one pool, however they would be grouped without the others."""
         self.require_answers()
-        lent = self._lendable[rows]
+        lent = self._lendable._replace(sales=self._lendable.sales[rows])
         return replace(
             self, history=self.history.part(rows), as_read=None, pinned=self.first_scored, lent=lent
         )
@@ -192,7 +189,7 @@ class Scenario:
         return max(self.first_scored - max(self.settings.horizon - 1, REHEARSAL_DAYS), 0)
 
     @cached_property
-    def _lendable(self) -> Floats:
+    def _lendable(self) -> Lent:
         return self.elsewhere(self._first_origin)
 
     @classmethod

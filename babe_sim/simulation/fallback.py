@@ -9,6 +9,7 @@ from babe_sim.models.baselines.siblings import ANY_PRODUCT, SAME_PRODUCT, like_s
 from babe_sim.models.outliers import apart
 from babe_sim.models.protocol import FORECAST, LEVELS, ON_SALE, QUANTILE_FIELDS, bracket
 from babe_sim.models.state import Stateful, declare
+from babe_sim.scenario.pools import Lent
 
 FEWEST_DAYS = 7
 """Until a series has this many days of sales, its forecasts are fallbacks."""
@@ -25,7 +26,7 @@ class Fallback(Stateful):
 
     STATE = declare(days="series", recent="series slot")
 
-    def __init__(self, series: tuple[Series, ...], pools: list[Ints], elsewhere: Floats) -> None:
+    def __init__(self, series: tuple[Series, ...], pools: list[Ints], elsewhere: Lent) -> None:
         self._elsewhere = elsewhere
         self._products = np.unique([each.product for each in series], return_inverse=True)[1]
         self._pool = np.zeros(len(series))
@@ -48,7 +49,7 @@ class Fallback(Stateful):
         for row in np.flatnonzero(new).tolist():
             own, sales = forecasts[row], self.recent[row]
             if not self.days[row]:
-                borrowed = self._borrowed(row)[dates.astype(np.int64) % 7]
+                borrowed = self._borrowed(row, dates[0])[dates.astype(np.int64) % 7]
                 own[..., : QUANTILE_FIELDS.start] = borrowed[:, :1]
                 own[..., QUANTILE_FIELDS], own[..., ON_SALE] = borrowed[:, 1:], 1
             else:
@@ -56,14 +57,15 @@ class Fallback(Stateful):
                 own[helped, :, QUANTILE_FIELDS] = bracket(centre, first_week_quantiles(sales))
         return new
 
-    def _borrowed(self, row: int) -> Floats:
+    def _borrowed(self, row: int, morning: np.datetime64) -> Floats:
         """What `like_siblings` says of the same product, or else of all. Other pools' figures come first."""
         pool = self._pool == self._pool[row]
         circles = pool & (self._products == self._products[row]), pool
         for peers, doubt, elsewhere in zip(
-            circles, (SAME_PRODUCT, ANY_PRODUCT), self._elsewhere[row], strict=True
+            circles, (SAME_PRODUCT, ANY_PRODUCT), self._elsewhere.sales[row], strict=True
         ):
-            found = like_siblings(self.recent[peers], doubt) if np.isnan(elsewhere).any() else elsewhere
+            is_lent = morning >= self._elsewhere.since and not np.isnan(elsewhere).any()
+            found = elsewhere if is_lent else like_siblings(self.recent[peers], doubt)
             if not np.isnan(found).any():
                 return found
         return np.zeros_like(found)

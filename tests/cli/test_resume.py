@@ -170,9 +170,12 @@ def test_planned_days_may_be_revised_and_get_their_sales(command, sales):
     assert_same_results("whole", "resumed")
 
 
-@pytest.mark.parametrize("pool_size", [2, 3, 64], ids=["last pool", "new pool", "only pool"])
-def test_a_new_series_moves_nobody_and_makes_nobody_relearn(command, shop, monkeypatch, pool_size):
+@pytest.mark.parametrize(
+    ("pool_size", "growth"), [(1, 4), (3, 1), (64, 4)], ids=["first pool of three", "new pool", "only pool"]
+)
+def test_a_new_series_moves_nobody_and_makes_nobody_relearn(command, shop, monkeypatch, pool_size, growth):
     monkeypatch.setattr(pools, "POOL_SERIES", pool_size)
+    monkeypatch.setattr(pools, "GROWTH", growth)
     frame = shop(days=100, products=["a bun", "pies", "tarts", "wors"])
     frame[["date", "heat", "sky"]].drop_duplicates().to_csv("weather.csv", index=False)
     frame = frame.drop(columns=["heat", "sky"])
@@ -195,6 +198,7 @@ def test_a_new_series_moves_nobody_and_makes_nobody_relearn(command, shop, monke
     assert (status, "relearn" in output) == (0, False)
     assert "New since the checkpoint: a bun at Harbour." in output
     assert min(day for series, day in lived if series > 1) == 81
+    assert sum(day == 0 for _, day in lived) == (growth == 1)
 
     command("run", "shop.csv", *options, "--test-days", 40, "--out", "whole")
     command("run", "without.csv", *options, "--test-days", 40, "--out", "without")

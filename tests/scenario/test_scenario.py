@@ -77,16 +77,9 @@ def test_many_planned_days_do_not_crowd_out_the_scored_ones(shop, planned, first
     assert Scenario.from_frame(frame).first_scored == first_scored
 
 
-def test_pools_are_filled_in_order_of_first_day_and_then_of_name(shop, monkeypatch):
-    monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 2)
-    frame = shop(products=list("abcde"))
-    first = frame["product"].map({"a": 30, "b": 0, "c": 10, "d": 0, "e": 0})
-    scenario = Scenario.from_frame(frame[frame.index % 70 >= first])
-    pools = ["".join(scenario.history.series[row].product for row in rows) for rows in scenario.pools]
-    assert pools == ["bd", "ce", "a"]
-
-
-@pytest.mark.parametrize("pool_size", [2, 5, 64], ids=["alone", "beside one branch", "beside all"])
+@pytest.mark.parametrize(
+    "pool_size", [1, 2, 64], ids=["beside one series", "beside one branch", "beside all"]
+)
 def test_a_new_branch_starts_from_its_products_middle_sales_whatever_its_pool(
     shop, replay, monkeypatch, pool_size
 ):

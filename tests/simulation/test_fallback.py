@@ -12,6 +12,7 @@ from babe_sim.simulation.fallback import first_week_quantiles
 @pytest.mark.parametrize("pool_size", [3, 64], ids=["in a pool of its own", "beside them"])
 def test_a_planned_branch_has_its_chains_week_whatever_their_typos_and_days_off(monkeypatch, pool_size):
     monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", pool_size)
+    monkeypatch.setattr("babe_sim.scenario.pools.GROWTH", 1)
     dates = pd.date_range("2024-01-01", periods=77)
     week = np.where(dates.day_of_week == 6, 3.0, 1)
     sales = pd.DataFrame({"A": 50 * week, "B": 100 * week, "C": 200 * week, "New": np.nan}, dates)
@@ -24,6 +25,15 @@ def test_a_planned_branch_has_its_chains_week_whatever_their_typos_and_days_off(
     assert table.fallback.all()
     assert (table.q10 / table.forecast).between(0.3, 0.5).all()
     assert (table.q90 / table.forecast).between(2, 3).all()
+
+
+def test_a_pool_of_newcomers_borrows_the_first_weeks_sales_once_they_are_known(shop, replay, monkeypatch):
+    monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 1)
+    monkeypatch.setattr("babe_sim.scenario.pools.GROWTH", 1)
+    frame = shop(30).assign(sales=30).drop(range(8))
+    ledger = replay(frame, models="naive", test_days=23, horizon=3).forecasts
+    first = ledger[(ledger["product"] == "pies") & (ledger.date == "2024-01-09")]
+    assert dict(zip(first.horizon, first.forecast, strict=True)) == {1: 30, 2: 30, 3: 0}
 
 
 def test_four_in_five_newcomers_days_fall_within_the_borrowed_interval():
