@@ -61,9 +61,14 @@ def forecast(
     scenario, checkpoint = resumed(scenario, checkpoint)
     model, start = model_names(scenario.settings.models, {})[0], first_coming_day(scenario.history)
     longer = with_coming_days(configure_for_horizon(scenario, model, days, checkpoint), days, coming)
-    history, tables = longer.history, []
+    history, tables, untried = longer.history, [], []
     for pool in range(len(longer.pools)):
-        issued = simulation_at(longer, start, pool, checkpoint, scenario).coming(days).forecasts
+        simulation = simulation_at(longer, start, pool, checkpoint, scenario)
+        issued, window = (
+            simulation.coming(days).forecasts,
+            simulation.model.environment.drivers(start, start + days),
+        )
+        untried += simulation.model.forecasters.untried(model, window)
         tables.append(issued[issued.model == model])
         progress((pool + 1) / len(longer.pools))
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
@@ -78,6 +83,7 @@ def forecast(
             else _standstill(scenario.history, start)
         ),
         *_silence(scenario.history),
+        *_untried(untried),
         *_notes(table, ended, scenario.settings.knowledge.late_days),
     )
     return ForecastResult(scenario, model, table, ended, notes)
@@ -124,6 +130,14 @@ def _standstill(history: History, start: int) -> list[str]:
         f"Unusual zeros in the last week pull down the forecasts of {names}. "
         "If the shop was shut, put 0 in a column called 'open'. If there was nothing to sell, empty those "
         "sales cells."
+    ]
+
+
+def _untried(untried: list[tuple[str, Series]]) -> list[str]:
+    return [
+        f"Nothing has sold with {driver} set like this, so its effect is unknown and the range is wider: "
+        f"{some([str(series) for name, series in sorted(untried) if name == driver])}."
+        for driver in sorted({name for name, _ in untried})
     ]
 
 

@@ -165,6 +165,8 @@ class Setup:
     """The scenario's table that has the model's name, if there is one."""
     record: SeriesDrivers | None = None
     """Only for a model that the registry lets precompute."""
+    feasts: tuple[Dates, ...] = ()
+    """For a panel model, if the scenario names a country: its feasts' first days, to past the history."""
 
 
 class Forecaster(Protocol):
@@ -220,6 +222,12 @@ class HasEffects(Protocol):
 
     def effects(self) -> Floats:
         """For each contrast: the change in a typical day's sales, and its 90% interval, in percent."""
+
+
+@runtime_checkable
+class DoubtsUntried(Protocol):
+    def untried(self, window: DriverWindow) -> dict[str, Flags]:
+        """For some drivers, the series whose intervals are wider because it is set as it never has been."""
 
 
 @runtime_checkable

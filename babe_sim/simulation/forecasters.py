@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.data.drivers.public_holidays import feast_days
 from babe_sim.data.history import History, Series
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
@@ -15,6 +16,7 @@ from babe_sim.models.protocol import (
     ESTIMATE,
     FIELDS,
     FORECAST,
+    DoubtsUntried,
     DriverWindow,
     HasReceipts,
     HasSeriesViews,
@@ -101,6 +103,16 @@ class Forecasters(Stateful):
                 panel.forecaster.learn(PanelObservation(period.day.part(panel.rows), sales, period.frozen))
         self.fallback.watch(period.day.dates[0], period.sales)
 
+    def untried(self, model: str, window: DriverWindow) -> list[tuple[str, Series]]:
+        """The drivers and series for which a model widens its intervals, as it has never seen such values."""
+        return [
+            (driver, panel.series[row])
+            for panel in self.panels
+            if panel.name == model and isinstance(panel.forecaster, DoubtsUntried)
+            for driver, flags in panel.forecaster.untried(window.part(panel.rows)).items()
+            for row in np.flatnonzero(flags)
+        ]
+
     def with_rounded_estimates(self, forecasts: Floats) -> Floats:
         """One day's forecasts, so that rounding is not credited to an adjustment. Borrowed ones stay."""
         forecasts = forecasts.copy()
@@ -150,6 +162,8 @@ def _panels(name: str, scenario: Scenario, history: History, own: Makers, split:
         each = (model.forecaster(replace(setup, series=(series,))) for series in history.series)
         yield Panel(name, everyone, history.series, EachSeries(name, each))
         return
+    if country := settings.data.country:
+        setup = replace(setup, feasts=feast_days(country, history.dates))
     for rows in scenario.pools:
         pool, first_days = history.part(rows), scenario.history.first_days[rows]
         record = SeriesDrivers(pool.dates, pool.values, pool.foreseen, pool.open, first_days, split.training)

@@ -26,7 +26,7 @@ def filtered(inputs, observed, freedom):
             y[None],
             np.ones((1, 1)),
             freedom,
-            np.empty((1, 1)),
+            *np.empty((2, 1, 1)),
         )
         flush_covariance(covariance)
     return means[0, 0], covariance.of_sums(np.eye(4)[None])[0, 0]
@@ -224,6 +224,7 @@ def test_a_component_keeps_its_label_when_finer_ones_are_left_out(shop, monkeypa
 
 def test_a_pool_of_newcomers_gives_a_promotion_the_form_that_it_has_for_older_series(shop, monkeypatch):
     monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 1)
+    monkeypatch.setattr("babe_sim.scenario.pools.GROWTH", 1)
     simulation = Simulation(Scenario.from_frame(shop().drop(range(55)), models="dynamic"))
     new, old = (simulation.agent("Harbour", name).network.design for name in ("pies", "wors"))
     forms = [

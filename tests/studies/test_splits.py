@@ -113,12 +113,12 @@ def test_no_bin_edge_scale_or_structure_is_learnt_from_a_test_day(shop, random):
         facts = [forecasters["classic"].network.save()]
         if not random:
             network = forecasters["dynamic"].network
-            inputs, means = network.design.inputs(np.arange(100))[0][0, :100], network.means
+            inputs, means = network.design.inputs(np.arange(100))[0][0, :100], network.bank.means
             # A new range's components lie idle on the training days, and learn nothing when frozen.
             facts += [
                 inputs[:, inputs.any(axis=0)],
                 means[means != 0],
-                network.noise,
+                network.bank.noise,
             ]
         return facts
 

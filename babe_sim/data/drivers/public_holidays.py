@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
+from babe_sim.arrays import Dates
 from babe_sim.data.drivers.categories import event_drivers
 from babe_sim.data.drivers.choice import with_more_drivers
 from babe_sim.data.history import History
@@ -16,13 +17,16 @@ NAME = "public_holiday"
 LANGUAGE = "en_US"
 """Left open, the names would follow the computer's locale."""
 
+MOST_FEASTS = 24
+"""More than nearly any country has. Each costs the dynamic model time."""
+
 _ESTIMATED = re.compile(r" \(estimated\)|, estimated(?=\))", re.IGNORECASE)
 """The package marks a lunar feast so until its date is confirmed. It is the same feast."""
 
 
 def add_holidays(history: History, country: str) -> History:
     """The history with the public holidays of a country, such as `DE`, or of a region, such as `DE-BW`."""
-    code = country.strip().upper().replace("_", "-")
+    code = _code(country)
     first, last = history.dates[[0, -1]].tolist()
     events = defaultdict(set)
     for day, holiday in _holidays(code, range(first.year, last.year + 1)):
@@ -46,9 +50,31 @@ def add_holidays(history: History, country: str) -> History:
     return with_more_drivers(history, drivers, f"The public holidays of {code}", line)
 
 
+def feast_days(country: str, dates: Dates) -> tuple[Dates, ...]:
+    """The first days of each of a country's feasts, from the first year of the dates to two past their last.
+
+    The longest come first. The first three years decide the list, so that appended days change nothing.
+    """
+    first, last = (day.year for day in dates[[0, -1]].tolist())
+    named = defaultdict(set)
+    for day, holiday in _holidays(_code(country), range(first, last + 3)):
+        if holiday != "sunday" and "observed" not in holiday:
+            named[holiday].add(day)
+    early = {name: [day.year for day in days if day.year < first + 3] for name, days in sorted(named.items())}
+    yearly = sorted((name for name in early if len(set(early[name])) > 1), key=lambda name: -len(early[name]))
+    return tuple(
+        np.array(sorted(day for day in days if day - timedelta(1) not in days), dtype="datetime64[D]")
+        for days in map(named.__getitem__, yearly[:MOST_FEASTS])
+    )
+
+
 def is_holiday_driver(name: str) -> bool:
     """Whether a driver has a name that `add_holidays` gives."""
     return bool(re.fullmatch(rf"(official_)*{NAME}(_[0-9]+)?", name))
+
+
+def _code(country: str) -> str:
+    return country.strip().upper().replace("_", "-")
 
 
 def _holidays(code: str, years: range) -> list[tuple[date, str]]:

@@ -8,6 +8,8 @@ import numpy as np
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic import distribution, features
+from babe_sim.models.dynamic.components import COMMON_PARTS, NOT_ON_SALE
+from babe_sim.models.dynamic.mean import Mean
 from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import OnlineRidge
 from babe_sim.models.dynamic.transform import SqrtTransform, shapley_contributions
@@ -22,6 +24,12 @@ LEADS = np.array([1, 2, 4, 7, 14, 28, 56, 112, 224, 364])
 
 FEWEST_LEADS = 4
 """A week is always learnt, so that any checkpoint can forecast one."""
+
+FEWEST_DAYS = 6
+"""Before a network has seen about a week, its errors say more about its priors than about its forecasts."""
+
+FENCE = 15
+"""In usual errors. A root further above its forecast counts as that in the running means."""
 
 MEAN_DEVIATION = np.sqrt(2 / np.pi)
 """Of a standard normal variable."""
@@ -51,6 +59,7 @@ class RegressionAdjustment(Stateful):
         "features",
         "regression",
         "distribution",
+        "mean",
         **{
             f"pending.{name}": "series slot lead" + " feature" * ("features" in name)
             for name in Prediction._fields
@@ -62,6 +71,7 @@ class RegressionAdjustment(Stateful):
         self.features = features.ErrorFeatures(series)
         self.regression = OnlineRidge(len(leads), features.FEATURES, PENALTY)
         self.distribution = distribution.Distribution(len(series), len(leads))
+        self.mean = Mean(len(series))
         ring = (len(series), leads[-1], len(leads))
         shapes = [ring] * 4 + [(*ring, features.FEATURES), (*ring, distribution.FEATURES)]
         self.pending = Prediction(*(np.full(shape, np.nan) for shape in shapes))
@@ -69,13 +79,20 @@ class RegressionAdjustment(Stateful):
 
     def correct(self, estimate: NetworkEstimate) -> Forecast:
         _, centre, spread, *_ = self._predict(estimate)
-        first, in_sales = self._transform.first[:, None], self._transform.inverse_transform
+        unit, on_sale = self._transform.unit[:, None], np.broadcast_to(estimate.on_sale, centre.shape)
+        # The doubt about an untried value could go either way, so it leaves the mean where it is.
+        wider = np.hypot(spread, MEAN_DEVIATION * estimate.untried_sd)
+        quantiles = self._transform.inverse_transform(self.distribution.quantiles(centre, wider, on_sale))
+        if_on_sale, is_off = unit * estimate.root**2, on_sale <= 0.5
+        receipt = unit[..., None] * shapley_contributions(estimate.parts)
+        receipt[..., COMMON_PARTS.index(NOT_ON_SALE)] -= if_on_sale * is_off
         return Forecast(
-            estimate=first * estimate.root**2,
-            forecast=in_sales(centre[..., None] ** 2)[..., 0],
-            mean=first * self.distribution.mean(centre, spread),
-            quantiles=in_sales(self.distribution.quantiles(centre, spread)),
-            receipt=first[..., None] * shapley_contributions(estimate.parts),
+            estimate=if_on_sale * ~is_off,
+            forecast=quantiles[..., 0],
+            mean=unit * on_sale * self.mean.of(centre, spread),
+            quantiles=quantiles[..., 1:],
+            receipt=receipt,
+            on_sale=on_sale,
         )
 
     def learn(self, period: PanelObservation, hindcast: NetworkEstimate | None) -> None:
@@ -87,24 +104,29 @@ class RegressionAdjustment(Stateful):
         errors, remaining = ((roots[:, None] - each) / due.scale for each in (due.estimate, due.centre))
         # Weighting by the inverse of the error that remained aims at the median, not the mean.
         self.regression.learn(day, due.features, errors, weights=1 / np.maximum(np.abs(remaining), 0.6))
-        self.features.observe(day, roots, errors[:, 0])
-        self.distribution.learn(day, roots, due.spread_features, due.centre, due.spread, due.scale)
+        fence = due.centre[:, 0] + FENCE * due.scale[:, 0]
+        self.features.observe(day, np.where(roots > fence, fence, roots), errors[:, 0], due.scale[:, 0])
+        misses, days = roots[:, None] - due.centre, self.features.days
+        self.distribution.learn(day, misses, due.spread_features, due.centre, due.spread, due.scale, days)
+        self.mean.learn(self._transform.in_units(period.sales), due.centre[:, 0], due.spread[:, 0])
 
     def skip(self, period: PanelObservation) -> None:
         unknown = np.full_like(period.sales, np.nan)
-        self.features.observe(period.day.start, unknown, unknown)
+        self.features.observe(period.day.start, unknown, unknown, unknown)
 
     def _set_aside(self, hindcast: NetworkEstimate) -> None:
-        prediction = self._predict(hindcast)
-        prediction.scale[hindcast.is_new] = np.nan
+        prediction, is_new = self._predict(hindcast), hindcast.days < FEWEST_DAYS
+        prediction.scale[is_new] = prediction.spread[is_new] = np.nan
         slots = (hindcast.origin + self._leads) % self._leads[-1]
         for ring, values in zip(self.pending, prediction, strict=True):
             ring[:, slots, np.arange(len(slots))] = values
 
     def _predict(self, estimate: NetworkEstimate) -> Prediction:
         regressions = np.minimum(_MIDPOINTS.searchsorted(estimate.leads), len(self._leads) - 1)
-        scale = np.repeat(self.features.scale[:, None], len(estimate.leads), axis=1)
-        of_error = self.features.of(estimate)
+        # A young series' errors are too few to go by, and larger than they will be.
+        youth, expected = estimate.youth[:, None], 0.95 * MEAN_DEVIATION * estimate.sd
+        scale = self.features.scale[:, None] ** (1 - youth) * expected**youth
+        of_error = self.features.of(estimate, scale)
         centre = estimate.root + scale * self.regression.predict(of_error, regressions)
         of_spread = self.distribution.features(estimate, scale)
         spread = self.distribution.spread(of_spread, regressions, scale)

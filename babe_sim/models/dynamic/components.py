@@ -1,6 +1,6 @@
 """What a component of the state vector is, and those that every series has: its level and calendar."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,9 @@ from babe_sim.models.dynamic.priors import Prior
 
 USUAL_LEVEL, WEEKDAY, SEASON = "usual level", "weekday", "season"
 TIME_OF_MONTH, SPECIAL_DATES, CLOSURES = "time of month", "special dates", "closures"
+NOT_ON_SALE = "not on sale"
+COMMON_PARTS = (USUAL_LEVEL, WEEKDAY, SEASON, TIME_OF_MONTH, SPECIAL_DATES, CLOSURES, NOT_ON_SALE)
+"""The lines that every receipt has. No component belongs to the last, which takes back the others."""
 
 MONDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY = 0, 3, 4, 5, 6
 
@@ -28,6 +31,9 @@ DAYS_FROM_EASTER = ((-48, -47), (-6, -3), (-2, -2), (-1, -1), (0, 0), (1, 1), (2
 """From Carnival to Whit Sunday."""
 MOVING_DAYS = ((507, SATURDAY), (508, SUNDAY), (1122, THURSDAY), (1123, FRIDAY))
 """The first such weekday from a date on: Mother's Day and its eve, Thanksgiving and Black Friday."""
+
+RUN_UP_DAYS = 14
+"""How long before one of a country's feasts its run-up may begin."""
 
 
 def driver_part(name: str) -> str:
@@ -62,17 +68,23 @@ class LaggedDrivers(NamedTuple):
     """Which of the pool's series it holds."""
 
 
-def calendar_components(dates: Dates) -> Components:
+def calendar_components(dates: Dates, feasts: Sequence[Dates]) -> Components:
     """The level comes first."""
     yield StateComponent(priors.LEVEL, 1, (USUAL_LEVEL,), usual=1)
     yield StateComponent(priors.DISTURBANCE, 1, (USUAL_LEVEL,), usual=1)
     yield StateComponent(priors.SPELL, 1, (USUAL_LEVEL,), usual=1)
-    for on_weekday in weekdays(dates):
-        yield StateComponent(priors.WEEKDAY, on_weekday, (WEEKDAY,), usual=1 / 7)
+    week = [priors.WEEKDAY] * 4 + [priors.FRIDAY, priors.SATURDAY, priors.SUNDAY]
+    for on_weekday, prior in zip(weekdays(dates), week, strict=True):
+        yield StateComponent(prior, on_weekday, (WEEKDAY,), usual=1 / 7)
     yield StateComponent(priors.WEEKEND_SWING, weekend(dates), (WEEKDAY,))
     yield from _season(dates)
     yield from _time_of_month(dates)
     yield from _special_dates(dates)
+    for feast in feasts:
+        left = days_until(feast, dates)
+        yield StateComponent(
+            priors.RUN_UP, np.maximum(1 - left / RUN_UP_DAYS, 0) * (left > 0), (SPECIAL_DATES,)
+        )
 
 
 def weekdays(dates: Dates) -> Flags:
@@ -120,7 +132,13 @@ def _special_dates(dates: Dates) -> Components:
         *((first <= date) & (date <= last) for first, last in FESTIVE_SPANS),
         *((first <= from_easter) & (from_easter <= last) for first, last in DAYS_FROM_EASTER),
         *((first <= date) & (date < first + 7) & (weekday(dates) == on) for first, on in MOVING_DAYS),
-        *run_ups,
-        ((date >= 1224) | (date <= 102)) * weekend(dates),
     ):
         yield StateComponent(priors.FESTIVE_DAYS, festive, (SPECIAL_DATES,))
+    for festive in (*run_ups, ((date >= 1224) | (date <= 102)) * weekend(dates)):
+        yield StateComponent(priors.FESTIVE_RAMP, festive, (SPECIAL_DATES,))
+
+
+def days_until(feast: Dates, dates: Dates) -> Ints:
+    """From each date to the feast's next day, which may be that date."""
+    coming = np.append(feast, np.datetime64("9999-12-31"))[feast.searchsorted(dates)]
+    return (coming - dates).astype(np.int64)

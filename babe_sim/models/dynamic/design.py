@@ -1,6 +1,6 @@
 """The design matrix: the components of a pool's state vectors, and their inputs on any day."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import chain, islice
@@ -8,16 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR, DAY
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic.components import (
-    CLOSURES,
-    SEASON,
-    SPECIAL_DATES,
-    TIME_OF_MONTH,
+    COMMON_PARTS,
     USUAL_LEVEL,
-    WEEKDAY,
     Components,
     LaggedDrivers,
     StateComponent,
@@ -66,7 +62,8 @@ class DesignMatrix:
     Inputs are worked out in blocks, ahead of time, which is why this reads a record and not a window.
     """
 
-    def __init__(self, drivers: tuple[Driver, ...], record: SeriesDrivers) -> None:
+    def __init__(self, drivers: tuple[Driver, ...], record: SeriesDrivers, feasts: Sequence[Dates]) -> None:
+        self.feasts = feasts
         self._record, training = record, record.training
         self.first_date, self.forms = record.dates[0], []
         ranges: list[NewRange] = []
@@ -99,14 +96,16 @@ class DesignMatrix:
         self.labels = [f"{parts} {owned[:i].count(parts)}" for i, parts in enumerate(owned)]
         self.usual = np.array([component.usual for component in components])
         own_parts = (driver_part(form.driver.name) for form in self.forms)
-        self.parts = (USUAL_LEVEL, WEEKDAY, SEASON, TIME_OF_MONTH, SPECIAL_DATES, CLOSURES, *own_parts)
+        self.parts = (*COMMON_PARTS, *own_parts)
         """The lines of a receipt, apart from the adjustment."""
         self.owners = np.array(
             [[self.parts.index(component.parts[i]) for i in (0, -1)] for component in components]
         )
         """Each component's two parts of a receipt. For most they are the same one."""
-        self.runs = np.flatnonzero(np.diff(self.owners, axis=0, prepend=-1, append=-1).any(axis=1))
-        """Where each run of components with the same owners starts, and where the last ends."""
+        self.begins = np.zeros(len(components))
+        """The day on which each component's range is found. No earlier forecast may know of it."""
+        for each, group in zip(self._ranges[::-1], self.groups[::-1], strict=False):
+            self.begins[group.positions] = (each.start - self.first_date) / DAY
         self._first, self._block = 0, np.empty((len(record.open), 0, len(components)))
 
     def inputs(self, days: Ints) -> tuple[Floats, Ints]:
@@ -151,7 +150,9 @@ class DesignMatrix:
             *(((each.number.column, each.number.column), each.components) for each in self._ranges),
         ]
         self.groups: list[ComponentGroup] = []
-        stop = len(list(self._kept(calendar_components(lagged.dates), closure_components(lagged))))
+        stop = len(
+            list(self._kept(calendar_components(lagged.dates, self.feasts), closure_components(lagged)))
+        )
         for columns, reader in readers:
             components = partial(self._kept_of, reader)
             start, stop = stop, stop + len(list(components(lagged)))
@@ -159,7 +160,9 @@ class DesignMatrix:
         return self._components(lagged)
 
     def _components(self, lagged: LaggedDrivers) -> list[StateComponent]:
-        components = list(self._kept(calendar_components(lagged.dates), closure_components(lagged)))
+        components = list(
+            self._kept(calendar_components(lagged.dates, self.feasts), closure_components(lagged))
+        )
         components += [component for group in self.groups for component in group.components(lagged)]
         return components + [IDLE] * (-len(components) % VECTOR)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -27,6 +27,9 @@ RARE = 0.1
 
 EVENT_REACH = 2
 """An event's components read this many days before and after their own."""
+
+AFTERMATH = (0, 2, 4, 6, 9, 14)
+"""Each span of days after a flag or a price cut has an effect, as customers may have stocked up."""
 
 MOST_NAMES = 48
 """A category's most frequent values get components of their own. The rest share one."""
@@ -87,6 +90,9 @@ class Flag:
     def components(self, lagged: LaggedDrivers) -> Components:
         parts, rare = (driver_part(self.driver.name),), self.share < RARE
         yield from (self._event_components if rare else self._flag_components)(lagged, parts)
+        since = np.maximum.accumulate([self._on(lagged, -days) for days in range(AFTERMATH[-1] + 1)])
+        for first, last in pairwise(AFTERMATH):
+            yield StateComponent(priors.AFTER_FLAG, since[last] - since[first], parts)
         # Names come last, so that one which appended days bring leaves every other component its label.
         today, tomorrow = (lagged.values(self.column, later) for later in (0, 1))
         for code, share in self.names.items():
@@ -138,6 +144,8 @@ class Number:
     column: int
     rooted: bool
     """Whether its root is used, because it has a long tail, as rain has."""
+    like_a_price: bool
+    """Whether it is positive and seldom changes."""
     centre: Floats
     scale: Floats
 
@@ -162,12 +170,16 @@ class Number:
         if like_a_price:
             # It may have stood still so far, but it moves in proportion to itself.
             centre = np.where(days > 0, centre, np.nan_to_num(first_known))
-            scale = np.fmax(scale, 0.1 * np.abs(centre))
+            # One share for all series makes their effects comparable, so that they can be borrowed.
+            shares = ratio(scale, centre)
+            moved = shares[shares > 1e-9]
+            scale = np.fmax(scale, max(np.median(moved) if len(moved) else 0, 0.1) * np.abs(centre))
         else:
             enough = days >= min(28, days.max())
             centre = np.where(enough, centre, known.mean())
             scale = np.where(enough & (scale > 1e-9 * np.abs(centre)), scale, known.std())
-        return cls(driver, column, rooted, centre, np.where(scale > 0, scale, np.maximum(np.abs(centre), 1)))
+        scale = np.where(scale > 0, scale, np.maximum(np.abs(centre), 1))
+        return cls(driver, column, rooted, bool(like_a_price), centre, scale)
 
     def components(self, lagged: LaggedDrivers) -> Components:
         parts, today = (driver_part(self.driver.name),), self.standardised(lagged)
@@ -175,6 +187,12 @@ class Number:
         yield from bumps(today, parts)
         yield StateComponent(priors.INTERACTION, self.standardised(lagged, -1), parts)
         yield StateComponent(priors.INTERACTION, today * weekend(lagged.dates), parts)
+        if self.like_a_price:
+            cut = np.minimum.accumulate(
+                [self.standardised(lagged, -days) for days in range(AFTERMATH[-1] + 1)]
+            )
+            for first, last in pairwise(AFTERMATH):
+                yield StateComponent(priors.AFTER_PRICE_CUT, cut[first] - cut[last], parts)
 
     def contrasts(self) -> list[Contrast]:
         """From a standard deviation below the mean to one above."""
@@ -231,7 +249,8 @@ def closure_components(lagged: LaggedDrivers) -> Components:
 
 
 def bumps(standardised: Floats, parts: tuple[str, ...]) -> Components:
-    """They bend a number's line, and are all zero at its mean."""
+    """They bend a number's line, and are all zero at its mean. Beyond the last they stay as they are."""
+    standardised = standardised.clip(BUMP_CENTRES[0], BUMP_CENTRES[-1])
     for centre in BUMP_CENTRES:
         yield StateComponent(priors.BUMP, _bump(standardised - centre) - _bump(np.array(centre)), parts)
 

@@ -81,11 +81,11 @@ class ErrorFeatures(Stateful):
         self.level = np.ones(len(series))
         self.by_weekday = np.full((len(series), 7), np.nan)
 
-    def of(self, network: NetworkEstimate) -> Floats:
+    def of(self, network: NetworkEstimate, scale: Floats) -> Floats:
         """By series, coming day and feature."""
         residuals, today, leads, estimate = self.residuals, network.origin, network.leads, network.root
         days = today + leads
-        scale, level = self.scale[:, None], self.level[:, None] + 0.01
+        level = self.level[:, None] + 0.01
         past_week = residuals.on(today - np.arange(7))
         year_ago = residuals.on(days - YEAR) * (leads <= YEAR)
         week_around = residuals.on(days[:, None] - YEAR + WEEK_AROUND, PRODUCT) * (leads <= YEAR - 3)[:, None]
@@ -119,13 +119,13 @@ class ErrorFeatures(Stateful):
             features[position] = column
         return features.clip(-LARGEST_FEATURE, LARGEST_FEATURE, out=features).transpose(1, 2, 0)
 
-    def observe(self, day: int, roots: Floats, errors: Floats) -> None:
+    def observe(self, day: int, roots: Floats, errors: Floats, scale: Floats) -> None:
         """Note a day's roots of sales, and the networks' standardised errors a day ahead."""
         self.days += ~np.isnan(roots)
         errors = np.clip(errors, -LARGEST_ERROR, LARGEST_ERROR)
         self.residuals.post(day, errors)
         ewma_update(self.lasting_error, errors, LASTING_RATE)
-        ewma_update(self.scale, np.abs(errors) * self.scale, warming(self.days + 2, SCALE_RATE))
+        ewma_update(self.scale, np.abs(errors) * scale, warming(self.days - 6, SCALE_RATE))
         ewma_update(self.level, roots, warming(self.days, LEVEL_RATE))
         np.maximum(self.scale, 0.002 + 0.005 * self.level, out=self.scale)
         same_weekday = self.by_weekday[:, day % 7]

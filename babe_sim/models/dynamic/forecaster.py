@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Flags, Floats
 from babe_sim.models.babe import BaBe
 from babe_sim.models.dynamic.adjustment import RegressionAdjustment, leads_for
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
 from babe_sim.models.dynamic.network import DynamicLinearModel, NetworkEstimate
 from babe_sim.models.dynamic.series import DynamicSeries
-from babe_sim.models.protocol import PanelObservation, Part, Setup
+from babe_sim.models.protocol import DriverWindow, PanelObservation, Part, Setup
 from babe_sim.models.state import declare
 
 NINETY_PERCENT = 1.645
+
+NOTABLE = 0.03
+"""The least doubt about an untried value that is worth a word, as a share of the root."""
 
 
 class Dynamic(BaBe[NetworkEstimate, PanelObservation]):
@@ -26,10 +29,8 @@ class Dynamic(BaBe[NetworkEstimate, PanelObservation]):
 
     def __init__(self, setup: Setup) -> None:
         assert setup.record, "Its design matrix is precomputed."
-        design, leads = DesignMatrix(setup.drivers, setup.record), leads_for(setup.horizon)
-        network = DynamicLinearModel(
-            design, FutureDriverImputer(setup.record, design), len(setup.series), leads
-        )
+        design, leads = DesignMatrix(setup.drivers, setup.record, setup.feasts), leads_for(setup.horizon)
+        network = DynamicLinearModel(design, FutureDriverImputer(setup.record, design), setup.series, leads)
         super().__init__(network, RegressionAdjustment(setup.series, network.transform, leads))
         self.frozen: list[Part] = []
         """As on the last day learnt."""
@@ -41,8 +42,8 @@ class Dynamic(BaBe[NetworkEstimate, PanelObservation]):
                 raise ValueError("The dynamic model learns its days in order.")
             for empty in range(today + 1, period.day.start):
                 day, unknown = replace(period.day, start=empty), np.full_like(period.sales, np.nan)
-                super().learn(PanelObservation(day, unknown, frozenset(self.frozen)))
-        super().learn(period)
+                super().learn(self.network.screen(PanelObservation(day, unknown, frozenset(self.frozen))))
+        super().learn(self.network.screen(period))
         self.frozen = sorted(period.frozen)
 
     def of(self, row: int) -> DynamicSeries:
@@ -51,13 +52,17 @@ class Dynamic(BaBe[NetworkEstimate, PanelObservation]):
     def receipt_parts(self) -> tuple[str, ...]:
         return self.network.design.parts
 
+    def untried(self, window: DriverWindow) -> dict[str, Flags]:
+        doubts = self.network.untried.doubts(window.values) * window.open[..., None]
+        return dict(zip(self.network.untried.names, doubts.max(axis=1).T > NOTABLE, strict=True))
+
     def rounded(self, estimates: Floats) -> Floats:
         transform = self.network.transform
-        multiples = estimates / np.where(transform.first > 0, transform.first, 1)[:, None]
+        multiples = estimates / np.where(transform.unit > 0, transform.unit, 1)[:, None]
         return transform.inverse_transform(multiples[..., None])[..., 0]
 
     def contrasts(self) -> pd.DataFrame:
-        rows = np.arange(len(self.network.days))
+        rows = np.arange(len(self.network.bank.days))
         table = [
             (row, driver, contrast.level, before, after)
             for driver, contrast, _ in self.network.design.contrasts
@@ -76,7 +81,7 @@ class Dynamic(BaBe[NetworkEstimate, PanelObservation]):
         _, compared, changes = zip(*network.design.contrasts, strict=True)
         mean, deviation = network.effects(np.stack(changes, axis=1))
         shifts = mean[..., None] + NINETY_PERCENT * deviation[..., None] * [0, -1, 1]
-        typical = np.where(network.days > 0, network.typical, np.nan)[:, None, None]
+        typical = np.where(network.bank.days > 0, network.scaling.typical, np.nan)[:, None, None]
         shares = np.array([contrast.share for contrast in compared])[:, None]
         before = np.maximum(typical - shares * shifts, 0.1 * typical)
         return 100 * (np.maximum(1 + shifts / before, 0) ** 2 - 1).reshape(-1, 3)

@@ -13,7 +13,7 @@ from babe_sim.data.drivers.weather import observed_weather
 from babe_sim.models.dynamic.analogues import PAST, WEEKS, average_samples, fill_analogues, weeks_by
 from babe_sim.models.dynamic.components import LaggedDrivers
 from babe_sim.models.dynamic.design import DesignMatrix
-from babe_sim.models.dynamic.driver_components import EVENT_REACH, RARE, Flag, Number
+from babe_sim.models.dynamic.driver_components import AFTERMATH, EVENT_REACH, RARE, Flag, Number
 from babe_sim.models.protocol import Hidden, SeriesDrivers
 
 RATE = 0.015
@@ -90,7 +90,7 @@ class FutureDriverImputer:
         # Even a known day is near enough to a hidden one to read it, if that is the eve of an event.
         forms = [self._forms[column] for column in hidden.columns]
         reach = EVENT_REACH * any(isinstance(form, Flag) and form.share < RARE for form in forms)
-        near = hidden._replace(start=hidden.start - reach, stop=hidden.stop + EVENT_REACH)
+        near = hidden._replace(start=hidden.start - reach, stop=hidden.stop + AFTERMATH[-1])
         unknown |= hidden.covers(days)
         return unknown | self.is_limited | near.covers(days), unknown
 
@@ -108,7 +108,7 @@ class FutureDriverImputer:
 
     def _sampled(self, origins: Ints, leads: Ints, hidden: Hidden) -> Block:
         """`hidden` is as on the first origin, and moves on with the others."""
-        days = np.arange(origins[0] + leads[0] - EVENT_REACH, origins[-1] + leads[-1] + EVENT_REACH + 1)
+        days = np.arange(origins[0] + leads[0] - AFTERMATH[-1], origins[-1] + leads[-1] + EVENT_REACH + 1)
         uncertain, unknown = set(hidden.columns), bool(hidden.columns)
         for column, table in self._tables.items():
             values, ahead, known_from = (each.take(days, axis=1, mode="clip") for each in table[1:])

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from babe_sim.arrays import Floats, Ints
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.compiled import compiled
 
 Singles = NDArray[np.float32]
@@ -44,6 +44,12 @@ class Covariance(NamedTuple):
             np.zeros(series, dtype=np.int64),
         )
 
+    def diagonal(self, of_filter: int) -> Floats:
+        """One filter's variances, by series and component."""
+        settled = self.settled[:, of_filter].diagonal(axis1=1, axis2=2) * self.faded**2
+        waiting = self.added[:, of_filter] - (self.taken[:, of_filter] ** 2).sum(axis=1)
+        return (settled + waiting).astype(np.float64)
+
     def of_sums(self, loadings: Floats, rows: slice = slice(None)) -> Floats:
         """L P Lᵀ, by series and filter, for loadings L by series, sum and component."""
         used = np.flatnonzero(loadings.any(axis=(0, 1)))
@@ -68,6 +74,7 @@ def kalman_step(
     noise: Floats,
     freedom: float,
     innovations: Floats,
+    doubts: Floats,
 ) -> None:
     """Move every series' and filter's belief N(m, σ²P) on by a day, in place.
 
@@ -79,7 +86,8 @@ def kalman_step(
         w = min(1, (ν + 1) / (ν + r²))
         m ← m + u e / f         P ← P − u uᵀ / f,   where f = x·u + 1 / w
 
-    The weight w damps a surprise as a Student-t with ν degrees of `freedom` would. `innovations` receives r.
+    The weight w damps a surprise as a Student-t with ν degrees of `freedom` would. `innovations` receives r,
+    and `doubts` x·u.
     A series whose observation is NaN takes the first line only. `flush_covariance` must follow.
 
     Most inputs are zero, so sums run over the others, in order. Components that appended days bring then
@@ -134,6 +142,7 @@ def kalman_step(
                 error -= inputs[s, i] * m[i]
                 variance += inputs[s, i] * u[i]
             innovation = innovations[s, k] = error / np.sqrt(noise[s, k] * (variance + 1))
+            doubts[s, k] = variance
             share = 1 / (variance + max(1.0, (freedom + innovation**2) / (freedom + 1)))
             root, day = np.float32(np.sqrt(share)), waiting[s]
             for i in range(components):
@@ -169,7 +178,69 @@ def flush_covariance(covariance: Covariance) -> None:
         waiting[s] = 0
 
 
-@compiled(fastmath={"contract", "reassoc"})
+@compiled(fastmath={"contract"})
+def multiply(covariance: Covariance, s: int, k: int, vector: Singles, product: Singles) -> None:
+    """P v for one series and filter. Its sums run in order over the entries of v that are not zero."""
+    settled, faded, added, taken, waiting = covariance
+    size = len(vector)
+    for j in range(size):
+        product[j] = 0
+    for i in range(size):
+        share = vector[i] * faded[s, i]
+        if share != 0:
+            for j in range(size):
+                product[j] += share * settled[s, k, i, j]
+    for i in range(size):
+        product[i] = faded[s, i] * product[i] + added[s, k, i] * vector[i]
+    for day in range(waiting[s]):
+        overlap = np.float32(0)
+        for i in range(size):
+            overlap += taken[s, k, day, i] * vector[i]
+        for i in range(size):
+            product[i] -= overlap * taken[s, k, day, i]
+
+
+@compiled()
+def moved_by_prior(covariance: Covariance, rows: Ints, moves: Floats) -> Floats:
+    """How far some series' means move if their priors' means move by Δ: P P₀⁻¹ Δ, where `moves` is P₀⁻¹ Δ.
+
+    So a component moves all the way while nothing is known of it, and hardly at all once it is. For those
+    that do not drift, the result is what filtering from the moved prior would have given.
+    """
+    moved, (_, filters, components) = np.empty(moves.shape), moves.shape
+    vector, product = np.empty(components, np.float32), np.empty(components, np.float32)
+    for at, s in enumerate(rows):
+        for k in range(filters):
+            for i in range(components):
+                vector[i] = moves[at, k, i]
+            multiply(covariance, s, k, vector, product)
+            for i in range(components):
+                moved[at, k, i] = product[i]
+    return moved
+
+
+@compiled()
+def predictive_variances(
+    covariance: Covariance, rows: Ints, inputs: Floats, fading: Floats, drifted: Floats, wanted: Flags
+) -> Floats:
+    """xᵀ (Aˡ P Aˡ + Qₗ) x by series, day and filter, with Aˡ the `fading` and Qₗ what has `drifted`."""
+    days, filters, components = drifted.shape
+    vector, product = np.empty(components, np.float32), np.empty(components, np.float32)
+    variances = np.zeros((len(rows), days, filters))
+    for at, s in enumerate(rows):
+        for k in range(filters):
+            for day in range(days * wanted[at, k]):
+                for i in range(components):
+                    vector[i] = inputs[at, day, i] * fading[day, i]
+                multiply(covariance, s, k, vector, product)
+                total = 0.0
+                for i in range(components):
+                    total += vector[i] * product[i] + inputs[at, day, i] ** 2 * drifted[day, k, i]
+                variances[at, day, k] = max(total, 0.0)
+    return variances
+
+
+@compiled(fastmath={"contract"})
 def project(
     means: Floats,
     weights: Floats,
@@ -179,40 +250,30 @@ def project(
     days: Ints,
     usual: Floats,
     owners: Ints,
-    runs: Ints,
     parts: Floats,
     by_filter: Floats,
 ) -> None:
     """What the beliefs expect on some `days` of the inputs, added into the last two arguments.
 
-    With g the `scaling` of a series' components, and Aˡ their `fading` by that day, filter k expects
-    Σᵢ xᵢ gᵢ Aˡᵢ mₖᵢ. The weighted mean of those is split into `parts`: each component's `usual` input goes to
-    part 0, and the rest in halves to its two `owners`. `runs` bounds the components that share both.
+    With g the `scaling` of a series' components on a day, and Aˡ their `fading` by then, filter k
+    expects Σᵢ xᵢ gᵢ Aˡᵢ mₖᵢ. The weighted mean of those is split into `parts`: each component's `usual` input
+    goes to part 0, and the rest in halves to its two `owners`. Sums run in order, as in `kalman_step`.
     """
     series, filters, components = means.shape
-    mean, x, halves = np.empty(components), np.empty(components), np.empty(components)
+    totals = np.empty(filters)
     for s in range(series):
-        for i in range(components):
-            mean[i] = 0
-        for k in range(filters):
+        for ahead, day in enumerate(days):
+            totals[:] = 0
             for i in range(components):
-                mean[i] += weights[s, k] * means[s, k, i]
-        for ahead in range(len(days)):
-            today, level = inputs[s, days[ahead]], 0.0
-            for i in range(components):
-                factor = scaling[s, i] * fading[ahead, i]
-                x[i] = today[i] * factor
-                level += usual[i] * factor * mean[i]
-                halves[i] = 0.5 * (today[i] - usual[i]) * factor * mean[i]
-            parts[s, ahead, 0] += level
-            for run in range(len(runs) - 1):
-                half = 0.0
-                for i in range(np.uint64(runs[run]), np.uint64(runs[run + 1])):
-                    half += halves[i]
-                parts[s, ahead, owners[runs[run], 0]] += half
-                parts[s, ahead, owners[runs[run], 1]] += half
+                if inputs[s, day, i] == 0 and usual[i] == 0:
+                    continue
+                factor, mean = scaling[s, ahead, i] * fading[ahead, i], 0.0
+                for k in range(filters):
+                    mean += weights[s, k] * means[s, k, i]
+                    totals[k] += inputs[s, day, i] * factor * means[s, k, i]
+                half = 0.5 * (inputs[s, day, i] - usual[i]) * factor * mean
+                parts[s, ahead, 0] += usual[i] * factor * mean
+                parts[s, ahead, owners[i, 0]] += half
+                parts[s, ahead, owners[i, 1]] += half
             for k in range(filters):
-                total = 0.0
-                for i in range(components):
-                    total += x[i] * means[s, k, i]
-                by_filter[s, ahead, k] += total
+                by_filter[s, ahead, k] += totals[k]

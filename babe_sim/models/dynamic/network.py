@@ -1,44 +1,54 @@
-"""The dynamic agent's network: a dynamic linear model of each series, tracked by a bank of Kalman filters."""
+"""The dynamic agent's network: a dynamic linear model of each series' sales while it is on sale."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.data.history import Series
+from babe_sim.models.dynamic.availability import OWN, Availability
+from babe_sim.models.dynamic.bank import LEVEL, FilterBank
+from babe_sim.models.dynamic.components import SPECIAL_DATES, TIME_OF_MONTH
+from babe_sim.models.dynamic.dates import DateEffects
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
-from babe_sim.models.dynamic.kalman import Covariance, flush_covariance, kalman_step, project
-from babe_sim.models.dynamic.online import ewma_update, warming
-from babe_sim.models.dynamic.priors import FILTERS
+from babe_sim.models.dynamic.kalman import project
+from babe_sim.models.dynamic.scaling import Scaling
+from babe_sim.models.dynamic.siblings import Siblings
+from babe_sim.models.dynamic.surprises import LevelShifts, Recurrence
 from babe_sim.models.dynamic.transform import SqrtTransform
+from babe_sim.models.dynamic.untried import UntriedValues
 from babe_sim.models.protocol import NOTHING_HIDDEN, Days, Hidden, PanelObservation
 from babe_sim.models.state import Stateful, declare
 
-LEVEL = 0
-"""The level's position among the components."""
-
-FREEDOM = 3.0
-"""Fewer degrees of freedom ignore an outlier more fully, and a real change for longer."""
-
-RATE = 0.01
-"""How fast the noise and each filter's loss are forgotten."""
-
-LEVEL_RATE = 0.07
 SHARPNESS = 32
 """More puts the trust in the best filter alone; less spreads it."""
 
-EFFECT_SHARPNESS = 200
+EFFECT_SHARPNESS = 100
 """A blend forecasts best, but its poorer filters would make the effects' intervals too wide."""
 
-SURPRISE = 3.0
-"""In standard deviations. A larger one counts as this when the noise is measured."""
+PLAUSIBLE, FENCE = 2.5, 15
+"""An error beyond both so many times the level's root, and so many standard deviations, may be a typo."""
 
-SHIFT_DAYS = 3
-"""After this many surprises in a row, all one way, the level is doubted. Fewer would chase outliers."""
+LARGE_SHIFT = 0.35
+"""As a log ratio of roots, so about twice or half the sales.
+
+Effects must not soak up such a shift while it is in doubt, and the noise is measured afresh after it.
+"""
+
+YOUNG_DAYS = 70
+"""Until then a series' spread rests partly on the filters' variances, which take long to work out."""
+
+BORROWING_AGES, BORROWING_DAYS = np.array([21, 180]), np.array([1, 7, 28])
+"""A series borrows anew daily, weekly and then every four weeks, as it passes these ages."""
+
+SHORT_WAIT, MOST_RECALLED = 28, 60
+"""So many zeros before a slow seller's first sale count at once. More need proof, and have a limit."""
 
 
 class NetworkEstimate(NamedTuple):
-    """What the networks expect of the root of sales, by series and coming day."""
+    """What the networks expect of the root of sales while on sale, by series and coming day."""
 
     origin: int
     """The last day learnt."""
@@ -49,92 +59,113 @@ class NetworkEstimate(NamedTuple):
     root: Floats
     """Their sum, but at least zero."""
     by_filter: Floats
+    sd: Floats
+    """Its standard deviation under the filters. For a series that is no longer young, that of the noise."""
     driver_sd: Floats | float
     """The standard deviation that unknown drivers add, beyond what past errors hold."""
-    is_new: Flags
-    """By series: whether it has sold nothing yet."""
+    days: Floats
+    """By series: how many it has learnt."""
+    youth: Floats
+    """By series: from 1, when nothing is known of its noise, down to 0."""
+    on_sale: Floats | float = 1
+    untried_sd: Floats | float = 0
+    """The standard deviation that untried values of drivers add."""
 
 
 class DynamicLinearModel(Stateful):
-    """For each series and filter, a Gaussian belief about a state θ: its level, and every effect.
-
-        root of sales = x·θ + noise,   with x the day's row of the design matrix
-        θ ← decay × θ + drift,         from one day to the next
-
-    All of a pool's series take each step together, as rows of the same arrays.
-    """
+    """A bank of Kalman filters, with what decides which days it learns from, and how far it believes them."""
 
     STATE = declare(
-        "today",
-        "transform",
-        means="series filter component",
-        **dict.fromkeys(("noise", "losses", "streaks"), "series filter"),
-        **dict.fromkeys(("days", "recent", "typical", "covariance.waiting"), "series"),
-        **{
-            "covariance.settled": "series filter component component",
-            "covariance.faded": "series component",
-            "covariance.added": "series filter component",
-            "covariance.taken": "series filter day component",
-        },
+        *("today", "transform", "bank", "scaling"),
+        *("availability", "dates", "recurrence", "shifts", "untried"),
+        weights="series filter",
+        noise="series",
     )
 
-    def __init__(self, design: DesignMatrix, imputer: FutureDriverImputer, series: int, leads: Ints) -> None:
+    def __init__(
+        self, design: DesignMatrix, imputer: FutureDriverImputer, series: Sequence[Series], leads: Ints
+    ) -> None:
         self.design, self._imputer, self._leads = design, imputer, leads
-        variances = np.array([[each.variance_of(prior) for prior in design.priors] for each in FILTERS])
-        self._drift = np.array([[each.drift_of(prior) for prior in design.priors] for each in FILTERS])
-        self._decay = np.array([prior.decay for prior in design.priors], dtype=np.float64)
-        self._unscaled = np.flatnonzero(design.usual == 1)
-        self._prior = Covariance.of(variances, series=1)
+        priors, count = design.priors, len(series)
+        self._siblings = Siblings(series, priors)
+        self._weekdays = np.flatnonzero([prior.occasion == "weekday" for prior in priors])
+        self._dated = [design.parts.index(part) for part in (TIME_OF_MONTH, SPECIAL_DATES)]
 
         self.today: int | None = None
         """The last day that it has moved on to."""
-        self.transform = SqrtTransform(series)
-        self.means = np.zeros((series, *variances.shape))
-        self.covariance = Covariance.of(variances, series)
-        self.noise = np.full(self.means.shape[:2], 0.2**2)
-        self.losses = np.zeros_like(self.noise)
-        self.streaks = np.zeros_like(self.noise)
-        self.days = np.zeros(series)
-        self.recent, self.typical = np.ones(series), np.ones(series)
-        """Means of the root of sales: over the last few weeks, and over all days."""
+        self.transform, self.bank = SqrtTransform(count), FilterBank(priors, count)
+        self.scaling, self.dates = Scaling(design, count), DateEffects(design, count)
+        self.availability, self.untried = Availability(series, priors), UntriedValues(design.forms, count)
+        self.recurrence, self.shifts = Recurrence(priors, count), LevelShifts(count)
+        self.weights, self.noise = np.zeros_like(self.bank.noise), np.zeros(count)
+        """The trust in each filter, and the standard deviation of the noise under their blend."""
+        self._take_stock()
 
     def labels(self) -> dict[str, list[str]]:
         return {"component": self.design.labels}
 
     def estimate(self, days: Days) -> NetworkEstimate:
         origin = days.start - 1 if self.today is None else self.today
-        return self._project(origin, days.start - origin + np.arange(len(days)), days.hidden, impute=True)
+        leads = days.start - origin + np.arange(len(days))
+        inputs, positions, driver_sd = self._inputs(origin, leads, days.hidden, impute=True)
+        estimate = self._project(origin, leads, inputs, positions, driver_sd)
+        return estimate._replace(
+            on_sale=self.availability.on_sale(origin, leads, inputs, positions),
+            untried_sd=estimate.root * np.linalg.norm(self.untried.doubts(days.values), axis=2),
+        )
 
     def hindcast(self, day: Days) -> NetworkEstimate | None:
         """At each of the leads that the adjustment learns, of which the first is this day."""
         if self.today is None:
             return None
         # Stray empty cells would teach the adjustment too little to be worth the time of inferring them.
-        return self._project(self.today, self._leads, NOTHING_HIDDEN, impute=self._imputer.is_limited)
+        inputs = self._inputs(self.today, self._leads, NOTHING_HIDDEN, impute=self._imputer.is_limited)
+        return self._project(self.today, self._leads, *inputs)
+
+    def screen(self, period: PanelObservation) -> PanelObservation:
+        """Learn what was on sale, and return the day without the other zeros, which are not demand."""
+        day, sales = period.day.start, period.sales
+        if "network" in period.frozen:
+            return period
+        block, (today,) = self.design.inputs(np.array([day]))
+        # A run of zeros or of surprises is judged by what was believed before it.
+        self._mark((sales == 0) & (self.availability.runs[:, OWN] == 0))
+        # By the level and not the day's forecast, or a day off once learnt as low demand would stay so.
+        chance = self.transform.chance_of_zero(self.scaling.marked, self.noise)
+        launched = (self.transform.first > 0) | (sales > 0)
+        was_broken = self.availability.is_broken
+        off = self.availability.learn(day, sales, block[:, today], chance, launched)
+        self._rewind(self.availability.is_broken & ~was_broken)
+        return period._replace(sales=np.where(off, np.nan, sales))
 
     def learn(self, period: PanelObservation) -> None:
+        starting = self.bank.days == 0
         # The adjustment shares the transform. If that is frozen, the scale that it has learnt on must stay.
         if not period.frozen:
-            self.transform.learn(period.sales)
-        self._filter(period.day.start, self.transform.transform(period.sales))
+            starting |= self.transform.learn(period.sales)
+        roots = self.transform.transform(period.sales)
+        known = ~np.isnan(roots)
+        if (starting := starting & known).any():
+            self._start(starting, roots)
+        self._filter(period.day.start, roots)
+        self._recall_zeros()
+        self.untried.learn(period.day.values, known)
+        every = BORROWING_DAYS[np.searchsorted(BORROWING_AGES, self.bank.days, side="right")]
+        self._borrow(np.flatnonzero((self.bank.days > 0) & (period.day.start % every == 0)))
+        self._take_stock()
 
     def skip(self, period: PanelObservation) -> None:
         self._filter(period.day.start, np.full_like(period.sales, np.nan))
-
-    def weights(self, sharpness: float = SHARPNESS) -> Floats:
-        """The trust in each filter, by how far its recent absolute error is above the best one's."""
-        excess = (self.losses + 1e-9) / (self.losses.min(axis=1, keepdims=True) + 1e-9) - 1
-        weights = np.exp(-sharpness * excess)
-        return weights / weights.sum(axis=1, keepdims=True)
 
     def effects(self, changes: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of what changes in the inputs do to a typical day's root.
 
         `changes` is by series, change and component. The filters' disagreement adds to the deviation.
         """
-        means = self.means @ changes.mT
-        variances = self.noise[..., None] * self.covariance.of_sums(changes).diagonal(axis1=2, axis2=3)
-        weights = self.weights(EFFECT_SHARPNESS)[..., None]
+        bank = self.bank
+        means = bank.means @ changes.mT
+        variances = bank.noise[..., None] * bank.covariance.of_sums(changes).diagonal(axis1=2, axis2=3)
+        weights = self._trust(EFFECT_SHARPNESS)[..., None]
         mean = (weights * means).sum(axis=1)
         variance = (weights * (variances + (means - mean[:, None]) ** 2)).sum(axis=1)
         return mean, np.sqrt(np.maximum(variance, 0))
@@ -144,59 +175,150 @@ class DynamicLinearModel(Stateful):
 
         The filters are merged into the Gaussian that has their mixture's moments.
         """
-        design, weights, noise = self.design, self.weights()[row], self.noise[row]
-        inputs, (day,), driver_sd = self._inputs(today, np.array([lead]), NOTHING_HIDDEN, impute=True)
+        design, bank, weights, leads = self.design, self.bank, self.weights[row], np.array([lead])
+        inputs, positions, driver_sd = self._inputs(today, leads, NOTHING_HIDDEN, impute=True)
         owners = np.eye(len(design.parts))[design.owners].mean(axis=1).T
-        loadings = owners * (inputs[row, day] - design.usual)
+        loadings = owners * (inputs[row, positions[0]] - design.usual)
         loadings[0] += design.usual
-        loadings *= self._scaling()[row]
-        faded = loadings * self._decay**lead
-        drifted = self._drift * (self._decay ** (2 * np.arange(lead)[:, None])).sum(axis=0)
+        loadings *= self.scaling.of_inputs(today + leads)[row]
+        faded, noise = loadings * bank.decay**lead, bank.noise[row]
         within = (
-            self.covariance.of_sums(faded[None], slice(row, row + 1))[0]
-            + (loadings * drifted[:, None]) @ loadings.T
+            bank.covariance.of_sums(faded[None], slice(row, row + 1))[0]
+            + (loadings * bank.drifted(leads)[0, :, None]) @ loadings.T
         )
-        means = self.means[row] @ faded.T
+        means = bank.means[row] @ faded.T
         apart = means - weights @ means
         covariance = np.tensordot(weights * noise, within, axes=1) + (weights * apart.T) @ apart
-        unknown = np.broadcast_to(driver_sd, (len(self.means), 1))[row, 0]
-        return weights @ means, covariance, weights @ noise + unknown**2
+        unknown = np.broadcast_to(driver_sd, (len(bank.days), 1))[row, 0]
+        parts = self._project(today, leads, inputs, positions, driver_sd).parts[row, 0]
+        return parts, covariance, weights @ noise + unknown**2
+
+    def _start(self, rows: Flags, roots: Floats) -> None:
+        """Begin some series, or begin them again because their first day has proved odd."""
+        self.bank.start(rows, roots)
+        self.scaling.start(rows, roots)
+        self.dates.forget(rows)
+        self.recurrence.earlier[rows] = np.nan
+        self.shifts.streak[rows] = self.shifts.latest[rows] = self.shifts.unrest[rows] = 0
+        self._take_stock()
+        self._borrow(np.flatnonzero(rows))
 
     def _filter(self, day: int, roots: Floats) -> None:
         """Move on to `day`, and take in the root of its sales where that is not NaN."""
-        self.today, known = day, ~np.isnan(roots)
-        if (starting := known & (self.days == 0)).any():
-            self.means[starting, :, LEVEL] = roots[starting, None]
-            for name, array in self.covariance._asdict().items():
-                array[starting] = getattr(self._prior, name)
-        block, (today,) = self.design.inputs(np.array([day]))
-        inputs = block[:, today] * self._scaling()
-        expected = np.maximum(self.means @ (inputs * self._decay)[:, :, None], 0)[..., 0]
-        innovations = np.full_like(self.noise, np.nan)
-        beliefs = self.means, self.covariance
-        kalman_step(*beliefs, self._decay, self._drift, inputs, roots, self.noise, FREEDOM, innovations)
-        flush_covariance(self.covariance)
+        self.today, bank, days = day, self.bank, np.array([day])
+        block, (today,) = self.design.inputs(days)
+        inputs = block[:, today] * self.scaling.of_inputs(days)[:, 0]
+        dated = self._dated_parts(days).sum(axis=(1, 2))
+        by_filter = np.maximum(bank.expected(inputs) + dated[:, None], 0)
+        expected, judged = np.vecdot(self.weights, by_filter), np.where(bank.days > 0, roots, np.nan)
+        errors = np.abs(judged - expected)
+        plausible = errors < PLAUSIBLE * self.scaling.recent
 
-        self.days += known
-        self._doubt_the_level(innovations)
-        ewma_update(self.losses, np.abs(expected**2 - roots[:, None] ** 2), RATE)
-        squared = self.noise * np.minimum(innovations**2, SURPRISE**2)
-        ewma_update(self.noise, squared, warming(self.days + 2, RATE)[:, None])
-        np.maximum(self.noise, (0.01 * self.typical[:, None]) ** 2, out=self.noise)
-        ewma_update(self.recent, roots, warming(self.days, LEVEL_RATE))
-        ewma_update(self.typical, roots, 1 / np.maximum(self.days, 1))
+        explained = self._learn_occasions(days, block[:, today], judged, by_filter, plausible)
+        if (running := (self.shifts.streak != 0) & (np.abs(self.shifts.least) > LARGE_SHIFT)).any():
+            unmoved = np.maximum(bank.expected(inputs, marked=True) + dated[:, None], 0)
+            expected = np.where(running, np.vecdot(self.weights, unmoved), expected)
+        shifted, factors = self.shifts.find(judged, expected, self.noise, explained)
+        if len(rows := np.flatnonzero(shifted)):
+            self._rewind(shifted & running)
+            by_filter = np.maximum(bank.expected(inputs) + dated[:, None], 0)
+            # A shift is a change of unit, so that the effects and the noise go with it.
+            self.transform.unit *= factors**2
+            roots = roots / factors
+            bank.widen(rows, LEVEL, bank.noise[rows] + (roots[:, None] - by_filter)[rows] ** 2)
+            bank.remeasure(np.abs(np.log(factors)) > LARGE_SHIFT)
+        self._mark(
+            ~np.isnan(judged) & (np.abs(self.shifts.streak) == 1) & (self.availability.runs[:, OWN] == 0)
+        )
+        far = errors > np.maximum(FENCE * self.noise, 2 * np.sqrt(self.transform.step))
+        roots = np.where(far & ~(plausible | explained | shifted), np.nan, roots)
+        bank.step(inputs, roots, by_filter, dated)
+        self.scaling.learn(roots, bank.days)
 
-    def _project(self, origin: int, leads: Ints, hidden: Hidden, impute: bool) -> NetworkEstimate:
-        design, (series, filters, _) = self.design, self.means.shape
-        parts = np.zeros((series, len(leads), len(design.parts)))
-        by_filter = np.zeros((series, len(leads), filters))
-        fading = self._decay ** leads[:, None]
-        inputs, days, driver_sd = self._inputs(origin, leads, hidden, impute)
-        beliefs = self.means, self.weights(), self._scaling()
-        sharing = design.usual, design.owners, design.runs
-        project(*beliefs, fading, inputs, days, *sharing, parts, by_filter)
-        root = np.maximum(parts.sum(axis=2), 0)
-        return NetworkEstimate(origin, leads, parts, root, by_filter, driver_sd, is_new=self.days == 0)
+    def _learn_occasions(
+        self, day: Ints, inputs: Floats, roots: Floats, by_filter: Floats, plausible: Flags
+    ) -> Flags:
+        """Believe the surprises that recur on an occasion or a date, and say whose an occasion explains."""
+        # A shift of the last weeks may yet prove to be the calendar's doing.
+        unshifted = (roots * np.exp(self.shifts.latest))[:, None] - by_filter
+        errors = np.clip(roots[:, None] - by_filter, np.minimum(unshifted, 0), np.maximum(unshifted, 0))
+        # In a restless spell a surprise must be larger to mean anything.
+        noise, scale = np.maximum(self.noise, self.shifts.unrest), self.scaling.of_effects(day)[:, 0]
+        rows, components, due = self.recurrence.doubts(
+            inputs, errors, noise, plausible & (self.bank.days > 7)
+        )
+        self.bank.widen(rows, components, due / scale[rows, None] ** 2)
+        explained = np.bincount(rows, np.vecdot(self.weights[rows], due), len(roots)) > self.noise**2
+        others = np.flatnonzero(~np.isnan(roots) & ~explained)
+        self.dates.learn(day, others, np.vecdot(self.weights, unshifted) / scale, noise / scale)
+        return explained
+
+    def _mark(self, rows: Flags) -> None:
+        self.bank.marked[rows], self.scaling.marked[rows] = self.bank.means[rows], self.scaling.recent[rows]
+
+    def _rewind(self, rows: Flags) -> None:
+        """Unlearn a run that has proved to be a break or a shift, and so no news of the effects."""
+        self.bank.means[rows], self.scaling.recent[rows] = self.bank.marked[rows], self.scaling.marked[rows]
+
+    def _recall_zeros(self) -> None:
+        """The zeros before a first sale were demand after all, if the series sells only a unit or two."""
+        days, typical, waited = self.bank.days, self.scaling.typical, self.availability.waited
+        rows = (waited > 0) & (days > 0) & (days < 14) & ((waited <= SHORT_WAIT) | (typical < 0.35))
+        if rows.any() and (rows := rows & (typical**2 <= 2 * self.transform.step)).any():
+            counts = np.minimum(waited, MOST_RECALLED) * rows
+            self.scaling.start(rows, typical * days / np.maximum(days + counts, 1))
+            self.bank.step_at_zero(counts, self.design.usual)
+            self.transform.days += counts
+            self._mark(rows)
+            waited[rows] = 0
+
+    def _borrow(self, rows: Ints) -> None:
+        """Centre some series' priors on their siblings' effects, in proportion to their levels."""
+        if len(rows) and len(self.noise) > 1:
+            bank, recent, means = self.bank, self.scaling.recent, self._blended(slice(None))
+            # Less than a week's mean would pass off its weekdays as the level.
+            level = np.where(
+                bank.days < 7, np.clip(means @ self.design.usual, recent / 2, 2 * recent), recent
+            )
+            level = (np.maximum(level, 0.1 * self.noise) / self.scaling.growth)[:, None]
+            shares = self._siblings.effects(
+                means / level, bank.evidence(), self.noise / level[:, 0], bank.days
+            )
+            bank.centre(rows, (shares * level)[rows])
+            dated = self._siblings.mean(self.dates.own / level, self.dates.counts > 1)
+            self.dates.borrow(rows, (dated * level)[rows])
+
+    def _take_stock(self) -> None:
+        """Work out again what follows from the beliefs."""
+        # The root of a Poisson count has a variance of a quarter.
+        typical, counting = self.scaling.typical, self.transform.step / 4
+        beyond = np.sqrt(np.maximum(self.noise**2 - counting, 0)) / typical
+        usual = self._siblings.noise(np.clip(beyond, 0.01, 0.5), self.bank.days)
+        self.bank.settle_noise((usual * typical) ** 2 + counting, least=(0.01 * typical) ** 2)
+        self.weights[:] = self._trust(SHARPNESS)
+        self.noise[:] = np.sqrt(np.vecdot(self.weights, self.bank.noise))
+        self.scaling.follow(self._blended(self._weekdays), self.noise)
+
+    def _project(
+        self, origin: int, leads: Ints, inputs: Floats, positions: Ints, driver_sd: Floats | float
+    ) -> NetworkEstimate:
+        design, bank, days = self.design, self.bank, origin + leads
+        parts = np.zeros((len(self.noise), len(leads), len(design.parts)))
+        parts[..., self._dated] = dated = self._dated_parts(days)
+        by_filter = dated.sum(axis=2, keepdims=True).repeat(self.weights.shape[1], axis=2)
+        scaling, fading = self.scaling.of_inputs(days), bank.decay ** leads[:, None]
+        sharing = design.usual, design.owners
+        project(bank.means, self.weights, scaling, fading, inputs, positions, *sharing, parts, by_filter)
+        total, sd = parts.sum(axis=2), self.noise[:, None].repeat(len(leads), axis=1)
+
+        youth = np.maximum(1 - bank.measurements / YOUNG_DAYS, 0)
+        if len(young := np.flatnonzero(youth * bank.days)):
+            own = inputs[young[:, None], positions] * scaling[young] * (design.begins <= origin)
+            within = bank.variances(young, own, leads, wanted=self.weights[young] > 0.002)
+            apart = by_filter[young] - total[young, :, None]
+            sd[young] = np.sqrt(np.vecdot(self.weights[young, None], within + apart**2))
+        root = np.maximum(total, 0)
+        return NetworkEstimate(origin, leads, parts, root, by_filter, sd, driver_sd, bank.days.copy(), youth)
 
     def _inputs(
         self, today: int, leads: Ints, hidden: Hidden, impute: bool
@@ -204,19 +326,15 @@ class DynamicLinearModel(Stateful):
         """The inputs, where in them the coming days are, and the doubt about them."""
         if not impute or not self._imputer.is_needed(today, leads, hidden):
             return *self.design.inputs(today + leads), 0.0
-        effects = np.einsum("sk,skn->sn", self.weights(), self.means) * self._scaling()
+        effects = self._blended(slice(None)) * self.scaling.growth[:, None]
         inputs, driver_sd = self._imputer.inputs(today, leads, hidden, effects)
         return inputs, np.arange(len(leads)), driver_sd
 
-    def _scaling(self) -> Floats:
-        """Effects grow with the recent level, half way between adding to sales and multiplying them."""
-        scaling = np.sqrt((self.recent / self.typical + 0.1) / 1.1)[:, None].repeat(len(self._decay), axis=1)
-        scaling[:, self._unscaled] = 1
-        return scaling
+    def _blended(self, components: Ints | slice) -> Floats:
+        return np.einsum("sk,skn->sn", self.weights, self.bank.means[..., components])
 
-    def _doubt_the_level(self, innovations: Floats) -> None:
-        """Damping would hide a lasting shift for weeks, so a run of surprises widens the level's variance."""
-        sign = np.sign(innovations) * (np.abs(innovations) > SURPRISE)
-        ewma_update(self.streaks, np.where(sign * self.streaks > 0, self.streaks + sign, sign), 1)
-        rows, filters = np.nonzero((np.abs(self.streaks) >= SHIFT_DAYS) & ~np.isnan(innovations))
-        self.covariance.added[rows, filters, LEVEL] += np.minimum(innovations[rows, filters] ** 2, 1e4)
+    def _trust(self, sharpness: float) -> Floats:
+        return self._siblings.trust(self.bank.losses, self.bank.fits, self.bank.days, sharpness)
+
+    def _dated_parts(self, days: Ints) -> Floats:
+        return self.dates.on(days) * self.scaling.of_effects(days)[..., None]

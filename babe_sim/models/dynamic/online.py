@@ -1,8 +1,9 @@
 """Online estimators: exponentially weighted means, and ridge regressions pooled over series."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from babe_sim.arrays import Floats, Ints
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.models.state import Stateful, declare
 
 FORGETTING = 0.998
@@ -12,7 +13,7 @@ SOLVE_DAYS = 7
 """The days between two solutions. Evidence grows slowly, so more would only cost time."""
 
 
-def ewma_update(mean: Floats, values: Floats, rate: Floats | float) -> None:
+def ewma_update(mean: Floats, values: Floats | Flags, rate: ArrayLike) -> None:
     """Move a running mean, in place, that share of the way to the values. NaN leaves it where it is.
 
     >>> mean = np.array([10.0, 10.0])
@@ -20,7 +21,7 @@ def ewma_update(mean: Floats, values: Floats, rate: Floats | float) -> None:
     >>> mean
     array([11., 10.])
     """
-    step = (values - mean) * rate
+    step = np.multiply(values - mean, rate)
     np.add(mean, step, out=mean, where=step == step)
 
 

@@ -19,6 +19,12 @@ class Prior(NamedTuple):
     """The share that is left a day later."""
     detail: int = 0
     """When drivers are too many, the components of the highest detail are the first to go."""
+    occasion: Literal["weekday", "date", "flag", "nearby"] | None = None
+    """What marks its days, if its input is 1 on those and 0 on others. No shop shuts for a `nearby` one."""
+
+    @property
+    def is_lasting_effect(self) -> bool:
+        return self.family != "level" and self.decay == 1 and self.variance > 0
 
 
 LEVEL = Prior("level", 1000, drift=1)
@@ -26,56 +32,66 @@ DISTURBANCE = Prior("disturbance", 0.1, drift=1, decay=0.6)
 SPELL = Prior("level", 0.1, drift=1.5, decay=0.93)
 """A rise or dip that lasts some weeks."""
 
-WEEKDAY = Prior("week", 16, drift=1e-4)
+WEEKDAY = Prior("week", 8, drift=1e-4, occasion="weekday")
+FRIDAY = WEEKDAY._replace(variance=12)
+SATURDAY = WEEKDAY._replace(variance=32)
+SUNDAY = WEEKDAY._replace(variance=80)
 WEEKEND_SWING = Prior("week", 0.1, drift=3e-3, decay=0.987)
 
 YEARLY_WAVE = Prior("season", 0.055, drift=1e-5)
 YEARLY_WAVE_AT_WEEKENDS = Prior("season", 0.05)
 MONTHLY_WAVE = Prior("season", 0.0055)
-TURN_OF_MONTH = Prior("season", 0.3)
+TURN_OF_MONTH = Prior("season", 0.3, occasion="nearby")
 
-FIXED_DATE = Prior("event", 45)
-FESTIVE_DAYS = Prior("event", 2)
+FIXED_DATE = Prior("event", 45, occasion="date")
+FESTIVE_DAYS = Prior("event", 2, occasion="date")
+FESTIVE_RAMP = Prior("event", 2)
+RUN_UP = Prior("event", 1, detail=2)
 
-RARE_EVENT = Prior("event", 7, drift=2e-4)
+RARE_EVENT = Prior("event", 7, drift=2e-4, occasion="flag")
 RARE_EVENT_AT_WEEKENDS = Prior("event", 0.2, detail=2)
-RARE_EVENT_BY_NAME = Prior("event", 0.5, detail=1)
-EVE_BY_NAME = Prior("event", 0.5, detail=2)
+RARE_EVENT_BY_NAME = Prior("event", 0.5, detail=1, occasion="flag")
+EVE_BY_NAME = Prior("event", 0.5, detail=2, occasion="nearby")
 LONG_WEEKEND = Prior("event", 0.5, detail=2)
 AROUND_EVENT = {
-    -1: Prior("event", 1.5, detail=2),
+    -1: Prior("event", 1.5, detail=2, occasion="nearby"),
     -2: Prior("event", 0.2, detail=2),
     1: Prior("event", 0.08, detail=2),
 }
 """By days after the event."""
 
-FLAG = Prior("event", 3, drift=3e-5)
+FLAG = Prior("event", 3, drift=3e-5, occasion="flag")
 FLAG_BY_WEEKDAY = Prior("event", 0.028, detail=2)
-FLAG_BY_NAME = Prior("event", 10, detail=1)
+FLAG_BY_NAME = Prior("event", 10, detail=1, occasion="flag")
+AFTER_FLAG = Prior("event", 0.1, detail=2, occasion="nearby")
 FIRST_DAY_OF_FLAG = Prior("event", 0.05, detail=2)
 
-SLOPE = Prior("number", 0.03, drift=3e-6)
+SLOPE = Prior("number", 1.5, drift=3e-6)
+AFTER_PRICE_CUT = Prior("number", 0.1, detail=2)
 NEW_SLOPE = Prior("number", 3)
-BUMP = Prior("number", 1, detail=1)
-INTERACTION = Prior("number", 0.013, detail=2)
+BUMP = Prior("number", 0.7, detail=1)
+INTERACTION = Prior("number", 0.04, detail=2)
 
 
 class FilterConfig(NamedTuple):
     """One Kalman filter's hypothesis about a series. Those that lately forecast best are trusted most."""
 
+    chance: float
+    """That it is the right one, before any day has been seen."""
     level: float
     """The level's drift."""
     disturbance: float
     """The disturbance's drift."""
     drift: float
     """Multiplies every other drift."""
+    week: float
+    """This and the next three multiply a family's prior variances."""
     season: float
-    """This and the next two multiply a family's prior variances."""
     event: float
     number: float
 
     def variance_of(self, prior: Prior) -> float:
-        factors = {"season": self.season, "event": self.event, "number": self.number}
+        factors = {"season": self.season, "event": self.event, "number": self.number, "week": self.week}
         return prior.variance * factors.get(prior.family, 1)
 
     def drift_of(self, prior: Prior) -> float:
@@ -85,10 +101,10 @@ class FilterConfig(NamedTuple):
 
 
 FILTERS = (
-    # Mostly noise; ordinary; strong effects; a restless level; restless effects.
-    FilterConfig(level=0.001, disturbance=0.01, drift=0.02, season=0.05, event=0.017, number=0.0055),
-    FilterConfig(level=0.0008, disturbance=0.1, drift=1, season=0.7, event=1, number=0.037),
-    FilterConfig(level=0.004, disturbance=0.05, drift=0.67, season=2.7, event=20, number=8),
-    FilterConfig(level=0.07, disturbance=0.5, drift=1.7, season=0.15, event=0.44, number=10),
-    FilterConfig(level=0.0055, disturbance=0.14, drift=12, season=6.7, event=20, number=6.7),
+    # chance, level, disturbance, drift, week, season, event, number
+    FilterConfig(0.38, 0.001, 0.01, 0.02, 0.02, 0.05, 0.017, 0.0055),  # mostly noise
+    FilterConfig(0.34, 0.0008, 0.1, 1, 0.18, 0.7, 1, 0.037),  # ordinary
+    FilterConfig(0.08, 0.004, 0.05, 0.67, 1, 2.7, 20, 8),  # strong effects
+    FilterConfig(0.12, 0.07, 0.5, 1.7, 0.1, 0.15, 0.44, 2),  # a restless level
+    FilterConfig(0.08, 0.0055, 0.14, 12, 1, 6.7, 20, 6.7),  # restless effects
 )

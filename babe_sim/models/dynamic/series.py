@@ -37,14 +37,14 @@ class DynamicSeries:
         from pgmpy.models import LinearGaussianBayesianNetwork
 
         network, row = self.network, self.row
-        if network.today is None or not network.days[row]:
+        if network.today is None or not network.bank.days[row]:
             raise InputError("The agent has seen no sales yet. Step the simulation first.")
         learnt = network.design.first_date + network.today * DAY
         lead = 1 if day is None else int((np.datetime64(day, "D") - learnt).astype(np.int64))
         if lead < 1:
             raise InputError(f"The agent has learnt the days up to {learnt}. Choose a later one.")
         means, covariance, noise = network.belief(row, network.today, lead)
-        unit, parts = np.sqrt(network.transform.first[row]), list(network.design.parts)
+        unit, parts = np.sqrt(network.transform.unit[row]), list(network.design.parts)
         covariance = covariance + JITTER * noise * np.eye(len(parts))
 
         model = LinearGaussianBayesianNetwork()

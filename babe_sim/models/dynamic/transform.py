@@ -4,29 +4,67 @@ from fractions import Fraction
 from math import lcm
 
 import numpy as np
+from scipy.special import expit
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Flags, Floats
 from babe_sim.models.state import Stateful, declare
 
 MOST_STEPS = 1_000_000
 
+STEP_DAYS = 3
+"""It takes so many days to show a series' step."""
+
+OPENING_DAYS, ODD = 9, 4
+"""A first day is odd if the median of the first few days with sales is so many times more, or less."""
+
 
 class SqrtTransform(Stateful):
-    """Each series' first positive sales, and the smallest step that all its sales are multiples of.
+    """Each series' unit, and the smallest step that all its sales are multiples of.
 
-    The step is 1 for loaves, 12 for boxes of a dozen, and 1,000 for whole kilograms written as grams.
+    The unit is its first positive sales, until they prove odd or its level shifts far. The step is 1 for
+    loaves, 12 for boxes of a dozen, and 1,000 for whole kilograms written as grams.
     """
 
-    STATE = declare(first="series", steps="series")
+    STATE = declare(first="series", unit="series", steps="series", days="series", opening="series day")
 
     def __init__(self, series: int) -> None:
-        self.first = np.zeros(series)
+        self.first, self.unit = np.zeros((2, series))
+        self.days = np.zeros(series)
+        """Those with known sales, from the first positive ones on."""
         self.steps = np.ones(series)
         """How many steps make up the first sales. 0 once the sales have proved to be continuous."""
+        self.opening = np.full((series, OPENING_DAYS), np.nan)
+        """The first few positive sales."""
 
-    def learn(self, sales: Floats) -> None:
-        np.copyto(self.first, sales, where=(self.first == 0) & (sales > 0))
-        multiples = self._multiples(sales)
+    @property
+    def step(self) -> Floats:
+        """In units, and 0 for continuous sales."""
+        return self._step_in_sales() / np.where(self.unit > 0, self.unit, 1)
+
+    def chance_of_zero(self, root: Floats, sd: Floats) -> Floats:
+        """That a day with this expected root sells nothing. However steady the sales, they are counts."""
+        step = self.step
+        # A logistic curve is close to the normal one, with the heavier tail of a count's root.
+        by_errors = expit(1.7 * (np.sqrt(step) / 2 - root) / sd)
+        by_counting = np.exp(-(root**2) / np.maximum(step, 1e-9))
+        return np.maximum(by_errors, np.where((step == 0) & (self.days < STEP_DAYS), 0.3, by_counting))
+
+    def _step_in_sales(self) -> Floats:
+        """Until a few days have shown a series' step, it has the others' middle one if that fits, or none."""
+        own, shown = self.first / np.where(self.steps > 0, self.steps, np.inf), self.days >= STEP_DAYS
+        if shown.all() or not (others := np.sort(own[shown & (own > 0)])).size:
+            return own * shown
+        middle = others[(len(others) - 1) // 2]
+        return np.where(
+            shown, own, middle * (own > 0) * (np.abs(own / middle - (own / middle).round()) < 1e-6)
+        )
+
+    def learn(self, sales: Floats) -> Flags:
+        """Take in a day, and say whose opening has proved odd."""
+        launched = (self.first == 0) & (sales > 0)
+        self.first[launched] = self.unit[launched] = sales[launched]
+        multiples = np.maximum(sales, 0) / np.where(self.first > 0, self.first, np.nan)
+        self.days += ~np.isnan(multiples)
         steps = multiples * self.steps
         for row in np.flatnonzero(np.abs(steps - steps.round()) > 1e-6):
             finer = lcm(
@@ -34,18 +72,28 @@ class SqrtTransform(Stateful):
             )
             self.steps[row] = finer if self.steps[row] < finer <= MOST_STEPS else 0
 
+        odd = np.zeros(len(sales), dtype=bool)
+        for row in np.flatnonzero((sales > 0) & np.isnan(self.opening[:, -1])):
+            count = np.isnan(self.opening[row]).argmax() + 1
+            self.opening[row, count - 1] = sales[row]
+            usual = np.sort(self.opening[row])[count // 2]
+            # Between days without sales, the others vary far more.
+            limit = ODD if self.days[row] <= 1.5 * count else 10 * ODD
+            if count % 2 and max(usual / self.unit[row], self.unit[row] / usual) > limit:
+                self.unit[row], odd[row] = usual, True
+        return odd
+
+    def in_units(self, sales: Floats) -> Floats:
+        """NaN before the first positive sales, as zeros until then say that it was not on offer."""
+        return sales / np.where(self.unit > 0, self.unit, np.nan)
+
     def transform(self, sales: Floats) -> Floats:
-        """√(sales / first sales). NaN before the first, as zeros until then say that it was not on offer."""
-        return np.sqrt(self._multiples(sales))
+        return np.sqrt(np.maximum(self.in_units(sales), 0))
 
-    def inverse_transform(self, multiples: Floats) -> Floats:
-        """Multiples of the first sales, as the nearest sales that can occur. The first axis is the series."""
-        first, steps = self.first[:, None, None], self.steps[:, None, None]
-        count = nearest_count(multiples * steps)
-        return np.where(steps > 0, count * first / np.maximum(steps, 1), multiples * first)
-
-    def _multiples(self, sales: Floats) -> Floats:
-        return np.maximum(sales, 0) / np.where(self.first > 0, self.first, np.nan)
+    def inverse_transform(self, units: Floats) -> Floats:
+        """So many units, as the nearest sales that can occur. The first axis is the series."""
+        step, sales = self._step_in_sales()[:, None, None], units * self.unit[:, None, None]
+        return np.where(step > 0, nearest_count(sales / np.where(step > 0, step, 1)) * step, sales)
 
 
 def nearest_count(amounts: Floats) -> Floats:
