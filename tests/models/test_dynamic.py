@@ -8,6 +8,7 @@ from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from babe_sim import Scenario, Simulation
 from babe_sim.models.dynamic import design
+from babe_sim.models.dynamic.driver_components import Number
 from babe_sim.models.dynamic.kalman import Covariance, flush_covariance, kalman_step
 from babe_sim.models.dynamic.transform import SqrtTransform, shapley_contributions
 
@@ -146,8 +147,11 @@ def test_a_slow_seller_gets_whole_quantiles_and_an_unbiased_mean(replay, rate, m
 
 
 def test_a_rare_sellers_mean_is_its_rate_though_its_median_is_zero(replay):
-    ledger = replay(sales(np.random.default_rng(0).poisson(0.1, 1200)), models="dynamic").forecasts
-    assert ledger["mean"].mean() == pytest.approx(ledger.actual.mean(), rel=0.25)
+    rng = np.random.default_rng(0)
+    rare = [sales(rng.poisson(0.1, 400), branch=name, product=name) for name in "abcdefghijkl"]
+    ledger = replay(pd.concat(rare), models="dynamic").forecasts
+    assert ledger.forecast.median() == 0
+    assert ledger["mean"].mean() == pytest.approx(ledger.actual.mean(), rel=0.15)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +190,10 @@ def test_a_longer_horizon_leaves_the_shorter_forecasts_as_they_were(shop, replay
     assert_frame_equal(short, long.query("horizon == 1").reset_index(drop=True))
 
 
-def test_two_hundred_drivers_run_on_a_coarser_network(shop, replay):
+def test_two_hundred_drivers_run_on_a_coarser_network(shop, replay, monkeypatch):
+    # Each reported effect lays out the whole network twice, so only a few of the like drivers report theirs.
+    contrasts = Number.contrasts
+    monkeypatch.setattr(Number, "contrasts", lambda form: contrasts(form) if form.column < 8 else [])
     rng = np.random.default_rng(0)
     many = pd.DataFrame(rng.normal(size=(70, 195))).add_prefix("noise_")
     ledger = replay(shop(products=["wors"]).join(many), models="dynamic").forecasts
