@@ -1,0 +1,71 @@
+"""The kernels that read the filters' covariance, against plain NumPy."""
+
+import numpy as np
+import pytest
+
+from babe_sim.models.dynamic import kalman
+
+SERIES, FILTERS, COMPONENTS = 3, 2, 5
+PRIORS = np.array([[4, 0.5, 1, 2, 0.1], [9, 1, 0.2, 3, 2]])
+ROWS = np.array([2, 0])
+
+DAYS = pytest.mark.parametrize("days", [0, 5, kalman.WAITING_DAYS, 29])
+"""With changes that wait beside the matrix, that are settled in it, and both."""
+
+
+def history(days):
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(days, SERIES, COMPONENTS)) * (rng.random((days, SERIES, COMPONENTS)) < 0.7)
+    observed = rng.normal(size=(days, SERIES))
+    observed[::3, 0] = np.nan
+    return list(zip(inputs, observed, strict=True))
+
+
+def by_kernel(days, decay, drift):
+    means, covariance = np.zeros((SERIES, FILTERS, COMPONENTS)), kalman.Covariance.of(PRIORS, SERIES)
+    noise, found = np.ones((SERIES, FILTERS)), np.empty((2, SERIES, FILTERS))
+    for inputs, observed in history(days):
+        kalman.kalman_step(means, covariance, decay, drift, inputs, observed, noise, 1e12, *found)
+        kalman.flush_covariance(covariance)
+    return means, covariance
+
+
+def by_numpy(days, row, mean, variances, decay, drift):
+    covariance = np.diag(variances)
+    for inputs, observed in history(days):
+        mean, covariance = decay * mean, np.outer(decay, decay) * covariance + np.diag(drift)
+        if not np.isnan(observed[row]):
+            x = inputs[row]
+            gain = covariance @ x / (x @ covariance @ x + 1)
+            mean = mean + gain * (observed[row] - x @ mean)
+            covariance = covariance - np.outer(gain, x @ covariance)
+    return mean, covariance
+
+
+@DAYS
+def test_moving_a_prior_afterwards_equals_filtering_again_from_the_moved_prior(days):
+    decay, drift = np.ones(COMPONENTS), np.zeros((FILTERS, COMPONENTS))
+    moves = np.random.default_rng(1).normal(0, 3, (len(ROWS), FILTERS, COMPONENTS)) * [1, 1, 0, 1, 1]
+    means, covariance = by_kernel(days, decay, drift)
+    moved = means[ROWS] + kalman.moved_by_prior(covariance, ROWS, moves / PRIORS)
+    for at, k in np.ndindex(len(ROWS), FILTERS):
+        again, _ = by_numpy(days, ROWS[at], moves[at, k], PRIORS[k], decay, drift[k])
+        assert moved[at, k] == pytest.approx(again, abs=1e-4)
+
+
+@DAYS
+def test_a_predictive_variance_is_that_of_the_covariance_moved_on_day_by_day(days):
+    rng = np.random.default_rng(1)
+    decay, drift = np.array([1, 0.6, 0.95, 1, 1]), rng.uniform(0, 0.2, (FILTERS, COMPONENTS))
+    inputs = rng.normal(size=(len(ROWS), 4, COMPONENTS)) * [1, 1, 1, 0, 1]
+    fading = decay ** np.arange(1, 5)[:, None]
+    drifted = ((fading / decay) ** 2).cumsum(axis=0)[:, None] * drift
+    wanted, expected = np.array([[True, True], [False, True]]), np.zeros((len(ROWS), 4, FILTERS))
+    for at, k in np.argwhere(wanted):
+        _, p = by_numpy(days, ROWS[at], np.zeros(COMPONENTS), PRIORS[k], decay, drift[k])
+        for lead, x in enumerate(inputs[at]):
+            p = np.diag(decay) @ p @ np.diag(decay) + np.diag(drift[k])
+            expected[at, lead, k] = x @ p @ x
+    _, covariance = by_kernel(days, decay, drift)
+    found = kalman.predictive_variances(covariance, ROWS, inputs, fading, drifted, wanted)
+    assert found == pytest.approx(expected, rel=1e-4)
