@@ -36,6 +36,10 @@ class DateEffects(Stateful):
         self.errors = np.full((*self.own.shape, KEPT), np.nan, dtype=np.float32)
         """Without the day's own effect, and the latest first."""
 
+    def labels(self) -> dict[str, range]:
+        """Another release of the holidays may know more feasts."""
+        return {"slot": range(len(self._bars))}
+
     def on(self, days: Ints) -> Floats:
         """By series and day: the effect of the day of the month, and that of the day of the year."""
         slots = self._slots(days)
