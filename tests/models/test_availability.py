@@ -6,27 +6,27 @@ import pytest
 from babe_sim import forecast
 from tests.models.synthetic import during, outlook, scenario, series, share, yearly
 
-DATES = pd.date_range("2020-08-15", "2023-10-01")
-"""The last four weeks, from 4 September, are forecast."""
+DATES = pd.date_range("2021-08-15", "2024-10-01")
+"""The last four weeks, from 4 September, are forecast. They follow a 29 February."""
 
 SLOW = [f"slow {number}" for number in range(12)]
 
 
 @pytest.fixture(scope="module")
 def coming():
-    no_mondays, closure = DATES.day_of_week != 0, ~during(DATES, 5, "2023-08-30")
+    no_mondays, closure = DATES.day_of_week != 0, ~during(DATES, 5, "2024-08-30")
     factors = {
         "steady": 1,
-        "reopened": ~during(DATES, 25, "2023-08-07"),
-        "launched": DATES >= "2023-08-25",
-        "withdrawn": DATES < "2023-04-15",
+        "reopened": ~during(DATES, 25, "2024-08-07"),
+        "launched": DATES >= "2024-08-25",
+        "withdrawn": DATES < "2024-04-15",
         "season ahead": yearly(DATES, 35, "09-11"),
         "season ending": yearly(DATES, 28, "08-17"),
         "season over": yearly(DATES, 18, "08-17"),
         "yearly holiday": ~yearly(DATES, 14, "09-11"),
-        "shut once": ~during(DATES, 14, "2022-09-11"),
+        "shut once": ~during(DATES, 14, "2023-09-11"),
         "shut on Mondays": no_mondays,
-        "open on Mondays again": no_mondays | (DATES > "2023-07-20"),
+        "open on Mondays again": no_mondays | (DATES > "2024-07-20"),
     }
     tables = [series(name, DATES, factor) for name, factor in factors.items()]
     tables.append(series("out of stock", DATES, typed=closure))
@@ -70,7 +70,7 @@ def test_the_month_after_a_season_sells_next_to_nothing(coming):
 
 
 def test_a_closure_that_happened_once_does_not_return_a_year_later(coming):
-    days = coming.loc["shut once"]["2023-09-11":"2023-09-24"]
+    days = coming.loc["shut once"]["2024-09-11":"2024-09-24"]
     assert (days.on_sale > 0.8).all()
     assert share(days, "forecast") == pytest.approx(1, abs=0.1)
 
@@ -90,7 +90,7 @@ def test_receipts_add_up_on_days_off_sale_through_a_line_that_takes_back_the_lev
 
 
 def test_a_shop_that_types_zeros_on_sundays_gets_no_note_about_them():
-    dates = pd.date_range("2023-04-01", periods=45)
+    dates = pd.date_range("2024-04-01", periods=45)
     result = forecast(scenario([series("kiosk", dates, dates.day_of_week != 6)]))
     assert result.table.date[result.table.forecast == 0].dt.day_name().tolist() == ["Sunday"]
     assert [note for note in result.notes if "zeros" in note or "not on sale" in note] == []

@@ -8,7 +8,6 @@ from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from babe_sim import Scenario, Simulation
 from babe_sim.models.dynamic import design
-from babe_sim.models.dynamic.driver_components import Number
 from babe_sim.models.dynamic.kalman import Covariance, flush_covariance, kalman_step
 from babe_sim.models.dynamic.transform import SqrtTransform, shapley_contributions
 
@@ -190,10 +189,7 @@ def test_a_longer_horizon_leaves_the_shorter_forecasts_as_they_were(shop, replay
     assert_frame_equal(short, long.query("horizon == 1").reset_index(drop=True))
 
 
-def test_two_hundred_drivers_run_on_a_coarser_network(shop, replay, monkeypatch):
-    # Each reported effect lays out the whole network twice, so only a few of the like drivers report theirs.
-    contrasts = Number.contrasts
-    monkeypatch.setattr(Number, "contrasts", lambda form: contrasts(form) if form.column < 8 else [])
+def test_two_hundred_drivers_run_on_a_coarser_network(shop, replay):
     rng = np.random.default_rng(0)
     many = pd.DataFrame(rng.normal(size=(70, 195))).add_prefix("noise_")
     ledger = replay(shop(products=["wors"]).join(many), models="dynamic").forecasts

@@ -6,9 +6,9 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Series
+from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.habits import Habits
 from babe_sim.models.dynamic.online import ewma_update, warming
-from babe_sim.models.dynamic.priors import Prior
 from babe_sim.models.dynamic.seasons import Seasons
 from babe_sim.models.state import Stateful, declare
 
@@ -44,9 +44,12 @@ class Availability(Stateful):
         **dict.fromkeys(("zeros", "onsets", "days", "sales", "waited"), "series"),
     )
 
-    def __init__(self, series: Sequence[Series], priors: list[Prior]) -> None:
+    def __init__(self, series: Sequence[Series], design: DesignMatrix) -> None:
         self._branch = np.unique([each.branch for each in series], return_inverse=True)[1]
-        self.habits, self.seasons = Habits(priors, len(series)), Seasons(len(series))
+        self.habits, self.seasons = (
+            Habits(design.priors, len(series)),
+            Seasons(len(series), design.first_date),
+        )
         self.breaks, self.runs = np.zeros((2, len(series), 2))
         """The chance that a break of each kind is under way, and the days in a row without a sale."""
         self.zeros, self.onsets = np.zeros((2, len(series)))

@@ -12,7 +12,7 @@ from babe_sim.models.state import Stateful, declare
 KEPT = 12
 """The latest errors that are kept of each day."""
 
-OWN_TIMES = 4
+OWN_TIMES = 2
 """A series that has seen a day so often borrows nothing for it."""
 
 OF_MONTH, OF_YEAR, OF_RUN_UP = 4.5, 6.0, 3.5

@@ -134,13 +134,19 @@ class DesignMatrix:
         ]
 
     def _held(self, column: int, value: Floats | float) -> Floats:
-        """The mean inputs of a week with one driver held at a value, and the others unknown."""
+        """The mean inputs of the components that read a driver, in a week when it is held at a value.
+
+        The other drivers are unknown.
+        """
         values = np.full((len(self._record.open), 7, self._record.values.shape[2]), np.nan)
         values[..., column] = np.reshape(value, (-1, 1))
         dates = self._record.dates[-1] + np.arange(7) * DAY
-        return self._inputs(LaggedDrivers(dates, lambda at, _: values[..., at], lambda _: np.zeros(7))).mean(
-            axis=1
-        )
+        week = LaggedDrivers(dates, lambda at, _: values[..., at], lambda _: np.zeros(7))
+        inputs = np.zeros((len(values), len(self.priors)))
+        for group in (group for group in self.groups if column in group.columns):
+            for position, component in zip(group.positions, group.components(week), strict=True):
+                inputs[:, position] = np.mean(component.input, axis=-1)
+        return inputs
 
     def _lay_out(self, lagged: LaggedDrivers) -> list[StateComponent]:
         """Settle the `groups` for the present detail and ranges, and return all the components."""

@@ -95,7 +95,7 @@ class DynamicLinearModel(Stateful):
         """The last day that it has moved on to."""
         self.transform, self.bank = SqrtTransform(count), FilterBank(priors, count)
         self.scaling, self.dates = Scaling(design, count), DateEffects(design, count)
-        self.availability, self.untried = Availability(series, priors), UntriedValues(design.forms, count)
+        self.availability, self.untried = Availability(series, design), UntriedValues(design.forms, count)
         self.recurrence, self.shifts = Recurrence(priors, count), LevelShifts(count)
         self.weights, self.noise = np.zeros_like(self.bank.noise), np.zeros(count)
         """The trust in each filter, and the standard deviation of the noise under their blend."""

@@ -4,9 +4,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.data.calendar import DAY
 from babe_sim.models.state import Stateful, declare
 
-YEARS = np.array([365, 730, 1096, 1461])
+YEARS = np.arange(1, 5)[:, None] * np.timedelta64(12, "M")
 
 YEARLY, RELIABLE, COINCIDENCE = 0.004, 0.9, 0.02
 """The chances that a start or stop is yearly, that it then comes in a given year, and that it does anyway."""
@@ -17,7 +18,7 @@ JITTER = 4
 ON_DAYS, OFF_DAYS = 3, 21
 """A year is like this one if it was on sale within so many days of the date, or off sale within so many."""
 
-KEPT_DAYS = YEARS[-1] + OFF_DAYS
+KEPT_DAYS = 1461 + OFF_DAYS
 
 
 class Seasons(Stateful):
@@ -25,7 +26,8 @@ class Seasons(Stateful):
 
     STATE = declare(past="series slot")
 
-    def __init__(self, series: int) -> None:
+    def __init__(self, series: int, first_date: np.datetime64) -> None:
+        self._first_date = first_date
         self.past = np.full((series, KEPT_DAYS), np.nan, dtype=np.float32)
         """Each day's chance of a break, at its position modulo `KEPT_DAYS`."""
 
@@ -39,9 +41,11 @@ class Seasons(Stateful):
 
     def revise(self, origin: int, leads: Ints, if_off: Floats, if_on: Floats) -> None:
         """Revise, in place, the chances of a break on coming days, if a series is now off sale and if on."""
-        if origin + leads[-1] + JITTER < YEARS[0]:
+        if origin + leads[-1] + JITTER < 365:
             return
-        days = np.arange(origin - OFF_DAYS + 1, origin + leads[-1] + JITTER + 1) - YEARS[:, None]
+        dates = self._first_date + np.arange(origin - OFF_DAYS + 1, origin + leads[-1] + JITTER + 1) * DAY
+        months = dates.astype("datetime64[M]")
+        days = ((months - YEARS) + (dates - months) - self._first_date).astype(np.int64)
         past = np.where((days >= 0) & (days <= origin), self.past[:, days % KEPT_DAYS], np.nan)
         if not len(rows := np.flatnonzero((past > 0.5).any(axis=(1, 2)))):
             return
@@ -58,7 +62,7 @@ class Seasons(Stateful):
         if_on[rows] = _raised(if_on[rows], was_on, off, nearly_off, np.maximum(anyway, if_on[rows]))
         # A break that has come at the same time as in an earlier year has recurred already.
         over = 1 - _raised(if_off[rows], was_off, off, off, anyway, recurred=1)
-        if_off[rows] = 1 - _raised(over, was_off, 1 - off, nearly_on, np.maximum(anyway, over))
+        if_off[rows] = 1 - _raised(over, was_off, 1 - off, nearly_on, anyway)
 
 
 def _raised(

@@ -50,24 +50,18 @@ class Siblings:
     def effects(self, effects: Floats, evidence: Floats, noise: Floats, days: Floats) -> Floats:
         """What each series' effects would be if it were like its siblings, by series and component.
 
-        Effects and noise are shares of a series' level. Within a circle, a sibling counts by its evidence.
-        A circle counts by how well it foretells an effect for the series that know it, which settles
-        whether it is the product that has a week, or the branch.
+        Effects and noise are shares of a series' level. A sibling counts by its evidence for each effect.
         """
         weights = evidence / (1 + NOISINESS * noise**2)[:, None]
         effects = effects * (days / (days + MATURITY))[:, None]
-        total = self._circles @ weights
-        means, informed = self._circles @ (weights * effects) / (total + DOUBT), total / (total + 1)
-        checks = (weights * informed).sum(axis=1)
-        misses = (weights * informed * (effects - means) ** 2).sum(axis=1)
-        usual = misses[-1] / (checks[-1] + 1e-9) + 1e-6
-        trust = informed * ((checks + 1) / (misses + UNLIKENESS * usual))[:, None] ** 2
-        means = (trust * means).sum(axis=0) / (trust.sum(axis=0) + 1e-12)
+        # Siblings that are unlike the others lend less.
+        lending = weights * (self._likeness(effects, self._consensus(effects, weights), weights) + 0.1) / 1.1
+        means = self._consensus(effects, lending)
         return means * self._likeness(effects, means, weights)
 
     def mean(self, values: Floats, known: Flags) -> Floats:
         """Over the siblings that know each value."""
-        return self._kinship @ (values * known) / (self._kinship @ known + 1e-9)
+        return self._kinship @ (values * known) / (self._kinship @ known + 2 * DOUBT)
 
     def noise(self, shares: Floats, days: Floats) -> Floats:
         """The noise to expect of each series. `shares` is each one's own, which takes weeks to measure."""
@@ -96,12 +90,25 @@ class Siblings:
         weights = np.exp(logs - logs.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True)
 
+    def _consensus(self, effects: Floats, weights: Floats) -> Floats:
+        """A circle counts by how well it foretells an effect for the series that know it.
+
+        That settles whether it is the product that has a week, or the branch.
+        """
+        total = self._circles @ weights
+        means, informed = self._circles @ (weights * effects) / (total + DOUBT), total / (total + 1)
+        checks = (weights * informed).sum(axis=1)
+        misses = (weights * informed * (effects - means) ** 2).sum(axis=1)
+        usual = misses[-1] / (checks[-1] + 1e-9) + 1e-6
+        trust = informed * ((checks + 1) / (misses + UNLIKENESS * usual))[:, None] ** 2
+        return (trust * means).sum(axis=0) / (trust.sum(axis=0) + 1e-12)
+
     def _likeness(self, effects: Floats, means: Floats, weights: Floats) -> Floats:
         """From 0 to 1: the slope of a series' own effects on its siblings', within each family."""
         agreement, size, count = (
             each @ self._families for each in (weights * effects * means, weights * means**2, weights)
         )
         unit = size.sum(axis=0) / (count.sum(axis=0) + 1e-9) + 1e-12
-        usual = (agreement.sum(axis=0) + unit) / (size.sum(axis=0) + unit)
+        usual = (np.clip(agreement, 0, 1.5 * size).sum(axis=0) + unit) / (size.sum(axis=0) + unit)
         slope = (agreement + LIKENESS * unit * usual) / (size + LIKENESS * unit)
         return np.clip(slope, 0, 1) @ self._families.T
