@@ -92,6 +92,8 @@ class History:
     """The drivers' values as they are known beforehand, if that differs from `values`."""
     past: int = 0
     """How many of the days are over. Any later ones are plans."""
+    constants: dict[str, float] = field(default_factory=dict)
+    """The numbers that are no drivers only because they never change. A plan may yet change them."""
     notes: tuple[str, ...] = ()
     """What a user should know about how the data was read, such as the columns left out."""
     reading: Reading = field(default_factory=Reading)
@@ -128,7 +130,7 @@ class History:
         """Some of the series."""
         series = tuple(self.series[row] for row in rows)
         grids = {name: grid[rows] for name in GRIDS if (grid := getattr(self, name)) is not None}
-        return History(self.dates, series, self.drivers, past=self.past, **grids)
+        return History(self.dates, series, self.drivers, past=self.past, constants=self.constants, **grids)
 
     @classmethod
     def joined(cls, parts: "list[History]") -> "History":
@@ -138,7 +140,7 @@ class History:
             name: np.concatenate([getattr(part, name) for part in parts]) for name in names
         }
         series = tuple(series for part in parts for series in part.series)
-        whole = cls(parts[0].dates, series, parts[0].drivers, past=parts[0].past, **grids)
+        whole = replace(parts[0], series=series, **grids)
         return whole.part(sorted(range(len(series)), key=series.__getitem__))
 
     def with_drivers(self, columns: list[int]) -> "History":

@@ -12,6 +12,7 @@ from babe_sim.data.history import History, Series
 from babe_sim.environment.world import driver_setting
 from babe_sim.errors import InputError, suggest
 from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
+from babe_sim.forecasting.constants import with_changed_constants
 from babe_sim.forecasting.restore import find_series, simulation_at
 from babe_sim.models.registry import MODELS, first_that
 from babe_sim.models.shares import driver_shares
@@ -37,6 +38,8 @@ class Explanation:
     changes: Changes
     otherwise: pd.Series | None
     """The same row with the changes. It is the model's estimate, and no measured effect."""
+    untried: tuple[str, ...] = ()
+    """The drivers that, with the changes, have a value whose effect the model does not know."""
 
     def __repr__(self) -> str:
         return f"<Explanation of {self.series} on {self.date}: {self.model} forecasts {self.forecast:,.6g}>"
@@ -69,6 +72,7 @@ def explain(
     elapsed = min(day, start)
     horizon = day - elapsed + 1
     ready = configure_for_horizon(scenario, model, horizon, checkpoint)
+    ready, checkpoint = with_changed_constants(ready, checkpoint, horizon, coming, changes or {})
     if coming is not None or day >= len(scenario.history.dates):
         ready = with_coming_days(ready, horizon, coming)
     history = ready.history
@@ -108,12 +112,16 @@ def explanation(
             [issued.estimate - shares.sum(), *shares, issued.adjustment],
             ["no driver known", *(driver.name for driver in history.drivers), "adjustment"],
         )
-    otherwise = None
+    otherwise, untried = None, []
     if settings:
         told = _with_settings(simulation, agent.row, day, settings)
         other = told.coming(day - simulation.elapsed + 1).forecasts
         otherwise = _row(other[other.model == model], name, when)
-    return Explanation(scenario, name, when, model, receipt, known.first(), issued, changes, otherwise)
+        doubted = told.model.forecasters.untried(model, told.model.environment.drivers(day, day + 1))
+        untried = [driver for driver, series in doubted if series == name]
+    return Explanation(
+        scenario, name, when, model, receipt, known.first(), issued, changes, otherwise, tuple(untried)
+    )
 
 
 def _network(scenario: Scenario, model: str | None) -> str:

@@ -11,6 +11,7 @@ from babe_sim.data.check.zeros import explain_zeros
 from babe_sim.data.extension import first_coming_day, silent_branches
 from babe_sim.data.history import History, Series
 from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
+from babe_sim.forecasting.constants import with_changed_constants
 from babe_sim.forecasting.restore import simulation_at
 from babe_sim.models.protocol import QUANTILES
 from babe_sim.models.registry import MODELS
@@ -60,7 +61,9 @@ def forecast(
     """
     scenario, checkpoint = resumed(scenario, checkpoint)
     model, start = model_names(scenario.settings.models, {})[0], first_coming_day(scenario.history)
-    longer = with_coming_days(configure_for_horizon(scenario, model, days, checkpoint), days, coming)
+    ready = configure_for_horizon(scenario, model, days, checkpoint)
+    ready, checkpoint = with_changed_constants(ready, checkpoint, days, coming, {})
+    longer = with_coming_days(ready, days, coming)
     history, tables, untried = longer.history, [], []
     for pool in range(len(longer.pools)):
         simulation = simulation_at(longer, start, pool, checkpoint, scenario)
@@ -77,6 +80,11 @@ def forecast(
     ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start:].any(axis=1)))
     notes = (
         *history.notes,
+        *(
+            f"The plan changes {driver.name} for the first time, so it counts as a driver after all."
+            for driver in ready.history.drivers
+            if driver not in scenario.history.drivers
+        ),
         *(
             _off_sale(history, table, start)
             if MODELS[model].infers_on_sale
@@ -109,8 +117,8 @@ def _off_sale(history: History, table: pd.DataFrame, start: int) -> list[str]:
     if not (names := [str(history.series[row]) for row in np.flatnonzero(mostly & (off > 0))]):
         return []
     return [
-        f"Probably not on sale: {some(names)}. On such days `forecast` is 0, and `mean` is weighed by the "
-        "chance of being on sale, `on_sale`."
+        f"Probably not on sale: {some(names)}. On such days the forecast is 0, and the expected sales "
+        "allow for the chance of being on sale."
     ]
 
 
@@ -144,7 +152,7 @@ def _untried(untried: list[tuple[str, Series]]) -> list[str]:
 def _silence(history: History) -> list[str]:
     if not (branches := silent_branches(history)):
         return []
-    advice = "If it is shut, say so with `open` in --coming FILE."
+    advice = "If it is shut, say so with 'open' in --coming FILE."
     return [f"Forecast as trading, though without sales for a week or more: {some(branches)}. {advice}"]
 
 
@@ -162,12 +170,12 @@ def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int) -> list[
         which = "" if len(names) == (table.horizon == 1).sum() else f" That is {some(names)}."
         notes.append(
             f"Forecasts are 0 where a series is closed: {shown}.{which} "
-            "Days off come from a column `open`, or else from the recent weeks. --coming FILE can open them."
+            "Days off come from a column 'open', or else from the recent weeks. --coming FILE can open them."
         )
     if table.fallback.any():
         young = _names(table[table.fallback])
         notes.append(
-            f"Series with under a week of sales have rough forecasts, marked `fallback`: {some(young)}."
+            f"Series with under a week of sales have rough forecasts, marked 'fallback': {some(young)}."
         )
     if ended:
         notes.append(f"Left out, as their rows have stopped: {some(ended)}.")

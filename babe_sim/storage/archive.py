@@ -40,6 +40,7 @@ def packed(part: Scenario, all_series: int, state: State) -> bytes:
             "past": history.past,
             "series": history.series,
             "drivers": [(driver.name, driver.levels) for driver in history.drivers],
+            "constants": history.constants,
             "grids": {name: getattr(history, name) for name in GRIDS},
             "state": state,
         }
@@ -68,9 +69,8 @@ class SavedPool:
         drivers = tuple(
             Driver(name, None if levels is None else tuple(levels)) for name, levels in saved["drivers"]
         )
-        history = History(
-            np.datetime64(saved["first_date"]) + days * DAY, series, drivers, past=past, **grids
-        )
+        dates = np.datetime64(saved["first_date"]) + days * DAY
+        history = History(dates, series, drivers, past=past, constants=saved.get("constants", {}), **grids)
         settings = Settings.parse(saved["settings"], "The checkpoint")
         self.scenario = Scenario(saved["name"], settings, history, pinned=saved["first_scored"])
         self.state, self.all_series, self.folder = saved["state"], saved["all_series"], saved.get("folder")

@@ -150,5 +150,5 @@ def test_a_planned_launch_is_forecast_from_its_first_row(shop):
         "Harbour": [1, 2, 3, 4, 5, 6, 7],
     }
     assert [note for note in found.notes if "Bay" in note] == [
-        "Series with under a week of sales have rough forecasts, marked `fallback`: pies at Bay."
+        "Series with under a week of sales have rough forecasts, marked 'fallback': pies at Bay."
     ]

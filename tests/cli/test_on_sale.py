@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from babe_sim import Forecast, Scenario, Simulation, forecast
+from babe_sim import Forecast, Scenario, Simulation, explain, forecast
 from babe_sim.data.calendar import weekday
 from babe_sim.models.dynamic.forecaster import Dynamic
+from babe_sim.report.pages.explain import receipt_lines
 
 
 @pytest.fixture
@@ -57,3 +58,13 @@ def test_files_hold_every_chance_and_pages_only_the_doubtful_ones(sales, command
     assert [section.count(text) for text in ("33%", "under 1%", "95%")] == [2, 1, 0]
     assert "on sale that day is 33%" in command("explain", "sales.csv", "--series", "pies")[1]
     assert "on sale that day" not in command("explain", "sales.csv", "--series", "wors")[1]
+
+
+def test_a_receipt_takes_back_what_is_not_on_sale_only_after_the_drivers(shop):
+    frame = shop(70)
+    frame.loc[(frame["product"] == "pies") & (frame.date > "2024-02-28"), "sales"] = 0
+    plan = pd.DataFrame({"date": ["2024-03-11"], "promotion": [1]})
+    lines = receipt_lines(explain(Scenario.from_frame(frame, models="dynamic"), "pies", coming=plan))
+    assert lines.line.tolist()[-3:] == ["not on sale", "adjustment", "forecast"]
+    assert "promotion (1)" in lines.line.tolist()
+    assert lines.amount[:-1].cumsum().min() > -1e-9

@@ -189,7 +189,7 @@ def test_a_receipt_with_many_large_effects_lists_eight_and_merges_the_rest():
 
 def test_a_driver_named_like_a_line_of_the_receipt_is_told_apart():
     [book] = receipt_books(without_scripts(replay(shop(["bread"], "season"), models="dynamic")))
-    assert book["lines"][-3:] == ["season (driver)", "other", "adjustment"]
+    assert book["lines"][-4:] == ["season (driver)", "other", "not on sale", "adjustment"]
 
 
 def test_many_events_leave_room_for_other_drivers_and_the_clearest_come_first():

@@ -9,6 +9,8 @@ from babe_sim.arrays import Floats
 from babe_sim.data.history import Driver
 from babe_sim.data.tables.headings import candidates, words
 
+CONSTANT = "it never changes"
+
 NEARLY_ALL = 0.9
 ENOUGH_VALUES = 10
 """With fewer, a real driver may well rise every day, or never repeat."""
@@ -80,7 +82,7 @@ def exclusion_by_values(driver: Driver, values: Floats) -> str | None:
     if not known.any():
         return "it is empty"
     if np.nanmin(values) == np.nanmax(values):
-        return "it never changes"
+        return CONSTANT
     if driver.levels is None:
         return "it only counts upward, like an identifier" if _counts_upward(values) else None
     if len(driver.levels) >= ENOUGH_VALUES and _hardly_repeats(values):

@@ -127,6 +127,7 @@ def _from_table(
         daily,
         drivers=(*drivers.used, *CALENDAR),
         values=np.stack([*values, *calendar], axis=-1),
+        constants=drivers.constants,
         notes=(*table.notes, *total_notes, *grid.notes, *drivers.notes, *daily.notes),
         reading=Reading(
             table.source,

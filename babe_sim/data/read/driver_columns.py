@@ -10,7 +10,7 @@ from babe_sim.data import limits
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.drivers.categories import NO_EVENT, as_category, read_levels, with_blanks_as_no
 from babe_sim.data.drivers.choice import DriverChoice
-from babe_sim.data.drivers.screening import exclusion_by_name, exclusion_by_values
+from babe_sim.data.drivers.screening import CONSTANT, exclusion_by_name, exclusion_by_values
 from babe_sim.data.history import Driver
 from babe_sim.data.read.columns import Columns
 from babe_sim.data.read.grid import Grid
@@ -31,6 +31,7 @@ class Drivers:
 
     used: dict[Driver, Floats] = field(default_factory=dict)
     set_aside: dict[str, Floats] = field(default_factory=dict)
+    constants: dict[str, float] = field(default_factory=dict)
     by_line: dict[str, Floats] = field(default_factory=dict)
     """For the numbers that differ between the till lines of one day, each line's value."""
     notes: list[str] = field(default_factory=list)
@@ -67,6 +68,8 @@ def read_drivers(
                     found.by_line[name] = amounts
             elif not driver.is_category:
                 found.set_aside[name] = values
+                if reason == CONSTANT:
+                    found.constants[name] = float(np.nanmax(values))
         if reason:
             found.notes.append(
                 f"Column {name!r} is left out: {reason}. To use it, name it in {option('known_ahead')}."

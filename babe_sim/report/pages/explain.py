@@ -8,7 +8,7 @@ import pandas as pd
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.forecasting.explain import Explanation
-from babe_sim.models.dynamic.components import USUAL_LEVEL, driver_part
+from babe_sim.models.dynamic.components import NOT_ON_SALE, USUAL_LEVEL, driver_part
 from babe_sim.models.registry import model
 from babe_sim.report.columns import SURELY_ON_SALE, Column, chance
 from babe_sim.report.figures import theme
@@ -35,7 +35,8 @@ def receipt_lines(found: Explanation) -> pd.DataFrame:
         names[0] = f"usual {found.date:%A}"
     amounts = shorten(parts.to_numpy()[None] * 10**decimals)[0] / 10**decimals
     effects = sorted(zip(names[1:-2], amounts[1:-2], strict=True), key=lambda line: -abs(line[1]))
-    steps = [*(line for line in (*effects, ("other", amounts[-2])) if line[1]), ("adjustment", amounts[-1])]
+    effects = sorted([*effects, ("other", amounts[-2])], key=lambda line: line[0] == NOT_ON_SALE)
+    steps = [*(line for line in effects if line[1]), ("adjustment", amounts[-1])]
     lines = [
         (names[0], amounts[0], _written(found, amounts[0])),
         *((name, size, _written(found, size, "+")) for name, size in steps),
@@ -65,9 +66,14 @@ def sentences(found: Explanation) -> list[str]:
         other, usual = (round(each, _decimals(found)) for each in (found.otherwise.forecast, found.forecast))
         said += [
             f"Model's estimate: with {changes}, the agent would have expected {_written(found, other)} "
-            f"({_written(found, other - usual, '+')}).",
-            "That is no measured effect, and it need not equal the receipt's line: drivers interact, a line "
-            "counts from the driver's usual value, and the adjustment moves too.",
+            f"({_written(found, other - usual, '+')}), with an 80% interval of "
+            f"{_written(found, found.otherwise.q10)} to {_written(found, found.otherwise.q90)}.",
+            *(
+                f"Nothing has sold with {driver} set like this, so its effect is unknown."
+                for driver in found.untried
+            ),
+            "The estimate is no measured effect, and it need not equal the receipt's line: drivers "
+            "interact, a line counts from the driver's usual value, and the adjustment moves too.",
         ]
     return said
 
@@ -125,7 +131,8 @@ def waterfall(found: Explanation) -> theme.Figure:
         "x": theme.numbers(lines.amount),
         "measure": ["absolute", *["relative"] * (len(lines) - 2), "total"],
         "text": lines.text.tolist(),
-        "textposition": "outside",
+        # That bar ends at the axis, where its amount would run into its name.
+        "textposition": ["inside" if line == NOT_ON_SALE else "outside" for line in lines.line],
         "cliponaxis": False,
         "hoverinfo": "y+text",
         "connector": {"line": {"color": theme.GREY, "width": 1}},
@@ -148,10 +155,13 @@ def receipt_book(receipts: pd.DataFrame, ledger: pd.DataFrame) -> dict[str, Any]
         return None
     parts = rows.loc[:, USUAL_LEVEL:"adjustment"]
     decimals = receipt_decimals(parts.abs().sum(axis=1).mean())
-    amounts = shorten(parts.to_numpy() * 10**decimals).tolist()
+    lines = [*_line_names(list(parts.columns[:-1])), "other"]
+    # That line takes back all the others, so any earlier it would take the running total below zero.
+    order = [*sorted(range(len(lines)), key=lambda at: lines[at] == NOT_ON_SALE), len(lines)]
+    amounts = shorten(parts.to_numpy() * 10**decimals)[:, order].tolist()
     entries = zip(rows.index.strftime("%Y-%m-%d"), numbers(days.actual[rows.index]), amounts, strict=True)
     return {
-        "lines": [*_line_names(list(parts.columns[:-1])), "other", "adjustment"],
+        "lines": [*(lines[at] for at in order[:-1]), "adjustment"],
         "decimals": decimals,
         "days": {date: [sold, *lines] for date, sold, lines in entries},
     }
