@@ -18,8 +18,8 @@ OWN, BRANCH = range(2)
 FEWEST_ONSETS, MOST_ONSETS = 0.003, 0.25
 """Bounds on the daily chance that a break begins. A higher one takes a shorter run of zeros for a break."""
 
-RETURN, PATIENCE = 1.2, 0.8
-"""A break that has lasted n days is over the next day with chance RETURN / (PATIENCE + n)."""
+RETURN, PATIENCE, FOR_GOOD = 1.2, 0.8, 30
+"""A break of n days is over the next day with chance RETURN / (PATIENCE + n + n² / FOR_GOOD)."""
 
 ZEROS_RATE, ONSETS_RATE = 0.02, 0.01
 
@@ -114,7 +114,7 @@ class Availability(Stateful):
         """The chances that today's break lasts, and that a new one has begun, by series, kind and day."""
         # The surer a break is, the more of the run of zeros it has covered.
         lengths = np.maximum(self.runs * self.breaks, 1)[..., None] + np.arange(leads[-1])
-        lasts = np.cumprod(1 - RETURN / (PATIENCE + lengths), axis=2)[..., leads - 1]
+        lasts = np.cumprod(1 - RETURN / (PATIENCE + lengths + lengths**2 / FOR_GOOD), axis=2)[..., leads - 1]
         if_on = np.full_like(lasts, FEWEST_ONSETS)
         if_on[:, OWN] = np.clip(self.onsets, FEWEST_ONSETS, MOST_ONSETS)[:, None]
         if_off = lasts + (1 - lasts) * if_on

@@ -12,8 +12,8 @@ from babe_sim.models.state import Stateful, declare
 KEPT = 12
 """The latest errors that are kept of each day."""
 
-OWN_TIMES = 2
-"""A series that has seen a day so often borrows nothing for it."""
+WITNESSES = np.array([4, 2])
+"""The fewest errors that can bear out an effect of a day of the month, and of the year."""
 
 OF_MONTH, OF_YEAR, OF_RUN_UP = 4.5, 6.0, 3.5
 """The standard errors from which an effect is believed. Fewer find smaller ones, and more coincidences."""
@@ -33,6 +33,7 @@ class DateEffects(Stateful):
         self._first_date, self._calendar = design.first_date, np.empty((0, 2), dtype=np.int64)
         self._bars = np.repeat([OF_MONTH, OF_YEAR, OF_RUN_UP], [31, 12 * 31, RUN_UP_DAYS * len(self._moving)])
         self.own, self.borrowed, self.counts = np.zeros((3, series, len(self._bars)))
+        """`counts` is how often each day has been seen, as a share of its `WITNESSES`."""
         self.errors = np.full((*self.own.shape, KEPT), np.nan, dtype=np.float32)
         """Without the day's own effect, and the latest first."""
 
@@ -48,24 +49,24 @@ class DateEffects(Stateful):
 
     def borrow(self, rows: Ints, effects: Floats) -> None:
         """Take the siblings' effects, less of each the more often a series has seen that day itself."""
-        self.borrowed[rows] = effects * np.maximum(1 - self.counts[rows] / OWN_TIMES, 0)
+        self.borrowed[rows] = effects * np.maximum(1 - self.counts[rows], 0)
 
     def forget(self, rows: Flags) -> None:
         self.own[rows], self.counts[rows], self.errors[rows] = 0, 0, np.nan
 
     def learn(self, day: Ints, rows: Ints, errors: Floats, noise: Floats) -> None:
-        """Take in some series' errors on one day, and their noise's standard deviation."""
+        """Take in some series' errors on one day, for each of its two effects, and their noise."""
         cells = rows[:, None], (slots := self._slots(day))
-        latest = errors[rows, None] + self.on(day)[rows, 0]
+        latest = errors[rows] + self.on(day)[rows, 0]
         self.errors[cells] = past = np.dstack([latest, self.errors[cells][..., :-1]])
         count, each = (~np.isnan(past)).sum(axis=2), (np.arange(len(rows))[:, None], np.arange(2))
 
-        # Of two middle errors the one nearer zero counts, and of a single one nothing.
-        ordered = np.sort(past)
-        median = np.clip(0, ordered[*each, (count - 1) // 2], ordered[*each, count // 2]) * (count > 1)
+        # The largest effect that most of the errors bear out.
+        ordered, most = np.sort(past), np.minimum(np.maximum(count // 2 + 1, WITNESSES), count)
+        median = np.clip(0, ordered[*each, count - most], ordered[*each, most - 1]) * (count >= WITNESSES)
         scatter = np.sort(np.abs(past - median[..., None]))[*each, (count - 1) // 2]
         score = np.abs(median) * np.sqrt(count) / np.hypot(noise[rows, None], scatter)
-        self.counts[cells] = count
+        self.counts[cells] = count / WITNESSES
         self.own[cells] = median * expit(3 * (score - self._bars[slots]))
 
     def _slots(self, days: Ints) -> Ints:

@@ -243,14 +243,18 @@ class DynamicLinearModel(Stateful):
         unshifted = (roots * np.exp(self.shifts.latest))[:, None] - by_filter
         errors = np.clip(roots[:, None] - by_filter, np.minimum(unshifted, 0), np.maximum(unshifted, 0))
         # In a restless spell a surprise must be larger to mean anything.
-        noise, scale = np.maximum(self.noise, self.shifts.unrest), self.scaling.of_effects(day)[:, 0]
+        noise = np.max([self.noise, self.shifts.unrest, np.sqrt(self.transform.step) / 2], axis=0)
+        scale = self.scaling.of_effects(day)[:, 0]
         rows, components, due = self.recurrence.doubts(
             inputs, errors, noise, plausible & (self.bank.days > 7)
         )
         self.bank.widen(rows, components, due / scale[rows, None] ** 2)
         explained = np.bincount(rows, np.vecdot(self.weights[rows], due), len(roots)) > self.noise**2
         others = np.flatnonzero(~np.isnan(roots) & ~explained)
-        self.dates.learn(day, others, np.vecdot(self.weights, unshifted) / scale, noise / scale)
+        # A month is too short to tell a shift from the calendar.
+        both = np.column_stack([np.vecdot(self.weights, each) for each in (errors, unshifted)])
+        both = np.minimum(both, PLAUSIBLE * self.scaling.recent[:, None])
+        self.dates.learn(day, others, both / scale[:, None], noise / scale)
         return explained
 
     def _mark(self, rows: Flags) -> None:
@@ -285,7 +289,9 @@ class DynamicLinearModel(Stateful):
                 means / level, bank.evidence(), self.noise / level[:, 0], bank.days
             )
             bank.centre(rows, (shares * level)[rows])
-            dated = self._siblings.mean(self.dates.own / level, self.dates.counts > 1)
+            dated = self._siblings.mean(
+                np.clip(self.dates.own / level, -1, PLAUSIBLE), self.dates.counts >= 1
+            )
             self.dates.borrow(rows, (dated * level)[rows])
 
     def _take_stock(self) -> None:
@@ -297,7 +303,7 @@ class DynamicLinearModel(Stateful):
         self.bank.settle_noise((usual * typical) ** 2 + counting, least=(0.01 * typical) ** 2)
         self.weights[:] = self._trust(SHARPNESS)
         self.noise[:] = np.sqrt(np.vecdot(self.weights, self.bank.noise))
-        self.scaling.follow(self._blended(self._weekdays), self.noise)
+        self.scaling.follow(self._blended(self._weekdays), np.maximum(self.noise, np.sqrt(counting)))
 
     def _project(
         self, origin: int, leads: Ints, inputs: Floats, positions: Ints, driver_sd: Floats | float

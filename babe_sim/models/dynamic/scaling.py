@@ -15,7 +15,7 @@ WEEK_POWER = 0.7
 
 
 class Scaling(Stateful):
-    STATE = declare(recent="series", typical="series", marked="series", week="series day")
+    STATE = declare(recent="series", typical="series", marked="series", growth="series", week="series day")
 
     def __init__(self, design: DesignMatrix, series: int) -> None:
         families = np.array([prior.family for prior in design.priors])
@@ -25,12 +25,9 @@ class Scaling(Stateful):
         """Means of the root of sales: over the last few weeks, and over all days."""
         self.marked = np.ones(series)
         """`recent` before the latest run of surprises or zeros."""
+        self.growth = np.ones(series)
+        """Half way between effects that add to sales and effects that multiply them."""
         self.week = np.ones((series, 7))
-
-    @property
-    def growth(self) -> Floats:
-        """By series. It is half way between effects that add to sales and effects that multiply them."""
-        return np.sqrt((self.recent / self.typical + 0.1) / 1.1)
 
     def of_effects(self, days: Ints) -> Floats:
         """By series and day."""
@@ -50,6 +47,8 @@ class Scaling(Stateful):
         ewma_update(self.typical, roots, 1 / np.maximum(days, 1))
 
     def follow(self, weekdays: Floats, noise: Floats) -> None:
-        """Take up the weekdays' latest effects, by series and weekday."""
+        """Take up the latest level and weekdays' effects. Ratios within the `noise` mean little."""
+        floor = np.maximum(0.1 * self.typical, noise)
+        self.growth[:] = np.sqrt((self.recent + floor) / (self.typical + floor))
         shares = (weekdays - weekdays.mean(axis=1, keepdims=True)) / (self.typical + noise)[:, None]
         self.week[:] = np.clip(1 + shares, 0.3, 3) ** WEEK_POWER
