@@ -52,6 +52,7 @@ def test_a_stock_out_probably_lasts_a_day_more_and_leaves_the_level_to_restock_f
 def test_after_months_of_zeros_a_product_is_taken_for_withdrawn(coming):
     week = coming.loc["withdrawn"].head(7)
     assert (week.on_sale < 0.1).all()
+    assert share(coming.loc["withdrawn"].assign(truth=120)) < 0.03
     assert (week[["forecast", "q90"]] == 0).all(axis=None)
 
 

@@ -35,11 +35,11 @@ def test_a_series_that_has_seen_no_weekend_has_its_siblings_week_at_its_own_size
     assert days.forecast.to_numpy() == pytest.approx(days.truth.to_numpy(), rel=0.3)
 
 
-def test_four_weeks_of_its_own_overrule_unlike_siblings():
+def test_four_weeks_of_its_own_overrule_unlike_siblings_and_do_not_mislead_a_newcomer():
     tables = [series(f"ice {n}", DATES, size=90 * n, week=RESORT, product="ice") for n in range(1, 6)]
-    days = outlook([*tables, series("unlike", DATES[-35:], week=CANTEEN, product="ice")], days=7).loc[
-        "unlike"
-    ]
+    tables.append(series("unlike", DATES[-35:], week=CANTEEN, product="ice"))
+    tables.append(series("new branch", DATES[-11:], week=RESORT, product="ice"))
+    days = outlook(tables, days=7).loc[["unlike", "new branch"]]
     assert days.forecast.to_numpy() == pytest.approx(days.truth.to_numpy(), rel=0.3)
 
 

@@ -77,8 +77,10 @@ def test_the_run_up_to_a_countrys_moving_feast_is_foreseen_the_third_time():
     dates = pd.date_range("2022-01-05", "2024-02-08")
     new_years = pd.to_datetime(["2022-02-01", "2023-01-22", "2024-02-10"])
     run_up = during(dates, 6, *(new_years - pd.Timedelta(days=7)))
-    days = outlook([series("festive", dates, np.where(run_up, 2, 1))], days=6, data={"country": "SG"})
-    assert share(days) == pytest.approx(1, abs=0.2)
+    tables = [series("festive", dates, np.where(run_up, 2, 1)), series("plain", dates)]
+    days = outlook(tables, days=6, data={"country": "SG"})
+    assert share(days.loc["festive"]) == pytest.approx(1, abs=0.2)
+    assert share(days.loc["plain"]) == pytest.approx(1, abs=0.08)
 
 
 @pytest.mark.parametrize("factor", [0.3, 3])
@@ -112,3 +114,11 @@ def test_a_state_saved_in_a_break_a_run_of_surprises_and_a_fresh_shift_carries_o
         original.learn(period)
         restored.learn(period)
     np.testing.assert_equal(restored.save(), original.save())
+
+
+def test_neither_an_early_shift_nor_two_typos_a_month_apart_become_a_day_of_the_months_effect():
+    dates = pd.date_range("2023-01-02", periods=130)
+    tables = [series(f"step {day}", dates, np.where(np.arange(130) >= day, 6, 1)) for day in (20, 40, 50)]
+    tables.append(series("typos", dates, typed=np.where(during(dates, 1, "2023-02-19", "2023-03-19"), 10, 1)))
+    days = outlook(tables, days=35)
+    assert days.forecast.to_numpy() == pytest.approx(days.truth.to_numpy(), rel=0.25)

@@ -41,9 +41,10 @@ class Mean(Stateful):
         # Roots say little of a rare seller's mean, so part of it is spread evenly over the days.
         scaled = sold * (raw + rarity * np.abs(sold)) / (expected + rarity * np.abs(sold) + 1e-12)
         say = days / (days + rarity * RARE_DAYS + (1 - rarity) * STEADY_DAYS)
-        # A day far above the recent ones is not scaled down with them.
+        # A day far from the recent ones is not scaled with them.
         least = np.maximum(centre**2 - 2 * np.abs(expected - sold), 0)
-        return np.maximum(raw + say * np.minimum(scaled - raw, 2 * sold), least)
+        most = 2 * np.minimum(sold, raw + rarity * sold)
+        return np.maximum(raw + say * np.minimum(scaled - raw, most), least)
 
     def learn(self, sales: Floats, centre: Floats, spread: Floats) -> None:
         """Take in a day's sales in units, and what had been forecast for it the evening before."""

@@ -40,6 +40,9 @@ Effects must not soak up such a shift while it is in doubt, and the noise is mea
 YOUNG_DAYS = 70
 """Until then a series' spread rests partly on the filters' variances, which take long to work out."""
 
+MOST_DOUBT = 0.4
+"""The most that those variances add to the standard deviation, as a share of the root."""
+
 BORROWING_AGES, BORROWING_DAYS = np.array([21, 180]), np.array([1, 7, 28])
 """A series borrows anew daily, weekly and then every four weeks, as it passes these ages."""
 
@@ -323,6 +326,9 @@ class DynamicLinearModel(Stateful):
             within = bank.variances(young, own, leads, wanted=self.weights[young] > 0.002)
             apart = by_filter[young] - total[young, :, None]
             sd[young] = np.sqrt(np.vecdot(self.weights[young, None], within + apart**2))
+            # Priors in units of the noise overstate what a noisy series' effects can be.
+            most = np.hypot(self.noise[:, None], MOST_DOUBT * np.maximum(total, self.scaling.recent[:, None]))
+            np.minimum(sd, most, out=sd)
         root = np.maximum(total, 0)
         return NetworkEstimate(origin, leads, parts, root, by_filter, sd, driver_sd, bank.days.copy(), youth)
 
