@@ -20,6 +20,9 @@ Plans: TypeAlias = str | Path | pd.DataFrame | None
 ALWAYS_LEARNT = 7
 """Agents learn how wrong they are this many days ahead, whatever the scenario's horizon."""
 
+EVE_DAYS = 2
+"""The last day forecast may be an eve, so the holidays and plans of these further days are read too."""
+
 STRETCH = 2
 """A checkpoint may forecast this many times as far as it has learnt. Its intervals grow less sure."""
 
@@ -50,9 +53,9 @@ def configure_for_horizon(
 
 
 def with_coming_days(scenario: Scenario, days: int, coming: Plans) -> Scenario:
-    """With that many days after the last sales, and all that is known about them."""
+    """With at least that many days after the last sales, and all that is known about them."""
     data, start, end = scenario.settings.data, first_coming_day(scenario.history), len(scenario.history.dates)
-    history = replace(extend_history(scenario.history, start + days), notes=())
+    history = replace(extend_history(scenario.history, start + days + EVE_DAYS), notes=())
     if len(history.dates) > end:
         for file in data.driver_files:
             path = scenario.folder / Path(file).expanduser()

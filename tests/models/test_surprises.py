@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from babe_sim import Simulation
+from babe_sim import Simulation, forecast
 from babe_sim.storage import archive
 from tests.models.synthetic import during, outlook, scenario, series, share, yearly
 
@@ -122,3 +122,11 @@ def test_neither_an_early_shift_nor_two_typos_a_month_apart_become_a_day_of_the_
     tables.append(series("typos", dates, typed=np.where(during(dates, 1, "2023-02-19", "2023-03-19"), 10, 1)))
     days = outlook(tables, days=35)
     assert days.forecast.to_numpy() == pytest.approx(days.truth.to_numpy(), rel=0.25)
+
+
+def test_the_eve_of_a_holiday_is_forecast_alike_whether_or_not_the_holiday_is_asked_for():
+    dates = pd.date_range("2024-03-01", "2024-06-30")
+    eves = during(dates, 1, "2024-05-26", "2024-06-18")
+    shop = scenario([series("shop", dates, np.where(eves, 2, 1))], data={"country": "US"})
+    to_the_eve, beyond = (forecast(shop, days=days).table.forecast[2] for days in (3, 7))
+    assert to_the_eve == beyond > 1.2 * 108

@@ -145,7 +145,7 @@ class DesignMatrix:
         inputs = np.zeros((len(values), len(self.priors)))
         for group in (group for group in self.groups if column in group.columns):
             for position, component in zip(group.positions, group.components(week), strict=True):
-                inputs[:, position] = np.mean(component.input, axis=-1)
+                inputs[:, position] = np.asarray(component.input).mean(axis=-1)
         return inputs
 
     def _lay_out(self, lagged: LaggedDrivers) -> list[StateComponent]:
