@@ -45,7 +45,7 @@ def days_lived(monkeypatch):
 
 
 def test_stored_forecasts_stay_as_issued_however_the_models_change(stored_run, tmp_path, monkeypatch):
-    monkeypatch.setattr(adjustment, "PENALTY", 5)
+    monkeypatch.setattr(adjustment, "PENALTY", 30)
     run("run", SCENARIO, "--out", tmp_path / "fresh")
     run("run", SCENARIO, "--resume", stored_run, "--out", tmp_path / "resumed")
     run("run", SCENARIO, "--resume", tmp_path / "resumed", "--out", tmp_path / "again")
