@@ -1,5 +1,6 @@
 """The dynamic agent infers whether a product is on sale, and keeps its level while it is not."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -95,3 +96,12 @@ def test_a_shop_that_types_zeros_on_sundays_gets_no_note_about_them():
     result = forecast(scenario([series("kiosk", dates, dates.day_of_week != 6)]))
     assert result.table.date[result.table.forecast == 0].dt.day_name().tolist() == ["Sunday"]
     assert [note for note in result.notes if "zeros" in note or "not on sale" in note] == []
+
+
+def test_a_product_without_figures_while_its_branch_is_shut_keeps_what_it_had_learnt():
+    dates = pd.date_range("2024-01-01", periods=90)
+    shut = during(dates, 6, "2024-03-10")
+    tables = [series(name, dates, ~shut, branch="shop") for name in ("bread", "rolls")]
+    cake = series("cake", dates, factor=1.008 ** np.arange(90), noise=0, branch="shop")
+    days = outlook([*tables, cake.assign(sales=cake.sales.mask(shut))], days=13).loc["cake"]
+    assert share(days.head(4)) == pytest.approx(1, abs=0.15)

@@ -138,7 +138,7 @@ class DynamicLinearModel(Stateful):
         launched = (self.transform.first > 0) | (sales > 0)
         was_broken = self.availability.is_broken
         off = self.availability.learn(day, sales, block[:, today], chance, launched)
-        self._rewind(self.availability.is_broken & ~was_broken)
+        self._rewind(self.availability.is_broken & ~was_broken & (sales == 0))
         return period._replace(sales=np.where(off, np.nan, sales))
 
     def learn(self, period: PanelObservation) -> None:
