@@ -67,10 +67,8 @@ def forecast(
     history, tables, untried = longer.history, [], []
     for pool in range(len(longer.pools)):
         simulation = simulation_at(longer, start, pool, checkpoint, scenario)
-        issued, window = (
-            simulation.coming(days).forecasts,
-            simulation.model.environment.drivers(start, start + days),
-        )
+        issued = simulation.coming(days).forecasts
+        window = simulation.model.environment.drivers(start, start + days)
         untried += simulation.model.forecasters.untried(model, window)
         tables.append(issued[issued.model == model])
         progress((pool + 1) / len(longer.pools))

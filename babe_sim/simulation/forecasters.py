@@ -11,6 +11,7 @@ from babe_sim.data.drivers.public_holidays import feast_days
 from babe_sim.data.history import History, Series
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
+from babe_sim.models import registry
 from babe_sim.models.each_series import EachSeries
 from babe_sim.models.protocol import (
     ESTIMATE,
@@ -56,6 +57,7 @@ class Forecasters(Stateful):
         self._history, self.names = history, model_names(scenario.settings.models, own)
         self.panels = [panel for name in self.names for panel in _panels(name, scenario, history, own, split)]
         self.fallback = Fallback(history.series, scenario.pools, scenario.elsewhere(split.origins[0]))
+        self._helped = np.array([not registry.model(name).has_priors for name in self.names])
         with_receipts = (
             Receipts(panel.name, panel.forecaster.receipt_parts())
             for panel in self.panels
@@ -90,8 +92,7 @@ class Forecasters(Stateful):
             if self.receipts and panel.name == self.receipts.model:
                 receipts[panel.rows] = answer.receipt
         listed = self._history.listed[:, window.start : window.start + days]
-        helped = np.array([name not in MODELS or not MODELS[name].has_priors for name in names])
-        fallback = self.fallback.cover(forecasts, window.dates, listed, helped)
+        fallback = self.fallback.cover(forecasts, window.dates, listed, self._helped[: len(names)])
         receipts[self.fallback.days == 0] = 0
         return Issued(
             np.where(window.open[:, None, :, None], np.maximum(forecasts, 0), 0), fallback, receipts

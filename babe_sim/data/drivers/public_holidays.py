@@ -32,7 +32,6 @@ def add_holidays(history: History, country: str) -> History:
     for day, holiday in _holidays(code, range(first.year, last.year + 1)):
         if first <= day <= last:
             events[holiday].add((day - first).days)
-    events.pop("sunday", None)  # A holiday in Swedish law, which the weekday already covers.
 
     name = NAME
     while any(driver.name.startswith(name) for driver in history.drivers):
@@ -58,7 +57,7 @@ def feast_days(country: str, dates: Dates) -> tuple[Dates, ...]:
     first, last = (day.year for day in dates[[0, -1]].tolist())
     named = defaultdict(set)
     for day, holiday in _holidays(_code(country), range(first, last + 3)):
-        if holiday != "sunday" and "observed" not in holiday:
+        if "observed" not in holiday:
             named[holiday].add(day)
     early = {name: [day.year for day in days if day.year < first + 3] for name, days in sorted(named.items())}
     yearly = sorted((name for name in early if len(set(early[name])) > 1), key=lambda name: -len(early[name]))
@@ -101,7 +100,9 @@ def _holidays(code: str, years: range) -> list[tuple[date, str]]:
     own = of(regions.get(region))
     shared = Counter(each for known in regions.values() if not region for each in of(known))
     taken = {day for day, _ in own}
-    return own + [each for each, n in shared.items() if 2 * n > len(regions) and each[0] not in taken]
+    found = own + [each for each, n in shared.items() if 2 * n > len(regions) and each[0] not in taken]
+    # Sunday is a holiday in Swedish law, which the weekday already covers.
+    return [(day, name) for day, name in found if name != "sunday"]
 
 
 def _offer_countries(typed: str) -> str:

@@ -21,7 +21,7 @@ OPENING_DAYS, ODD = 9, 4
 class SqrtTransform(Stateful):
     """Each series' unit, and the smallest step that all its sales are multiples of.
 
-    The unit is its first positive sales, until they prove odd or its level shifts far. The step is 1 for
+    The unit is its first positive sales, until they prove odd or its level shifts. The step is 1 for
     loaves, 12 for boxes of a dozen, and 1,000 for whole kilograms written as grams.
     """
 
