@@ -1,7 +1,7 @@
 """What a forecaster is handed, what it hands back, and what it must and may do."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -14,7 +14,6 @@ from babe_sim.models.state import State
 
 QUANTILES = {"q10": 0.1, "q30": 0.3, "q70": 0.7, "q90": 0.9}
 LEVELS = np.array(list(QUANTILES.values()))
-_LOWER = LEVELS < 0.5
 NO_INTERVAL = (np.nan,) * len(QUANTILES)
 
 FIELDS = ("estimate", "forecast", "mean", *QUANTILES, "on_sale")
@@ -131,10 +130,10 @@ class Forecast(NamedTuple):
         return cls(centre, centre, centre, bracket(centre, centre[..., None] + np.asarray(errors)))
 
 
-def bracket(forecast: Floats, quantiles: Floats) -> Floats:
+def bracket(forecast: Floats, quantiles: Floats, levels: Floats = LEVELS) -> Floats:
     """Move the lower quantiles to between zero and the forecast, and the upper ones to above it."""
     centre = forecast[..., None]
-    return np.where(_LOWER, np.minimum(np.maximum(quantiles, 0), centre), np.maximum(quantiles, centre))
+    return np.where(levels < 0.5, np.minimum(np.maximum(quantiles, 0), centre), np.maximum(quantiles, centre))
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +166,11 @@ class Setup:
     """Only for a model that the registry lets precompute."""
     feasts: tuple[Dates, ...] = ()
     """For a panel model, if the scenario names a country: its feasts' first days, to past the history."""
+    late_days: int = 0
+    """How many days after its own evening a day is learnt."""
+    seed: int = 0
+    levels: Floats = field(default_factory=LEVELS.copy)
+    """Those of `QUANTILES`, and then any further ones that the scenario asks for."""
 
 
 class Forecaster(Protocol):
