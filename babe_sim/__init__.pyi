@@ -7,10 +7,16 @@ from babe_sim.mining.clusters.sequences import sequence_clusters as sequence_clu
 from babe_sim.mining.growth.analysis import growth as growth
 from babe_sim.mining.rules.association import rules as rules
 from babe_sim.mining.trees.tree import tree as tree
+from babe_sim.models.adjusted import Adjustment as Adjustment
+from babe_sim.models.babe import BaBe as BaBe
 from babe_sim.models.protocol import Days as Days
+from babe_sim.models.protocol import DriverWindow as DriverWindow
 from babe_sim.models.protocol import Forecast as Forecast
 from babe_sim.models.protocol import Forecaster as Forecaster
 from babe_sim.models.protocol import Observation as Observation
+from babe_sim.models.protocol import PanelForecaster as PanelForecaster
+from babe_sim.models.protocol import PanelObservation as PanelObservation
+from babe_sim.models.protocol import Setup as Setup
 from babe_sim.report.notebook import plot_accuracy as plot_accuracy
 from babe_sim.report.notebook import plot_drivers as plot_drivers
 from babe_sim.report.notebook import plot_forecast as plot_forecast

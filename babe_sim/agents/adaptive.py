@@ -5,7 +5,6 @@ from typing import Any
 import mesa
 
 from babe_sim.data.history import Series
-from babe_sim.models import registry
 from babe_sim.models.protocol import ESTIMATE, FORECAST
 
 
@@ -15,14 +14,15 @@ class AdaptiveAgent(mesa.Agent):
     That loop is `models/babe.py`. The Mesa model runs it for all series at once; this is one series' view.
     """
 
-    def __init__(self, model: mesa.Model, series: Series, row: int, forecasters: dict[str, Any]) -> None:
+    def __init__(
+        self, model: mesa.Model, series: Series, row: int, forecasters: dict[str, Any], babe: str | None
+    ) -> None:
         super().__init__(model)
         self.series, self.row, self.forecasters = series, row, forecasters
         self.branch, self.product = series
-        babe: Any = next(
-            (each for name, each in forecasters.items() if registry.model(name).is_adjusted), None
-        )
-        self.network, self.adjustment = babe and babe.network, babe and babe.adjustment
+        self.network = self.adjustment = None
+        if babe:
+            self.network, self.adjustment = forecasters[babe].network, forecasters[babe].adjustment
         """Those of the first model that has them."""
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """The analyst's running accuracy figures."""
 
+from collections.abc import Mapping
 from copy import copy
 
 import numpy as np
@@ -9,7 +10,7 @@ from babe_sim.arrays import Floats
 from babe_sim.data.history import History
 from babe_sim.environment.split import Split
 from babe_sim.models.protocol import ESTIMATE, FORECAST, QUANTILE_FIELDS
-from babe_sim.models.registry import with_unadjusted
+from babe_sim.models.registry import Model, scored_names
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scoring.metrics import COUNTS, Terms, metrics, ratio, terms
 
@@ -19,7 +20,7 @@ class Scorecard(Stateful):
 
     STATE = declare(sums="term series line horizon", previous="series")
 
-    def __init__(self, history: History, models: tuple[str, ...], split: Split) -> None:
+    def __init__(self, history: History, models: Mapping[str, Model], split: Split) -> None:
         self._series = history.series
         # MASE's scale: the mean error of "same weekday last week", on the days before scoring starts.
         errors = np.abs(history.sales - history.same_weekday_last_week())[:, split.training]
@@ -27,9 +28,10 @@ class Scorecard(Stateful):
         lines = [
             (name, position, field)
             for position, model in enumerate(models)
-            for name, field in zip(with_unadjusted([model]), (FORECAST, ESTIMATE), strict=False)
+            for name, field in zip(scored_names({model: models[model]}), (FORECAST, ESTIMATE), strict=False)
         ]
         self._names, self._positions, self._fields = (np.array(part) for part in zip(*lines, strict=True))
+        self.names = scored_names(models)
         self.sums = np.zeros((len(Terms._fields), len(history.series), len(lines), split.horizon))
         self.previous = np.full(len(history.series), np.nan)
 

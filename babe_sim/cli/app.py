@@ -30,7 +30,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command(cls=ScenarioCommand)(run)
 app.command(cls=ScenarioCommand)(forecast)
 app.command(cls=ScenarioCommand)(explain)
-app.command(cls=ScenarioCommand.without("horizon"))(serve)
+app.command(cls=ScenarioCommand.without("horizon", "origin_every"))(serve)
 app.command(cls=ScenarioCommand)(check)
 app.command(cls=ScenarioCommand)(study)
 app.command(cls=ScenarioCommand)(replicate)
@@ -39,9 +39,11 @@ app.command()(growth)
 app.command()(tree)
 app.command()(rules)
 app.command(
-    cls=ScenarioCommand.without("test_days", "horizon", "models", "categories", "driver_files", "country")
+    cls=ScenarioCommand.without(
+        "test_days", "horizon", "origin_every", "models", "categories", "driver_files", "country"
+    )
 )(clusters)
-app.command(cls=ScenarioCommand.without("horizon", "models"))(export)
+app.command(cls=ScenarioCommand.without("horizon", "origin_every", "models"))(export)
 
 
 @app.callback()

@@ -21,7 +21,7 @@ def explain(
         str | None,
         Option("--date", metavar="DATE", help="By default, the first day without sales, or else the last."),
     ] = None,
-    model: Annotated[str | None, Option(metavar="NAME", help="dynamic (the default) or classic.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="Any model. By default, the first.")] = None,
     changes: Annotated[
         list[str] | None,
         Option("--set", metavar="DRIVER=VALUE", help="Also forecast with this value. Repeatable."),

@@ -25,7 +25,7 @@ def export(
     with output_folder(out, f"{scenario.name}-network", ["bins.csv"], scenario, checkpoint) as folder:
         if checkpoint is None or name not in scenario.settings.models:
             scenario, checkpoint = scenario.changed(models=name), None
-        simulation = simulation_at(scenario, len(history.dates), scenario.pool_of(row), checkpoint)
+        simulation = simulation_at(scenario, len(history.dates), scenario.shard_of(row), checkpoint)
         classic = simulation.agent(*history.series[row]).forecasters[name]
         write_export(classic, scenario, history.series[row], folder)
     say(f"Network of {history.series[row]}: {folder / NETWORK}", f"Report: {folder / 'report.html'}")

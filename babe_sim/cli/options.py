@@ -51,12 +51,20 @@ def of_scenario(
     horizon: Annotated[
         int | None, Option(metavar="H", help="Forecast 1 to H days ahead. By default, 1.")
     ] = None,
+    origin_every: Annotated[
+        int | None, Option(metavar="N", help="Forecast only every Nth morning, to afford slow models.")
+    ] = None,
     models: Annotated[
         str | None,
         Option(
             metavar="A,B",
-            help="Any of dynamic, classic, regression, seasonal-naive and naive. By default, all.",
+            help="By default: dynamic, classic, regression, seasonal-naive, naive. Also lightgbm, autoets, "
+            "chronos-2, your own, and any NAME+adjustment.",
         ),
+    ] = None,
+    plugins: Annotated[
+        list[Path] | None,
+        Option("--plugin", metavar="FILE.py", help="Run this file, and take up its FORECASTERS. Repeatable."),
     ] = None,
     seed: Annotated[
         int | None, Option(metavar="N", help="Seeds a synthetic market and the analyst's shuffles.")

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _SPELLING = ("date_order", "decimal", "encoding")
 """The options that still apply to a run folder, where they are for reading the coming days' drivers."""
 
+_FORECASTERS = "babe_sim.forecasters"
+
 
 class ScenarioCommand(TyperCommand):
     """A command that takes `options.of_scenario` after its own options, which win where a name is in both.
@@ -42,6 +44,10 @@ class ScenarioCommand(TyperCommand):
 
     def invoke(self, context: Any) -> Any:
         values = {name: context.params.pop(name) for name in self.shared}
+        if plugins := values.pop("plugins"):
+            from babe_sim.models.own import Plugin
+
+            context.meta[_FORECASTERS] = Plugin(plugins)
         context.obj = {name: value for name, value in values.items() if value not in (None, (), [])}
         if context.params.get("workers", 1) > 1 and not context.params["scheduler"]:
             from babe_sim.execution.workers import workers_waking
@@ -60,8 +66,10 @@ def _shared_options() -> dict[str, Any]:
 
 def given_settings(context: Context) -> dict[str, Any]:
     """The options that the user gave, as keys of a scenario file. Those for reading are its table `data`."""
+    from babe_sim.scenario.settings import Settings
+
     data = dict(context.obj)
-    settings = {name: data.pop(name) for name in ("test_days", "horizon", "models", "seed") if name in data}
+    settings = {name: data.pop(name) for name in context.obj if name in Settings.model_fields}
     if "driver_files" in data:  # Typed paths start from here, and not from the scenario file.
         data["driver_files"] = [str(Path(path).expanduser().absolute()) for path in data["driver_files"]]
     return settings | {"data": data}
@@ -74,6 +82,8 @@ def load_scenario(
     from babe_sim.scenario.scenario import Scenario
 
     scenario = Scenario.load(source, **overrides, **given_settings(context))
+    scenario = scenario.with_forecasters(context.meta.get(_FORECASTERS))
+    scenario.require_models()
     scenario = checkpoint.adopt(scenario) if checkpoint else scenario
     say(*_reading(scenario))
     return scenario
@@ -94,7 +104,7 @@ def load_with_checkpoint(
     if refused:
         raise InputError(f"A run folder has its own data and settings. Leave out {refused[0]}.")
     checkpoint = Checkpoint(Path(source).expanduser())
-    scenario = checkpoint.scenario()
+    scenario = checkpoint.scenario().with_forecasters(context.meta.get(_FORECASTERS))
     scenario = replace(scenario, settings=scenario.settings.changed(given_settings(context), source))
     say(f"Read the checkpoint in {source}, whose data ends on {scenario.history.dates[-1]}.", "")
     return scenario, checkpoint

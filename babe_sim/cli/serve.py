@@ -21,7 +21,7 @@ def serve(
         raise InputError("serve needs the dashboard extra. In a clone, run: pip install '.[dashboard]'")
     from babe_sim.dashboard.app import HOST, server
 
-    scenario = load_scenario(context, source, horizon=1)
+    scenario = load_scenario(context, source, horizon=1, origin_every=1)
     say("Training the agents…")
     running = server(scenario, port)
     say(f"Open http://{HOST}:{running.port}/ in a browser. Ctrl-C stops.")

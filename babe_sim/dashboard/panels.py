@@ -28,7 +28,7 @@ def panels(
     simulation: Simulation, series: Series, today: pd.DataFrame, found: Explanation | None
 ) -> dict[str, Any]:
     """The content of each of `GRAPHS` and of the texts beside them. `today` is the day's forecasts."""
-    unit, lines = simulation.scenario.settings.data.unit, theme.model_lines(simulation.models)
+    unit, lines = simulation.scenario.settings.data.unit, theme.model_lines(simulation.scored_models)
     past = rows_of(series, simulation.forecasts).query("horizon == 1")
     ledger = pd.concat([past, today]) if len(past) else today
     rankings = rows_of(series, simulation.analyst.rankings).query("target == 'sales'")

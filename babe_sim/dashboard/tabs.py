@@ -27,7 +27,7 @@ class Tabs:
     @contextmanager
     def at(self, tab: str, row: int, day: int) -> Iterator[Simulation]:
         """The tab's own simulation on the morning of a day. Going back starts from the trained agents."""
-        pool = self.scenario.pool_of(row)
+        pool = self.scenario.shard_of(row)
         with self._lock:
             had, simulation = self._open.pop(tab, (pool, None))
             if simulation is None or had != pool or simulation.elapsed > day:
@@ -40,4 +40,4 @@ class Tabs:
 
     def _train(self, pool: int) -> Simulation:
         self.scenario.split()  # It refuses a history that is too short.
-        return simulation_at(self.scenario, self.scenario.first_scored, pool)
+        return simulation_at(self.scenario, self.scenario.first_scored, pool, issues=True)

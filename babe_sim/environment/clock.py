@@ -36,12 +36,11 @@ class Clock(simpy.Environment):
         self.process(self._trade(elapsed))
 
     def _trade(self, elapsed: int) -> Process:
-        origins = set(self._split.origins.tolist())
         for turn, day in enumerate(self._split.days.tolist()):
             # Of the days before a resume, only those whose report is still on its way are realised again.
             if turn + self._late_days < elapsed:
                 continue
-            if turn >= elapsed and day in origins:
+            if turn >= elapsed:
                 yield self._until(turn + MORNING)
                 self._phases.morning(day)
             yield self._until(turn + EVENING)

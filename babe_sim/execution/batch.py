@@ -18,7 +18,7 @@ from babe_sim.scenario.template import relative_path
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.simulation import Coming, Simulation
 from babe_sim.storage import checkpoint
-from babe_sim.storage.archive import packed
+from babe_sim.storage.archive import pack, packed
 from babe_sim.storage.checkpoint import Checkpoint, saved_pools
 from babe_sim.storage.differences import days_with_sales
 
@@ -46,7 +46,7 @@ def replay_pools(
     series = len(scenario.history.series)
     # A forecast from the run folder reads the driver files again, wherever it is started.
     home = Path(relative_path(scenario.folder.resolve(), folder))
-    count = len(scenario.pools)
+    count = len(scenario.shards)
     workers = min(workers, count)
     alone = workers == 1 and scheduler is None
     carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)
@@ -83,7 +83,7 @@ def replay_pools(
                 next(issued),
                 watcher(pool, interrupted) if alone else None,
             )
-            for pool, rows in enumerate(scenario.pools)
+            for pool, rows in enumerate(scenario.shards)
         )
         for pool, (results, content) in enumerate(run_jobs(_replay, jobs, workers, scheduler)):
             keep(pool, content)
@@ -109,6 +109,8 @@ def _replay(
     _spare_the_libraries()
     gc.collect()  # Agents and their model refer to each other, so the pool before would linger.
     simulation = Simulation(part)
+    if any(model.is_own for model in part.models.values()):
+        pack(simulation.model.forecasters.save())  # One that cannot be saved is refused before the work.
     if state:
         simulation.model.load(state)
     elif issued:

@@ -12,19 +12,22 @@ from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import LONGEST_HORIZON
+from babe_sim.simulation.forecasters import ALWAYS_LEARNT
 from babe_sim.storage.checkpoint import Checkpoint
 
 Plans: TypeAlias = str | Path | pd.DataFrame | None
 """A file or table of the coming days' drivers."""
-
-ALWAYS_LEARNT = 7
-"""Agents learn how wrong they are this many days ahead, whatever the scenario's horizon."""
 
 EVE_DAYS = 2
 """The last day forecast may be an eve, so the holidays and plans of these further days are read too."""
 
 STRETCH = 2
 """A checkpoint may forecast this many times as far as it has learnt. Its intervals grow less sure."""
+
+
+def leading(scenario: Scenario) -> str:
+    """The model that forecasts. Whoever brings their own and chooses no models means theirs."""
+    return next(iter(scenario.own if scenario.own and scenario.has_default_models else scenario.models))
 
 
 def resumed(scenario: Scenario, run: Checkpoint | str | Path | None) -> tuple[Scenario, Checkpoint | None]:

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,12 +11,13 @@ import pandas as pd
 from babe_sim.data.extension import first_coming_day
 from babe_sim.data.history import History, Series
 from babe_sim.environment.world import driver_setting
-from babe_sim.errors import InputError, suggest
-from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
+from babe_sim.errors import InputError
+from babe_sim.forecasting.coming import Plans, configure_for_horizon, leading, resumed, with_coming_days
 from babe_sim.forecasting.constants import with_changed_constants
 from babe_sim.forecasting.restore import find_series, simulation_at
-from babe_sim.models.registry import MODELS, first_that
-from babe_sim.models.shares import driver_shares
+from babe_sim.models.own import Makers, models_named
+from babe_sim.models.registry import first_that
+from babe_sim.models.shares import driver_shares, shares_by_asking
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Coming, Simulation
 from babe_sim.storage.checkpoint import Checkpoint
@@ -57,13 +59,15 @@ def explain(
     changes: Changes | None = None,
     coming: Plans = None,
     checkpoint: Checkpoint | str | Path | None = None,
+    *,
+    forecasters: Makers | None = None,
 ) -> Explanation:
     """Explain one forecast: by default that of the first day without sales, or else of the last day.
 
-    `changes` gives drivers other values for that series and day. `coming` and `checkpoint` are as in
-    `forecast`.
+    `changes` gives drivers other values for that series and day. `coming`, `checkpoint` and `forecasters`
+    are as in `forecast`.
     """
-    scenario, checkpoint = resumed(scenario, checkpoint)
+    scenario, checkpoint = resumed(scenario.with_forecasters(forecasters), checkpoint)
     model = _network(scenario, model)
     checkpoint = checkpoint if model in scenario.settings.models else None
     row, start = find_series(scenario.history, series), first_coming_day(scenario.history)
@@ -77,7 +81,7 @@ def explain(
         ready = with_coming_days(ready, horizon, coming)
     history = ready.history
     _settings(history, changes or {})  # A mistake should be named before the replay.
-    simulation = simulation_at(ready, elapsed, ready.pool_of(row), checkpoint, scenario)
+    simulation = simulation_at(ready, elapsed, ready.shard_of(row), checkpoint, scenario)
     found = explanation(
         scenario, simulation, simulation.coming(horizon), history.series[row], day, model, changes or {}
     )
@@ -100,14 +104,20 @@ def explanation(
     issued = _row(forecasts[forecasts.model == model], name, when)
     agent = simulation.agent(*name)
     known = simulation.known_on(day, agent)
-    if MODELS[model].has_receipts:
+    entry = simulation.model.forecasters.models[model]
+    if entry.has_receipts:
         receipt = (
             _row(receipts, name, when)
             .drop(["date", "branch", "product", "horizon", "forecast"])
             .astype(float)
         )
     else:
-        shares = driver_shares(agent.forecasters[model], known) * issued.open
+        if entry.explains:
+            shares = driver_shares(agent.forecasters[model], known) * issued.open
+        else:
+            window = simulation.model.environment.drivers(simulation.elapsed, day + 1)
+            ask = partial(simulation.model.forecasters.estimate, model)
+            shares = shares_by_asking(ask, window, agent.row)
         receipt = pd.Series(
             [issued.estimate - shares.sum(), *shares, issued.adjustment],
             ["no driver known", *(driver.name for driver in history.drivers), "adjustment"],
@@ -125,14 +135,12 @@ def explanation(
 
 
 def _network(scenario: Scenario, model: str | None) -> str:
-    networks = [name for name, entry in MODELS.items() if entry.explains]
-    if model is None:
+    """A baseline is explained only if it is asked for."""
+    if model is not None:
+        return next(iter(models_named([model], scenario.own)))
+    if scenario.models[leading(scenario)].is_baseline:
         return first_that("explains", scenario.settings.models)
-    if model.lower() not in networks:
-        raise InputError(
-            f"Only some networks have receipts, and {model!r} is none of them. {suggest(model, networks)}"
-        )
-    return model.lower()
+    return leading(scenario)
 
 
 def _position(history: History, date: datetime.date | str) -> int:

@@ -10,13 +10,12 @@ from babe_sim.data.check.finding import some
 from babe_sim.data.check.zeros import explain_zeros
 from babe_sim.data.extension import first_coming_day, silent_branches
 from babe_sim.data.history import History, Series
-from babe_sim.forecasting.coming import Plans, configure_for_horizon, resumed, with_coming_days
+from babe_sim.forecasting.coming import Plans, configure_for_horizon, leading, resumed, with_coming_days
 from babe_sim.forecasting.constants import with_changed_constants
 from babe_sim.forecasting.restore import simulation_at
+from babe_sim.models.own import Makers
 from babe_sim.models.protocol import QUANTILES
-from babe_sim.models.registry import MODELS
 from babe_sim.scenario.scenario import Scenario
-from babe_sim.simulation.forecasters import model_names
 from babe_sim.simulation.model import Progress
 from babe_sim.storage.checkpoint import Checkpoint
 
@@ -54,24 +53,26 @@ def forecast(
     coming: Plans = None,
     checkpoint: Checkpoint | str | Path | None = None,
     progress: Progress = lambda share: None,
+    *,
+    forecasters: Makers | None = None,
 ) -> ForecastResult:
     """Forecast the days after the last known sales.
 
     `coming` is a file or table of those days' drivers. `checkpoint` is a run folder, which saves the replay.
     """
-    scenario, checkpoint = resumed(scenario, checkpoint)
-    model, start = model_names(scenario.settings.models, {})[0], first_coming_day(scenario.history)
+    scenario, checkpoint = resumed(scenario.with_forecasters(forecasters), checkpoint)
+    model, start = leading(scenario), first_coming_day(scenario.history)
     ready = configure_for_horizon(scenario, model, days, checkpoint)
     ready, checkpoint = with_changed_constants(ready, checkpoint, days, coming, {})
     longer = with_coming_days(ready, days, coming)
     history, tables, untried = longer.history, [], []
-    for pool in range(len(longer.pools)):
+    for pool in range(len(longer.shards)):
         simulation = simulation_at(longer, start, pool, checkpoint, scenario)
         issued = simulation.coming(days).forecasts
         window = simulation.model.environment.drivers(start, start + days)
         untried += simulation.model.forecasters.untried(model, window)
         tables.append(issued[issued.model == model])
-        progress((pool + 1) / len(longer.pools))
+        progress((pool + 1) / len(longer.shards))
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
     table = table.round(dict.fromkeys([*AMOUNTS, "on_sale"], DECIMALS))
     table = table.assign(inferred=_inferred(history, table, start))[COLUMNS]
@@ -85,7 +86,7 @@ def forecast(
         ),
         *(
             _off_sale(history, table, start)
-            if MODELS[model].infers_on_sale
+            if ready.models[model].infers_on_sale
             else _standstill(scenario.history, start)
         ),
         *_silence(scenario.history),

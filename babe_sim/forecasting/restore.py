@@ -32,14 +32,17 @@ def simulation_at(
     pool: int,
     checkpoint: Checkpoint | None = None,
     original: Scenario | None = None,
+    issues: bool = False,
 ) -> Simulation:
     """One pool after that many days. A checkpoint saves the replay, unless it is from a later day.
 
     If the scenario was carried on beyond its last sales, the checkpoint has to fit the `original`.
+    Unless it `issues` forecasts on the way, the agents only learn, which spares a slow model.
     """
-    simulation = Simulation(scenario.part(scenario.pools[pool]))
+    simulation = Simulation(scenario.part(scenario.shards[pool]))
     state = checkpoint.state(original or scenario, pool) if checkpoint else None
     if state and state["elapsed"] <= elapsed:
         simulation.model.load(state)
+    simulation.model.issues = issues
     simulation.model.advance_to(elapsed)
     return simulation

@@ -1,6 +1,8 @@
 """The BaBe loop, and the only place where a network meets its adjustment."""
 
-from typing import Generic, Protocol, TypeVar
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
 
 from babe_sim.models.protocol import Days, Forecast, Observation, PanelObservation
 from babe_sim.models.state import Stateful, declare
@@ -11,7 +13,7 @@ Period = TypeVar("Period", Observation, PanelObservation)
 """A day of one series, or of many at once."""
 
 
-class BaBe(Stateful, Generic[Estimate, Period]):
+class BaBeLoop(Stateful, Generic[Estimate, Period]):
     """A Bayesian network that estimates sales, and an adjustment that learns from the network's errors."""
 
     STATE = declare("network", "adjustment")
@@ -34,6 +36,16 @@ class BaBe(Stateful, Generic[Estimate, Period]):
             self.adjustment.skip(period)
         else:
             self.adjustment.learn(period, hindcast)
+
+
+@dataclass(frozen=True)
+class BaBe:
+    """A user's choice of the loop's two parts, to be given under a name in `forecasters`."""
+
+    network: str | Callable[..., Any]
+    """A built-in model's name, or whatever makes a forecaster."""
+    adjustment: Callable[[], Any] | None = None
+    """Makes one series' adjustment. By default, it is that of `NAME+adjustment`."""
 
 
 _Out = TypeVar("_Out", covariant=True)

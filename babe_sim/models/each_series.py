@@ -20,13 +20,10 @@ class EachSeries(Stateful):
         return self.forecasters[row]
 
     def forecast(self, window: DriverWindow) -> Forecast:
-        shapes = (len(window),), (1,)
-        answers = [each.forecast(window.of(row)) for row, each in enumerate(self.forecasters)]
-        if not all(isinstance(each, Forecast) and np.shape(each.forecast) in shapes for each in answers):
-            raise InputError(
-                f"The model {self._name!r} must return a Forecast with a number for each of the "
-                f"{len(window)} days. Use Forecast.around(numbers)."
-            )
+        answers = [
+            checked(self._name, each.forecast(window.of(row)), (len(window),))
+            for row, each in enumerate(self.forecasters)
+        ]
         amounts = map(np.array, zip(*(each[:4] for each in answers), strict=True))
         if all(each.on_sale is None for each in answers):
             return Forecast(*amounts)
@@ -36,3 +33,14 @@ class EachSeries(Stateful):
         for row, sales in enumerate(period.sales.tolist()):
             if not isnan(sales):
                 self.forecasters[row].learn(Observation(period.day.of(row), sales, period.frozen))
+
+
+def checked(name: str, answer: object, shape: tuple[int, ...]) -> Forecast:
+    """A model's answer, if it is a `Forecast` of this shape."""
+    if isinstance(answer, Forecast) and np.shape(answer.forecast) == shape:
+        return answer
+    each = f"{shape[0]} series and " * (len(shape) > 1) + f"{shape[-1]} days"
+    raise InputError(
+        f"The model {name!r} must return a Forecast with a number for each of the {each}. "
+        "Use Forecast.around(numbers)."
+    )

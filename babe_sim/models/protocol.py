@@ -1,6 +1,5 @@
 """What a forecaster is handed, what it hands back, and what it must and may do."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
@@ -82,6 +81,9 @@ class DriverWindow(Days):
         values, is_open = self.values[rows], self.open[rows]
         return type(self)(self.start, self.dates.copy(), self.drivers, values, is_open, self.hidden)
 
+    def copy(self) -> Self:
+        return self.part(np.arange(len(self.open)))
+
 
 class Observation(NamedTuple):
     """One open day at one series, with its drivers as they turned out and its known sales."""
@@ -154,7 +156,7 @@ class SeriesDrivers:
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """What a built-in model is made from."""
+    """What a panel forecaster is made from, and every built-in model."""
 
     series: tuple[Series, ...]
     drivers: tuple[Driver, ...]
@@ -203,14 +205,20 @@ class PanelForecaster(Protocol):
     def load(self, state: State) -> None: ...
 
 
-Makers = Mapping[str, Callable[[], Forecaster]]
-"""Users' own models: for each name, a class or function that makes a forecaster for one series."""
-
-
 @runtime_checkable
 class HasSeriesViews(Protocol):
     def of(self, row: int) -> Any:
         """A panel forecaster as one of its series' agents sees it."""
+
+
+def view_of(whole: object, row: int) -> Any:
+    return whole.of(row) if isinstance(whole, HasSeriesViews) else whole
+
+
+@runtime_checkable
+class Rehearses(Protocol):
+    def rehearse(self, window: DriverWindow) -> None:
+        """Set estimates of the coming days aside, to learn from their errors. It is offered every day."""
 
 
 @runtime_checkable

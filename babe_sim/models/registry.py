@@ -1,10 +1,11 @@
 """The built-in models by name, and what each can do."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from babe_sim.models.babe import BaBe
+from babe_sim.models.adjusted import Adjusted
+from babe_sim.models.babe import BaBeLoop
 from babe_sim.models.baselines.naive import Naive, SeasonalNaive
 from babe_sim.models.baselines.regression import Regression
 from babe_sim.models.classic.forecaster import Classic
@@ -25,6 +26,8 @@ class Model:
     """Follows the name in a page's sentence, if the name alone would puzzle a reader."""
     is_panel: bool = False
     """Whether one forecaster serves a whole pool, or else one series."""
+    spans_all: bool = False
+    """Whether that pool is all the series, so that a run is one job."""
     precomputes: bool = False
     """Whether it gets the `Setup.record` of all days' drivers, and so has to keep to the barrier itself."""
     forward_only: bool = False
@@ -37,14 +40,28 @@ class Model:
     """Whether it is there to be beaten."""
     is_rule: bool = False
     """Whether it only repeats recent days, so that training means nothing to it."""
+    table: str = ""
+    """The field of the scenario's settings that arrives as `Setup.settings`."""
+    requires: str = ""
+    """A module that it needs, which the extra of its name installs."""
+    network: "Model | None" = None
+    """The model beneath, if this puts an adjustment on another."""
+    maker: Callable[..., Any] | None = None
+    """A user's class or function. It makes the forecaster or, if there is a `network`, the adjustment."""
+    code: str = ""
+    """What a user's model came from, if that is known: a plugin's hash, or a package and its version."""
+
+    @property
+    def is_own(self) -> bool:
+        return bool(self.maker or (self.network and self.network.is_own))
 
     @property
     def is_adjusted(self) -> bool:
-        return issubclass(self.forecaster, BaBe)
+        return issubclass(self.forecaster, BaBeLoop)
 
     @property
     def explains(self) -> bool:
-        """Whether a forecast can be taken apart: by its receipt, or by asking one series' network again."""
+        """Whether a forecast is quickly taken apart: by its receipt, or by asking one series' network."""
         return self.has_receipts or (self.is_adjusted and not self.is_panel)
 
     @property
@@ -74,7 +91,7 @@ MODELS = {
         infers_on_sale=True,
         has_priors=True,
     ),
-    "classic": Model(Classic, "#d55e00"),
+    "classic": Model(Classic, "#d55e00", table="classic"),
     "regression": Model(Regression, "#009e73", is_baseline=True),
     "seasonal-naive": Model(
         SeasonalNaive, "#cc79a7", "is “same weekday last week”", is_baseline=True, is_rule=True
@@ -93,9 +110,30 @@ RIVAL = "regression"
 """The baseline that studies test the networks against."""
 
 
+ADJUSTED = "+adjustment"
+
+
 def model(name: str) -> Model:
     """The entry for a name. A user's own model has no special abilities."""
+    if name.endswith(ADJUSTED):
+        return adjusted(model(name.removesuffix(ADJUSTED)))
     return MODELS.get(name, Model())
+
+
+def adjusted(network: Model, adjustment: Callable[[], Any] | None = None) -> Model:
+    """The entry of a model with an adjustment on top: a user's, or else the built-in one."""
+    return Model(
+        Adjusted,
+        is_panel=True,
+        spans_all=network.spans_all,
+        precomputes=network.precomputes,
+        forward_only=True,
+        infers_on_sale=network.infers_on_sale,
+        table=network.table,
+        network=network,
+        maker=adjustment,
+        code=network.code,
+    )
 
 
 def first_that(ability: Ability, models: Iterable[str] = ()) -> str:
@@ -103,13 +141,25 @@ def first_that(ability: Ability, models: Iterable[str] = ()) -> str:
     return next(name for name in (*models, *MODELS) if getattr(model(name), ability))
 
 
-def with_unadjusted(names: Iterable[str]) -> list[str]:
+def networks(scored: Iterable[str]) -> list[str]:
+    """Those of the scored models that have an adjustment.
+
+    >>> networks(["classic", "regression", "mine", "mine-unadjusted"])
+    ['classic', 'mine']
+    """
+    names = list(scored)
+    return [name for name in names if model(name).is_adjusted or unadjusted(name) in names]
+
+
+def scored_names(models: Mapping[str, Model]) -> tuple[str, ...]:
     """The names under which some models are scored.
 
-    >>> with_unadjusted(["classic", "regression"])
-    ['classic', 'classic-unadjusted', 'regression']
+    >>> scored_names({name: MODELS[name] for name in ["classic", "regression"]})
+    ('classic', 'classic-unadjusted', 'regression')
     """
-    return [each for name in names for each in (name, unadjusted(name))[: 1 + model(name).is_adjusted]]
+    return tuple(
+        each for name, entry in models.items() for each in (name, unadjusted(name))[: 1 + entry.is_adjusted]
+    )
 
 
 def unadjusted(network: str) -> str:

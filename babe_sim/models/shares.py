@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import comb
 
 from babe_sim.arrays import Flags, Floats
-from babe_sim.models.protocol import Days, Forecaster
+from babe_sim.models.protocol import Days, DriverWindow, Forecaster
 
 MOST_EXACT = 10
 """Exact shares take a query for every subset of the drivers."""
@@ -26,6 +26,21 @@ def driver_shares(forecaster: Forecaster, day: Days) -> Floats:
 
     shares = np.zeros(len(values))
     shares[known] = (_shapley if len(known) <= MOST_EXACT else _first_and_last)(estimates, len(known))
+    return shares
+
+
+def shares_by_asking(estimate: Callable[[DriverWindow], Floats], window: DriverWindow, row: int) -> Floats:
+    """Likewise for a series' last day in a window, of a model that may read the other days and series."""
+    values = window.values[row, -1]
+    known = np.flatnonzero(~np.isnan(values))
+
+    def told(subset: Flags) -> float:
+        imagined = window.copy()
+        imagined.values[row, -1, known[~subset]] = np.nan
+        return estimate(imagined)[row, -1]
+
+    shares = np.zeros(len(values))
+    shares[known] = _first_and_last(lambda subsets: np.array(list(map(told, subsets))), len(known))
     return shares
 
 

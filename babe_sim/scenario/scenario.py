@@ -1,7 +1,8 @@
 """A scenario: a sales history that is ready to be replayed, and the settings of that replay."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,8 @@ from babe_sim.environment.market import Truth
 from babe_sim.environment.split import Split
 from babe_sim.environment.world import World
 from babe_sim.errors import InputError
+from babe_sim.models.own import Makers, models_named, own_models, spelt
+from babe_sim.models.registry import ADJUSTED, DEFAULT_MODELS, MODELS, Model
 from babe_sim.scenario import loading
 from babe_sim.scenario.checks import check_attributes, check_interventions, check_length
 from babe_sim.scenario.pools import Lent, pools, sales_elsewhere
@@ -43,6 +46,8 @@ class Scenario:
     """Where the paths in the settings start from."""
     lent: Lent | None = None
     """If this is a `part`: what `elsewhere` gave for its series in the whole scenario."""
+    own: Mapping[str, Model] = field(default_factory=dict)
+    """The user's own models. They travel with it to workers, and into no file."""
 
     @classmethod
     def load(cls, source: str | Path, **settings: Any) -> Self:
@@ -88,8 +93,42 @@ class Scenario:
         """The rows of each group of series whose agents share experience."""
         return [np.arange(len(self.history.series))] if self.lent else pools(self.history)
 
-    def pool_of(self, row: int) -> int:
-        return next(number for number, rows in enumerate(self.pools) if row in rows)
+    @property
+    def shards(self) -> list[Ints]:
+        """The rows of each job of a run: a pool's, unless one model serves all the series."""
+        if any(model.spans_all for model in self.models.values()):
+            return [np.arange(len(self.history.series))]
+        return self.pools
+
+    def shard_of(self, row: int) -> int:
+        return next(number for number, rows in enumerate(self.shards) if row in rows)
+
+    @property
+    def models(self) -> dict[str, Model]:
+        """Those that the settings name, with the leading one first. An unknown name is refused here."""
+        return models_named(self.settings.models, self.own)
+
+    @property
+    def code(self) -> dict[str, str]:
+        """What the user's own models came from, as far as that is known."""
+        return {name: model.code for name, model in self.models.items() if model.code}
+
+    @property
+    def has_default_models(self) -> bool:
+        """Whether nobody chose among the models, apart from bringing their own."""
+        return self.settings.models == (*DEFAULT_MODELS, *self.own)
+
+    def with_forecasters(self, makers: Makers | None) -> Self:
+        """With these models at hand. If the settings name none of them, they all follow those named."""
+        new = own_models(makers or {})
+        own = {**self.own, **new}
+        names = [spelt(name, [*MODELS, *own]) for name in self.settings.models]
+        if not new.keys() & {name.removesuffix(ADJUSTED) for name in names}:
+            names += new
+        if not new and tuple(dict.fromkeys(names)) == self.settings.models:
+            return self
+        settings = self.settings.model_copy(update={"models": tuple(dict.fromkeys(names))})
+        return replace(self, own=own, settings=settings)
 
     @property
     def lookahead(self) -> int:
@@ -123,6 +162,9 @@ class Scenario:
         history = self.world().history if len(self.pools) > 1 else self.history  # A lone pool borrows none.
         return sales_elsewhere(history, first_origin, self.settings.knowledge.late_days, self.pools)
 
+    def require_models(self) -> None:
+        models_named(self.settings.models, self.own)
+
     def require_answers(self) -> None:
         """Raise if a column may or may not be known ahead. A checkpoint goes on as it began, without it."""
         if self.pinned is None:
@@ -154,8 +196,10 @@ class Scenario:
         return fixed._prepared(self.name) if self.as_read and day != self.first_scored else fixed
 
     def part(self, rows: Ints) -> Self:
-        """Some of the series, as one pool, however they would be grouped without the others."""
+        """A shard. Some of the series are one pool, however they would be grouped without the others."""
         self.require_answers()
+        if len(self.pools) > 1 and len(rows) == len(self.history.series):
+            return replace(self, as_read=None, pinned=self.first_scored)
         lent = self._lendable._replace(sales=self._lendable.sales[rows])
         return replace(
             self, history=self.history.part(rows), as_read=None, pinned=self.first_scored, lent=lent

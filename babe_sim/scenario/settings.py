@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from babe_sim.agents.analyst import AnalystSettings
 from babe_sim.data.read.absent import Absent
@@ -14,7 +14,8 @@ from babe_sim.environment.knowledge import Knowledge
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.protocol import Part
-from babe_sim.models.registry import DEFAULT_MODELS, MODELS
+from babe_sim.models.registry import DEFAULT_MODELS
+from babe_sim.models.rivals.settings import ChronosSettings, LightGBMSettings
 
 FORMAT_VERSION = 1
 """Of scenario files."""
@@ -35,13 +36,6 @@ def _paths(paths: object) -> object:
     if isinstance(paths, list | tuple):
         return [str(path) if isinstance(path, Path) else path for path in paths]
     return paths
-
-
-def _built_in(names: tuple[str, ...]) -> tuple[str, ...]:
-    for name in names:
-        if name.lower() not in MODELS:
-            raise ValueError(f"there is no model {name!r}. {suggest(name, MODELS)}")
-    return tuple(dict.fromkeys(name.lower() for name in names))
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
@@ -90,7 +84,10 @@ class Settings(BaseModel):
     seed: int = Field(default=0, ge=0)
     test_days: int | None = Field(default=None, ge=1)
     horizon: int = Field(default=1, ge=1, le=LONGEST_HORIZON)
-    models: Annotated[Names, AfterValidator(_built_in)] = DEFAULT_MODELS
+    origin_every: int = Field(default=1, ge=1, le=LONGEST_HORIZON)
+    """Days from one morning of forecasts to the next."""
+    models: Names = DEFAULT_MODELS
+    """They may name users' own, so only `Scenario.models` can tell whether they exist."""
     freeze: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = ()
     attributes: dict[str, dict[str, str]] = {}
     """For growth analysis: each gives values to the names of branches, or to those of products."""
@@ -98,6 +95,8 @@ class Settings(BaseModel):
     knowledge: Knowledge = Knowledge()
     data: DataSettings = DataSettings()
     classic: ClassicSettings = ClassicSettings()
+    lightgbm: LightGBMSettings = LightGBMSettings()
+    chronos: ChronosSettings = ChronosSettings()
     analyst: AnalystSettings = AnalystSettings()
 
     @classmethod

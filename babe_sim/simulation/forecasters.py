@@ -1,7 +1,9 @@
 """All the models of a replay, as panel forecasters that are asked and taught together."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,7 @@ from babe_sim.data.drivers.public_holidays import feast_days
 from babe_sim.data.history import History, Series
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
-from babe_sim.models import registry
-from babe_sim.models.each_series import EachSeries
+from babe_sim.models.making import Freshness, make
 from babe_sim.models.protocol import (
     ESTIMATE,
     FIELDS,
@@ -20,24 +21,27 @@ from babe_sim.models.protocol import (
     DoubtsUntried,
     DriverWindow,
     HasReceipts,
-    HasSeriesViews,
-    Makers,
     PanelForecaster,
     PanelObservation,
+    Rehearses,
     Rounds,
     SeriesDrivers,
     Setup,
+    view_of,
 )
-from babe_sim.models.registry import MODELS, YARDSTICK, with_unadjusted
+from babe_sim.models.registry import Model
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.fallback import Fallback
 from babe_sim.simulation.ledger import Issued, Receipts
 
+ALWAYS_LEARNT = 7
+"""Agents learn how wrong they are this many days ahead whatever the horizon, so any can forecast a week."""
+
 
 @dataclass(eq=False)
 class Panel(Stateful):
-    """One model of some series: of a pool, or of all if each has a forecaster of its own."""
+    """One model of some series: of a pool, or of all."""
 
     STATE = declare("forecaster")
 
@@ -53,11 +57,22 @@ class Panel(Stateful):
 class Forecasters(Stateful):
     STATE = declare("fallback", panels="panel")
 
-    def __init__(self, scenario: Scenario, history: History, own: Makers, split: Split) -> None:
-        self._history, self.names = history, model_names(scenario.settings.models, own)
-        self.panels = [panel for name in self.names for panel in _panels(name, scenario, history, own, split)]
+    def __init__(self, scenario: Scenario, history: History, split: Split, first: DriverWindow) -> None:
+        """`first` is any window, on which users' models are tried."""
+        self._history, self.models = history, scenario.models
+        self.names, self.panels, self._fresh = tuple(self.models), list[Panel](), list[Freshness]()
+        for name, model in self.models.items():
+            setups = list(_setups(model, scenario, history, split))
+            if model.is_own:
+                rows, setup = setups[0]
+                tried = slice(None if model.is_panel else 1)
+                setup = replace(setup, series=setup.series[tried])
+                self._fresh.append(Freshness(name, model, setup, first.part(rows[tried])))
+            self.panels += [Panel(name, rows, each.series, make(name, model, each)) for rows, each in setups]
         self.fallback = Fallback(history.series, scenario.pools, scenario.elsewhere(split.origins[0]))
-        self._helped = np.array([not registry.model(name).has_priors for name in self.names])
+        self.rehearsing = {
+            each: each.forecaster for each in self.panels if isinstance(each.forecaster, Rehearses)
+        }
         with_receipts = (
             Receipts(panel.name, panel.forecaster.receipt_parts())
             for panel in self.panels
@@ -68,22 +83,39 @@ class Forecasters(Stateful):
             (each, each.forecaster) for each in self.panels if isinstance(each.forecaster, Rounds)
         ]
 
-    def issue(self, window: DriverWindow) -> Issued:
-        """Every model's forecasts. One that skipped its hard days would be flattered, so all are numbers."""
-        issued = self.ask(window)
+    def labels(self) -> dict[str, list[object]]:
+        numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
+        return {"panel": [(each.name, next(numbers[each.name])) for each in self.panels]}
+
+    def require_fresh(self) -> None:
+        for each in self._fresh:
+            each.check()
+
+    def rehearse(self, window: DriverWindow) -> None:
+        for panel, forecaster in self.rehearsing.items():
+            if self.fallback.days[panel.rows].any():
+                forecaster.rehearse(window.part(panel.rows))
+
+    def estimate(self, model: str, window: DriverWindow) -> Floats:
+        """One model's, by series and day."""
+        return self.issue(window, [model]).forecasts[:, 0, :, ESTIMATE]
+
+    def issue(self, window: DriverWindow, models: Sequence[str] = ()) -> Issued:
+        """All models' forecasts, or these'. One that skipped its hard days would be flattered."""
+        issued = self.ask(window, models)
         numbers = issued.forecasts[..., FORECAST]
         if not np.isfinite(numbers).all():
             row, model, ahead = np.argwhere(~np.isfinite(numbers))[0]
             raise InputError(
-                f"The model {self.names[model]!r} forecast {numbers[row, model, ahead]} for "
+                f"The model {(models or self.names)[model]!r} forecast {numbers[row, model, ahead]} for "
                 f"{self._history.series[row]} on {window.dates[ahead]}. "
                 "It must return a finite number for every day, also where a driver is unknown."
             )
         return issued
 
-    def ask(self, window: DriverWindow, leading_only: bool = False) -> Issued:
+    def ask(self, window: DriverWindow, models: Sequence[str] = ()) -> Issued:
         """Forecasts with fallbacks for new series, and zeros on closed days."""
-        names, (series, days) = self.names[:1] if leading_only else self.names, window.open.shape
+        names, (series, days) = models or self.names, window.open.shape
         forecasts = np.empty((series, len(names), days, len(FIELDS)))
         receipts = np.empty((series, days, len(self.receipts.parts) if self.receipts else 0))
         for panel in (each for each in self.panels if each.name in names):
@@ -92,7 +124,8 @@ class Forecasters(Stateful):
             if self.receipts and panel.name == self.receipts.model:
                 receipts[panel.rows] = answer.receipt
         listed = self._history.listed[:, window.start : window.start + days]
-        fallback = self.fallback.cover(forecasts, window.dates, listed, self._helped[: len(names)])
+        helped = np.array([not self.models[name].has_priors for name in names])
+        fallback = self.fallback.cover(forecasts, window.dates, listed, helped)
         receipts[self.fallback.days == 0] = 0
         return Issued(
             np.where(window.open[:, None, :, None], np.maximum(forecasts, 0), 0), fallback, receipts
@@ -100,7 +133,7 @@ class Forecasters(Stateful):
 
     def learn(self, period: PanelObservation) -> None:
         for panel in self.panels:
-            if not np.isnan(sales := period.sales[panel.rows]).all():
+            if not np.isnan(sales := period.sales[panel.rows]).all() or panel in self.rehearsing:
                 panel.forecaster.learn(PanelObservation(period.day.part(panel.rows), sales, period.frozen))
         self.fallback.watch(period.day.dates[0], period.sales)
 
@@ -129,44 +162,29 @@ class Forecasters(Stateful):
         """Each series' forecasters, by model."""
         views: list[dict[str, Any]] = [{} for _ in self._history.series]
         for panel in self.panels:
-            whole = panel.forecaster
-            view = whole.of if isinstance(whole, HasSeriesViews) else None
             for position, row in enumerate(panel.rows.tolist()):
-                views[row][panel.name] = view(position) if view else whole
+                views[row][panel.name] = view_of(panel.forecaster, position)
         return views
 
 
-def model_names(built_in: tuple[str, ...], own: Mapping[str, object]) -> tuple[str, ...]:
-    """In the order in which they are reported. The first leads."""
-    for name, make in own.items():
-        if not callable(make):
-            raise InputError(f"Each series needs a {name!r} of its own. Give the class, not an instance.")
-        if name in with_unadjusted(MODELS):
-            raise InputError(f"{name!r} is the name of a built-in model. Give your forecaster another.")
-    if not built_in and not own:
-        raise InputError(f"No model is chosen. Name at least one of {', '.join(MODELS)}.")
-    # The first model is judged against the yardstick, so that leads only when it is alone.
-    names = [*built_in, *own]
-    if names[0] == YARDSTICK:
-        names.append(names.pop(0))
-    return tuple(names)
-
-
-def _panels(name: str, scenario: Scenario, history: History, own: Makers, split: Split) -> Iterator[Panel]:
-    everyone, settings = np.arange(len(history.series)), scenario.settings
-    if name in own:
-        yield Panel(name, everyone, history.series, EachSeries(name, (own[name]() for _ in everyone)))
+def _setups(model: Model, scenario: Scenario, history: History, split: Split) -> Iterator[tuple[Ints, Setup]]:
+    """The rows of each of a model's panels, and what that is made from."""
+    settings, late_days = scenario.settings, scenario.settings.knowledge.late_days
+    setup = Setup(
+        history.series,
+        history.drivers,
+        horizon=max(split.horizon, ALWAYS_LEARNT) + late_days,
+        settings=getattr(settings, model.table, None),
+        feasts=feast_days(country, history.dates)
+        if model.is_panel and (country := settings.data.country)
+        else (),
+        late_days=late_days,
+        seed=settings.seed,
+    )
+    if model.spans_all or not model.is_panel:
+        yield np.arange(len(history.series)), setup
         return
-    model, horizon = MODELS[name], split.horizon + settings.knowledge.late_days
-    setup = Setup(history.series, history.drivers, horizon, getattr(settings, name, None))
-    if not model.is_panel:
-        each = (model.forecaster(replace(setup, series=(series,))) for series in history.series)
-        yield Panel(name, everyone, history.series, EachSeries(name, each))
-        return
-    if country := settings.data.country:
-        setup = replace(setup, feasts=feast_days(country, history.dates))
     for rows in scenario.pools:
         pool, first_days = history.part(rows), scenario.history.first_days[rows]
         record = SeriesDrivers(pool.dates, pool.values, pool.foreseen, pool.open, first_days, split.training)
-        own_setup = replace(setup, series=pool.series, record=record if model.precomputes else None)
-        yield Panel(name, rows, pool.series, model.forecaster(own_setup))
+        yield rows, replace(setup, series=pool.series, record=record if model.precomputes else None)

@@ -17,16 +17,18 @@ from babe_sim.environment.recorded import RecordedSales
 from babe_sim.environment.split import Split
 from babe_sim.environment.world import Shocked
 from babe_sim.errors import InputError
-from babe_sim.models.protocol import FIELDS, FORECAST, Makers, PanelObservation
-from babe_sim.models.registry import MODELS
+from babe_sim.models.protocol import FIELDS, FORECAST, PanelObservation
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.effects import EffectLog
-from babe_sim.simulation.forecasters import Forecasters
+from babe_sim.simulation.forecasters import ALWAYS_LEARNT, Forecasters
 from babe_sim.simulation.ledger import Ledger
 
 MOST_SERIES = 20_000
 """In one simulation. Each takes about half a megabyte."""
+
+REHEARSED_DAYS = 364
+"""An adjustment on another model practises on this many training days. More would cost slow models dearly."""
 
 Detail = Literal["all", "scores"]
 """`scores` keeps only forecasts and accuracy."""
@@ -49,7 +51,7 @@ class ForecastModel(mesa.Model, Stateful):
         sales="series",
     )
 
-    def __init__(self, scenario: Scenario, own: Makers, split: Split, detail: Detail) -> None:
+    def __init__(self, scenario: Scenario, split: Split, detail: Detail) -> None:
         settings, self.world = scenario.settings, scenario.world()
         history = self.world.history
         if len(history.series) > MOST_SERIES:
@@ -61,15 +63,19 @@ class ForecastModel(mesa.Model, Stateful):
         self._settings, self.split, self._explains = settings, split, detail != "scores"
         self.weather = settings.knowledge.unstated_weather(history, settings.data.known_ahead)
         self.environment = Shocked(RecordedSales(history, self.weather), self.world.shocks)
-        self.forecasters = Forecasters(scenario, history, own, split)
+        self.forecasters = Forecasters(scenario, history, split, self.environment.drivers(0, 1))
+        self._origins, self._rehearsals = self._mornings(settings.origin_every)
+        self.issues = True
+        """Whether it makes the forecasts for its ledger. The agents learn the same without."""
         names = self.forecasters.names
         self.ledger = Ledger(history, names, self.forecasters.receipts if self._explains else None, split)
 
+        babe = next((name for name, model in self.forecasters.models.items() if model.is_adjusted), None)
         for row, forecasters in enumerate(self.forecasters.by_series()):
-            AdaptiveAgent(self, history.series[row], row, forecasters)
+            AdaptiveAgent(self, history.series[row], row, forecasters, babe)
         self.adaptive = self.agents_by_type[AdaptiveAgent]
         reviews = split.scored[:: settings.analyst.every] if self._explains else split.scored[:0]
-        scorecard = Scorecard(history, names, split)
+        scorecard = Scorecard(history, self.forecasters.models, split)
         self.analyst = Analyst(self, history, scorecard, reviews, settings.analyst.window, settings.seed)
         self.effects = EffectLog(history, self.forecasters.panels, reviews)
         # Mesa 3.3 numbers agents through a class-wide table, which would keep every model alive for ever.
@@ -78,7 +84,7 @@ class ForecastModel(mesa.Model, Stateful):
         self.hindsight: ForecastModel | None = None
         """If not all is known each morning: a replay beside this one, in which it is."""
         if settings.knowledge.is_limited and self._explains:
-            self.hindsight = ForecastModel(scenario.with_hindsight(), own, split, "scores")
+            self.hindsight = ForecastModel(scenario.with_hindsight(), split, "scores")
         self.leading = np.full((len(history.series), len(FIELDS)), np.nan)
         """The leading model's forecasts of the latest day."""
         self.sales = np.full(len(history.series), np.nan)
@@ -88,6 +94,13 @@ class ForecastModel(mesa.Model, Stateful):
         self.restored()
 
     def morning(self, day: int) -> None:
+        if day in self._rehearsals:
+            days = max(self.split.horizon, ALWAYS_LEARNT)
+            self.forecasters.rehearse(self.environment.drivers(day, day + days))
+        if not (self.issues and day in self._origins):
+            self.leading[:] = np.nan
+            self.analyst.expect(day, self.leading[:, FORECAST])
+            return
         window = self.environment.drivers(day, day + self.split.horizon)
         issued = self.forecasters.issue(window)
         self.ledger.record(day, issued)
@@ -147,16 +160,30 @@ class ForecastModel(mesa.Model, Stateful):
         late_days = self._settings.knowledge.late_days
         self._clock = Clock(self.environment, self.split, self, late_days, self.elapsed)
 
+    def _mornings(self, every: int) -> tuple[set[int], set[int]]:
+        """The days on which forecasts are issued, and those on which adjustments rehearse."""
+        split, first = self.split, self.split.scored[0]
+        days = np.union1d(split.days, split.origins)
+        due = days[(days - first) % every == 0]
+        rehearsals = due[due >= first - REHEARSED_DAYS] if self.forecasters.rehearsing else due[:0]
+        return set(np.intersect1d(due, split.origins).tolist()), set(rehearsals.tolist())
+
     def _replay_day(self) -> None:
         self._clock.run(until=self.elapsed + 1)
         self.elapsed += 1
         self.running = self.elapsed < len(self.split.days)
-        if self.hindsight:
+        if self.elapsed == self._first_turn or not self.running:
+            self.forecasters.require_fresh()
+        if self.hindsight and self.issues:
             self.hindsight._replay_day()
 
     def _forecast_without_weather(self, day: int) -> None:
         # A user's model that cannot do without the weather loses this figure, and not its replay.
-        with nullcontext() if self.forecasters.names[0] in MODELS else suppress(Exception):
+        with (
+            suppress(Exception)
+            if self.forecasters.models[self.forecasters.names[0]].is_own
+            else nullcontext()
+        ):
             window = self.environment.drivers(day, day + 1, weather_days=0)
-            forecasts = self.forecasters.ask(window, leading_only=True).forecasts
+            forecasts = self.forecasters.ask(window, self.forecasters.names[:1]).forecasts
             self.ledger.record_without_weather(day, forecasts[:, 0, 0, FORECAST])

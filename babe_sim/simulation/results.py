@@ -15,7 +15,7 @@ from babe_sim.scenario.scenario import Scenario
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
     scenario: Scenario
-    """Its history is as the interventions left it."""
+    """Its history is as the interventions left it, and it holds no user's code."""
     days_reported: int
     models: tuple[str, ...]
     """The models that ran. The first leads the report, and its errors are the ones ranked."""
@@ -39,6 +39,11 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<Results of {self.scenario.name}: {len(self.forecasts):,} forecasts>"
+
+    @property
+    def scored_models(self) -> tuple[str, ...]:
+        """The models, each followed by its unadjusted self if it has one."""
+        return self.scorecard.names
 
     @cached_property
     def metrics(self) -> pd.DataFrame:

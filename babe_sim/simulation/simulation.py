@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ import pandas as pd
 from babe_sim.agents.adaptive import AdaptiveAgent
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
-from babe_sim.models import registry
-from babe_sim.models.protocol import Days, Makers
+from babe_sim.models.own import Makers
+from babe_sim.models.protocol import Days
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.ledger import Ledger
 from babe_sim.simulation.model import Detail, ForecastModel, Progress
@@ -29,9 +30,8 @@ class Coming(NamedTuple):
 class Simulation:
     """A replay that can be stepped one day at a time.
 
-    `forecasters` adds models of your own: each name maps to a class, or to any function that takes no
-    arguments and returns a new `Forecaster`. It is called once for each series, and once more if a replay
-    with hindsight runs beside this one.
+    `forecasters` adds models of your own. Each name maps to a class or function that makes a new
+    `Forecaster` for one series or, if it takes `setup`, a `PanelForecaster` for all; or to a `BaBe`.
 
     Studies pass a `split` in place of the scenario's own, and ask for less `detail`.
     """
@@ -43,12 +43,16 @@ class Simulation:
         split: Split | None = None,
         detail: Detail = "all",
     ) -> None:
-        self.scenario, self._makers, self._detail = scenario, forecasters or {}, detail
-        self.model = ForecastModel(scenario, self._makers, split or scenario.split(), detail)
+        self.scenario, self._detail = scenario.with_forecasters(forecasters), detail
+        self.model = ForecastModel(self.scenario, split or scenario.split(), detail)
         self.models, self.analyst = self.model.forecasters.names, self.model.analyst
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.scenario.name}, {f'at {self.date}' if self.date else 'not started'}>"
+
+    @property
+    def scored_models(self) -> tuple[str, ...]:
+        return self.analyst.scorecard.names
 
     @property
     def elapsed(self) -> int:
@@ -105,14 +109,14 @@ class Simulation:
                 raise InputError(
                     f"“{added}” would change the past. It must start after {self.date}, and be no launch."
                 )
-        copy = Simulation(scenario, self._makers, self.model.split, self._detail)
+        copy = Simulation(scenario, None, self.model.split, self._detail)
         copy.model.load(self.model.save())
         return copy
 
     def results(self) -> Results:
         """All that the replay has produced so far."""
         model = self.model
-        drawn = [name for name in self.models if registry.model(name).has_graph][:1]
+        drawn = [name for name, entry in model.forecasters.models.items() if entry.has_graph][:1]
         edges = [
             (*agent.series, *edge)
             for name in drawn
@@ -120,7 +124,7 @@ class Simulation:
             for edge in agent.forecasters[name].edges()
         ]
         return Results(
-            scenario=self.scenario.with_interventions_applied(),
+            scenario=replace(self.scenario.with_interventions_applied(), own={}),
             days_reported=max(self.elapsed - self.scenario.settings.knowledge.late_days, 0),
             models=self.models,
             forecasts=self.forecasts,

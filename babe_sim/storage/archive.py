@@ -19,10 +19,11 @@ from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import Settings
 from babe_sim.storage.differences import Differences, history_differences, settings_difference
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 """Of checkpoints. Agents learn again from an older one's history and settings, and ignore its state."""
 
-ARRAY = "$array"
+ARRAY, DATE, TUPLE, ITEMS = "$array", "$date", "$tuple", "$items"
+"""The marks of what JSON lacks. `ITEMS` is a dictionary with keys that are not text."""
 
 
 def packed(part: Scenario, all_series: int, state: State) -> bytes:
@@ -34,12 +35,13 @@ def packed(part: Scenario, all_series: int, state: State) -> bytes:
             "name": part.name,
             "folder": part.folder.as_posix(),
             "settings": part.settings.model_dump(mode="json"),
+            "code": part.code,
             "first_scored": part.first_scored,
             "all_series": all_series,
             "first_date": str(history.dates[0]),
             "past": history.past,
-            "series": history.series,
-            "drivers": [(driver.name, driver.levels) for driver in history.drivers],
+            "series": list(map(list, history.series)),
+            "drivers": [[driver.name, driver.levels] for driver in history.drivers],
             "constants": history.constants,
             "grids": {name: getattr(history, name) for name in GRIDS},
             "state": state,
@@ -74,6 +76,7 @@ class SavedPool:
         settings = Settings.parse(saved["settings"], "The checkpoint")
         self.scenario = Scenario(saved["name"], settings, history, pinned=saved["first_scored"])
         self.state, self.all_series, self.folder = saved["state"], saved["all_series"], saved.get("folder")
+        self._code: dict[str, str] = saved.get("code", {})
         self.open_from: int = max(self.state["elapsed"], self.scenario.first_scored)
         """A series that begins on this day or later can join the pool, and change nothing that was learnt."""
 
@@ -88,6 +91,11 @@ class SavedPool:
             reread,
             bool(data.country),
         )
+        news += [
+            f"the code of {name!r} has changed."
+            for name, code in later.code.items()
+            if self._code.get(name, code) != code
+        ]
         return Differences(settings_difference(earlier.settings, later.settings) or change, news)
 
 
@@ -97,18 +105,29 @@ def pack(state: State) -> bytes:
     sizes: dict[str, int] = {}
 
     def place(value: object) -> object:
-        if isinstance(value, np.generic):
+        if value is None or type(value) in (int, float, str, bool):
+            return value
+        if isinstance(value, dict):
+            if all(type(key) is str and not key.startswith("$") for key in value):
+                return {key: place(each) for key, each in value.items()}
+            return {ITEMS: [[place(key), place(each)] for key, each in value.items()]}
+        if isinstance(value, list | tuple):
+            return list(map(place, value)) if isinstance(value, list) else {TUPLE: list(map(place, value))}
+        if isinstance(value, np.datetime64):
+            return {DATE: str(value)}
+        if isinstance(value, np.number | np.bool | np.str_):
             return value.item()
-        if not isinstance(value, np.ndarray):
-            raise TypeError(
-                f"A state holds numbers, text, lists, dictionaries and arrays, not {type(value)}."
+        if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+            raise InputError(
+                f"A model cannot be saved, as its state holds a {type(value).__name__}. Give it a save() "
+                "that returns numbers, text, lists, tuples, dictionaries and NumPy arrays of numbers."
             )
         kind, start = value.dtype.name, sizes.get(value.dtype.name, 0)
         joined.setdefault(kind, []).append(value.ravel())
         sizes[kind] = start + value.size
         return {ARRAY: [kind, start, value.shape]}
 
-    text = np.frombuffer(json.dumps(state, default=place).encode(), dtype=np.uint8)
+    text = np.frombuffer(json.dumps(place(state)).encode(), dtype=np.uint8)
     content = BytesIO()
     # This is `np.savez`, without the two copies that joining the arrays first would make.
     with ZipFile(content, "w") as archive:
@@ -125,6 +144,9 @@ def unpack(content: bytes) -> State:
         joined = dict(archive)
 
     def fetch(entry: dict[str, Any]) -> object:
+        for mark, kind_of in ((DATE, np.datetime64), (TUPLE, tuple), (ITEMS, dict)):
+            if mark in entry:
+                return kind_of(entry[mark])
         if ARRAY not in entry:
             return entry
         kind, start, shape = entry[ARRAY]

@@ -90,12 +90,14 @@ class Checkpoint:
     def state(self, scenario: Scenario, pool: int) -> State | None:
         """A pool's saved state. None if a stopped run had not reached it, or if it has to learn afresh."""
         history = scenario.history
-        series = {history.series[row] for row in scenario.pools[pool]}
+        series = {history.series[row] for row in scenario.shards[pool]}
         for saved in map(SavedPool, self._paths(pool)):
             same_start = saved.scenario.first_scored == scenario.first_scored
             if saved.version == FORMAT_VERSION and same_start and not any(saved.differences(scenario)):
                 moved = [history.row_of[each] for each in series ^ set(saved.scenario.history.series)]
-                if (history.first_days[moved] >= saved.open_from).all():
+                # Only our own states can be fitted to other series.
+                is_rigid = any(model.spans_all for model in scenario.models.values())
+                if not (moved and is_rigid) and (history.first_days[moved] >= saved.open_from).all():
                     return saved.state
         return None
 
@@ -113,7 +115,7 @@ class Checkpoint:
             return repeat(None)
         morning = history.dates[0] + min(stop, saved.scenario.history.past) * DAY
         paths = self.folder / "forecasts.parquet", self.folder / "receipts.parquet"
-        pools = ([history.series[row] for row in rows] for rows in scenario.pools)
+        pools = ([history.series[row] for row in rows] for rows in scenario.shards)
         return (Coming(*(_issued_before(morning, path, series) for path in paths)) for series in pools)
 
     def _adopted(self, scenario: Scenario, stage: Path) -> Scenario:

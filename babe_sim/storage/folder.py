@@ -119,6 +119,7 @@ def scenario_record(scenario: Scenario) -> dict[str, Any]:
         },
         "seed": scenario.settings.seed,
         "input_hash": scenario.input_hash(),
+        "code": {name: model.code for name, model in scenario.own.items() if model.code},
         "synthetic": scenario.is_synthetic,
         "first_scored_date": str(dates[scenario.first_scored]),
         "notes": list(scenario.history.notes),

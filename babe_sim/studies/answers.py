@@ -30,7 +30,7 @@ def answers(
     """From the losses at each split's shortest horizon."""
     forward = splits[~splits.trained_on_later_days]
     history = _history(losses, forward, models, frozen)
-    networks = [name for name in models if model(name).is_adjusted]
+    networks = [name for name in models if unadjusted(name) in models]
     if forward.empty or not networks:
         offered = " or ".join(name for name in MODELS if model(name).is_adjusted)
         reason = (
@@ -102,7 +102,7 @@ def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str],
         return Answer(HISTORY, ("This study cannot say. The length study can.",))
     lengths = forward[forward.family == "learning curve"]
     days = losses.merge(lengths[["split", "training_days"]])
-    learners = [name for name in models if not model(name).is_rule]
+    learners = [name for name in models if not model(name).is_rule and name not in map(unadjusted, models)]
     if not learners:
         return Answer(HISTORY, ("These models only repeat recent days. Add one that learns to --models.",))
     if len(lengths) < 2 or days.date.nunique() < FEWEST_DAYS:

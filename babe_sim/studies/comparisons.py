@@ -81,9 +81,10 @@ def holm_corrected(effects: list[EffectSize]) -> list[EffectSize]:
     return [effect._replace(p_value=p) for effect, p in zip(effects, p_values.tolist(), strict=True)]
 
 
-def pairs(models: Sequence[str]) -> Pairs:
+def pairs(scored: Sequence[str]) -> Pairs:
     """The comparisons worth making. Every needless one would weaken the rest, through Holm's correction."""
-    networks = [name for name in models if model(name).is_adjusted]
+    networks = [name for name in scored if unadjusted(name) in scored]
+    models = [name for name in scored if name not in map(unadjusted, networks)]
     leading = [name for name in models if not model(name).is_baseline] or models[:1]
     rivals = [name for name in models if name not in leading]
     found = [(name, rival) for at, name in enumerate(leading) for rival in (*leading[at + 1 :], *rivals)]

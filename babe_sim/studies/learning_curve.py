@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
-from babe_sim.models.registry import model, unadjusted, with_unadjusted
+from babe_sim.models.registry import unadjusted
 from babe_sim.scoring.losses import loss_series
 from babe_sim.scoring.significance import FEWEST_DAYS, block_bootstrap
 from babe_sim.studies.comparisons import EffectSize, holm_corrected
@@ -40,9 +40,9 @@ def _points(days: pd.DataFrame, models: Sequence[str], seed: int) -> Iterator[tu
     samples = np.arange(len(sums))[None]
     if len(sums) >= FEWEST_DAYS:
         samples = np.vstack([samples, block_bootstrap(len(sums), seed)])
-    for name in with_unadjusted(models):
+    for name in models:
         total, count = (sums[term, name].to_numpy()[samples].sum(axis=1) for term in ("absolute", "days"))
-        gain = _gain(loss_series(days), name) if model(name).is_adjusted else [np.nan] * 3
+        gain = _gain(loss_series(days), name) if unadjusted(name) in models else [np.nan] * 3
         yield (name, *_with_band(total / count), *gain)
 
 

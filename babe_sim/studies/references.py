@@ -1,5 +1,7 @@
 """What a model is measured against: its unadjusted self, the noise floor, and itself with hindsight."""
 
+from collections.abc import Container
+
 import numpy as np
 import pandas as pd
 
@@ -20,11 +22,14 @@ FIRST_DAYS = 7
 """A day's forecasts may all be even by chance, so a step is read from the days up to this many later."""
 
 
-def add_unadjusted(ledger: pd.DataFrame) -> pd.DataFrame:
-    """The ledger, and after it each adjusted model's estimates as the forecasts of `NAME-unadjusted`."""
+def add_unadjusted(ledger: pd.DataFrame, scored: Container[str] = ()) -> pd.DataFrame:
+    """The ledger, and after it each adjusted model's estimates as the forecasts of `NAME-unadjusted`.
+
+    A user's own model is known to be adjusted only by that name being among the `scored` ones.
+    """
     parts = [ledger]
     for name in ledger.model.unique():
-        if model(name).is_adjusted:
+        if model(name).is_adjusted or unadjusted(name) in scored:
             rows = ledger[ledger.model == name]
             alone = _rounded(rows) if model(name).rounds else rows.estimate
             parts.append(

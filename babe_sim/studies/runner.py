@@ -11,11 +11,10 @@ import pandas as pd
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.execution.workers import run_jobs
-from babe_sim.models.protocol import Makers
-from babe_sim.models.registry import DEFAULT_MODELS, YARDSTICK, model
+from babe_sim.models.own import Makers
+from babe_sim.models.registry import YARDSTICK, model, scored_names
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scoring.losses import losses
-from babe_sim.simulation.forecasters import model_names
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.studies import plans
 from babe_sim.studies.answers import Answer, answers
@@ -46,6 +45,16 @@ class Study:
     def __repr__(self) -> str:
         return f"<Study of {self.scenario.name}: {self.kind}, {len(self.splits)} splits>"
 
+    @property
+    def scored_models(self) -> tuple[str, ...]:
+        """The models, each followed by its unadjusted self if it has one."""
+        return scored_names(self.scenario.models)
+
+    @property
+    def forward_only(self) -> tuple[str, ...]:
+        """The models that sit out the splits that train on later days."""
+        return tuple(name for name, entry in self.scenario.models.items() if entry.forward_only)
+
     @cached_property
     def losses(self) -> pd.DataFrame:
         """The `losses` summed over the series, by `split, horizon, date, model`, with the unadjusted models.
@@ -56,7 +65,9 @@ class Study:
         for _, rows in self.forecasts.groupby(["split", "model"], sort=False):
             if self.kind == "history":
                 rows = rows.assign(horizon=rows.horizon.max())
-            parts.append(losses(add_unadjusted(rows), ["split", "horizon", "date", "model"]))
+            parts.append(
+                losses(add_unadjusted(rows, self.scored_models), ["split", "horizon", "date", "model"])
+            )
         return pd.concat(parts).query("days > 0").reset_index()
 
     @cached_property
@@ -68,19 +79,19 @@ class Study:
     def tests(self) -> pd.DataFrame:
         """The significance tests of every split."""
         return significance_tests(
-            self.losses, self.splits, pairs(self.models), one_origin=self.kind == "history"
+            self.losses, self.splits, pairs(self.scored_models), one_origin=self.kind == "history"
         )
 
     @cached_property
     def curve(self) -> pd.DataFrame:
         """Error against training length. Only a `length` study has rows."""
-        return error_curve(self.nearest_losses, self.splits, self.models, self.scenario.settings.seed)
+        return error_curve(self.nearest_losses, self.splits, self.scored_models, self.scenario.settings.seed)
 
     @cached_property
     def findings(self) -> tuple[Answer, ...]:
         """The `answers`, sentence by sentence."""
         frozen = "network" in self.scenario.settings.freeze
-        return answers(self.nearest_losses, self.splits, self.models, frozen)
+        return answers(self.nearest_losses, self.splits, self.scored_models, frozen)
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -108,6 +119,7 @@ def study(
     the share of the work that is done. `scheduler` is the address of a Dask cluster to run the splits on.
     """
     scenario.require_answers()
+    scenario = scenario.with_forecasters(forecasters)
     planned = {
         "holdout": (plans.random_holdout if random else plans.holdout)(scenario),
         "folds": plans.folds(scenario, folds),
@@ -116,25 +128,24 @@ def study(
     }
     if kind not in planned:
         raise InputError(f"There is no study {kind!r}. {suggest(kind, get_args(Kind))}")
-    if scenario.settings.models == DEFAULT_MODELS:
+    if scenario.has_default_models:
         # One rule of thumb is enough, and each further comparison weakens the rest.
-        usual = [name for name in DEFAULT_MODELS if name == YARDSTICK or not model(name).is_rule]
+        usual = [name for name in scenario.models if name == YARDSTICK or not model(name).is_rule]
         scenario = scenario.changed(models=usual)
     if frozen:
         scenario = scenario.changed(freeze=sorted({"network", *scenario.settings.freeze}))
-    own = forecasters or {}
-    models = model_names(scenario.settings.models, own)
+    models = tuple(scenario.models)
 
     fitting, skipped = [], []
     for plan in planned[kind]:
-        if reason := _misfit(plan, scenario, models):
+        if reason := _misfit(plan, scenario):
             skipped.append(f"“{plan.name}” was skipped: {reason}")
         else:
             fitting.append(plan)
     if not fitting:
         raise InputError(f"{scenario.name}: no split fits the data. {skipped[0]}")
 
-    jobs = [(plan, job) for plan in fitting for job in _jobs(plan.split(), scenario, own)]
+    jobs = [(plan, job) for plan in fitting for job in _jobs(plan.split(), scenario)]
     ledgers, metrics = [], []
     for (plan, _), (ledger, table) in zip(
         jobs, run_jobs(_replay, [job for _, job in jobs], min(workers, len(jobs)), scheduler), strict=True
@@ -148,7 +159,7 @@ def study(
     return Study(kind, scenario, models, splits, tuple(skipped), *tables)
 
 
-def _misfit(plan: Plan, scenario: Scenario, models: tuple[str, ...]) -> str:
+def _misfit(plan: Plan, scenario: Scenario) -> str:
     """Why a split cannot run, or nothing if it can."""
     has_sales = np.count_nonzero(~np.isnan(scenario.history.sales), axis=0) > 0
     if len(plan.scored) and not has_sales[plan.scored].any():
@@ -163,27 +174,26 @@ def _misfit(plan: Plan, scenario: Scenario, models: tuple[str, ...]) -> str:
             f"it needs {FEWEST_TRAINING_DAYS} training days beside its test days, half of them with sales. "
             f"It has {len(plan.training)}, and {days} with sales."
         )
-    if all(model(name).forward_only for name in models) and not plan.split().is_forward:
-        names = " or ".join(models)
+    if all(each.forward_only for each in scenario.models.values()) and not plan.split().is_forward:
+        names = " or ".join(scenario.models)
         return f"it trains on later days, which the {names} model cannot. Add another to --models."
     return ""
 
 
-def _jobs(split: Split, scenario: Scenario, own: Makers) -> Iterator[tuple[Scenario, Makers, Split]]:
+def _jobs(split: Split, scenario: Scenario) -> Iterator[tuple[Scenario, Split]]:
     if split.is_forward:
-        yield scenario, own, split
+        yield scenario, split
         return
-    models = scenario.settings.models
-    learners = [name for name in models if not (model(name).forward_only or model(name).is_rule)]
-    if learners or own:
-        yield scenario.changed(models=learners), own, split
+    models = scenario.models.items()
+    if learners := [name for name, each in models if not (each.forward_only or each.is_rule)]:
+        yield scenario.changed(models=learners), split
     # Defined by the days just before, these run forward even where the others train on later days.
-    if rules := [name for name in models if model(name).is_rule]:
-        yield scenario.changed(models=rules), {}, split.in_order()
+    if rules := [name for name, each in models if each.is_rule]:
+        yield scenario.changed(models=rules), split.in_order()
 
 
-def _replay(scenario: Scenario, own: Makers, split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:
-    results = Simulation(scenario, own, split, detail="scores").run()
+def _replay(scenario: Scenario, split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:
+    results = Simulation(scenario, split=split, detail="scores").run()
     return results.forecasts, results.metrics
 
 

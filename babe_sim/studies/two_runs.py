@@ -9,7 +9,7 @@ import pandas as pd
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.errors import InputError
-from babe_sim.models.registry import model, with_unadjusted
+from babe_sim.models.registry import model, scored_names
 from babe_sim.scoring.losses import QUANTILES, losses, scores
 from babe_sim.scoring.metrics import Terms
 from babe_sim.scoring.significance import FEWEST_DAYS
@@ -115,11 +115,18 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
         ignore_index=True,
     )
     tests = _tests(days, pairs)
-    table = _metrics(days, with_unadjusted(dict.fromkeys(of_a.models + of_b.models)))
+    table = _metrics(days, list(dict.fromkeys(_scored(a, of_a) + _scored(b, of_b))))
     nearest = tests[tests.horizon == tests.horizon.min()]
     deciding = nearest[(nearest.test == LONG_RUN) & (nearest.metric == "absolute")]
     verdict = tuple(map(_sentence, deciding.to_dict("records")))
     return Comparison(a, b, _differences(a, b), table, tests, verdict, tuple(notes))
+
+
+def _scored(run: StoredRun, extent: Extent) -> tuple[str, ...]:
+    """The names under which its models were scored. Older records leave that to the registry."""
+    return tuple(
+        run.record.get("scored_models") or scored_names({name: model(name) for name in extent.models})
+    )
 
 
 def _actuals(run: StoredRun, extent: Extent) -> Floats:
@@ -135,7 +142,11 @@ def _daily_losses(run: StoredRun, extent: Extent, shared: Flags) -> pd.DataFrame
     keys, sums = ["model", "horizon", "date"], pd.DataFrame()
     for inside, cells in map(extent.locate, run.scored("estimate", "forecast", *QUANTILES)):
         if len(rows := inside[shared[cells]]):
-            sums = pd.concat([sums, losses(add_unadjusted(rows), keys)]).groupby(level=[0, 1, 2]).sum()
+            sums = (
+                pd.concat([sums, losses(add_unadjusted(rows, run.record.get("scored_models", ())), keys)])
+                .groupby(level=[0, 1, 2])
+                .sum()
+            )
     return sums.reset_index(names=keys).astype({"model": str})
 
 

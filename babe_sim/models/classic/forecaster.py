@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from babe_sim.models.babe import BaBe
+from babe_sim.models.babe import BaBeLoop
 from babe_sim.models.classic.adjustment import LikeDaysAdjustment
 from babe_sim.models.classic.naming import state_table
 from babe_sim.models.classic.network import DiscreteNetwork, Posterior
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
 
-class Classic(BaBe[Posterior, Observation]):
+class Classic(BaBeLoop[Posterior, Observation]):
     network: DiscreteNetwork
 
     def __init__(self, setup: Setup) -> None:

@@ -22,9 +22,6 @@ PENALTY = 500
 LEADS = np.array([1, 2, 4, 7, 14, 28, 56, 112, 224, 364])
 """The days ahead at which the adjustment and the spread are learnt. Other days use the nearest."""
 
-FEWEST_LEADS = 4
-"""A week is always learnt, so that any checkpoint can forecast one."""
-
 FEWEST_DAYS = 6
 """Before a network has seen about a week, its errors say more about its priors than about its forecasts."""
 
@@ -34,11 +31,13 @@ FENCE = 15
 MEAN_DEVIATION = np.sqrt(2 / np.pi)
 """Of a standard normal variable."""
 
-_MIDPOINTS = np.sqrt(LEADS[:-1] * LEADS[1:])
-
 
 def leads_for(horizon: int) -> Ints:
-    return LEADS[: max(_MIDPOINTS.searchsorted(horizon) + 1, FEWEST_LEADS)]
+    return LEADS[: _midpoints(LEADS).searchsorted(horizon) + 1]
+
+
+def _midpoints(leads: Ints) -> Floats:
+    return np.sqrt(leads[:-1] * leads[1:])
 
 
 class Prediction(NamedTuple):
@@ -66,11 +65,18 @@ class RegressionAdjustment(Stateful):
         },
     )
 
-    def __init__(self, series: Sequence[Series], transform: SqrtTransform, leads: Ints) -> None:
-        self._transform, self._leads = transform, leads
+    def __init__(
+        self,
+        series: Sequence[Series],
+        transform: SqrtTransform,
+        leads: Ints,
+        penalty: float = PENALTY,
+        narrowest: float = distribution.NARROWEST,
+    ) -> None:
+        self._transform, self._leads, self._midpoints = transform, leads, _midpoints(leads)
         self.features = features.ErrorFeatures(series)
-        self.regression = OnlineRidge(len(leads), features.FEATURES, PENALTY)
-        self.distribution = distribution.Distribution(len(series), len(leads))
+        self.regression = OnlineRidge(len(leads), features.FEATURES, penalty)
+        self.distribution = distribution.Distribution(len(series), len(leads), narrowest)
         self.mean = Mean(len(series))
         ring = (len(series), leads[-1], len(leads))
         shapes = [ring] * 4 + [(*ring, features.FEATURES), (*ring, distribution.FEATURES)]
@@ -78,7 +84,7 @@ class RegressionAdjustment(Stateful):
         """Predictions wait for their day's sales, at that day's position modulo the longest lead."""
 
     def correct(self, estimate: NetworkEstimate) -> Forecast:
-        _, centre, spread, *_ = self._predict(estimate)
+        _, centre, spread, *_ = self.predict(estimate)
         unit, on_sale = self._transform.unit[:, None], np.broadcast_to(estimate.on_sale, centre.shape)
         # The doubt about an untried value could go either way, so it leaves the mean where it is.
         wider = np.hypot(spread, MEAN_DEVIATION * estimate.untried_sd)
@@ -98,31 +104,41 @@ class RegressionAdjustment(Stateful):
     def learn(self, period: PanelObservation, hindcast: NetworkEstimate | None) -> None:
         """Set the hindcast aside for its days, and learn from all that was set aside for this one."""
         if hindcast:
-            self._set_aside(hindcast)
+            self.set_aside(hindcast)
         day, roots = period.day.start, self._transform.transform(period.sales)
         due = Prediction(*(ring[:, day % self._leads[-1]] for ring in self.pending))
+        # A network that is not asked every morning has a longer lead as its nearest.
+        near = int(np.isnan(due.estimate).all(axis=0).argmin())
         errors, remaining = ((roots[:, None] - each) / due.scale for each in (due.estimate, due.centre))
         # Weighting by the inverse of the error that remained aims at the median, not the mean.
         self.regression.learn(day, due.features, errors, weights=1 / np.maximum(np.abs(remaining), 0.6))
-        fence = due.centre[:, 0] + FENCE * due.scale[:, 0]
-        self.features.observe(day, np.where(roots > fence, fence, roots), errors[:, 0], due.scale[:, 0])
+        fence = due.centre[:, near] + FENCE * due.scale[:, near]
+        self.features.observe(day, np.where(roots > fence, fence, roots), errors[:, near], due.scale[:, near])
         misses, days = roots[:, None] - due.centre, self.features.days
-        self.distribution.learn(day, misses, due.spread_features, due.centre, due.spread, due.scale, days)
-        self.mean.learn(self._transform.in_units(period.sales), due.centre[:, 0], due.spread[:, 0])
+        self.distribution.learn(
+            day, misses, due.spread_features, due.centre, due.spread, due.scale, days, near
+        )
+        self.mean.learn(self._transform.in_units(period.sales), due.centre[:, near], due.spread[:, near])
+        self._clear(day)
 
     def skip(self, period: PanelObservation) -> None:
         unknown = np.full_like(period.sales, np.nan)
         self.features.observe(period.day.start, unknown, unknown, unknown)
+        self._clear(period.day.start)
 
-    def _set_aside(self, hindcast: NetworkEstimate) -> None:
-        prediction, is_new = self._predict(hindcast), hindcast.days < FEWEST_DAYS
+    def _clear(self, day: int) -> None:
+        for ring in (self.pending.estimate, self.pending.centre):
+            ring[:, day % self._leads[-1]] = np.nan
+
+    def set_aside(self, hindcast: NetworkEstimate) -> None:
+        prediction, is_new = self.predict(hindcast), hindcast.days < FEWEST_DAYS
         prediction.scale[is_new] = prediction.spread[is_new] = np.nan
-        slots = (hindcast.origin + self._leads) % self._leads[-1]
+        slots = (hindcast.origin + hindcast.leads) % self._leads[-1]
         for ring, values in zip(self.pending, prediction, strict=True):
             ring[:, slots, np.arange(len(slots))] = values
 
-    def _predict(self, estimate: NetworkEstimate) -> Prediction:
-        regressions = np.minimum(_MIDPOINTS.searchsorted(estimate.leads), len(self._leads) - 1)
+    def predict(self, estimate: NetworkEstimate) -> Prediction:
+        regressions = self._midpoints.searchsorted(estimate.leads)
         # A young series' errors are too few to go by, and larger than they will be.
         youth, expected = estimate.youth[:, None], 0.95 * MEAN_DEVIATION * estimate.sd
         scale = self.features.scale[:, None] ** (1 - youth) * expected**youth

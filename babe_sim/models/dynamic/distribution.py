@@ -34,7 +34,8 @@ class Distribution(Stateful):
 
     STATE = declare("regression", "histogram", recent="series", by_weekday="series day")
 
-    def __init__(self, series: int, leads: int) -> None:
+    def __init__(self, series: int, leads: int, narrowest: float) -> None:
+        self._narrowest = narrowest
         self.regression = OnlineRidge(leads, FEATURES, penalty=30)
         self.histogram = np.zeros(len(EDGES) - 1)
         self.recent = np.zeros(series)
@@ -54,7 +55,7 @@ class Distribution(Stateful):
 
     def spread(self, features: Floats, regressions: Ints, scale: Floats) -> Floats:
         """The expected absolute error of the root."""
-        return scale * np.maximum(1 + self.regression.predict(features, regressions), NARROWEST)
+        return scale * np.maximum(1 + self.regression.predict(features, regressions), self._narrowest)
 
     def quantiles(self, centre: Floats, spread: Floats, on_sale: Floats) -> Floats:
         """Of sales: the median, and then `LEVELS`. The chance of not being on sale lies at zero."""
@@ -75,16 +76,17 @@ class Distribution(Stateful):
         spread: Floats,
         scale: Floats,
         days: Floats,
+        nearest: int,
     ) -> None:
         """Take in a day's errors and their forecasts, by series and lead. The series are `days` old."""
         weights = np.minimum(days[:, None] / FULL_DAYS, 1) ** 2
         excess = np.minimum(np.abs(errors) / scale, 6) - 1
         self.regression.learn(day, features, excess, weights)
-        ewma_update(self.recent, excess[:, 0], FAST_RATE)
-        ewma_update(self.by_weekday[:, day % 7], excess[:, 0], WEEKDAY_RATE)
+        ewma_update(self.recent, excess[:, nearest], FAST_RATE)
+        ewma_update(self.by_weekday[:, day % 7], excess[:, nearest], WEEKDAY_RATE)
 
         # Near zero, errors are cut off below and say nothing about the shape.
-        rows, leads = np.nonzero(((centre > spread) & ~np.isnan(errors))[:, :SHAPE_LEADS])
+        rows, leads = np.nonzero(((centre > spread) & ~np.isnan(errors))[:, : nearest + SHAPE_LEADS])
         self.histogram *= SHAPE_FORGETTING
         bins = EDGES[1:-1].searchsorted((errors / spread)[rows, leads])
         np.add.at(self.histogram, bins, weights[rows, 0] / SHAPE_LEADS)

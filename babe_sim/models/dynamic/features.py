@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Series
@@ -39,8 +40,8 @@ class PooledResiduals(Stateful):
         circles = [((b, p), (b, None), (None, p), (None, None)) for b, p in series]
         self._group = np.array([[groups.setdefault(key, len(groups)) for key in own] for own in circles]).T
         """By circle and series: the group of neighbours."""
-        self._names, self._members = list(groups), np.zeros((len(groups), len(series)))
-        self._members[self._group, np.arange(len(series))] = 1
+        cells = self._group.ravel(), np.tile(np.arange(len(series)), len(self._group))
+        self._names, self._members = list(groups), csr_array((np.ones(self._group.size), cells))
         self.errors = np.zeros((len(groups), KEPT_DAYS))
         """Each group's mean error, 0 if unknown, with a day at its position modulo `KEPT_DAYS`."""
 

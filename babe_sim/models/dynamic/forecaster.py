@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Flags, Floats
-from babe_sim.models.babe import BaBe
+from babe_sim.models.babe import BaBeLoop
 from babe_sim.models.dynamic.adjustment import RegressionAdjustment, leads_for
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
@@ -21,11 +21,11 @@ NOTABLE = 0.03
 """The least doubt about an untried value that is worth a word, as a share of the root."""
 
 
-class Dynamic(BaBe[NetworkEstimate, PanelObservation]):
+class Dynamic(BaBeLoop[NetworkEstimate, PanelObservation]):
     network: DynamicLinearModel
     adjustment: RegressionAdjustment
 
-    STATE = declare(*BaBe.STATE, "frozen")
+    STATE = declare(*BaBeLoop.STATE, "frozen")
 
     def __init__(self, setup: Setup) -> None:
         assert setup.record, "Its design matrix is precomputed."

@@ -3,7 +3,6 @@
 import pandas as pd
 from plotly.colors import sample_colorscale
 
-from babe_sim.models.registry import with_unadjusted
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
 from babe_sim.studies.references import add_unadjusted
@@ -15,11 +14,13 @@ OPENING_DAYS = 91
 
 def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit: str) -> Figure:
     """From the ledger's rows for one series and horizon. Models other than `lead` wait in the legend."""
-    by_model = {str(model): _open_days(rows) for model, rows in add_unadjusted(ledger).groupby("model")}
+    by_model = {
+        str(model): _open_days(rows) for model, rows in add_unadjusted(ledger, lines).groupby("model")
+    }
     days = by_model[lead]
     traces = [interval_band(days, lines[lead]["color"])] if days.q10.notna().any() else []
     traces.append(_dots("actual", days.actual, {"color": theme.INK, "size": 5}))
-    for model in with_unadjusted(ledger.model.unique()):
+    for model in (name for name in lines if name in by_model):
         traces.append(_line(model, by_model[model].forecast, lines, shown=model == lead))
     if (fallback := days.fallback.eq(True) & days.open.eq(True)).any():
         ring = {"color": theme.INK, "size": 10, "symbol": "diamond-open"}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from babe_sim.models.registry import YARDSTICK, model, unadjusted
+from babe_sim.models.registry import YARDSTICK, model, networks, unadjusted
 from babe_sim.studies.references import NOISE_FLOOR
 
 Figure = dict[str, Any]
@@ -34,17 +34,17 @@ LEGEND_BELOW = {"orientation": "h", "xref": "container", "x": 0, "yref": "contai
 LEGEND_IN_ORDER = LEGEND_BELOW | {"traceorder": "normal"}
 
 
-def model_lines(models: Iterable[str]) -> Lines:
+def model_lines(scored: Iterable[str]) -> Lines:
     """A line for each model, for each network alone and for the noise floor.
 
     A built-in model has the same colour in every report. Dashes tell lines apart in print.
     """
-    spare = cycle(SPARE_COLOURS)
+    spare, names = cycle(SPARE_COLOURS), list(scored)
     lines = {NOISE_FLOOR: {"color": INK, "dash": "dash", "width": 1.5}}
-    for name in models:
+    for name in (each for each in names if each not in map(unadjusted, names)):
         colour, dash = model(name).colour or next(spare), "dashdot" if name == YARDSTICK else "solid"
         lines[name] = {"color": colour, "dash": dash, "width": 1.5}
-        if model(name).is_adjusted:
+        if name in networks(names):
             lines[unadjusted(name)] = lines[name] | {"dash": "dot"}
             lines[name]["width"] = 2.5
     return lines

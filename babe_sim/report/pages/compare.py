@@ -6,7 +6,6 @@ from pathlib import Path
 import pandas as pd
 
 from babe_sim.errors import InputError
-from babe_sim.models.registry import unadjusted
 from babe_sim.report.columns import Column, fixed, metric_columns, p_value
 from babe_sim.report.figures.theme import model_lines
 from babe_sim.report.page import render
@@ -55,7 +54,7 @@ def compare_page(found: Comparison) -> str:
         setting_columns={"setting": Column("Setting"), "a": Column("A"), "b": Column("B")},
         accuracy=accuracy,
         columns={"model": Column("Model"), "run": Column("Run"), **columns},
-        lines=model_lines(name for name in names if name not in map(unadjusted, names)),
+        lines=model_lines(names),
         tests=significance_tables(tests),
         test_columns=TEST_COLUMNS | {"p_holm": TEST_COLUMNS["p_holm"]._replace(meaning=corrected)},
     )

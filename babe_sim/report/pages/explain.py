@@ -60,7 +60,7 @@ def sentences(found: Explanation) -> list[str]:
     if unknown := [name for name, value in found.drivers.items() if value is None]:
         said.append(f"Not given, so inferred: {', '.join(unknown)}.")
     if not model(found.model).has_receipts:
-        said.append("A driver's line is how far it moved the posterior mean, whatever order they come in.")
+        said.append("A driver's line is how far knowing it moved the model's estimate.")
     if found.otherwise is not None:
         changes = " and ".join(f"{name} = {value}" for name, value in found.changes.items())
         other, usual = (round(each, _decimals(found)) for each in (found.otherwise.forecast, found.forecast))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from babe_sim.models.registry import model, with_unadjusted
 from babe_sim.report.columns import Column, amount, metric_columns
 from babe_sim.report.figures.accuracy import error_by_horizon, error_by_length, error_by_split, gain_by_length
 from babe_sim.report.figures.forecast import historical_models
@@ -54,7 +53,7 @@ def overview(study: Study) -> pd.DataFrame:
 
 def study_page(study: Study) -> str:
     """The whole of `report.html`."""
-    scenario, lines = study.scenario, model_lines(study.models)
+    scenario, lines = study.scenario, model_lines(study.scored_models)
     return render(
         "study.html",
         title=scenario.title,
@@ -63,7 +62,7 @@ def study_page(study: Study) -> str:
         history=scenario.history,
         study=study,
         lines=lines,
-        forward_only=[name for name in study.models if model(name).forward_only],
+        forward_only=list(study.forward_only),
         by_split=_split_table(study),
         folds=_folds(study, lines),
         lengths=_lengths(study, lines),
@@ -105,7 +104,7 @@ def _by_horizon(study: Study, lines: Lines) -> Figure | None:
     days = _on_shared_days(study.losses[study.losses.split.isin(forward)])
     if study.kind not in ("history", "holdout") or days.horizon.nunique() < 2:
         return None
-    mae = pooled_mae(days, "horizon")[with_unadjusted(study.models)]
+    mae = pooled_mae(days, "horizon")[list(study.scored_models)]
     rows = mae.melt(value_name="mae", ignore_index=False).reset_index()
     # A historical model meets each of the shared days at another horizon.
     span = (days.date.max() - days.date.min()).days + 1 if study.kind == "history" else 1
@@ -141,7 +140,7 @@ def _on_shared_days(losses: pd.DataFrame) -> pd.DataFrame:
 def _mae_by_split(study: Study) -> pd.DataFrame:
     losses = study.nearest_losses
     mae = pooled_mae(_on_shared_days(losses) if study.kind == "history" else losses, "split")
-    return mae.reindex(index=study.splits.split, columns=with_unadjusted(study.models))
+    return mae.reindex(index=study.splits.split, columns=list(study.scored_models))
 
 
 def _split_table(study: Study) -> tuple[pd.DataFrame, dict[str, Column]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from babe_sim.models.registry import MODELS, model, unadjusted
+from babe_sim.models.registry import MODELS, networks, unadjusted
 from babe_sim.report.columns import Column, amount, metric_columns
 from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, rolling_mae
 from babe_sim.report.figures.theme import Figure, model_lines
@@ -22,7 +22,7 @@ def accuracy_section(results: Results) -> dict[str, Any] | None:
     scored = scored_rows(results.forecasts, results.models[0])
     if scored.empty:
         return None
-    lines, unit = model_lines(results.models), results.scenario.settings.data.unit
+    lines, unit = model_lines(results.scored_models), results.scenario.settings.data.unit
     window = _window(scored.date)
     mae = rolling_mae(_daily_losses(results), window)
     compared = [name for name in (*results.models, NOISE_FLOOR) if name in mae]
@@ -34,14 +34,12 @@ def accuracy_section(results: Results) -> dict[str, Any] | None:
         "by_horizon": error_by_horizon(overall, lines, unit) if overall.horizon.max() > 1 else None,
         "window": window,
         "over_time": _over_time(results, mae[compared]),
-        "adjustments": [
-            _adjustment(results, name, mae) for name in results.models if model(name).is_adjusted
-        ],
+        "adjustments": [_adjustment(results, name, mae) for name in networks(results.scored_models)],
     }
 
 
 def _over_time(results: Results, mae: pd.DataFrame) -> Figure:
-    figure = error_over_time(mae, model_lines(results.models), results.scenario.settings.data.unit)
+    figure = error_over_time(mae, model_lines(results.scored_models), results.scenario.settings.data.unit)
     scored = results.forecasts.date[results.forecasts.actual.notna()]
     return marked(figure, changes(results.scenario), scored)
 
@@ -54,7 +52,9 @@ def _window(dates: pd.Series) -> int:
 
 def _daily_losses(results: Results) -> pd.DataFrame:
     """With each network alone and any noise floor as further models. Model by model, to save memory."""
-    ledgers = (add_unadjusted(scored_rows(results.forecasts, name)) for name in results.models)
+    ledgers = (
+        add_unadjusted(scored_rows(results.forecasts, name), results.scored_models) for name in results.models
+    )
     floor = [noise_floor(results)] if results.scenario.truth else []
     return pd.concat(losses(rows, ["date", "model"]) for rows in chain(ledgers, floor))
 

@@ -23,7 +23,7 @@ def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
 
 def write_pools(scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool) -> Results:
     """Write the run folder of `replay_pools`, and return its results one day ahead."""
-    names = map(file_name, range(len(scenario.pools)))
+    names = map(file_name, range(len(scenario.shards)))
     checkpoints: dict[str, Content] = {f"{FINISHED}/{name}": folder / UNFINISHED / name for name in names}
     return _write(scenario.with_interventions_applied(), parts, folder, csv, checkpoints)
 
@@ -35,7 +35,8 @@ def _write(
         results = merged(scenario, list(_streamed(parts, claim.stage, csv)))
         files: dict[str, Content] = {path.name: path for path in claim.stage.iterdir()}
         files |= {"metrics.csv": results.metrics, "report.html": run_page(results)}
-        write_folder(folder, files | checkpoints, {"command": "run", **scenario_record(scenario)})
+        record = {"command": "run", **scenario_record(scenario), "scored_models": results.scored_models}
+        write_folder(folder, files | checkpoints, record)
     return results
 
 

@@ -36,7 +36,7 @@ def run_page(results: Results) -> str:
         exceptions=exceptions_section(results, check),
         learning_days=scenario.first_scored,
         models=results.models,
-        lines=model_lines(results.models),
+        lines=model_lines(results.scored_models),
         verdict=verdict(results),
         scored_dates=scored.date.drop_duplicates().sort_values().tolist(),
         accuracy=accuracy_section(results),

@@ -73,7 +73,7 @@ def rows_of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
 
 def forecast_figure(results: Results, series: Series, ledger: pd.DataFrame) -> Figure:
     """From the ledger's rows for one series and horizon, with that series' interventions marked."""
-    lines, unit = model_lines(results.models), results.scenario.settings.data.unit
+    lines, unit = model_lines(results.scored_models), results.scenario.settings.data.unit
     figure = forecast_against_actual(ledger, results.models[0], lines, unit)
     return marked(figure, _own_changes(results, series), ledger.date)
 
@@ -108,7 +108,7 @@ def _panel(
     receipts_of = first_that("has_receipts", results.models)
     effects_of = first_that("has_effects", results.models)
     graph_of = first_that("has_graph", results.models)
-    lines = model_lines(results.models)
+    lines = model_lines(results.scored_models)
     ranked = {target: rankings[rankings.target == target] for target in TARGETS}
     links = edges[(edges.parent == SALES) | (edges.child == SALES)].sort_values("strength", ascending=False)
     slopes = true_slopes(results.scenario, series)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from babe_sim.data.check.finding import some
-from babe_sim.models.registry import YARDSTICK, model, unadjusted
+from babe_sim.models.registry import YARDSTICK, unadjusted
 from babe_sim.report.columns import amount
 from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import SIGNIFICANCE, long_run_diebold_mariano, loss_differences
@@ -26,8 +26,8 @@ def verdict(results: Results) -> list[str]:
     unit = results.scenario.settings.data.unit
     comparison = _compare(days, _last_week(results, days), RULE, wins="That rule wins.")
     sentences = [f"One day ahead, {lead} misses by {amount(mae[lead])} {unit} on average: {comparison}"]
-    if model(lead).is_adjusted:
-        alone = scored_rows(add_unadjusted(days), unadjusted(lead))
+    if unadjusted(lead) in results.scored_models:
+        alone = scored_rows(add_unadjusted(days, results.scored_models), unadjusted(lead))
         comparison = _compare(days, alone, "the network alone", "It does not help.")
         sentences.append(f"With its adjustment, its error is {comparison}")
     best = mae.drop([NOISE_FLOOR, unadjusted(lead)], errors="ignore").idxmin()
