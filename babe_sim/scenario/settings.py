@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from babe_sim.agents.analyst import AnalystSettings
 from babe_sim.data.read.absent import Absent
@@ -21,6 +21,7 @@ FORMAT_VERSION = 1
 """Of scenario files."""
 
 LONGEST_HORIZON = 366
+MOST_QUANTILES = 99
 
 _INTERVENTION_KEYS = [f"interventions.{key}" for key in Intervention.model_fields]
 
@@ -36,6 +37,17 @@ def _paths(paths: object) -> object:
     if isinstance(paths, list | tuple):
         return [str(path) if isinstance(path, Path) else path for path in paths]
     return paths
+
+
+def _levels(levels: tuple[float, ...]) -> tuple[float, ...]:
+    """Quantiles' levels, in order and without repeats."""
+    distinct = tuple(sorted(set(levels)))
+    for level in levels:
+        if not 0 < level < 1:
+            raise ValueError(f"{level:g} is not between 0 and 1. Write 5% as 0.05.")
+    if len(distinct) > MOST_QUANTILES:
+        raise ValueError(f"there are {len(distinct)}. Give {MOST_QUANTILES} at most.")
+    return distinct
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
@@ -86,6 +98,8 @@ class Settings(BaseModel):
     horizon: int = Field(default=1, ge=1, le=LONGEST_HORIZON)
     origin_every: int = Field(default=1, ge=1, le=LONGEST_HORIZON)
     """Days from one morning of forecasts to the next."""
+    quantiles: Annotated[tuple[float, ...], BeforeValidator(_listed), AfterValidator(_levels)] = ()
+    """Levels to forecast besides the 80% interval's."""
     models: Names = DEFAULT_MODELS
     """They may name users' own, so only `Scenario.models` can tell whether they exist."""
     freeze: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = ()
