@@ -31,5 +31,6 @@ def _environment() -> Environment:
     return environment
 
 
+@cache
 def _plotly_js() -> Markup:
     return Markup(files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8"))

@@ -96,7 +96,7 @@ def _days_from_text(column: Column, order: DateOrder | None) -> Dates:
     """The day of each distinct cell, or NaT."""
     # Cells are read one by one, so refuse at once more of them than the days could have spellings.
     limits.DAYS.check(len(column.distinct) // 2, f"{column.source}, column {column.name!r}")
-    text = column.text.str.lower()
+    text = column.lower
     periods = r"[0-9]{4}[-/ ]?[wq][0-9]{1,2}|[0-9]{4}[-/][0-9]{2}|(?:[a-z]{3,9}|[0-9]{1,2})[-/ ][0-9]{4}"
     if (is_period := text.str.fullmatch(periods).to_numpy(bool)).all():
         column.refuse(is_period, f"is a week, month or quarter. {_NOT_DAILY}")
@@ -135,6 +135,12 @@ def _day(text: str, order: DateOrder) -> date | None:
     >>> [str(_day(text, "day-first")) for text in ("4/2/24", "sun, 4th feb 2024", "20240204", "45326")]
     ['2024-02-04', '2024-02-04', '2024-02-04', '2024-02-04']
     """
+    # Trying every form is slow, and most text is a word or a date in the standard form.
+    if not re.search("[0-9]", text):
+        return None
+    if re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
+        with suppress(ValueError):
+            return date.fromisoformat(text)
     if serial := re.fullmatch(r"([2-6][0-9]{4})(?:[.,][0-9]+)?", text):
         return _SPREADSHEET_DAY_ZERO + timedelta(int(serial[1]))
     text = re.sub(r"^([0-9]{4})([0-9]{2})([0-9]{2})$", r"\1 \2 \3", text)

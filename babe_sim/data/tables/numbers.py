@@ -21,6 +21,8 @@ FEW_CODES = 12
 LARGEST = 1e100
 """Beyond this, squared errors and their sums come near to overflowing."""
 
+_PLAIN = "(?:-?[0-9][0-9.,]*)?"
+"""A cell with no unit, percent sign or accountant's minus to take off."""
 _SYMBOL = r"[^-+.,%()0-9 ]{1,3}\.?"
 _UNIT = re.compile(rf"[-(]?(?:(?P<before>{_SYMBOL}) ?-?[0-9][0-9., ]*|[0-9][0-9., ]*(?P<after>{_SYMBOL}))\)?")
 
@@ -29,7 +31,7 @@ def is_unknown(column: Column) -> Flags:
     """Which distinct values are empty, or a marker that stands for that."""
     if _is_typed(column):
         return column.distinct.isna().to_numpy(bool)
-    return column.text.str.lower().isin(UNKNOWN).to_numpy(bool)
+    return column.lower.isin(UNKNOWN).to_numpy(bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ class NumberReader:
     def is_open(self, column: Column) -> Flags:
         """False for the rows that say closed. An empty cell does not."""
         column.refuse_errors()
-        words = column.text.str.lower().map(_OPEN).to_numpy(np.float64, na_value=np.nan)
+        words = column.lower.map(_OPEN).to_numpy(np.float64, na_value=np.nan)
         flags = np.where(np.isnan(words), np.fmax(*_readings(column)), words)
         column.refuse(
             np.isnan(flags) & ~is_unknown(column), "is not a flag. Write 1 for open and 0 for closed."
@@ -114,7 +116,7 @@ def _flags(column: Column) -> Floats | None:
     """Each row's 0 or 1, if the column holds nothing but flags."""
     if _is_typed(column):
         return None
-    flags = column.text.str.lower().map(FLAGS).to_numpy(np.float64, na_value=np.nan)
+    flags = column.lower.map(FLAGS).to_numpy(np.float64, na_value=np.nan)
     return flags[column.codes] if (~np.isnan(flags) | is_unknown(column)).all() else None
 
 
@@ -132,7 +134,9 @@ def _readings(column: Column) -> tuple[Floats, Floats]:
     if _is_typed(column):
         values = column.distinct.to_numpy(np.float64, na_value=np.nan)
         return values, values
-    text = column.text.str.lower().str.replace("[−–]", "-", regex=True)
+    if column.text.str.fullmatch(_PLAIN).all():
+        return _read(column.text, ".", ","), _read(column.text, ",", ".")
+    text = column.lower.str.replace("[−–]", "-", regex=True)
     text = _without_unit(text.str.replace(r"^'| ?(?:[$¢£¥֏৳฿៛₠-₿]|°[cf]?) ?", "", regex=True))
     text = text.str.replace(r"^\((.+)\)$", r"-\1", regex=True)  # Accountants' negatives.
     text = text.str.replace(r"^([0-9.,]+)-$", r"-\1", regex=True)

@@ -114,12 +114,11 @@ def _refuse_without_header(table: Table) -> None:
     # A column does the turning into text, since a DataFrame's cells may hold anything.
     positions = [str(at) for at in range(len(headings))]
     sample = Table(table.source, table.cells.head(SAMPLE).set_axis(positions, axis="columns"))
-    below = [sample.column(position).text for position in positions]
-    pairs = list(zip(headings, below, strict=True))
-    dated = any(WHOLE_DATE.match(top) and any(map(WHOLE_DATE.match, rest[:1])) for top, rest in pairs)
-    numbers = [bool(re.fullmatch(r"[-0-9.,]*", top)) for top in headings]
-    words = [(rest == top).any() for (top, rest), number in zip(pairs, numbers, strict=True) if not number]
-    if dated or (words and all(words)):
+    tops = dict(zip(positions, headings, strict=True))
+    dates = [at for at, top in tops.items() if WHOLE_DATE.match(top)]
+    words = [at for at, top in tops.items() if not re.fullmatch(r"[-0-9.,]*", top)]
+    dated = any(WHOLE_DATE.match(sample.column(at).text.iloc[0]) for at in dates)
+    if dated or (words and all((sample.column(at).text == tops[at]).any() for at in words)):
         raise InputError(
             f"{table.source}: the header is missing, since the first row is one of data "
             f"({', '.join(headings[:6])[:80]}). Add a row above it that names the columns."

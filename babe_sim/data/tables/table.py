@@ -19,6 +19,8 @@ UNCALCULATED = " (never calculated)"
 """Follows the text of a formula that a workbook holds without its value."""
 
 _SPREADSHEET_ERROR = r"#(?:REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)|#{4,}"
+_TIDY = "(?:[!-~]+(?: [!-~]+)*)?"
+"""ASCII words with one space between them, which no tidying would change."""
 
 
 def column_name(header: object) -> str:
@@ -64,6 +66,8 @@ class Column:
         text = self.distinct.astype(TEXT).fillna("")
         if pd.api.types.is_float_dtype(self.distinct):
             return text.str.removesuffix(".0")
+        if text.str.fullmatch(_TIDY).all():
+            return text
         text = text.str.replace("[\\x00\u200b\ufeff]", "", regex=True)
         text = text.str.replace("[\\s\u00a0\u2009\u202f]+", " ", regex=True).str.strip()
         return text.str.normalize("NFC").astype(TEXT)
@@ -72,6 +76,11 @@ class Column:
     def folded(self) -> pd.Series:
         """The distinct values without what typists vary: letter case and width, and a final full stop."""
         return self.text.str.normalize("NFKC").str.lower().str.replace(r"([^.])\.$", r"\1", regex=True)
+
+    @cached_property
+    def lower(self) -> pd.Series:
+        """The distinct values as text in lower case."""
+        return self.text.str.lower()
 
     def count(self, among: Flags) -> int:
         """How many rows hold one of the marked distinct values."""
