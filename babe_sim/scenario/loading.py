@@ -32,12 +32,17 @@ def load(source: str | Path, overrides: Mapping[str, Any]) -> Loaded:
     path = _locate(source)
     keys = _read_toml(path) if path.suffix.lower() == ".toml" else {"data": {"file": path.name}}
     settings = Settings.parse(keys, str(path)).changed(overrides, str(source))
+    return from_settings(path.stem, settings, path.parent, str(source))
+
+
+def from_settings(name: str, settings: Settings, folder: Path, place: str) -> Loaded:
+    """Draw the market, or read the file, that the settings give."""
     if settings.data.market and not settings.data.file:
         market = meatpackers(settings.seed)
-        return read(market.frame, path.stem, settings, path.parent)._replace(truth=market.truth)
+        return read(market.frame, name, settings, folder)._replace(truth=market.truth)
     if settings.data.file and not settings.data.market:
-        return read(path.parent / settings.data.file, path.stem, settings, path.parent)
-    raise InputError(f'{source}: [data] needs either file = "sales.csv" or market = "meatpackers".')
+        return read(folder / settings.data.file, name, settings, folder)
+    raise InputError(f'{place}: [data] needs either file = "sales.csv" or market = "meatpackers".')
 
 
 def read(table: Path | pd.DataFrame, name: str, settings: Settings, folder: Path) -> Loaded:

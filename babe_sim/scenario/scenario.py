@@ -173,15 +173,8 @@ class Scenario:
     def changed(self, **settings: Any) -> Self:
         """The same history under other settings."""
         changed = replace(self, settings=self.settings.changed(settings, self.name))
-        for key, value in changed.settings.data.model_dump(exclude={"unit"}).items():
-            if value != getattr(self.settings.data, key):
-                raise InputError(
-                    f"data.{key} decides how the data is read. Give it when the scenario is loaded."
-                )
-        if self.truth and changed.settings.seed != self.settings.seed:
-            raise InputError(
-                "The seed makes a synthetic market's sales. Give it when the scenario is loaded."
-            )
+        if reason := self._needs_loading(changed.settings):
+            raise InputError(f"{reason}. Give it when the scenario is loaded, or use `reloaded`.")
         moved = (
             changed.first_scored != self.first_scored or changed.settings.knowledge != self.settings.knowledge
         )
@@ -189,6 +182,16 @@ class Scenario:
         if "interventions" in settings:
             check_interventions(changed.settings, self.history, self.truth, self.name)
         return changed
+
+    def reloaded(self, **keys: Any) -> Self:
+        """As `changed`, for any key: the market is drawn again, or the file read again, if that is needed."""
+        settings = self.settings.changed(keys, self.name)
+        if not (reason := self._needs_loading(settings)):
+            return self.changed(**settings.model_dump())
+        if not (self.truth or settings.data.file):
+            raise InputError(f"{reason}, and {self.name} has no file to read again. Give it to `from_frame`.")
+        loaded = loading.from_settings(self.name, settings, self.folder, self.name)
+        return replace(self._of(loaded, self.name), own=self.own)
 
     def scored_from(self, day: int) -> Self:
         """The same scenario with its first scored day fixed, whatever its `test_days`."""
@@ -227,6 +230,15 @@ class Scenario:
         for grid in (history.sales, history.values, history.ahead, history.open, history.listed):
             digest.update(b"" if grid is None else np.nan_to_num(grid, nan=np.inf).tobytes())
         return digest.hexdigest()
+
+    def _needs_loading(self, settings: Settings) -> str:
+        """Why these settings would give another history, if they would."""
+        for key, value in settings.data.model_dump(exclude={"unit"}).items():
+            if value != getattr(self.settings.data, key):
+                return f"data.{key} decides how the data is read"
+        if self.truth and settings.seed != self.settings.seed:
+            return "The seed makes a synthetic market's sales"
+        return ""
 
     @property
     def _first_origin(self) -> int:
