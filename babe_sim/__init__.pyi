@@ -34,3 +34,4 @@ from babe_sim.studies.references import weather_flattery as weather_flattery
 from babe_sim.studies.replications import replicate as replicate
 from babe_sim.studies.runner import study as study
 from babe_sim.studies.two_runs import compare as compare
+from babe_sim.studies.contract import check_forecaster as check_forecaster

@@ -1,0 +1,143 @@
+"""Users' own models, from Python."""
+
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import babe_sim
+from babe_sim import BaBe, Forecast, InputError, Scenario, Simulation, check_forecaster
+from babe_sim.scenario import pools
+from tests.models.own import FORECASTERS, Half, LastError, Latest
+
+
+@pytest.fixture
+def scenario(shop):
+    return Scenario.from_frame(shop(days=60), test_days=10, models="naive")
+
+
+@pytest.mark.parametrize(
+    ("models", "expected"),
+    [
+        ("naive", ("naive", "Half", "LightGBM")),
+        ("half+Adjustment,NAIVE", ("Half+adjustment", "naive")),
+        ("LightGBM", ("LightGBM",)),
+    ],
+)
+def test_own_models_follow_the_others_unless_one_is_named(scenario, models, expected):
+    assert Simulation(scenario.changed(models=models), {"Half": Half, "LightGBM": Latest}).models == expected
+
+
+@pytest.mark.parametrize(
+    ("forecasters", "message"),
+    [
+        ({"mine": Half()}, "not an instance"),
+        ({"mine": BaBe(Half(), LastError)}, "not an instance"),
+        ({"mine": lambda: BaBe(Half)}, r"BaBe\(network, adjustment\) itself"),
+        ({"mine": lambda alpha: Half()}, "needs alpha"),
+        ({"mine": BaBe("naiv")}, "Did you mean 'naive'"),
+        ({"mine-unadjusted": Half}, "cannot be called"),
+        ({"mine": lambda setup: Half()}, "each of the 2 series and 1 days"),
+        ([Half], "by name"),
+    ],
+)
+def test_a_slip_is_refused_with_its_remedy(scenario, forecasters, message):
+    with pytest.raises(InputError, match=message):
+        sim = Simulation(scenario, forecasters)
+        sim.coming()
+
+
+def test_a_panel_sees_all_series_across_pools_and_no_later_category(shop, monkeypatch):
+    monkeypatch.setattr(pools, "POOL_SERIES", 1)
+    frame = shop(days=30)
+    scenario = Scenario.from_frame(frame, models="latest")
+    sim = Simulation(scenario, {"latest": Latest})
+    last = sim.run().forecasts.forecast.iloc[-1]
+    setup = sim.agent("Harbour", "pies").forecasters["latest"].setup
+    assert (len(scenario.pools), last) == (2, frame.sales[[28, 58]].mean())
+    assert [each.product for each in setup.series] == ["pies", "wors"]
+    assert not any(driver.levels for driver in setup.drivers) and setup.record is None
+
+
+def test_a_model_whose_instances_share_what_they_learn_is_refused(scenario):
+    shared = {}
+
+    class Sharing(Half):
+        def __init__(self):
+            self.seen = shared
+
+    for maker in (Sharing, partial(lambda one: one, Half())):
+        with pytest.raises(InputError, match="could see later sales"):
+            babe_sim.study("holdout", scenario, forecasters={"mine": maker})
+
+
+def test_forecast_and_explain_use_ones_own_model_if_none_is_chosen(shop):
+    class Promoted(Half):
+        def forecast(self, days):
+            return Forecast.around(10 + np.arange(len(days)) + 4 * np.nan_to_num(days["promotion"]))
+
+    scenario, own = Scenario.from_frame(shop(days=30)), {"mine": Promoted}
+    plan = pd.DataFrame({"date": ["2024-02-01"], "promotion": [1]})
+    table = babe_sim.forecast(scenario, 3, plan, forecasters=own).table
+    assert table.forecast.tolist() == [10, 15, 12] * 2
+    found = babe_sim.explain(scenario, "pies", "2024-02-01", None, {"promotion": 0}, plan, forecasters=own)
+    assert found.receipt[found.receipt != 0].to_dict() == {"no driver known": 11, "promotion": 4}
+    assert found.otherwise.forecast == 11
+
+
+def test_an_installed_package_offers_models_by_entry_point(scenario, tmp_path, monkeypatch):
+    (folder := tmp_path / "offer-1.2.dist-info").mkdir()
+    (folder / "METADATA").write_text("Name: offer\nVersion: 1.2\n")
+    points = ["broken = no_such_module:Model", "halved = tests.models.own:Half", "all = tests.models.own:FORECASTERS"]
+    (folder / "entry_points.txt").write_text("\n".join(["[babe_sim.models]", *points]))
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
+    chosen = scenario.changed(models="halved,mixed")
+    assert Simulation(chosen).scored_models == ("halved", "mixed", "mixed-unadjusted")
+    assert chosen.code == {"halved": "offer 1.2", "mixed": "offer 1.2"}
+
+
+def test_forecasts_are_issued_only_every_so_many_mornings(scenario):
+    daily, sparse = (
+        Simulation(scenario.changed(horizon=2, origin_every=every)).run().forecasts for every in (1, 4)
+    )
+    assert sorted(set(sparse.date.dt.day)) == [20, 21, 24, 25, 28, 29]
+    assert len(sparse.merge(daily)) == len(sparse) == 12
+
+
+@pytest.mark.parametrize("name", FORECASTERS)
+def test_sound_models_pass_the_check(scenario, name):
+    assert check_forecaster(FORECASTERS[name], scenario) is None
+
+
+class Counting(Half):
+    def forecast(self, days):
+        self.seen["asked"] = self.seen.get("asked", 0) + 1
+        return Forecast.around(np.full(len(days), self.seen["asked"]))
+
+
+class Forgetful(Half):
+    def load(self, state):
+        pass
+
+
+class Trusting(Half):
+    def forecast(self, days):
+        return Forecast.around(days["heat"])
+
+
+class Unseeded(Half):
+    def forecast(self, days):
+        return Forecast.around(np.random.default_rng().random(len(days)))
+
+
+@pytest.mark.parametrize(
+    ("model", "promise"),
+    [(Counting, "change nothing"), (Forgetful, "carry on"), (Trusting, "unknown"), (Unseeded, "Seed")],
+)
+def test_the_check_names_the_one_promise_that_is_broken(scenario, model, promise):
+    with pytest.raises(InputError) as refusal:
+        check_forecaster(model, scenario)
+    (broken,) = str(refusal.value).splitlines()[1:]
+    assert promise in broken
