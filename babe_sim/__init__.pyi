@@ -28,10 +28,10 @@ from babe_sim.report.pages.study import write_study as write_study
 from babe_sim.report.run.folder import write_run as write_run
 from babe_sim.scenario.scenario import Scenario as Scenario
 from babe_sim.simulation.simulation import Simulation as Simulation
+from babe_sim.studies.contract import check_forecaster as check_forecaster
 from babe_sim.studies.recovery import recovery as recovery
 from babe_sim.studies.references import flattery as flattery
 from babe_sim.studies.references import weather_flattery as weather_flattery
 from babe_sim.studies.replications import replicate as replicate
 from babe_sim.studies.runner import study as study
 from babe_sim.studies.two_runs import compare as compare
-from babe_sim.studies.contract import check_forecaster as check_forecaster

@@ -5,7 +5,6 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cache
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from inspect import signature
@@ -131,7 +130,6 @@ def _named(name: str, own: Mapping[str, Model]) -> Model:
     )
 
 
-@cache
 def _installed(name: str) -> Model | None:
     """An entry point is one model, or a module's `FORECASTERS`. Those of other names are not loaded."""
     for point in entry_points(group=GROUP):

@@ -28,7 +28,7 @@ def check_forecaster(model: Callable[..., Any] | BaBe | str, scenario: Scenario 
     name, own = (model, None) if isinstance(model, str) else ("yours", {"yours": model})
     scenario = (scenario or Scenario.load("yaz")).changed(models=[name], origin_every=1, freeze=[])
     replays = _Replays(scenario.with_forecasters(own))
-    broken = {}
+    broken: dict[str, Exception | None] = {}
     for promise, is_kept in replays.promises().items():
         try:
             if not is_kept():
@@ -102,7 +102,9 @@ class _Replays:
     def _ignores(self, sales: Floats) -> bool:
         origins = self._usual.date - pd.to_timedelta(self._usual.horizon - 1, unit="D")
         before = origins <= self._scenario.history.dates[self._middle]
-        return self._ledger(sales=sales).loc[before, list(FIELDS)].equals(self._usual.loc[before, list(FIELDS)])
+        return (
+            self._ledger(sales=sales).loc[before, list(FIELDS)].equals(self._usual.loc[before, list(FIELDS)])
+        )
 
     def _ledger(self, **grids: Any) -> pd.DataFrame:
         return self._simulation(**grids).run().forecasts

@@ -50,7 +50,7 @@ def test_without_a_date_the_first_day_without_sales_is_explained(command, shop):
         ("--series pies --set promo=0", "'promotion'"),
         ("--series pies --set promotion", "promotion=0"),
         ("--series pies --date 2023-01-01", "after 2024-01-01"),
-        ("--series pies --model naive", "dynamic"),
+        ("--series pies --model dynamo", "dynamic"),
     ],
 )
 def test_a_slip_is_refused_with_its_remedy(command, shop, arguments, remedy):

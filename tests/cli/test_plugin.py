@@ -59,7 +59,9 @@ def test_agents_relearn_if_the_plugin_or_a_panels_series_have_changed(command, s
 
 def test_a_plugins_models_reach_worker_processes(command):
     for workers in "12":
-        command("study", "folds", "shop.csv", "--folds", "2", *MODELS[:4], "--workers", workers, "--out", workers)
+        command(
+            "study", "folds", "shop.csv", "--folds", "2", *MODELS[:4], "--workers", workers, "--out", workers
+        )
     assert Path("1/metrics.csv").read_bytes() == Path("2/metrics.csv").read_bytes()
 
 

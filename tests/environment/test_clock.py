@@ -8,6 +8,7 @@ from babe_sim.environment.split import Split
 from babe_sim.environment.world import Shocked
 
 EVENTS = [
+    (0.25, "forecast", 0),
     (1.25, "forecast", 1),
     (2.25, "forecast", 2),
     (2.75, "report", 0, 10),

@@ -1,16 +1,17 @@
-"""What every forecaster must do, whatever its method."""
+"""What every built-in forecaster must do, whatever its method. The rivals have tests of their own."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from babe_sim import Scenario, Simulation
+from babe_sim import Scenario, Simulation, check_forecaster
 from babe_sim.models.protocol import FIELDS
 from babe_sim.models.registry import MODELS
 from babe_sim.storage import archive
 
 FIELDS = list(FIELDS)
+MODELS = {name: model for name, model in MODELS.items() if not model.requires}
 
 
 @pytest.fixture(params=MODELS)
@@ -37,6 +38,11 @@ def assert_sane(ledger):
     assert np.isfinite(ledger[FIELDS]).all(axis=None)
     assert (ledger[FIELDS] >= 0).all(axis=None)
     assert (np.diff(ledger[["q10", "q30", "forecast", "q70", "q90"]]) >= 0).all()
+
+
+@pytest.mark.parametrize("model", [*MODELS, "naive+adjustment"])
+def test_it_passes_the_checks_that_users_get(model):
+    assert check_forecaster(model) is None
 
 
 def test_forecasting_changes_nothing(series):

@@ -90,7 +90,11 @@ def test_forecast_and_explain_use_ones_own_model_if_none_is_chosen(shop):
 def test_an_installed_package_offers_models_by_entry_point(scenario, tmp_path, monkeypatch):
     (folder := tmp_path / "offer-1.2.dist-info").mkdir()
     (folder / "METADATA").write_text("Name: offer\nVersion: 1.2\n")
-    points = ["broken = no_such_module:Model", "halved = tests.models.own:Half", "all = tests.models.own:FORECASTERS"]
+    points = [
+        "broken = no_such_module:Model",
+        "halved = tests.models.own:Half",
+        "all = tests.models.own:FORECASTERS",
+    ]
     (folder / "entry_points.txt").write_text("\n".join(["[babe_sim.models]", *points]))
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
     chosen = scenario.changed(models="halved,mixed")
