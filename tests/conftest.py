@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,30 @@ from babe_sim import Scenario, Simulation
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Imports make millions of objects and next to no garbage."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def survivors_frozen():
+    """A run collects garbage before each pool, and would walk all that earlier tests loaded or compiled."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture
+def no_run_page(monkeypatch):
+    """A run's page takes longer than the small runs of tests that never read it."""
+    monkeypatch.setattr("babe_sim.report.run.folder.run_page", lambda results: "No page.")
 
 
 @pytest.fixture

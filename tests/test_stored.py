@@ -16,13 +16,10 @@ from babe_sim.simulation.model import ForecastModel
 from babe_sim.storage.archive import FORMAT_VERSION
 from babe_sim.storage.checkpoint import Checkpoint
 
+pytestmark = pytest.mark.usefixtures("no_run_page")
+
 STORED = Path(__file__).parent / "stored"
 SCENARIO = STORED / "scenario-1.toml"
-
-
-@pytest.fixture(autouse=True)
-def no_run_page(monkeypatch):
-    monkeypatch.setattr("babe_sim.report.run.folder.run_page", lambda results: "No page.")
 
 
 def run(*arguments):

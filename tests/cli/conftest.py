@@ -18,9 +18,3 @@ def command(tmp_path, monkeypatch, capsys):
         return ending.value.code, *capsys.readouterr()
 
     return run
-
-
-@pytest.fixture
-def no_run_page(monkeypatch):
-    """A run's page takes longer than the small runs of tests that never read it."""
-    monkeypatch.setattr("babe_sim.report.run.folder.run_page", lambda results: "No page.")

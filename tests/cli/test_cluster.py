@@ -42,7 +42,7 @@ def address():
 @pytest.fixture(autouse=True)
 def three_shards(command, shop, monkeypatch):
     monkeypatch.setattr(pools, "POOL_SERIES", 2)
-    shop(products=list("abcdef")).to_csv("shop.csv", index=False)
+    shop(days=45, products=list("abcdef")).to_csv("shop.csv", index=False)
 
 
 @pytest.mark.parametrize(("place", "model"), [("cluster", "dynamic"), ("local", "naive")])
@@ -94,7 +94,7 @@ def test_jobs_are_handed_out_no_faster_than_results_are_taken(address, place, mo
     assert taken == 11
 
 
-def test_a_run_that_loses_its_workers_says_how_to_resume(command, monkeypatch):
+def test_a_run_that_loses_its_workers_says_how_to_resume(command, monkeypatch, no_run_page):
     def one_then_lost(work, jobs, *_):
         yield work(*next(jobs))
         raise WorkersLost("Gone.")

@@ -25,7 +25,7 @@ def store(name, misses, start="2024-01-01", sold=50.0, **record):
     return rows
 
 
-def test_real_runs_with_different_test_days_agree_with_the_shorter_one(command, shop):
+def test_real_runs_with_different_test_days_agree_with_the_shorter_one(command, shop, no_run_page):
     shop().to_csv("sales.csv", index=False)
     for name, days in (("a", 10), ("b", 20)):
         command("run", "sales.csv", "--models", "naive", "--test-days", days, "--out", name)
@@ -101,7 +101,7 @@ def test_a_run_that_is_replaced_after_it_was_opened_is_not_scored(command):
         next(opened.scored())
 
 
-def test_a_run_of_baselines_is_represented_by_the_one_that_was_named_first(command, shop):
+def test_a_run_of_baselines_is_represented_by_the_one_that_was_named_first(command, shop, no_run_page):
     shop(28).to_csv("sales.csv", index=False)
     for name, models in (("a", "regression,naive"), ("b", "seasonal-naive,naive")):
         command("run", "sales.csv", "--models", models, "--out", name)

@@ -9,6 +9,8 @@ from openpyxl import load_workbook
 from babe_sim import InputError, Scenario, Simulation, forecast
 from babe_sim.simulation.model import ForecastModel
 
+pytestmark = pytest.mark.usefixtures("no_run_page")
+
 DAYS = 42
 FIRST = pd.Timestamp("2024-02-12")
 

@@ -51,13 +51,19 @@ def sales(command, shop):
     return frame
 
 
+def last_58_days(frame):
+    """For tests that need no old agents. Cut off before 31 March, it is scored from 15 March."""
+    return frame[frame.date >= "2024-02-12"]
+
+
 def test_a_run_resumed_in_a_new_process_equals_one_that_never_stopped(command, sales):
     Path("lab.toml").write_text(LABORATORY)
     command("run", "lab.toml", "--out", "whole")
     command("run", "lab.toml", "--until", "2024-03-15", "--out", "half")
     assert pd.read_parquet("half/forecasts.parquet").date.max() == pd.Timestamp("2024-03-17")
     arguments = ["run", "lab.toml", "--resume", "half", "--out", "half"]
-    subprocess.run([sys.executable, "-c", f"from babe_sim.cli.app import app; app({arguments})"], check=True)
+    program = f"import gc; gc.disable(); from babe_sim.cli.app import app; app({arguments})"
+    subprocess.run([sys.executable, "-c", program], check=True)
     assert_same_results("whole", "half")
 
 
@@ -116,6 +122,7 @@ def test_a_damaged_or_newer_checkpoint_is_refused(command, sales, spoil, message
 
 @pytest.mark.parametrize("stop", ["ctrl-c", "crash while saving"])
 def test_a_stopped_run_leaves_the_earlier_one_whole_and_can_be_resumed(command, sales, monkeypatch, stop):
+    last_58_days(sales).to_csv("shop.csv", index=False)
     command("run", "shop.csv", "--out", "whole")
     command("run", "shop.csv", "--models", "naive", "--out", "run")
     earlier = Path("run/forecasts.parquet").read_bytes()
@@ -123,30 +130,31 @@ def test_a_stopped_run_leaves_the_earlier_one_whole_and_can_be_resumed(command, 
 
     def watched(model, evening):
         days.append(evening.day.start)
-        if len(days) == 70 and stop == "ctrl-c":
+        if len(days) == 44 and stop == "ctrl-c":
             os.kill(os.getpid(), signal.SIGINT)
+        elif len(days) == 43 and stop != "ctrl-c":
+            crash.setattr(batch, "SAVE_SECONDS", 0)
         adapt(model, evening)
 
     def torn(path, content):
-        write_bytes(path, content[: 100 if len(days) == 71 else None])
-        if len(days) == 71:
+        write_bytes(path, content[: 100 if len(days) == 45 else None])
+        if len(days) == 45:
             raise SystemExit(9)
 
     monkeypatch.setattr(ForecastModel, "evening", watched)
     with monkeypatch.context() as crash:
         if stop != "ctrl-c":
-            crash.setattr(batch, "SAVE_SECONDS", 0)
             crash.setattr(Path, "write_bytes", torn)
         assert command("run", "shop.csv", "--out", "run")[0] == (130 if stop == "ctrl-c" else 9)
     assert Path("run/forecasts.parquet").read_bytes() == earlier
     assert command("run", "shop.csv", "--resume", "run", "--out", "run")[0] == 0
-    assert len(days) <= 101
+    assert len(days) <= 59
     assert_same_results("whole", "run")
 
 
 def test_pool_by_pool_and_in_workers_equals_all_series_in_step(command, shop, monkeypatch):
     monkeypatch.setattr(pools, "POOL_SERIES", 2)
-    shop(products=list("abcde")).drop(range(55)).to_csv("shop.csv", index=False)
+    shop(days=45, products=list("abcde")).drop(range(35)).to_csv("shop.csv", index=False)
     for workers in (1, 2):
         command("run", "shop.csv", "--horizon", 2, "--workers", workers, "--out", workers)
     assert_same_results("1", "2")
@@ -231,13 +239,13 @@ def test_what_appended_days_bring_is_learnt_as_in_one_long_run(
     command, sales, monkeypatch, grown, options, news
 ):
     monkeypatch.setattr(pools, "POOL_SERIES", 2)
-    frame, options = grown(sales), ["--models", "dynamic", *options]
+    frame, options = last_58_days(grown(sales)), ["--models", "dynamic", *options]
     frame.query("date < '2024-03-31' and product != 'buns'").to_csv("short.csv", index=False)
     frame.to_csv("shop.csv", index=False)
     command("run", "short.csv", *options, "--out", "run")
     status, output, _ = command("run", "shop.csv", *options, "--resume", "run", "--out", "run")
     assert (status, f"relearn from the first day, because {news}." in output) == (0, True)
-    command("run", "shop.csv", *options, "--test-days", 40, "--out", "whole")
+    command("run", "shop.csv", *options, "--test-days", 26, "--out", "whole")
     assert_same_results("whole", "run")
 
 

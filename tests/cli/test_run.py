@@ -51,7 +51,10 @@ def test_two_processes_write_the_same_files(shop, tmp_path):
     shop(days=90).to_csv(tmp_path / "shop.csv", index=False)
     for seed in "12":
         arguments = ["run", str(tmp_path / "shop.csv"), "--horizon", "2", "--out", str(tmp_path / seed)]
-        python(f"from babe_sim.cli.app import app; app({arguments!r})", PYTHONHASHSEED=seed)
+        python(
+            f"import gc; gc.disable(); from babe_sim.cli.app import app; app({arguments})",
+            PYTHONHASHSEED=seed,
+        )
     for path in (tmp_path / "1").glob("*.*"):
         assert path.read_bytes() == (tmp_path / "2" / path.name).read_bytes()
 

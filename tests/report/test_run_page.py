@@ -47,6 +47,11 @@ def without_scripts(results):
     return re.sub(r"<script>.*?</script>", "", run_page(results), flags=re.DOTALL)
 
 
+@cache
+def plain_page():
+    return without_scripts(plain())
+
+
 def embedded(page):
     return [json.loads(text) for text in re.findall(r'<script type="application/json">(.*?)</script>', page)]
 
@@ -73,13 +78,13 @@ def sections(page):
 
 def test_a_report_holds_plotly_once_and_links_to_nothing_outside():
     assert run_page(plain()).count("* plotly.js v") == 1
-    page = without_scripts(plain())
+    page = plain_page()
     contents = [f"#{section}" for section in sections(page)]
     assert re.findall(r'(?:src|href)="(.*?)"', page) == ["data:,", *contents]
 
 
 def test_a_report_opens_with_the_verdict_and_ends_with_the_data():
-    page = without_scripts(plain())
+    page = plain_page()
     assert sections(page)[:8] == [
         "exceptions",
         "check",
@@ -97,7 +102,7 @@ def test_a_report_opens_with_the_verdict_and_ends_with_the_data():
 
 
 def test_a_scenario_with_a_unit_has_it_on_the_axes():
-    axes = [figure["layout"]["yaxis"] for figure in figures(without_scripts(plain()))]
+    axes = [figure["layout"]["yaxis"] for figure in figures(plain_page())]
     assert {axis["title"]["text"] for axis in axes if "title" in axis} == {"MAE (loaves)", "sales (loaves)"}
 
 
@@ -110,7 +115,7 @@ def test_a_replay_without_a_network_has_no_sections_about_one():
 
 
 def test_error_by_horizon_is_drawn_only_for_several_horizons():
-    assert "days ahead)" not in without_scripts(plain())
+    assert "days ahead)" not in plain_page()
     assert traces(without_scripts(replay(shop(), horizon=3)), "naive")[0]["x"] == [1, 2, 3]
 
 

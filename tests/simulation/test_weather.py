@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,6 +38,12 @@ def kiosk(days, seed=0):
 
 def heated(frame, **settings):
     return Scenario.from_frame(frame, data={"drivers": ["heat"]}, **settings)
+
+
+@cache
+def beyond_a_week(model, days, horizon):
+    scenario = heated(kiosk(days), models=model, horizon=horizon, test_days=days // 3)
+    return Simulation(scenario, detail="scores").run().forecasts.query("horizon > 7")
 
 
 @pytest.mark.parametrize("settings", [{}, {"data": {"drivers": ["heat"]}}, {"knowledge": {"late_days": 2}}])
@@ -98,17 +106,15 @@ def test_a_replay_uses_the_weather_of_planned_days_as_given(shop):
 
 
 @pytest.mark.parametrize(
-    ("model", "days"), [("dynamic", 300), ("dynamic", 620), ("regression", 620)], ids=str
+    ("model", "days", "horizon"), [("dynamic", 300, 21), ("dynamic", 620, 28), ("regression", 620, 21)]
 )
-def test_intervals_keep_their_coverage_where_the_weather_is_hidden(model, days):
-    scenario = heated(kiosk(days), models=model, horizon=21, test_days=days // 3)
-    far = Simulation(scenario, detail="scores").run().forecasts.query("horizon > 7")
+def test_intervals_keep_their_coverage_where_the_weather_is_hidden(model, days, horizon):
+    far = beyond_a_week(model, days, horizon).query("horizon <= 21")
     assert far.actual.between(far.q10, far.q90).mean() == pytest.approx(0.8, abs=0.1)
 
 
 def test_hidden_weather_follows_last_years_season():
-    scenario = heated(kiosk(620), models="dynamic", horizon=28, test_days=200)
-    far = Simulation(scenario, detail="scores").run().forecasts.query("horizon == 28")
+    far = beyond_a_week("dynamic", 620, 28).query("horizon == 28")
     # Knowing the season exactly would leave noise of √(12² + 5²), which misses by 10.4.
     assert (far.forecast - far.actual).abs().mean() < 1.35 * 10.4
 

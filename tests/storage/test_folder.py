@@ -10,6 +10,8 @@ from babe_sim import InputError, Scenario, Simulation, write_run
 from babe_sim.storage.folder import claimed, new_folder, write_folder
 from babe_sim.storage.swap import reading, recover
 
+pytestmark = pytest.mark.usefixtures("no_run_page")
+
 STORED = Path(__file__).parents[1] / "stored"
 
 

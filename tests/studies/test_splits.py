@@ -139,7 +139,8 @@ def test_when_frozen_only_the_adjustment_follows_the_test_days(shop):
 
 
 def test_workers_change_nothing(shop):
-    scenario = Scenario.from_frame(shop(days=50))
+    # A search would have each worker import pgmpy. The test of a run in workers has one.
+    scenario = Scenario.from_frame(shop(days=50), classic={"structure": "naive"})
     alone, together = (study("folds", scenario, folds=2, workers=workers) for workers in (1, 2))
     assert_frame_equal(alone.forecasts, together.forecasts, check_exact=True)
     assert_frame_equal(alone.metrics, together.metrics, check_exact=True)
