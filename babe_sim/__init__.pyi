@@ -22,9 +22,11 @@ from babe_sim.report.notebook import plot_drivers as plot_drivers
 from babe_sim.report.notebook import plot_forecast as plot_forecast
 from babe_sim.report.notebook import plot_learning_curve as plot_learning_curve
 from babe_sim.report.notebook import plot_receipt as plot_receipt
+from babe_sim.report.notebook import plot_sweep as plot_sweep
 from babe_sim.report.pages.compare import write_comparison as write_comparison
 from babe_sim.report.pages.replications import write_replications as write_replications
 from babe_sim.report.pages.study import write_study as write_study
+from babe_sim.report.pages.sweep import write_sweep as write_sweep
 from babe_sim.report.run.folder import write_run as write_run
 from babe_sim.scenario.scenario import Scenario as Scenario
 from babe_sim.simulation.simulation import Simulation as Simulation
@@ -34,4 +36,5 @@ from babe_sim.studies.references import flattery as flattery
 from babe_sim.studies.references import weather_flattery as weather_flattery
 from babe_sim.studies.replications import replicate as replicate
 from babe_sim.studies.runner import study as study
+from babe_sim.studies.sweeps import sweep as sweep
 from babe_sim.studies.two_runs import compare as compare

@@ -23,6 +23,7 @@ from babe_sim.cli.run import run
 from babe_sim.cli.scenario import ScenarioCommand
 from babe_sim.cli.serve import serve
 from babe_sim.cli.study import study
+from babe_sim.cli.sweep import sweep
 from babe_sim.cli.tree import tree
 from babe_sim.errors import InputError
 
@@ -34,6 +35,7 @@ app.command(cls=ScenarioCommand.without("horizon", "origin_every"))(serve)
 app.command(cls=ScenarioCommand)(check)
 app.command(cls=ScenarioCommand)(study)
 app.command(cls=ScenarioCommand)(replicate)
+app.command(cls=ScenarioCommand)(sweep)
 app.command()(compare)
 app.command()(growth)
 app.command()(tree)

@@ -17,7 +17,7 @@ def replicate(
     workers: options.Workers = 1,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Replay a synthetic scenario with several seeds, and summarise the scores with intervals."""
+    """Replay a synthetic scenario with several seeds, and name the best model."""
     from babe_sim.report.pages.replications import (
         RECOVERY_COLUMNS,
         accuracy_table,
@@ -28,7 +28,7 @@ def replicate(
 
     scenario = load_scenario(context, source)
     with output_folder(
-        out, f"{scenario.name}-replications", ["replications.csv", "seeds.csv"], scenario
+        out, f"{scenario.name}-replications", ["replications.csv", "seeds.csv", "ranking.csv"], scenario
     ) as folder:
         with progress("Replaying markets") as show:
             found = replications.replicate(scenario, count, workers, show, scheduler=scheduler)
@@ -40,4 +40,4 @@ def replicate(
     for label, table in recovery_tables(found):
         say(label)
         print_table({column.heading: table[name].map(str) for name, column in RECOVERY_COLUMNS.items()})
-    say(f"Report: {folder / 'report.html'}")
+    say(*found.verdict, f"Report: {folder / 'report.html'}")

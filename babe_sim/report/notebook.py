@@ -6,6 +6,7 @@ from babe_sim.errors import InputError, suggest
 from babe_sim.forecasting.explain import Explanation
 from babe_sim.forecasting.restore import find_series
 from babe_sim.report.figures.accuracy import error_by_length
+from babe_sim.report.figures.sweep import by_keys
 from babe_sim.report.figures.theme import Figure, model_lines
 from babe_sim.report.pages.explain import waterfall
 from babe_sim.report.run.accuracy import accuracy_section
@@ -13,6 +14,7 @@ from babe_sim.report.run.page import gain_figures
 from babe_sim.report.run.series_panels import forecast_figure, rows_of
 from babe_sim.simulation.results import Results
 from babe_sim.studies.runner import Study
+from babe_sim.studies.sweeps import Sweep
 
 
 def plot_forecast(results: Results, series: str | None = None) -> go.Figure:
@@ -57,6 +59,14 @@ def plot_learning_curve(study: Study, family: str | None = None) -> go.Figure:
         raise InputError(f"There is no family {family!r}. {suggest(family, families)}")
     rows, unit = study.curve[study.curve.family == family], study.scenario.settings.data.unit
     return _inline(error_by_length(rows, model_lines(study.scored_models), unit))
+
+
+def plot_sweep(found: Sweep, measure: str = "mae") -> go.Figure:
+    """A column of a sweep's table, as its mean over the seeds, against the varied keys."""
+    measures = list(found.table.loc[:, "mae":])
+    if measure not in measures:
+        raise InputError(f"A sweep has no measure {measure!r}. {suggest(measure, measures)}")
+    return _inline(by_keys(found, measure))
 
 
 def _inline(figure: Figure) -> go.Figure:

@@ -1,19 +1,17 @@
 """One synthetic scenario, replayed in the markets of several seeds."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from scipy import stats
 
 from babe_sim.errors import InputError
-from babe_sim.execution.workers import run_jobs
+from babe_sim.models.own import Makers
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.model import Progress
-from babe_sim.simulation.simulation import Simulation
-from babe_sim.studies.recovery import recovery
-from babe_sim.studies.references import NOISE_FLOOR, summary
+from babe_sim.studies.grid import Grid
+from babe_sim.studies.ranking import MORE_SEEDS, Ranking
+from babe_sim.studies.replays import Replay, paired, replays
 
 CONFIDENCE = 0.95
 KEYS = ["measure", "change", "intervention", "model"]
@@ -28,6 +26,10 @@ class Replications:
     """`seed, measure, change, intervention, model, value, outcome`: what each market gave."""
     summary: pd.DataFrame
     """Each measure's `count, mean, low, high`, and how often a model had no days to recover, by reason."""
+    ranking: pd.DataFrame
+    """The models, the best first, each with its paired difference from the best."""
+    verdict: list[str]
+    """Sentences: which model is best, and how sure that is."""
 
     def __repr__(self) -> str:
         return f"<{self.seeds.seed.nunique()} replications of {self.scenario.name}>"
@@ -40,6 +42,7 @@ def replicate(
     progress: Progress | None = None,
     *,
     scheduler: str | None = None,
+    forecasters: Makers | None = None,
 ) -> Replications:
     """Replay a synthetic scenario with its own seed and those that follow it, `count` in all."""
     if scenario.truth is None:
@@ -49,22 +52,16 @@ def replicate(
         )
     if count < 2 or workers < 1:
         raise InputError("An interval needs a count of 2 or more, and at least 1 worker. Ask for more.")
-    keys: dict[str, Any] = scenario.settings.model_dump() | {"test_days": scenario.test_days}
-    # A market is loaded by its built-in name, so relative paths would start from the wrong folder.
-    keys["data"]["driver_files"] = [
-        str((scenario.folder / Path(file).expanduser()).absolute())
-        for file in scenario.settings.data.driver_files
-    ]
-    # Only loading makes a new market. It may read driver files, which a worker may not have.
-    markets = (keys | {"seed": keys["seed"] + step} for step in range(count))
-    jobs = ((Scenario.load(keys["data"]["market"], **market),) for market in markets)
-    parts = []
-    for part in run_jobs(_measured, jobs, workers, scheduler):
-        parts.append(part)
-        if progress:
-            progress(len(parts) / count)
-    seeds = pd.concat(parts, ignore_index=True)
-    return Replications(scenario, seeds, summarised(seeds))
+    grid = Grid.of(scenario.with_forecasters(forecasters), {}, count)
+    (batch,) = replays(grid, workers, scheduler, progress)
+    seeds, evidence = pd.concat(map(_measures, batch), ignore_index=True), paired(batch)
+    ranking = Ranking.of_models(evidence.losses, evidence.unit)
+    verdict = [ranking.sentence()]
+    if len(evidence.sales) < count:
+        verdict.append("Some seeds drew the very same sales, which count once. Give the market some noise.")
+    elif not ranking.is_clear:
+        verdict.append(MORE_SEEDS)
+    return Replications(grid.scenario, seeds, summarised(seeds), ranking.by_model(), verdict)
 
 
 def summarised(seeds: pd.DataFrame) -> pd.DataFrame:
@@ -84,17 +81,16 @@ def summarised(seeds: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(["change", "measure", "excess"], ignore_index=True).drop(columns="excess")
 
 
-def _measured(scenario: Scenario) -> pd.DataFrame:
-    results = Simulation(scenario, detail="scores").run()
-    mae = summary(results).set_index("model").mae
+def _measures(replay: Replay) -> pd.DataFrame:
+    mae, floor = replay.scores.mae, replay.scores.noise_floor
     rows = [
-        (measure, 0, "", model, values[model], "")
-        for measure, values in {"mae": mae, "ratio_to_noise_floor": mae / mae[NOISE_FLOOR]}.items()
-        for model in results.models
+        (measure, 0, "", model, value, "")
+        for measure, values in {"mae": mae, "ratio_to_noise_floor": mae / floor.where(floor > 0)}.items()
+        for model, value in values.items()
     ]
-    for row in recovery(results).to_dict("records"):
+    for row in replay.recovery.to_dict("records"):
         keys = (row["change"], row["intervention"], row["model"])
         rows += [(DAYS, *keys, row["days"], row["outcome"]), (EXCESS, *keys, row["excess_error"], "")]
     table = pd.DataFrame(rows, columns=[*KEYS, "value", "outcome"])
-    table.insert(0, "seed", scenario.settings.seed)
+    table.insert(0, "seed", replay.seed)
     return table

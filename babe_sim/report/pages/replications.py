@@ -9,6 +9,7 @@ from babe_sim.report.columns import Column, amount
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure, Lines
 from babe_sim.report.page import render
+from babe_sim.report.pages.ranking import ranking_columns, with_gaps
 from babe_sim.storage.folder import Content, scenario_record, write_folder
 from babe_sim.studies.replications import DAYS, EXCESS, Replications
 
@@ -25,16 +26,18 @@ RECOVERY_COLUMNS = {
 
 
 def write_replications(found: Replications, folder: str | Path) -> None:
-    """Write `replications.csv`, `seeds.csv`, `report.html` and `run.json`."""
+    """Write `replications.csv`, `seeds.csv`, `ranking.csv`, `report.html` and `run.json`."""
     files: dict[str, Content] = {
         "replications.csv": found.summary,
         "seeds.csv": found.seeds,
+        "ranking.csv": found.ranking,
         "report.html": replications_page(found),
     }
     record = {
         "command": "replicate",
         **scenario_record(found.scenario),
         "seeds": found.seeds.seed.unique().tolist(),
+        "verdict": found.verdict,
         "summary": json.loads(found.summary.to_json(orient="records")),
     }
     write_folder(Path(folder), files, record)
@@ -42,14 +45,17 @@ def write_replications(found: Replications, folder: str | Path) -> None:
 
 def replications_page(found: Replications) -> str:
     settings = found.scenario.settings
-    lines = theme.model_lines(settings.models)
+    lines = theme.model_lines(found.seeds.model.unique())
     return render(
         "replications.html",
         title=found.scenario.title,
         synthetic=True,
         settings=settings,
         seeds=found.seeds.seed.unique().tolist(),
+        verdict=found.verdict,
         lines=lines,
+        ranking=with_gaps(found.ranking),
+        ranking_columns=ranking_columns(settings.data.unit),
         accuracy=accuracy_table(found),
         accuracy_columns={
             "model": Column("Model"),
@@ -64,9 +70,12 @@ def replications_page(found: Replications) -> str:
 
 
 def accuracy_table(found: Replications) -> pd.DataFrame:
-    """`model, mae, ratio`, as text."""
-    mae, ratio = (found.summary[found.summary.measure == name] for name in ("mae", "ratio_to_noise_floor"))
-    return pd.DataFrame({"model": mae.model.tolist(), "mae": _written(mae), "ratio": _written(ratio)})
+    """`model, mae, ratio`, as text, for the models in the order of their ranking."""
+    mae, ratio = (
+        found.summary[found.summary.measure == name].set_index("model").loc[found.ranking.model]
+        for name in ("mae", "ratio_to_noise_floor")
+    )
+    return pd.DataFrame({"model": mae.index, "mae": _written(mae), "ratio": _written(ratio)})
 
 
 def recovery_tables(found: Replications) -> list[tuple[str, pd.DataFrame]]:
@@ -84,13 +93,14 @@ def _written(rows: pd.DataFrame) -> list[str]:
 
 
 def _ratios(found: Replications, lines: Lines) -> Figure:
-    by_model = found.seeds[found.seeds.measure == "ratio_to_noise_floor"].groupby("model", sort=False)
+    ratios = found.seeds[found.seeds.measure == "ratio_to_noise_floor"]
+    by_model = [(model, ratios[ratios.model == model]) for model in found.ranking.model]
     traces = [
         {
             "type": "scatter",
             "mode": "markers",
             "x": theme.numbers(rows.value),
-            "y": [model] * len(rows),
+            "y": [theme.literal(model)] * len(rows),
             "customdata": rows.seed.tolist(),
             "marker": {"color": lines[str(model)]["color"], "size": 10, "opacity": 0.6},
             "hovertemplate": "seed %{customdata}: %{x:.2f}<extra></extra>",

@@ -1,0 +1,79 @@
+"""The folder and the page of a sweep."""
+
+from pathlib import Path
+
+from babe_sim.report.columns import Column
+from babe_sim.report.figures import theme
+from babe_sim.report.figures.sweep import by_keys, gaps
+from babe_sim.report.page import render
+from babe_sim.report.pages.ranking import ranking_columns, with_gaps
+from babe_sim.storage.folder import Content, scenario_record, write_folder
+from babe_sim.studies.grid import described, written
+from babe_sim.studies.ranking import MORE_SEEDS
+from babe_sim.studies.sweep_verdict import along
+from babe_sim.studies.sweeps import Sweep
+
+
+def write_sweep(found: Sweep, folder: str | Path) -> None:
+    """Write `sweep.csv`, `ranking.csv`, `report.html` and `run.json`."""
+    files: dict[str, Content] = {
+        "sweep.csv": found.table,
+        "ranking.csv": found.ranking,
+        "report.html": sweep_page(found),
+    }
+    record = {
+        "command": "sweep",
+        **scenario_record(found.scenario),
+        "synthetic": found.is_synthetic,
+        "vary": found.vary,
+        "seeds": found.seeds,
+        "verdict": [*found.verdict, *(each.sentence for each in found.tunings)],
+    }
+    write_folder(Path(folder), files, record)
+
+
+def sweep_page(found: Sweep) -> str:
+    settings, table = found.scenario.settings, found.table
+    columns = ranking_columns(settings.data.unit)
+    is_contest = any(len(cell.ranking.table) > 1 for cell in found.cells)
+    key = found.main_axis if found.axes else ""
+    looks_further = (table.mae_all_horizons - table.mae).abs().gt(1e-9 * table.mae).any()
+    return render(
+        "sweep.html",
+        title=found.scenario.title,
+        synthetic=found.is_synthetic,
+        settings=settings,
+        found=found,
+        key=key,
+        basis=basis(found),
+        is_contest=is_contest,
+        lines=theme.model_lines(table.model.unique()),
+        winners=along(found.cells, key) if key else [],
+        error=by_keys(found, "mae"),
+        further=by_keys(found, "mae_all_horizons") if looks_further else None,
+        gaps=gaps(found) if key and is_contest else None,
+        tunings=[
+            (each, with_gaps(each.ranking.by_model()), columns | {"model": Column(each.keys)})
+            for each in found.tunings
+        ],
+        rankings=[(cell, with_gaps(cell.ranking.by_model())) for cell in found.cells],
+        columns=columns,
+        described=described,
+        written=written,
+    )
+
+
+def basis(found: Sweep) -> str:
+    """What the verdicts rest on."""
+    seeds, units = len(found.seeds), {cell.ranking.unit for cell in found.cells}
+    if units == {"seed"}:
+        more = "" if all(cell.ranking.is_clear for cell in found.cells) else f" {MORE_SEEDS}"
+        return f"Errors are one day ahead, and paired over {seeds} synthetic markets.{more}"
+    days = "Errors are one day ahead, and paired over the scored days"
+    if "seed" in units:
+        return f"{days} where every seed drew the same sales, and otherwise over the seeds."
+    if seeds > 1:
+        return f"{days}. The {seeds} seeds replay the same sales, so they are averaged, and count once."
+    if found.scenario.truth:
+        return f"{days} of one synthetic market. To see whether the verdict holds in others, raise --count."
+    return f"{days}."

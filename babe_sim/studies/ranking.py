@@ -1,0 +1,156 @@
+"""Which of several contenders has the least error, by paired differences, and how sure that is."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from babe_sim.arrays import Floats
+from babe_sim.data.check.finding import counted
+from babe_sim.models.registry import ADJUSTED, unadjusted
+from babe_sim.scoring.significance import (
+    SIGNIFICANCE,
+    diebold_mariano,
+    holm,
+    long_run_diebold_mariano,
+    long_run_interval,
+    loss_differences,
+)
+
+BEST, TIED, UNSURE, WORSE = "best", "tied", "cannot tell", "worse"
+
+Unit = Literal["seed", "day"]
+"""What is paired: independent markets, or the days of one history."""
+
+MORE_SEEDS = "A higher count of seeds may tell close models apart."
+
+NAMED = 4
+"""A sentence names this many contenders, and counts the rest."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    table: pd.DataFrame
+    """By contender, the least error first: `mae, gap, gap_low, gap_high, p_holm, verdict`.
+
+    `gap` is the mean paired difference from the best, with its own 95% interval.
+    """
+    unit: Unit
+    pairs: int
+
+    @classmethod
+    def of(cls, losses: pd.DataFrame, unit: Unit) -> Self:
+        """From a column of losses for each contender, with a row for each seed or day.
+
+        The best is picked from the same losses, so any pair might have been the one reported. Holm's
+        correction therefore runs over all pairs. Contenders with the very same losses count as one.
+        """
+        losses = losses.dropna()
+        names = losses.mean().round(9).sort_values(kind="stable").index
+        columns = [losses[name].to_numpy() for name in names]
+        alike = [next(at for at, each in enumerate(columns) if _same(each, own)) for own in columns]
+        pairs = list(combinations(dict.fromkeys(alike), 2))
+        test = diebold_mariano if unit == "seed" else long_run_diebold_mariano  # The first is the paired t.
+        p_values = np.array([test(loss_differences(columns[b], columns[a])).p_value for a, b in pairs])
+        p_holm = {b: p for (a, b), p in zip(pairs, holm(p_values), strict=True) if a == 0}
+        rows = []
+        for at, own in enumerate(columns):
+            gaps, p = loss_differences(own, columns[0]), p_holm.get(alike[at], np.nan)
+            verdict = (WORSE if p < SIGNIFICANCE else UNSURE) if alike[at] else TIED if at else BEST
+            rows.append((own.mean(), gaps.mean(), *_interval(gaps, unit), p, verdict))
+        table = pd.DataFrame(rows, names, ["mae", "gap", "gap_low", "gap_high", "p_holm", "verdict"])
+        return cls(table, unit, len(losses))
+
+    @classmethod
+    def of_models(cls, losses: pd.DataFrame, unit: Unit) -> Self:
+        """Without each `NAME-unadjusted` that is only another name for one of the models."""
+        suffix = unadjusted("")
+        models = [name for name in map(str, losses) if not name.endswith(suffix)]
+        alone = [
+            name
+            for name in map(str, losses)
+            if name not in models
+            and name.removesuffix(ADJUSTED + suffix) not in models
+            and not any(_same(losses[name].to_numpy(), losses[other].to_numpy()) for other in models)
+        ]
+        return cls.of(losses[models + alone], unit)
+
+    @property
+    def best(self) -> str:
+        return str(self.table.index[0])
+
+    @property
+    def leaders(self) -> str:
+        """The best, with any that tie with it."""
+        return listed(self.named(BEST, TIED))
+
+    @property
+    def is_clear(self) -> bool:
+        return not self.named(UNSURE)
+
+    @property
+    def certainty(self) -> str:
+        """A few words to follow the `leaders`."""
+        if unsure := self.named(UNSURE):
+            return f"cannot be told apart from {listed(unsure, 'or')}"
+        return "tied" if self.named(TIED) else "clearly"
+
+    @property
+    def evidence(self) -> str:
+        return f"paired over {counted(self.pairs, self.unit)}"
+
+    def by_model(self) -> pd.DataFrame:
+        """As users get it: `model`, the table's columns, `paired_over` and `pairs`."""
+        table = self.table.rename_axis("model").reset_index()
+        return table.assign(paired_over=f"{self.unit}s", pairs=self.pairs)
+
+    def named(self, *verdicts: str) -> list[str]:
+        return [str(name) for name in self.table.index[self.table.verdict.isin(verdicts)]]
+
+    def beats(self, other: Hashable) -> bool:
+        return bool(self.table.verdict.get(other) == WORSE)
+
+    def sentence(self, noun: str = "model") -> str:
+        """The verdict. `noun` is what the contenders are."""
+        leaders, unsure, worse = self.named(BEST, TIED), self.named(UNSURE), self.named(WORSE)
+        if len(self.table) == 1:
+            return f"{self.best} is the only {noun}, so there is nothing to compare."
+        if not (unsure or worse):
+            return f"{self.leaders} tie, with the very same errors."
+        if unsure:
+            lead = "tie for" if leaders[1:] else "has"
+            beaten = f" Clearly worse: {listed(worse)}." if worse else ""
+            return f"{self.leaders} {lead} the least error, but {self.certainty} ({self.evidence}).{beaten}"
+        lead = "tie as the best" if leaders[1:] else f"is the best {noun}"
+        second, p = self.table.loc[worse[0]], self.table.p_holm.max()
+        margin = f"{_percent(second.gap / second.mae)} less error than the next, {worse[0]}"
+        sure = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+        return f"{self.leaders} {lead}, clearly: {margin} ({self.evidence}, {sure})."
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    """
+    >>> listed(["a"]), listed(["a", "b", "c"], "or"), listed("abcdefg")
+    ('a', 'a, b or c', 'a, b, c, d and 3 more')
+    """
+    shown = [*names[:NAMED], f"{len(names) - NAMED} more"] if len(names) > NAMED + 1 else names
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _same(one: Floats, other: Floats) -> bool:
+    return not loss_differences(one, other).any()
+
+
+def _interval(gaps: Floats, unit: Unit) -> tuple[float, float]:
+    if unit == "day":
+        return long_run_interval(gaps) if gaps.any() else (0, 0)
+    reach = gaps.std(ddof=1) / np.sqrt(len(gaps)) * special.stdtrit(len(gaps) - 1, 1 - SIGNIFICANCE / 2)
+    return gaps.mean() - reach, gaps.mean() + reach
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.0005 else "under 0.1%"

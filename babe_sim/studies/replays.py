@@ -1,0 +1,91 @@
+"""Every combination and seed of a grid, replayed as one job each, and reduced to its scores."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from babe_sim.errors import InputError
+from babe_sim.execution.workers import run_jobs
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.losses import loss_series, losses, scored_rows
+from babe_sim.simulation.model import Progress
+from babe_sim.simulation.simulation import Simulation
+from babe_sim.studies.grid import Grid
+from babe_sim.studies.ranking import Unit
+from babe_sim.studies.recovery import recovery
+from babe_sim.studies.references import KEYS, NOISE_FLOOR, add_unadjusted, summary
+
+METRICS = ["mae", "rmse", "wape", "mase", "bias", "pinball", "coverage", "days"]
+
+
+class Replay(NamedTuple):
+    """What is kept of one. It is small, and holds no user's code."""
+
+    seed: int
+    scores: pd.DataFrame
+    """By model, one day ahead: the `METRICS`, `mae_all_horizons` and, in a market, its `noise_floor`."""
+    daily: pd.DataFrame
+    """The absolute error, by day and model."""
+    recovery: pd.DataFrame
+    sales: int
+    """A fingerprint of the sales that were scored."""
+    is_synthetic: bool
+
+
+class Paired(NamedTuple):
+    """The evidence from one combination."""
+
+    losses: pd.DataFrame
+    """A column for each model, and a row for each `unit`."""
+    unit: Unit
+    sales: tuple[int, ...]
+
+
+def replays(
+    grid: Grid, workers: int, scheduler: str | None, progress: Progress | None
+) -> Iterator[list[Replay]]:
+    """Each combination's replays, by seed. None begins until every combination is known to be valid."""
+    combinations = grid.combinations
+    for combination in combinations[1:]:
+        next(grid.scenarios(combination, grid.seeds))
+    # They are made here, as that may read files which a worker does not have.
+    jobs = ((scenario,) for each in combinations for scenario in grid.scenarios(each, grid.seeds))
+    batch = []
+    for done, replay in enumerate(run_jobs(_replayed, jobs, workers, scheduler), start=1):
+        batch.append(replay)
+        if progress:
+            progress(done / len(combinations) / len(grid.seeds))
+        if len(batch) == len(grid.seeds):
+            yield batch
+            batch = []
+
+
+def paired(batch: Sequence[Replay]) -> Paired:
+    """Over seeds, as far as they drew different sales.
+
+    Repeats of one history are no new evidence, so they are averaged, and paired over its days.
+    """
+    distinct = {replay.sales: replay for replay in batch}
+    if len(distinct) > 1:
+        by_seed = {replay.seed: replay.scores.mae for replay in distinct.values()}
+        return Paired(pd.DataFrame(by_seed).T, "seed", tuple(distinct))
+    return Paired(pd.concat(each.daily for each in batch).groupby(level=0).mean(), "day", tuple(distinct))
+
+
+def _replayed(scenario: Scenario) -> Replay:
+    results = Simulation(scenario, detail="scores").run()
+    models, sold = list(results.scored_models), scored_rows(results.forecasts, results.models[0])
+    if sold.empty:
+        raise InputError(f"{scenario.name} has no known sales on a scored day. Score more with --test-days.")
+    overall = summary(results).set_index("model")
+    scores = overall.loc[models, METRICS]
+    horizons = results.metrics.query("branch == ''")
+    totals = horizons.assign(missed=horizons.mae * horizons.days).groupby("model")[["missed", "days"]].sum()
+    scores["mae_all_horizons"] = totals.missed / totals.days
+    if scenario.truth:
+        scores["noise_floor"] = overall.mae[NOISE_FLOOR]
+    daily = loss_series(losses(scored_rows(add_unadjusted(results.forecasts, models)), ["date", "model"]))
+    sales = int(pd.util.hash_pandas_object(sold[[*KEYS, "actual"]], index=False).sum())
+    seed = scenario.settings.seed
+    return Replay(seed, scores, daily[models], recovery(results), sales, scenario.is_synthetic)

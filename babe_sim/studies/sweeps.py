@@ -1,0 +1,108 @@
+"""A scenario, replayed under every combination of some keys' values, with the best model of each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from babe_sim.models.own import Makers
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.simulation.model import Progress
+from babe_sim.studies.grid import Combination, Grid, Vary, described, label
+from babe_sim.studies.ranking import Ranking
+from babe_sim.studies.replays import Paired, Replay, paired, replays
+from babe_sim.studies.sweep_verdict import Cell, Tuning, tunings, verdict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    scenario: Scenario
+    vary: dict[str, list[Any]]
+    """The values of each key but `seed`, as the table has them."""
+    table: pd.DataFrame
+    """A column for each of those keys, then `seed, model, mae` and further scores."""
+    cells: list[Cell]
+    is_synthetic: bool
+
+    def __repr__(self) -> str:
+        return f"<Sweep of {self.scenario.name}: {self.verdict[0]}>"
+
+    @property
+    def axes(self) -> dict[str, list[Any]]:
+        """The keys but `models`: runs that differ only in their models compete with each other."""
+        return {key: values for key, values in self.vary.items() if key != "models"}
+
+    @property
+    def seeds(self) -> list[int]:
+        return [int(seed) for seed in self.table.seed.unique()]
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """Each combination's models, the best first."""
+        parts = [cell.ranking.by_model().assign(**cell.at) for cell in self.cells]
+        table = pd.concat(parts, ignore_index=True)
+        return table[[*self.axes, *table.columns.drop(list(self.axes))]]
+
+    @cached_property
+    def verdict(self) -> list[str]:
+        """Sentences: which model is best, and where that changes."""
+        return verdict(self.cells)
+
+    @cached_property
+    def tunings(self) -> list[Tuning]:
+        """Each model's best setting, if all combinations were scored on the same sales."""
+        return list(tunings(self.cells))
+
+    @property
+    def main_axis(self) -> str:
+        """The first of the keys with the most values."""
+        return max(self.axes, key=lambda key: len(self.axes[key]))
+
+
+def sweep(
+    scenario: Scenario,
+    vary: Vary | None = None,
+    count: int = 1,
+    workers: int = 1,
+    progress: Progress | None = None,
+    *,
+    scheduler: str | None = None,
+    forecasters: Makers | None = None,
+) -> Sweep:
+    """Replay each combination of the values in `vary`, with `count` seeds from the scenario's own.
+
+    A key is a scenario key with dots, as in `vary={"classic.forgetting": [0.99, 1]}`.
+    """
+    grid = Grid.of(scenario.with_forecasters(forecasters), {} if vary is None else vary, count)
+    tables, is_synthetic = [], False
+    cells: dict[str, tuple[Combination, Paired]] = {}
+    for combination, batch in zip(
+        grid.combinations, replays(grid, workers, scheduler, progress), strict=True
+    ):
+        at = {key: label(value) for key, value in combination.items()}
+        tables += [_rows(replay, at) for replay in batch]
+        is_synthetic |= batch[0].is_synthetic
+        at.pop("models", None)
+        evidence = paired(batch)
+        if described(at) in cells:
+            earlier = cells[described(at)][1].losses
+            new = evidence.losses.drop(columns=list(earlier), errors="ignore")
+            evidence = evidence._replace(losses=earlier.join(new))
+        cells[described(at)] = at, evidence
+    return Sweep(
+        grid.scenario,
+        {key: [label(each) for each in values] for key, values in grid.values.items()},
+        pd.concat(tables, ignore_index=True),
+        [Cell(at, Ranking.of_models(each.losses, each.unit), each) for at, each in cells.values()],
+        is_synthetic,
+    )
+
+
+def _rows(replay: Replay, at: Combination) -> pd.DataFrame:
+    scores = replay.scores
+    if len(replay.recovery):
+        first = replay.recovery[replay.recovery.change == 1].set_index("model")
+        scores = scores.assign(excess_error=first.excess_error, days_to_recover=first.days)
+    keys = pd.DataFrame({**at, "seed": replay.seed, "model": scores.index})
+    return keys.join(scores.reset_index(drop=True))

@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from babe_sim import InputError, Scenario, plot_sweep, sweep
+
+RULES = "naive,seasonal-naive"
+
+
+def test_each_row_has_the_error_of_its_own_combination(shop):
+    frame = shop(products=["pies"])
+    van = {"kind": "shift", "start": "2024-02-01", "factor": 1}
+    scenario = Scenario.from_frame(frame, models=RULES, interventions=[van])
+    found = sweep(scenario, {"interventions.0.factor": [1, 2], "test_days": [7, 14]})
+    assert list(found.table)[:5] == ["interventions.0.factor", "test_days", "seed", "model", "mae"]
+    assert len(found.table) == 8
+    for factor, days, _, model, mae in found.table.iloc[:, :5].to_numpy():
+        lag = 7 if model == "seasonal-naive" else 1
+        assert mae == pytest.approx(factor * frame.sales.diff(lag).abs().tail(days).mean())
+    assert not found.tunings  # The factor changes the sales, so a smaller error is no better setting.
+
+    lines = [trace for trace in plot_sweep(found).data if trace.name == "naive"]
+    assert [(trace.xaxis, trace.x) for trace in lines] == [("x", (1, 2)), ("x2", (1, 2))]
+    assert lines[1].y == pytest.approx(frame.sales.diff().abs().tail(14).mean() * np.array([1, 2]), 1e-5)
+    with pytest.raises(InputError, match="Did you mean 'rmse'"):
+        plot_sweep(found, "rmsee")
+
+
+def test_seeds_of_recorded_sales_and_separate_runs_of_models_add_no_evidence(shop):
+    scenario = Scenario.from_frame(shop(), models=RULES, test_days=28)
+    once, repeated = sweep(scenario), sweep(scenario, {"seed": "4,9,4", "models": RULES})
+    assert repeated.table[["models", "seed"]].to_numpy().tolist() == [
+        [model, seed] for model in RULES.split(",") for seed in (4, 9)
+    ]
+    pd.testing.assert_frame_equal(repeated.ranking, once.ranking)
+    assert once.ranking[["paired_over", "pairs"]].to_numpy().tolist() == [["days", 28]] * 2
+
+
+def test_a_models_best_setting_is_named_by_the_keys_that_move_it(shop):
+    frame = shop(products=["pies"])
+    frame["sales"] += 100 * frame.promotion
+    scenario = Scenario.from_frame(frame, models="regression", test_days=28)
+    found = sweep(scenario, {"knowledge.afterwards": "promotion,[]", "classic.bins": [4, 5]})
+    assert found.verdict[0].startswith("The MAE of regression runs from")
+    assert found.verdict[1] == "No model’s error one day ahead depends on classic.bins."
+    (tuning,) = found.tunings
+    assert tuning.sentence.startswith("For regression, by knowledge.afterwards: [] is the best setting")
+
+
+def test_an_unadjusted_twin_is_in_the_table_and_not_in_the_ranking(shop):
+    found = sweep(Scenario.from_frame(shop(), models="naive+adjustment,naive", test_days=7))
+    assert found.table.model.tolist() == ["naive+adjustment", "naive+adjustment-unadjusted", "naive"]
+    assert set(found.ranking.model) == {"naive+adjustment", "naive"}
