@@ -201,7 +201,7 @@ class Scenario:
     def part(self, rows: Ints) -> Self:
         """A shard. Some of the series are one pool, however they would be grouped without the others."""
         self.require_answers()
-        if len(self.pools) > 1 and len(rows) == len(self.history.series):
+        if len(rows) == len(self.history.series) and len(self.shards) < len(self.pools):
             return replace(self, as_read=None, pinned=self.first_scored)
         lent = self._lendable._replace(sales=self._lendable.sales[rows])
         return replace(

@@ -1,7 +1,5 @@
 """Pages and studies go by what the registry says of a model, and not by its name."""
 
-from dataclasses import replace
-
 import pytest
 
 from babe_sim import Scenario, study
@@ -19,10 +17,6 @@ def registered(monkeypatch):
         monkeypatch.setitem(MODELS, new, MODELS[old])
 
 
-def renamed(table):
-    return table.replace({"model": NAMES}, regex=True)
-
-
 def words(page):
     return str(page).partition("</main>")[0].split()
 
@@ -32,15 +26,16 @@ def words_renamed(page):
 
 
 def test_models_under_new_names_get_the_same_run_page(shop, replay):
-    results = replay(shop(40, ["pies"]), models="classic,dynamic")
-    tables = {"forecasts": renamed(results.forecasts), "without_weather": renamed(results.without_weather)}
-    other = replace(results, models=("classy", "dynamo"), **tables)
-    vars(other)["metrics"] = renamed(results.metrics)
+    results, other = (
+        replay(shop(40, ["pies"]), models=each) for each in ("classic,dynamic", "classy,dynamo")
+    )
     assert words(run_page(other)) == words_renamed(run_page(results))
 
 
 def test_models_under_new_names_get_the_same_study_page(shop):
-    found = study("folds", Scenario.from_frame(shop(40, ["pies"]), models="dynamic,regression"), folds=2)
-    tables = {"forecasts": renamed(found.forecasts), "metrics": renamed(found.metrics)}
-    other = replace(found, models=("dynamo", "regression"), **tables)
+    scenario = Scenario.from_frame(shop(40, ["pies"]))
+    found, other = (
+        study("folds", scenario.changed(models=[name, "regression"]), folds=2)
+        for name in ("dynamic", "dynamo")
+    )
     assert words(study_page(other)) == words_renamed(study_page(found))
