@@ -9,6 +9,7 @@ import pytest
 
 import babe_sim
 from babe_sim import BaBe, Forecast, InputError, Scenario, Simulation, check_forecaster
+from babe_sim.report.run.verdict import verdict
 from babe_sim.scenario import pools
 from tests.models.own import FORECASTERS, Half, LastError, Latest
 
@@ -108,6 +109,7 @@ def test_forecasts_are_issued_only_every_so_many_mornings(scenario):
     )
     assert sorted(set(sparse.date.dt.day)) == [20, 21, 24, 25, 28, 29]
     assert len(sparse.merge(daily)) == len(sparse) == 12
+    assert verdict(Simulation(scenario.changed(origin_every=7)).run())[-1].endswith("always a Tuesday.")
 
 
 @pytest.mark.parametrize("name", FORECASTERS)

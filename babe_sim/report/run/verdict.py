@@ -20,6 +20,7 @@ def verdict(results: Results) -> list[str]:
     if days.empty:
         return [
             "No scored day has known sales, so there is nothing to judge. Raise --test-days.",
+            *_origins(results),
             *_unfinished(results),
         ]
     mae = summary(results).set_index("model").mae
@@ -40,7 +41,17 @@ def verdict(results: Results) -> list[str]:
         )
     elif results.scenario.settings.interventions:
         sentences.append("The interventions are synthetic, so these are not the sales that were recorded.")
-    return [*sentences, *_weather(results), *_hindsight(results), *_unfinished(results)]
+    return [*sentences, *_origins(results), *_weather(results), *_hindsight(results), *_unfinished(results)]
+
+
+def _origins(results: Results) -> list[str]:
+    """Whole weeks between forecasts leave one weekday to speak for all."""
+    scenario = results.scenario
+    if (every := scenario.settings.origin_every) == 1:
+        return []
+    weekday = f"{scenario.history.dates[scenario.first_scored].item():%A}"
+    always = "" if every % 7 else f", so one day ahead is always a {weekday}"
+    return [f"Forecasts were made only every {every} days{always}."]
 
 
 def _weather(results: Results) -> list[str]:
