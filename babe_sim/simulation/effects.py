@@ -36,6 +36,8 @@ class EffectLog(Stateful):
 
     def labels(self) -> dict[str, list[object]]:
         keys = self._contrasts[["branch", "product", "driver", "level", "after"]].fillna({"after": 0})
+        # The last digits of a driver's mean depend on how many series it is summed beside.
+        keys = keys.astype({"after": np.float32})
         return {"review": self._reviews, "contrast": keys.to_numpy().tolist()}
 
     def table(self) -> pd.DataFrame:

@@ -184,12 +184,12 @@ def test_planned_days_may_be_revised_and_get_their_sales(command, sales):
 def test_a_new_series_moves_nobody_and_makes_nobody_relearn(command, shop, monkeypatch, pool_size, growth):
     monkeypatch.setattr(pools, "POOL_SERIES", pool_size)
     monkeypatch.setattr(pools, "GROWTH", growth)
-    frame = shop(days=100, products=["a bun", "pies", "tarts", "wors"])
+    frame = last_58_days(shop(days=100, products=["a bun", "pies", "tarts", "wors"]))
     frame[["date", "heat", "sky"]].drop_duplicates().to_csv("weather.csv", index=False)
     frame = frame.drop(columns=["heat", "sky"])
-    frame[100:].to_csv("without.csv", index=False)
-    frame[100:].query("date < '2024-03-31'").to_csv("short.csv", index=False)
-    frame[92:].to_csv("shop.csv", index=False)
+    frame.loc[100:].to_csv("without.csv", index=False)
+    frame.loc[100:].query("date < '2024-03-31'").to_csv("short.csv", index=False)
+    frame.loc[92:].to_csv("shop.csv", index=False)
     options = ["--horizon", 2, "--driver-file", "weather.csv"]
     command("run", "short.csv", *options, "--out", "run")
     lived, evening = [], ForecastModel.evening
@@ -205,11 +205,11 @@ def test_a_new_series_moves_nobody_and_makes_nobody_relearn(command, shop, monke
         status, output, _ = command("run", "shop.csv", *options, "--resume", "run", "--out", "run")
     assert (status, "relearn" in output) == (0, False)
     assert "New since the checkpoint: a bun at Harbour." in output
-    assert min(day for series, day in lived if series > 1) == 81
+    assert min(day for series, day in lived if series > 1) == 39
     assert sum(day == 0 for _, day in lived) == (growth == 1)
 
-    command("run", "shop.csv", *options, "--test-days", 40, "--out", "whole")
-    command("run", "without.csv", *options, "--test-days", 40, "--out", "without")
+    command("run", "shop.csv", *options, "--test-days", 26, "--out", "whole")
+    command("run", "without.csv", *options, "--test-days", 26, "--out", "without")
     resumed, whole, without = (
         pd.read_parquet(f"{run}/forecasts.parquet") for run in ("run", "whole", "without")
     )

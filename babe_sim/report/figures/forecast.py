@@ -74,6 +74,9 @@ def _closed(closed: pd.Series) -> Trace:
 
 def _line(model: str, values: pd.Series, lines: Lines, shown: bool) -> Trace:
     style = {"line": {**lines[model], "width": 1.75}, "visible": shown or "legendonly"}
+    if values.diff().isna().all():  # No two days are next to each other, so there is no line to draw.
+        style["mode"] = "markers"
+        style["marker"] = {"color": lines[model]["color"], "symbol": "square"}
     return theme.daily(values) | theme.model_trace(model, lines, len(values)) | style
 
 
