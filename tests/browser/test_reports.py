@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import pytest
 
 from babe_sim.cli.app import app
@@ -46,3 +48,14 @@ def test_rules_of_one_probability_get_an_axis_within_0_and_100_percent(visit, tm
     app(["rules", str(path), "--lines", "--out", str(tmp_path / "out")], standalone_mode=False)
     ticks = visit((tmp_path / "out/report.html").as_uri()).locator(".xtick").all_text_contents()
     assert (ticks[0], ticks[-1]) == ("0%", "100%")
+
+
+def test_a_charts_only_button_saves_it_as_svg_offline(visit, shop, tmp_path):
+    shop(days=30, products=["wors"]).to_csv(sales := tmp_path / "sales.csv", index=False)
+    app(["forecast", str(sales), "--models", "naive", "--out", str(tmp_path / "out")], standalone_mode=False)
+    page = visit((tmp_path / "out/report.html").as_uri())
+    with page.expect_download() as download:
+        page.locator(".modebar-btn").click()
+    assert download.value.suggested_filename == "wors-at-harbour.svg"
+    picture = ElementTree.parse(download.value.path()).getroot()
+    assert picture.get("height") == "240" and {"sold", "forecast"} <= set(picture.itertext())

@@ -1,12 +1,18 @@
 "use strict";
 
-// Plotly's toolbar is left out because it offers to upload the figure.
-const CONFIG = { displayModeBar: false, showTips: false };
+// Of Plotly's toolbar only the download is kept, which works offline. The rest offers to upload the figure.
+function configOf(chart) {
+  const caption = chart.parentElement.querySelector("figcaption, h4")?.textContent ?? "";
+  const filename = caption.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.slice(0, 8).join("-") ?? "figure";
+  const click = () => Plotly.downloadImage(chart, { format: "svg", filename, width: null, height: null });
+  const save = { name: "svg", title: "Save as SVG", icon: Plotly.Icons.disk, click };
+  return { modeBarButtons: [[save]], displaylogo: false, showTips: false };
+}
 
 function draw(root) {
   for (const chart of root.querySelectorAll(".chart")) {
     const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
-    Plotly.newPlot(chart, data, { ...layout, width: chart.clientWidth }, CONFIG);
+    Plotly.newPlot(chart, data, { ...layout, width: chart.clientWidth }, configOf(chart));
   }
 }
 
