@@ -7,7 +7,7 @@ from typer import Context, Exit, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder, print_table, progress, say
-from babe_sim.cli.scenario import load_scenario
+from babe_sim.cli.scenario import given_settings, load_scenario, with_models
 
 
 def run(
@@ -22,7 +22,7 @@ def run(
     scheduler: options.Scheduler = None,
     csv: options.Csv = False,
 ) -> None:
-    """Replay sales day by day, score the forecasts, and write a report."""
+    """Replay sales day by day, score the forecasts, and write a report. A run.json repeats its run."""
     from babe_sim.execution.batch import replay_pools
     from babe_sim.execution.executor import WorkersLost
     from babe_sim.models.registry import model
@@ -30,10 +30,18 @@ def run(
     from babe_sim.report.run.folder import write_pools
     from babe_sim.report.run.verdict import verdict
     from babe_sim.storage.checkpoint import UNFINISHED, Checkpoint
+    from babe_sim.storage.repeat import RecordedRun
     from babe_sim.storage.swap import SwapFailed
     from babe_sim.studies.references import summary
 
-    scenario = load_scenario(context, source)
+    if recorded := RecordedRun(source) if source.lower().endswith(".json") else None:
+        scenario = with_models(context, recorded.scenario(given_settings(context)))
+        differences = [f"- {each}" for each in recorded.differences(scenario, until)]
+        opening = "but not as it was:" if differences else "and nothing that it records has changed."
+        say(f"Repeating {source}, {opening}", *differences, "")
+        until = until or recorded.last_day(scenario)
+    else:
+        scenario = load_scenario(context, source)
     tables = ["forecasts.parquet", "metrics.csv", "rankings.csv"] + ["forecasts.csv"] * csv
     tables += ["receipts.parquet"] * any(model(name).has_receipts for name in scenario.settings.models)
     tables += ["effects.csv"] * any(model(name).has_effects for name in scenario.settings.models)
@@ -56,7 +64,8 @@ def run(
                     progress=show,
                 )
                 with closing(parts):
-                    results = write_pools(scenario, parts, folder, csv)
+                    watched = recorded.agreement.watching(parts) if recorded else parts
+                    results = write_pools(scenario, watched, folder, csv)
         except KeyboardInterrupt:
             advice = f" To carry on, give the same command with --resume {folder}"
             say("Stopped." + (advice if (folder / UNFINISHED).exists() else ""))
@@ -73,7 +82,10 @@ def run(
             "MAE": table.mae.map(amount),
             "MAPE %": table.mape.map(amount),
             "Theil's U": table.theil_u.map(amount),
-            "in 80% interval": table.coverage.map("{:.0%}".format, na_action="ignore").fillna("–"),
+            "in 80% interval": [f"{share:.0%}" if share == share else "–" for share in table.coverage],
         }
     )
-    say(*verdict(results), "", f"Report: {folder / 'report.html'}")
+    say(*verdict(results), "")
+    if recorded:
+        say(recorded.agreement.verdict())
+    say(f"Report: {folder / 'report.html'}")

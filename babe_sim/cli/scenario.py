@@ -81,7 +81,11 @@ def load_scenario(
     """Load SOURCE with the user's options, and say what was read. `overrides` beat the scenario's keys."""
     from babe_sim.scenario.scenario import Scenario
 
-    scenario = Scenario.load(source, **overrides, **given_settings(context))
+    return with_models(context, Scenario.load(source, **overrides, **given_settings(context)), checkpoint)
+
+
+def with_models(context: Context, scenario: "Scenario", checkpoint: "Checkpoint | None" = None) -> "Scenario":
+    """Give a scenario that has just been read the plugins' models, and say what was read."""
     scenario = scenario.with_forecasters(context.meta.get(_FORECASTERS))
     scenario.require_models()
     scenario = checkpoint.adopt(scenario) if checkpoint else scenario

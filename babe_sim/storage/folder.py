@@ -16,6 +16,7 @@ from babe_sim.data.tables.sources import file_hash
 from babe_sim.errors import InputError
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, saved_pools
+from babe_sim.storage.provenance import input_names
 from babe_sim.storage.record import Output, record_content, recorded_outputs
 from babe_sim.storage.spreadsheet import write_csv, write_workbook
 from babe_sim.storage.swap import (
@@ -103,9 +104,7 @@ def new_folder(name: str) -> Iterator[Claim]:
 
 def scenario_inputs(scenario: Scenario) -> list[Path]:
     """Its data file and driver files."""
-    data = scenario.settings.data
-    drivers = [scenario.folder / Path(file).expanduser() for file in data.driver_files]
-    return [scenario.folder / data.file, *drivers] if data.file else drivers
+    return [scenario.folder / Path(name).expanduser() for name in input_names(scenario.settings.data)]
 
 
 def scenario_record(scenario: Scenario) -> dict[str, Any]:

@@ -23,6 +23,8 @@ FORMAT_VERSION = 1
 BATCH_ROWS = 100_000
 """Larger batches are a little faster, and take more memory."""
 
+LEDGER = "forecasts.parquet"
+
 LABELS = ["branch", "product", "model"]
 
 _BLANK = "0" * 64
@@ -79,35 +81,41 @@ class StoredRun:
     """Its `run.json`."""
 
     @classmethod
-    def open(cls, folder: str | Path) -> Self:
+    def open(cls, folder: str | Path, name: str = RECORD) -> Self:
+        """`name` is that of its record, which may be a renamed copy."""
         folder, advice = Path(folder).expanduser(), "Give a folder that babe-sim run wrote."
         recover(folder)
         try:
-            record = json.loads((folder / RECORD).read_bytes())
+            record = json.loads((folder / name).read_bytes())
             if record["format_version"] > FORMAT_VERSION:
                 problem = f"it has the newer format {record['format_version']}. Upgrade babe-sim."
             elif record["command"] != "run":
                 problem = f"it is from babe-sim {record['command']}, and is not a run. {advice}"
             elif not isinstance(record["scenario"], dict):
-                problem = f"its run.json has no settings. {advice}"
+                problem = f"its {name} has no settings. {advice}"
             else:
                 return cls(folder, record)
         except (FileNotFoundError, NotADirectoryError):
             problem = f"it is not a run folder, since it has no run.json. {advice}"
         except (ValueError, KeyError, TypeError):
-            problem = f"its run.json is damaged, or another program's. {advice}"
+            problem = f"its {name} is damaged, or another program's. {advice}"
         raise InputError(f"{folder}: {problem}")
 
     @property
     def settings(self) -> dict[str, Any]:
         """All that may set it apart from another run, under names such as `data.file`."""
-        settings = dict(_flattened(self.record["scenario"]))
+        settings = dict(flattened(self.record["scenario"]))
         fingerprint = str(self.record.get("input_hash"))[:12]
         return settings | {"input_hash": fingerprint, "package_version": self.record.get("package_version")}
 
+    def has_changed(self, name: str, path: Path) -> bool:
+        """Whether a file is known to differ from the one that the run wrote under this name."""
+        digest = self.record.get("sha256", {}).get("run", {}).get(name)
+        return bool(digest) and not Output("run", str(digest)).is_intact(path)
+
     def scored(self, *columns: str) -> Iterator[pd.DataFrame]:
         """The ledger's rows that have an actual: the keys, `actual` and these columns."""
-        path, names = self.folder / "forecasts.parquet", ["date", *LABELS, "horizon", "actual", *columns]
+        path, names = self.folder / LEDGER, ["date", *LABELS, "horizon", "actual", *columns]
         try:
             with path.open("rb") as stream:
                 if self.open(self.folder).record != self.record:
@@ -123,9 +131,10 @@ class StoredRun:
             raise InputError(f"{path}: this ledger is missing or damaged. Repeat the run.") from None
 
 
-def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each key with its value, under a name such as `data.file`."""
     for name, value in settings.items():
         if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
+            yield from flattened(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value

@@ -13,6 +13,7 @@ from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.results import Results, merged
 from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, file_name
 from babe_sim.storage.folder import Content, claimed, scenario_record, write_folder
+from babe_sim.storage.provenance import provenance
 from babe_sim.storage.spreadsheet import write_csv
 
 
@@ -36,6 +37,10 @@ def _write(
         files: dict[str, Content] = {path.name: path for path in claim.stage.iterdir()}
         files |= {"metrics.csv": results.metrics, "report.html": run_page(results)}
         record = {"command": "run", **scenario_record(scenario), "scored_models": results.scored_models}
+        elapsed = results.days_reported + scenario.settings.knowledge.late_days
+        record |= provenance(scenario, folder, elapsed)
+        if checkpoints:  # Only then are the models at hand, with those of installed packages.
+            record["code"] = scenario.code
         write_folder(folder, files | checkpoints, record)
     return results
 

@@ -1,0 +1,195 @@
+"""Repeating a run from its `run.json`: finding its data again, and saying what is not as it was."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from babe_sim.data.check.finding import some
+from babe_sim.data.history import History
+from babe_sim.data.tables.sources import file_hash
+from babe_sim.errors import InputError
+from babe_sim.scenario.checks import check_length
+from babe_sim.scenario.loading import BUILT_IN
+from babe_sim.scenario.scenario import Scenario
+from babe_sim.scenario.settings import Settings
+from babe_sim.scenario.template import relative_path
+from babe_sim.storage.agreement import LedgerAgreement
+from babe_sim.storage.checkpoint import Checkpoint
+from babe_sim.storage.differences import history_differences
+from babe_sim.storage.provenance import input_names, library_versions
+from babe_sim.storage.record import StoredRun, flattened
+from babe_sim.storage.swap import RECORD
+
+
+class RecordedRun:
+    """A run as its record describes it. Earlier releases recorded less, and their other files fill in."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        if not self.path.is_file():
+            raise InputError(f"{path}: there is no such file. Give the {RECORD} that babe-sim run wrote.")
+        self._run = StoredRun.open(self.path.parent, self.path.name)
+        self._record, keys = self._run.record, dict(self._run.record["scenario"])
+        self._name = Path(str(keys.pop("name", "run"))).name  # It names the new folder, so it is no path.
+        self._settings = Settings.parse(keys, str(self.path))
+        try:
+            self._first_scored = np.datetime64(self._record["first_scored_date"], "D")
+            self._hashes, self._libraries, self._code = (
+                {name: str(value) for name, value in self._record.get(key, {}).items()}
+                for key in ("input_files", "libraries", "code")
+            )
+            self.agreement = LedgerAgreement(self._run)
+            until = self._record.get("until") or self.agreement.last_morning()
+            self._until = np.datetime64(until, "D") if until else None
+        except (KeyError, ValueError, TypeError, AttributeError):
+            raise InputError(f"{path} is damaged. Restore it, or run the scenario itself.") from None
+        if not (self._settings.data.file or self._settings.data.market):
+            raise InputError(
+                f"{path}: that run was made from a DataFrame, which no file holds. Repeat it in Python, "
+                "or save the table as a file and run that."
+            )
+
+    def scenario(self, options: Mapping[str, Any]) -> Scenario:
+        """Its scenario, read anew, under any options on top. The first scored day stays where it was."""
+        settings = self._settings.changed(options, str(self.path))
+        if settings == self._settings:
+            return self._as_recorded
+        return self._loaded(settings, pinned="test_days" not in options)
+
+    def last_day(self, scenario: Scenario) -> str:
+        """Where the replay stopped, or the end of the data if that is now shorter."""
+        return str(min(day for day in (self._until, scenario.history.dates[-1]) if day is not None))
+
+    def differences(self, scenario: Scenario, until: str | None) -> list[str]:
+        """A sentence for each way in which a replay of this scenario is not the recorded one."""
+        found = [f"{self.path} has been edited."] if self._run.has_changed(RECORD, self.path) else []
+        found += self._data_differences()
+        was = {"babe-sim": self._record.get("package_version"), **self._libraries}
+        found += [
+            f"{name} was version {was[name]}, and is now {now}."
+            for name, now in {"babe-sim": version("babe-sim"), **library_versions(scenario)}.items()
+            if was.get(name, now) != now
+        ]
+        found += [
+            f"The code of the model {name!r} has changed."
+            for name, now in scenario.code.items()
+            if self._code.get(name, now) != now
+        ]
+        before, after = (
+            dict(flattened(each.settings.model_dump(mode="json"))) for each in (self._as_recorded, scenario)
+        )
+        before["--until"] = self.last_day(scenario)
+        after["--until"] = until or before["--until"]
+        return found + [
+            f"{key} was {_shown(before.get(key))}, and is now {_shown(now)}."
+            for key, now in after.items()
+            if before.get(key) != now
+        ]
+
+    @cached_property
+    def _as_recorded(self) -> Scenario:
+        return self._loaded(self._settings, pinned=True)
+
+    @cached_property
+    def _saved(self) -> Scenario | None:
+        """The scenario in the folder's checkpoint, which holds the history as it was."""
+        with suppress(InputError, OSError):
+            saved = Checkpoint(self.path.parent).scenario()
+            if saved.with_interventions_applied().input_hash() == self._record.get("input_hash"):
+                return saved
+        return None
+
+    def _loaded(self, settings: Settings, pinned: bool) -> Scenario:
+        data, keys = settings.data, settings.model_dump()
+        folder, file = self._found(data.file) if data.file else (self.path.parent, None)
+        drivers = [_path(*self._found(name)) for name in data.driver_files]
+        source = _path(folder, file) if file else str(data.market)
+        keys["data"] |= {"file": file and Path(file).name, "driver_files": list(map(Path.absolute, drivers))}
+        # Files keep their recorded names where those still lead to them, so that no new path is recorded.
+        names = [
+            name if _path(folder, name).resolve() == path.resolve() else relative_path(path, folder)
+            for name, path in zip(data.driver_files, drivers, strict=True)
+        ]
+        settings = settings.changed({"data": {"file": file, "driver_files": names}}, str(self.path))
+        scenario = replace(Scenario.load(source, **keys), name=self._name, settings=settings, folder=folder)
+        if not pinned:
+            return scenario
+        dates = scenario.history.dates
+        if not dates[0] < self._first_scored <= dates[-1]:
+            raise InputError(
+                f"{source} now runs from {dates[0]} to {dates[-1]}, and the run was scored from "
+                f"{self._first_scored}. Restore the file, or run it without {self.path}."
+            )
+        scenario = scenario.scored_from(int(dates.searchsorted(self._first_scored)))
+        check_length(scenario.history, scenario.test_days, settings.horizon, str(source))
+        return scenario
+
+    def _found(self, name: str) -> tuple[Path, str]:
+        """An input as a folder and a name: the first that is as it was, or else the first there is."""
+        given, present = Path(name), []
+        for place in product(self._folders(), (name, given.name)):
+            if (path := _path(*place)).is_file():
+                if name not in self._hashes or self._hashes[name] == file_hash(path):
+                    return place
+                present.append(place)
+        if not present:
+            raise InputError(
+                f"{self.path}: its input {name} is missing. Put {given.name} beside {self.path.name}, "
+                "or in the working directory."
+            )
+        return present[0]
+
+    def _folders(self) -> Iterator[Path]:
+        """Where the inputs were, and then where a copy is likely to be."""
+        home = self.path.parent.resolve()
+        if way := self._record.get("input_folder"):
+            yield (home / str(way)).resolve()
+        elif self._saved and self._saved.folder != Path():
+            yield self._saved.folder.resolve()
+        yield from (home, Path(), *home.parents[:2])
+        if (BUILT_IN / f"{self._name}.toml").is_file():
+            yield BUILT_IN
+
+    def _data_differences(self) -> list[str]:
+        now = self._as_recorded
+        if now.with_interventions_applied().input_hash() == self._record.get("input_hash"):
+            return []
+        paths = {name: _path(*self._found(name)) for name in input_names(self._settings.data)}
+        suspects = [str(path) for name, path in paths.items() if self._hashes.get(name) != file_hash(path)]
+        if not paths:
+            opening = "The synthetic market now draws other sales."
+        elif suspects:
+            opening = f"The data in {(' and ' if self._hashes else ' or ').join(suspects)} has changed."
+        else:
+            opening = f"The data in {some(list(map(str, paths.values())))} is now read differently."
+        if not self._saved:
+            return [f"{opening} Without the run's checkpoint, there is no telling how."]
+        return [" ".join([opening, *_changes(self._saved.history, now.history)])]
+
+
+def _path(folder: Path, name: str) -> Path:
+    return folder / Path(name).expanduser()
+
+
+def _changes(before: History, now: History) -> list[str]:
+    """Sentences on the first cell that differs, and on what has been added."""
+    change, news = history_differences(before, 0, len(before.dates), now, reread=False, country=False)
+    found = [f"For one, {each}" for each in [change or next(iter(news), "")] if each]
+    if now.dates[-1] > before.dates[-1]:
+        found.append(f"It ended on {before.dates[-1]}, and now ends on {now.dates[-1]}.")
+    if added := [str(series) for series in now.series if series not in before.row_of]:
+        found.append(f"New series: {some(added)}.")
+    return found
+
+
+def _shown(value: object) -> str:
+    if value in (None, []):
+        return "not set"
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
