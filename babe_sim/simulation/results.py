@@ -10,6 +10,7 @@ from babe_sim.agents.growth import RecentGrowth, recent_growth
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.mining.days import trailing_days
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.nixtla import cross_validation_frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,6 +58,10 @@ class Results:
     @property
     def growth_grid(self) -> pd.DataFrame:
         return self._growth.grid
+
+    def cross_validation(self) -> pd.DataFrame:
+        """The ledger as Nixtla's frame: `unique_id, ds, cutoff, y`, and columns for each model."""
+        return cross_validation_frame(self.forecasts, self.scenario.settings.knowledge.late_days)
 
     def one_day_ahead(self) -> "Results":
         """Without the rows of longer horizons, which are most of the memory. The metrics stay whole."""
