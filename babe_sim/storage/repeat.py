@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from itertools import product
@@ -16,7 +15,7 @@ from babe_sim.data.history import History
 from babe_sim.data.tables.sources import file_hash
 from babe_sim.errors import InputError
 from babe_sim.scenario.checks import check_length
-from babe_sim.scenario.loading import BUILT_IN
+from babe_sim.scenario.loading import BUILT_IN, from_settings
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import Settings
 from babe_sim.scenario.template import relative_path
@@ -50,7 +49,7 @@ class RecordedRun:
             self._until = np.datetime64(until, "D") if until else None
         except (KeyError, ValueError, TypeError, AttributeError):
             raise InputError(f"{path} is damaged. Restore it, or run the scenario itself.") from None
-        if not (self._settings.data.file or self._settings.data.market):
+        if not (self._settings.data.file or self._settings.data.market or keys.get("market")):
             raise InputError(
                 f"{path}: that run was made from a DataFrame, which no file holds. Repeat it in Python, "
                 "or save the table as a file and run that."
@@ -107,28 +106,26 @@ class RecordedRun:
         return None
 
     def _loaded(self, settings: Settings, pinned: bool) -> Scenario:
-        data, keys = settings.data, settings.model_dump()
+        data, place = settings.data, str(self.path)
         folder, file = self._found(data.file) if data.file else (self.path.parent, None)
-        drivers = [_path(*self._found(name)) for name in data.driver_files]
-        source = _path(folder, file) if file else str(data.market)
-        keys["data"] |= {"file": file and Path(file).name, "driver_files": list(map(Path.absolute, drivers))}
+        drivers = [(name, _path(*self._found(name))) for name in data.driver_files]
         # Files keep their recorded names where those still lead to them, so that no new path is recorded.
         names = [
             name if _path(folder, name).resolve() == path.resolve() else relative_path(path, folder)
-            for name, path in zip(data.driver_files, drivers, strict=True)
+            for name, path in drivers
         ]
-        settings = settings.changed({"data": {"file": file, "driver_files": names}}, str(self.path))
-        scenario = replace(Scenario.load(source, **keys), name=self._name, settings=settings, folder=folder)
+        settings = settings.changed({"data": {"file": file, "driver_files": names}}, place)
+        scenario = Scenario._of(from_settings(self._name, settings, folder, place), place)
         if not pinned:
             return scenario
         dates = scenario.history.dates
         if not dates[0] < self._first_scored <= dates[-1]:
             raise InputError(
-                f"{source} now runs from {dates[0]} to {dates[-1]}, and the run was scored from "
+                f"{file or self._name} now runs from {dates[0]} to {dates[-1]}, and the run was scored from "
                 f"{self._first_scored}. Restore the file, or run it without {self.path}."
             )
         scenario = scenario.scored_from(int(dates.searchsorted(self._first_scored)))
-        check_length(scenario.history, scenario.test_days, settings.horizon, str(source))
+        check_length(scenario.history, scenario.test_days, settings.horizon, place)
         return scenario
 
     def _found(self, name: str) -> tuple[Path, str]:
