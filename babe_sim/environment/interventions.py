@@ -1,13 +1,15 @@
 """Interventions: changes to the world of a replay, as a scenario declares them."""
 
 from datetime import date
-from typing import Literal, Self
+from typing import Literal, Protocol, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from babe_sim.arrays import Flags
-from babe_sim.data.history import History
+from babe_sim.arrays import Dates, Flags, Floats
+from babe_sim.data.history import Series
+from babe_sim.errors import InputError
 
 Kind = Literal["shift", "ramp", "driver", "closure", "launch", "withdrawal", "effect"]
 
@@ -20,6 +22,16 @@ NEEDS: dict[Kind, set[str]] = {
     "withdrawal": set(),
     "effect": {"driver", "effect"},
 }
+
+
+class Axes(Protocol):
+    """The series and days of a history, or of a market."""
+
+    @property
+    def series(self) -> tuple[Series, ...]: ...
+
+    @property
+    def dates(self) -> Dates: ...
 
 
 class Intervention(BaseModel):
@@ -67,7 +79,7 @@ class Intervention(BaseModel):
         """Whether it is on the calendar beforehand, as drivers and opening days are, or a surprise."""
         return self.kind not in ("shift", "ramp", "effect")
 
-    def rows(self, history: History) -> Flags:
+    def rows(self, history: Axes) -> Flags:
         """The series that it touches."""
         return np.array(
             [
@@ -76,9 +88,30 @@ class Intervention(BaseModel):
             ]
         )
 
-    def first_day(self, history: History) -> int:
+    def first_day(self, history: Axes) -> int:
         return int((np.datetime64(self.start) - history.dates[0]).astype(np.int64))
 
-    def days(self, history: History) -> slice:
+    def days(self, history: Axes) -> slice:
         first = self.first_day(history)
         return slice(first, first + (self.end - self.start).days + 1 if self.end else None)
+
+    def days_off(self, history: Axes) -> slice:
+        """The days without sales, for a closure, launch or withdrawal."""
+        return slice(self.first_day(history)) if self.kind == "launch" else self.days(history)
+
+    def factors(self, history: Axes) -> tuple[slice, Floats | float]:
+        """The days that a shift or ramp touches, and what it multiplies their sales by."""
+        days, factor = self.days(history), self.factor or 0
+        if self.kind == "shift":
+            return days, factor
+        progress = np.arange(1, len(history.dates) - days.start + 1) / (days.stop - days.start)
+        return slice(days.start, None), 1 + (factor - 1) * np.minimum(progress, 1)
+
+
+def forced_number(name: str, value: float | str | None) -> float:
+    """The number that a driver is set to, which may be a word such as `on`."""
+    words = {"on": 1, "yes": 1, "true": 1, "off": 0, "no": 0, "false": 0}
+    number = words.get(str(value).strip().lower(), pd.to_numeric(value, errors="coerce"))
+    if not np.isfinite(number):
+        raise InputError(f"{name} cannot be {value!r}. Give a number.")
+    return float(number)

@@ -1,187 +1,274 @@
-"""A synthetic meat wholesaler in Cape Town, whose true effects and noise are known. No figure is real."""
+"""A synthetic market, as a scenario's [market] table declares it."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sized
+from datetime import date
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-import pandas as pd
-from numpy.random import Generator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from babe_sim.arrays import Dates, Floats
-from babe_sim.data.calendar import DAY, day_of_month, weekday
+from babe_sim.data import limits
+from babe_sim.data.calendar import CALENDAR, DAY, calendar_values
+from babe_sim.data.history import UNNAMED, Series
+from babe_sim.data.tables.table import ROLES, column_name
+from babe_sim.errors import InputError, suggest
 
-FIRST_DAY, LAST_DAY = np.datetime64("2023-01-01"), np.datetime64("2025-01-31")
+LARGEST = 1e9
+"""Of any number in a market, and of a day's expected sales."""
+MOST_SERIES = 20_000
+MOST_ROWS, MOST_CELLS = 5_000_000, 50_000_000
+"""Of series × days, and of those × drivers. A market is drawn whole, in memory."""
 
-BRANCHES = {"Bellville": 1.0, "Claremont": 1.4, "Milnerton": 0.7}
-"""Each branch's relative size."""
-
-PRODUCTS = ("scotch fillet", "Texan steak", "beef burger", "beef rasher", "wors", "mutton pack")
-USUAL_SALES = (45, 60, 130, 55, 160, 70)
-USUAL_PRICES = (180, 130, 80, 100, 90, 140)
-USUAL_HEAT = 22.0
-
-# fmt: off
-EFFECTS = {
-    #                             fillet   steak  burger  rasher    wors  mutton
-    "promotion":                (   0.55,   0.50,   0.50,   0.50,   0.50,   0.55),
-    "price":                    ( -0.013, -0.018, -0.030, -0.024, -0.027, -0.017),  # per rand
-    "heat":                     (  0.060,  0.060,  0.060,  0.060,  0.065, -0.065),  # per °C
-    "opposition_promotion":     (  -0.12,  -0.15,  -0.15,  -0.08,  -0.18,  -0.10),
-    "advertisement":            (   0.08,   0.08,   0.10,   0.05,   0.10,   0.06),
-    "rain":                     ( -0.008, -0.010, -0.006,      0, -0.012,  0.006),  # per mm
-    "wind":                     ( -0.003, -0.004,      0,      0, -0.005,      0),  # per km/h
-    "international_rugby":      (   0.15,   0.20,   0.10,   0.05,   0.25,      0),
-    "national_rugby":           (   0.05,   0.08,   0.05,      0,   0.10,      0),
-    "national_soccer":          (      0,      0,   0.08,      0,   0.08,      0),
-    "international_soccer":     (      0,      0,      0,      0,      0,      0),
-    "national_cricket":         (      0,      0,      0,      0,      0,      0),
-    "international_cricket":    (      0,      0,      0,      0,      0,      0),
-    "opposition_advertisement": (      0,      0,      0,      0,      0,      0),
-}
-"""The change in log sales per unit of each driver."""
-# fmt: on
-
-STRONG = ("promotion", "price", "heat")
-
-WEEKDAY_EFFECTS = np.array([-0.18, -0.15, -0.10, 0.0, 0.22, 0.28, -0.07])
-"""In log sales, from Monday."""
-WEEK_OF_MONTH_EFFECTS = np.array([0.08, -0.05, -0.10, 0.05, 0.14])
-"""In log sales. Pay comes near the end of a month, and has run low by the middle of the next."""
-YEARLY_EFFECT = 0.06
-"""In log sales: up by this at Christmas, and down by it half a year later."""
-
-NOISE = 0.12
-"""The standard deviation of the independent noise in log sales."""
-DRIFT = 0.05
-"""The standard deviation of the change in a series' log level over a quarter."""
+YEARS = (1900, 2199)
 
 
-@dataclass(frozen=True, eq=False)
-class Truth:
-    """What made a synthetic market's sales. No forecaster sees it."""
+class KeyProblem(InputError):
+    """A mistake in one key, which is named from the table that found it."""
 
-    effects: pd.DataFrame
-    """`product, driver, effect`: the change in log sales per unit of the driver."""
-    strong: tuple[str, ...]
-    """The drivers that are strong for every product."""
-    inert: tuple[str, ...]
-    """The drivers that have no effect, and are independent of everything that has one."""
-    expected: pd.DataFrame
-    """`date, branch, product, median`: sales without noise. Its error is the noise floor."""
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
+        self.key = key
 
 
-@dataclass(frozen=True, eq=False)
-class Market:
-    """A synthetic sales history, and the truth behind it."""
-
-    frame: pd.DataFrame
-    """`date, branch, product, sales`, then the drivers."""
-    truth: Truth
-
-
-def log_sales(baseline: Floats, departures: Floats, effects: Floats) -> Floats:
-    """Log sales without noise, from how far each driver is from its usual value, by day and driver.
-
-    The effects are by driver, or by day and driver if they change.
-    """
-    return baseline + (departures * effects).sum(axis=-1)
+def _numbers(given: Any) -> object:
+    """Refuses anything but a number or a list of them, with one message for both."""
+    is_list = isinstance(given, list | tuple | np.ndarray)
+    for each in given if is_list else [given]:
+        if isinstance(each, bool) or not isinstance(each, int | float | np.integer | np.floating):
+            raise ValueError(f"{each!r} is not a number. Give one number, or a list with one for each.")
+        if not -LARGEST <= each <= LARGEST:
+            raise ValueError(f"{each} is too large. Stay within ±{LARGEST:,.0f}.")
+    return tuple(map(float, given)) if is_list else float(given)
 
 
-def meatpackers(seed: int) -> Market:
-    """Generate 25 months of synthetic sales. The branches share their weather, prices and promotions."""
-    rng = np.random.default_rng(seed)
-    dates = np.arange(FIRST_DAY, LAST_DAY + DAY)
-    shared = _weather(rng, dates) | _matches(rng, dates) | _advertisements(rng, len(dates))
-    calendar = _calendar_effects(dates)
-    effects = pd.DataFrame(EFFECTS, index=PRODUCTS, dtype=float)
-
-    tables = []
-    for product, usual_sales, usual_price in zip(PRODUCTS, USUAL_SALES, USUAL_PRICES, strict=True):
-        drivers = pd.DataFrame(shared | _offers(rng, len(dates), usual_price))
-        usual = {"price": usual_price, "heat": USUAL_HEAT}
-        departures = np.column_stack([drivers[name] - usual.get(name, 0) for name in EFFECTS])
-        for branch, size in BRANCHES.items():
-            baseline = np.log(usual_sales * size) + calendar + _drift(rng, len(dates))
-            median = np.exp(log_sales(baseline, departures, effects.loc[product].to_numpy()))
-            sales = np.rint(median * rng.lognormal(0, NOISE, len(dates))).astype(np.int64)
-            series = {"date": dates, "branch": branch, "product": product, "sales": sales, "median": median}
-            tables.append(pd.DataFrame(series).join(drivers))
-
-    keys = ["date", "branch", "product"]
-    table = pd.concat(tables).sort_values(keys, ignore_index=True)
-    truth = Truth(
-        effects=effects.reset_index(names="product").melt("product", var_name="driver", value_name="effect"),
-        strong=STRONG,
-        inert=tuple(name for name, by_product in EFFECTS.items() if not any(by_product)),
-        expected=table[[*keys, "median"]],
-    )
-    return Market(table.drop(columns="median"), truth)
+def _names(given: Any) -> object:
+    """Refuses anything but a count or a list of distinct names."""
+    if isinstance(given, int | np.integer) and not isinstance(given, bool) and given > 0:
+        return int(given)
+    if not (isinstance(given, list | tuple) and given and all(isinstance(name, str) for name in given)):
+        raise ValueError(f'it cannot be {given!r}. Give how many there are, or names such as ["a", "b"].')
+    seen = set()
+    for name in given:
+        if not name or name != " ".join(name.split()):
+            raise ValueError(f"the name {name!r} is empty or has stray spaces. Correct it.")
+        if name.casefold() in seen:
+            raise ValueError(f"{name!r} is there twice. Remove one.")
+        seen.add(name.casefold())
+    return tuple(given)
 
 
-def _calendar_effects(dates: Dates) -> Floats:
-    payday = WEEK_OF_MONTH_EFFECTS[(day_of_month(dates) - 1) // 7]
-    return WEEKDAY_EFFECTS[weekday(dates)] + payday + YEARLY_EFFECT * _season(dates, peak="2023-12-25")
+Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+Numbers = Annotated[float | tuple[float, ...], BeforeValidator(_numbers)]
+"""One number for all products or branches, or one for each, in their order."""
+Names = Annotated[int | tuple[str, ...], BeforeValidator(_names)]
 
 
-def _weather(rng: Generator, dates: Dates) -> dict[str, Floats]:
-    """Hot, dry and windy summers, and cool, wet winters: in km/h, mm and °C."""
-    days, summer = len(dates), _season(dates, peak="2023-01-31")
-    wind = (19 + 5 * summer) * np.exp(0.3 * _wander(rng, days, persistence=0.5))
-    rain = 8 * np.maximum(_wander(rng, days, persistence=0.4) - 0.7 - 0.5 * summer, 0)
-    heat = USUAL_HEAT + 4 * summer + 3.8 * _wander(rng, days, persistence=0.5)
-    return {"wind": wind.round(), "rain": rain.round(1), "heat": heat.round(1)}
+class Patterned(BaseModel):
+    """What the calendar adds to log sales, to a number, or to a flag's chance."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    weekday: tuple[Number, ...] = (0.0,) * 7
+    """From Monday."""
+    week_of_month: tuple[Number, ...] = (0.0,) * 5
+    season: Number = 0.0
+    """The height of a yearly cosine."""
+    peak: int = Field(default=1, ge=1, le=366)
+    """The day of the year on which it is highest."""
+
+    @model_validator(mode="after")
+    def _covers_the_calendar(self) -> Self:
+        _require_length("weekday", self.weekday, 7, "day from Monday")
+        _require_length("week_of_month", self.week_of_month, 5, "week of a month")
+        return self
+
+    @property
+    def calendar_parents(self) -> set[str]:
+        """The calendar's drivers that move it. `month` stands for the season."""
+        moves = (np.ptp(self.weekday), np.ptp(self.week_of_month), self.season)
+        return {driver.name for driver, size in zip(CALENDAR, moves, strict=True) if size}
+
+    def patterns(self, dates: Dates) -> dict[str, Floats]:
+        """By day, what each of the calendar's drivers adds."""
+        weekday, week, _ = calendar_values(dates).astype(np.int64).T
+        day_of_year = (dates - dates.astype("datetime64[Y]")) / DAY + 1
+        wave = self.season * np.cos(2 * np.pi * (day_of_year - self.peak) / 365.25)
+        added = (np.array(self.weekday)[weekday], np.array(self.week_of_month)[week], wave)
+        return {driver.name: each for driver, each in zip(CALENDAR, added, strict=True)}
 
 
-def _matches(rng: Generator, dates: Dates) -> dict[str, Floats]:
-    """1 on the day of a match. Those with no effect fall on any day, or they would betray the weekend."""
-    weekend = weekday(dates) >= 5
-    chances: dict[str, float | Floats] = {
-        "national_cricket": 0.2,
-        "international_cricket": 0.1,
-        "national_rugby": np.where(weekend, 0.45, 0.03),
-        "international_rugby": np.where(weekend, 0.18, 0.01),
-        "national_soccer": np.where(weekend, 0.5, 0.08),
-        "international_soccer": 0.08,
-    }
-    return {name: rng.binomial(1, chance, len(dates)).astype(np.float64) for name, chance in chances.items()}
+class MarketDriver(Patterned):
+    """A flag if it has a `chance`, and otherwise a number."""
+
+    chance: float | None = Field(default=None, ge=0, le=1)
+    mean: Numbers = 0.0
+    spread: Numbers = 1.0
+    """The standard deviation of its own noise."""
+    minimum: Number | None = None
+    stepwise: bool = False
+    """Whether a number's noise stands still between jumps, as a flag's always does."""
+    persistence: float = Field(default=0.0, ge=0, lt=1)
+    """The correlation of its own noise from one day to the next."""
+    per: Literal["series", "product", "branch", "market"] = "series"
+    """Each of these has a noise of its own."""
+    parents: dict[str, Number] = {}
+    """What a unit of another driver adds to its value, or to its chance."""
+    effect: Numbers = 0.0
+    """The change in log sales per unit."""
+    final_effect: Numbers | None = None
+    """The effect moves evenly to this, from `drift_start` to `drift_end`."""
+    drift_start: date | None = None
+    drift_end: date | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        for key in ("mean", "spread", "minimum") if self.chance is not None else ():
+            if getattr(self, key) != MarketDriver.model_fields[key].default:
+                raise KeyProblem(key, "a driver with a chance is 0 or 1. Remove either key.")
+        if np.any(np.less(self.spread, 0)):
+            raise KeyProblem("spread", "it cannot be below 0. Give a standard deviation.")
+        if self.final_effect is None and (self.drift_start or self.drift_end):
+            raise KeyProblem("final_effect", "it is missing. Say what the effect drifts to.")
+        return self
+
+    @property
+    def is_offer(self) -> bool:
+        """Whether each product has its own, so that it can draw sales from substitutes."""
+        return self.per in ("series", "product")
+
+    @property
+    def usual(self) -> Floats:
+        """The value from which its effects count: off, or the mean."""
+        return np.maximum(self.mean, -np.inf if self.minimum is None else self.minimum)
 
 
-def _advertisements(rng: Generator, days: int) -> dict[str, Floats]:
-    return {
-        "advertisement": _runs(rng, days, on=(2, 5), off=(5, 20)),
-        "opposition_advertisement": _runs(rng, days, on=(1, 3), off=(2, 12)),
-    }
+class Market(Patterned):
+    """Log sales are a series' level, plus the calendar's patterns, the drivers' effects and noise."""
+
+    start: date = date(2023, 1, 1)
+    days: int = Field(default=730, ge=14, le=limits.DAYS.most)
+    products: Names = 1
+    sales: Numbers = 100.0
+    """Each product's usual sales a day."""
+    branches: Names = (UNNAMED,)
+    sizes: Numbers = 1.0
+    """Each branch's multiple of those."""
+    noise: float = Field(default=0.1, ge=0, le=2)
+    """The standard deviation of log sales or, for counts, the coefficient of variation of their rate."""
+    counts: bool = False
+    drift: float = Field(default=0.0, ge=0, le=2)
+    """The standard deviation of the change in a series' log level over a quarter."""
+    substitution: float = Field(default=0.0, ge=0, le=1)
+    """A product loses this share of the mean lift that its substitutes have from their own offers."""
+    substitutes: tuple[tuple[str, ...], ...] | None = None
+    """Groups of products. By default, all are in one."""
+    drivers: dict[str, MarketDriver] = {}
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        self._check_size()
+        for key, names in (("sales", self.product_names), ("sizes", self.branch_names)):
+            _require_length(key, getattr(self, key), len(names), "product" if key == "sales" else "branch")
+            if np.min(getattr(self, key)) <= 0:
+                raise KeyProblem(key, "it must be above 0. Give a larger number.")
+        for name, driver in self.drivers.items():
+            self._check_driver(name, driver)
+        try:
+            self.parents_first()
+        except CycleError as error:
+            cycle = error.args[1]
+            problem = f"there is a cycle, {' → '.join(cycle)}. Remove one of those parents."
+            raise KeyProblem(f"drivers.{cycle[1]}.parents", problem) from None
+        self._check_substitutes()
+        return self
+
+    @property
+    def dates(self) -> Dates:
+        return np.datetime64(self.start) + np.arange(self.days) * DAY
+
+    @property
+    def product_names(self) -> tuple[str, ...]:
+        return _spelt_out(self.products, "product")
+
+    @property
+    def branch_names(self) -> tuple[str, ...]:
+        return _spelt_out(self.branches, "branch")
+
+    @property
+    def series(self) -> list[Series]:
+        products = self.product_names
+        return sorted(Series(branch, product) for branch in self.branch_names for product in products)
+
+    @property
+    def groups(self) -> tuple[tuple[str, ...], ...]:
+        """The groups of products that do take sales from each other."""
+        groups = (self.product_names,) if self.substitutes is None else self.substitutes
+        return tuple(group for group in groups if self.substitution and len(group) > 1)
+
+    def parents_first(self) -> list[str]:
+        """The drivers' names, each after its parents."""
+        graph = {name: sorted(self.drivers[name].parents) for name in sorted(self.drivers)}
+        return list(TopologicalSorter(graph).static_order())
+
+    def drift_span(self, driver: MarketDriver) -> tuple[np.datetime64, np.datetime64]:
+        """The last day of a driver's first effect, and the first of its final one."""
+        start = np.datetime64(self.start)
+        first = np.datetime64(driver.drift_start) if driver.drift_start else start
+        return first, np.datetime64(driver.drift_end) if driver.drift_end else start + (self.days - 1) * DAY
+
+    def _check_size(self) -> None:
+        products, branches = (n if isinstance(n, int) else len(n) for n in (self.products, self.branches))
+        rows = products * branches * self.days
+        for key, size, most, what in (
+            ("products", products * branches, MOST_SERIES, "series (products × branches)"),
+            ("days", rows, MOST_ROWS, "rows (series × days)"),
+            ("drivers", len(self.drivers), limits.DRIVERS.most, "drivers"),
+            ("drivers", rows * len(self.drivers), MOST_CELLS, "values (series × days × drivers)"),
+        ):
+            if size > most:
+                raise KeyProblem(key, f"that makes {size:,} {what}, and the limit is {most:,}. Use fewer.")
+        if not YEARS[0] <= self.start.year <= YEARS[1] - self.days // 365:
+            raise KeyProblem("start", f"the days must lie in the years {YEARS[0]} to {YEARS[1]}. Move it.")
+
+    def _check_driver(self, name: str, driver: MarketDriver) -> None:
+        if name in (*ROLES, *(each.name for each in CALENDAR)):
+            raise KeyProblem(f"drivers.{name}", "every history has a column of that name. Choose another.")
+        if name != column_name(name) or not re.fullmatch(r"\w+", name):
+            problem = "a driver's name has small letters, digits and _ only, as in 'school_holiday'."
+            raise KeyProblem(f"drivers.{name}", f"{problem} Rename it.")
+        for key in ("mean", "spread", "effect", "final_effect"):
+            _require_length(f"drivers.{name}.{key}", getattr(driver, key), len(self.product_names), "product")
+        for parent in sorted(driver.parents.keys() - self.drivers.keys()):
+            advice = suggest(parent, self.drivers)
+            if parent in Patterned.model_fields or parent == "month":
+                advice = "The calendar has keys of its own: weekday, week_of_month and season."
+            raise KeyProblem(f"drivers.{name}.parents", f"there is no driver {parent!r}. {advice}")
+        first, last = self.drift_span(driver)
+        if last <= first:
+            key = "drift_end" if driver.drift_end else "drift_start"
+            problem = f"the drift would run from {first} to {last}. Let it end after it starts."
+            raise KeyProblem(f"drivers.{name}.{key}", problem)
+
+    def _check_substitutes(self) -> None:
+        free = set(products := self.product_names)
+        for name in (name for group in self.substitutes or () for name in group):
+            if name not in free:
+                unknown = f"there is no product {name!r}. {suggest(name, products)}"
+                twice = f"{name!r} is there twice. Put it in one group."
+                raise KeyProblem("substitutes", twice if name in products else unknown)
+            free.remove(name)
+        if self.substitution and not (self.groups and any(each.is_offer for each in self.drivers.values())):
+            problem = 'it needs two products that are substitutes, and a driver per "product" or "series".'
+            raise KeyProblem("substitution", f"{problem} Add those, or remove it.")
 
 
-def _offers(rng: Generator, days: int, usual_price: float) -> dict[str, Floats]:
-    """One product's promotions, and a price that is set anew every few days, whatever is on promotion."""
-    prices = usual_price * rng.uniform(0.86, 1.14, days)
-    return {
-        "promotion": _runs(rng, days, on=(3, 7), off=(6, 20)),
-        "opposition_promotion": _runs(rng, days, on=(3, 7), off=(6, 24)),
-        "price": np.repeat(prices.round(), rng.integers(3, 9, days))[:days],
-    }
+def _spelt_out(names: int | tuple[str, ...], word: str) -> tuple[str, ...]:
+    return tuple(f"{word} {number + 1}" for number in range(names)) if isinstance(names, int) else names
 
 
-def _season(dates: Dates, peak: str) -> Floats:
-    """A yearly wave between −1 and 1."""
-    return np.cos(2 * np.pi * (dates - np.datetime64(peak)).astype(np.float64) / 365.25)
-
-
-def _wander(rng: Generator, days: int, persistence: float) -> Floats:
-    """Standard normal values, each correlated with the day before's by `persistence`."""
-    values = rng.standard_normal(days)
-    for day in range(1, days):
-        values[day] = persistence * values[day - 1] + np.sqrt(1 - persistence**2) * values[day]
-    return values
-
-
-def _runs(rng: Generator, days: int, on: tuple[int, int], off: tuple[int, int]) -> Floats:
-    """Runs of 0 and of 1 in turn, each with a length between its shortest and longest."""
-    lengths = np.column_stack([rng.integers(*span, size=days, endpoint=True) for span in (off, on)])
-    return np.repeat(np.tile([0.0, 1.0], days), lengths.ravel())[:days]
-
-
-def _drift(rng: Generator, days: int) -> Floats:
-    """A random walk by quarters, joined by straight lines."""
-    quarters = np.arange(0, days + 91, 91)
-    return np.interp(np.arange(days), quarters, rng.normal(0, DRIFT, len(quarters)).cumsum())
+def _require_length(key: str, given: object, length: int, what: str) -> None:
+    if isinstance(given, Sized) and len(given) != length:
+        raise KeyProblem(key, f"the list has a length of {len(given)}. Give {length}: one for each {what}.")

@@ -2,42 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.history import GRIDS, History
 from babe_sim.data.tables.table import column_name
-from babe_sim.environment.interventions import Intervention
-from babe_sim.environment.market import Truth
+from babe_sim.environment.generator import Draw
+from babe_sim.environment.interventions import Intervention, forced_number
+from babe_sim.environment.market import Market
 from babe_sim.environment.protocol import Environment
+from babe_sim.environment.truth import Truth, ancestors
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.protocol import PanelObservation
 
 
 class Shock(NamedTuple):
-    """Some series' sales, multiplied on some days."""
+    """What some series sell on some days, once a surprise has struck."""
 
     rows: Flags
     days: slice
-    factors: Floats
-    """By those series and days."""
-    whole: Flags
-    """Likewise: where sales have been whole numbers so far, and so stay whole."""
-
-    @classmethod
-    def of(cls, history: History, rows: Flags, days: slice, factors: Floats | float) -> "Shock":
-        whole = np.logical_and.accumulate(~(history.sales[rows] % 1 > 0), axis=1)[:, days]
-        return cls(rows, days, np.broadcast_to(factors, whole.shape), whole)
-
-    def scaled(self, sales: Floats, at: int | slice = slice(None)) -> Floats:
-        """Its series' sales on all its days, or on the one `at` that position among them."""
-        sales = sales * self.factors[:, at]
-        return np.where(self.whole[:, at], np.rint(sales), sales)
+    sales: Floats
+    """By all the series and days."""
 
 
 class Shocked:
@@ -49,96 +37,116 @@ class Shocked:
 
     def realise(self, day: int) -> PanelObservation:
         period = self._inner.realise(day)
-        for shock in self.struck:
-            if 0 <= (at := day - shock.days.start) < shock.whole.shape[1]:
-                period.sales[shock.rows] = shock.scaled(period.sales[shock.rows], at)
+        for rows, days, sales in self.struck:
+            if day in range(sales.shape[1])[days]:
+                period.sales[rows] = sales[rows, day]
         return period
 
 
 class World:
-    """A history with the announced interventions in it, and the shocks that await it, in order of time."""
+    """A history with the announced interventions in it, and the shocks that await it, in order of time.
 
-    def __init__(self, history: History, truth: Truth | None, interventions: Sequence[Intervention]) -> None:
-        self.history, self._truth = history, truth
-        if announced := [each for each in interventions if each.is_announced]:
+    A market's sales are drawn again, from the same random numbers. Recorded sales can only be multiplied.
+    Those that an earlier release drew are recorded ones too, and answer to the effects of their `origin`.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        truth: Truth | None,
+        interventions: Sequence[Intervention],
+        origin: Market | None = None,
+    ) -> None:
+        self.history, self._truth, self._origin = history, truth, origin
+        self._changed_effects: dict[int, Floats] = {}
+        announced = [each for each in interventions if each.is_announced]
+        surprises = sorted((each for each in interventions if not each.is_announced), key=lambda x: x.start)
+        if announced:
             own = {name: grid.copy() for name in GRIDS if (grid := getattr(history, name)) is not None}
             self.history = replace(history, **own)
-        self._forced: list[Shock] = []
-        self._changed_effects: dict[int, Floats] = {}
-        for each in announced:
-            self._announce(each)
-        surprises = (each for each in interventions if not each.is_announced)
-        self.shocks = [self._shock(each) for each in sorted(surprises, key=lambda each: each.start)]
+            for each in announced:
+                self._announce(each)
+            if truth:
+                self._answer(truth.after(announced).draw(history.series))
 
-    @cached_property
-    def realised(self) -> History:
+        self.realised = replace(self.history, sales=self.history.sales.copy()) if surprises else self.history
         """The history once every shock has struck. It is for reports, and never replayed."""
-        if not self.shocks:
-            return self.history
-        sales = self.history.sales.copy()
-        for shock in self.shocks:
-            sales[shock.rows, shock.days] = shock.scaled(sales[shock.rows, shock.days])
-        return replace(self.history, sales=sales)
-
-    def realised_truth(self) -> Truth | None:
-        """A synthetic market's truth, with the sales that it expects after every intervention."""
-        if self._truth is None:
-            return None
-        history, expected, factors = self.history, self._truth.expected, np.ones_like(self.history.sales)
-        for shock in (*self._forced, *self.shocks):
-            factors[shock.rows, shock.days] *= shock.factors
-        rows = history.rows_of(expected)
-        median = expected["median"] * factors[rows, history.dates.searchsorted(expected.date.to_numpy())]
-        return replace(self._truth, expected=expected.assign(median=median)[rows >= 0])
+        self.realised_truth = truth and truth.after(interventions)
+        self.shocks = [self._shock(each) for each in surprises]
+        if surprises and self.realised_truth:
+            _take_sales(self.realised, self.realised_truth.draw(history.series))
 
     def _announce(self, change: Intervention) -> None:
-        history = self.history
-        rows, days = change.rows(history), change.days(history)
-        match change.kind:
-            case "closure":
-                history.open[rows, days], history.sales[rows, days] = False, np.nan
-            case "launch" | "withdrawal":
-                absent = slice(days.start) if change.kind == "launch" else days
-                history.listed[rows, absent], history.sales[rows, absent] = False, np.nan
-            case "driver":
-                column, value = driver_setting(history, change.driver or "", change.value)
-                departure = np.nan_to_num(value - history.values[rows, days, column])
-                forced = Shock.of(history, rows, days, np.exp(self._effects(column)[rows, None] * departure))
-                self._forced.append(forced)
-                history.sales[rows, days] = forced.scaled(history.sales[rows, days])
-                history.values[rows, days, column] = value
-                if history.ahead is not None:
-                    foreseen = history.ahead[rows, days, column]
-                    history.ahead[rows, days, column] = np.where(np.isnan(foreseen), np.nan, value)
+        history, rows = self.history, change.rows(self.history)
+        if change.kind != "driver":
+            days = change.days_off(history)
+            (history.open if change.kind == "closure" else history.listed)[rows, days] = False
+            history.sales[rows, days] = np.nan
+            return
+        days, (column, value) = (
+            change.days(history),
+            driver_setting(history, change.driver or "", change.value),
+        )
+        if self._origin:
+            departure = np.nan_to_num(value - history.values[rows, days, column])
+            _multiply(history, rows, days, np.exp(self._effects(column)[rows, None] * departure))
+        history.values[rows, days, column] = value
+        if history.ahead is not None:
+            foreseen = history.ahead[rows, days, column]
+            history.ahead[rows, days, column] = np.where(np.isnan(foreseen), np.nan, value)
+
+    def _answer(self, draw: Draw) -> None:
+        """Let a market's sales, and the children of its forced drivers, follow what was announced."""
+        history, rows, days = self.history, draw.rows_of(self.history.series), slice(len(draw.dates))
+        _take_sales(history, draw)
+        for column, driver in enumerate(history.drivers):
+            if driver.name in draw.values and not driver.is_category:
+                values = draw.values[driver.name][rows]
+                if history.ahead is not None:  # A forecast of a driver misses it by as much as before.
+                    miss = history.ahead[:, days, column] - history.values[:, days, column]
+                    history.ahead[:, days, column] = values + miss
+                history.values[:, days, column] = values
 
     def _shock(self, change: Intervention) -> Shock:
-        history = self.history
-        rows, days, factor = change.rows(history), change.days(history), change.factor or 0
-        if change.kind == "shift":
-            return Shock.of(history, rows, days, factor)
-        if change.kind == "ramp":
-            progress = np.arange(1, len(history.dates) - days.start + 1) / (days.stop - days.start)
-            return Shock.of(
-                history, rows, slice(days.start, None), 1 + (factor - 1) * np.minimum(progress, 1)
+        history, rows = self.realised, change.rows(self.history)
+        if change.kind != "effect":
+            days, factors = change.factors(history)
+            _multiply(history, rows, days, factors)
+            return Shock(rows, days, history.sales)
+        days = change.days(history)
+        if self._origin:
+            column, _ = driver_setting(history, change.driver or "", 0)
+            values = history.values[rows, :, column]
+            # A flag's effect counts from off, and a number's from its mean, so the level stays as it was.
+            past = values[:, : history.past]
+            usual = 0 if np.isin(past, (0, 1)).all() else past.mean(axis=1, keepdims=True)
+            effects = self._changed_effects.setdefault(
+                column, self._effects(column)[:, None] + np.zeros(values.shape[1])
             )
-        column, _ = driver_setting(history, change.driver or "", 0)
-        values = history.values[rows, :, column]
-        # A flag's effect counts from off, and a number's from its mean, so the level stays as it was.
-        usual = 0 if np.isin(values, (0, 1)).all() else values.mean(axis=1, keepdims=True)
-        effects = self._changed_effects.setdefault(
-            column, self._effects(column)[:, None] + np.zeros(values.shape[1])
-        )
-        gain, effects[rows, days] = (change.effect or 0) - effects[rows, days], change.effect
-        return Shock.of(history, rows, days, np.exp(gain * (values[:, days] - usual)))
+            gain, effects[rows, days] = (change.effect or 0) - effects[rows, days], change.effect
+            _multiply(history, rows, days, np.exp(gain * (values[:, days] - usual)))
+        # It reaches the substitutes of its series too.
+        return Shock(np.ones_like(rows), days, history.sales)
 
     def _effects(self, column: int) -> Floats:
-        """Each series' true effect of a driver. Real sales cannot answer to one, so theirs is 0."""
-        if self._truth is None:
-            return np.zeros(len(self.history.series))
-        effects = self._truth.effects.set_index(["driver", "product"]).effect[
-            self.history.drivers[column].name
-        ]
-        return effects[[each.product for each in self.history.series]].to_numpy()
+        """Each series' effect of a driver, in the market that recorded sales came from."""
+        assert self._origin
+        products, name = self._origin.product_names, self.history.drivers[column].name
+        effects = np.broadcast_to(self._origin.drivers[name].effect, len(products))
+        return effects[[products.index(each.product) for each in self.history.series]]
+
+
+def _multiply(history: History, rows: Flags, days: slice, factors: Floats | float) -> None:
+    """Sales that have been whole numbers so far stay whole."""
+    whole = np.logical_and.accumulate(~(history.sales[rows] % 1 > 0), axis=1)[:, days]
+    sales = history.sales[rows, days] * factors
+    history.sales[rows, days] = np.where(whole, np.rint(sales), sales)
+
+
+def _take_sales(history: History, draw: Draw) -> None:
+    """Put a market's sales in the place of those that are known."""
+    sales = history.sales[:, : len(draw.dates)]
+    np.copyto(sales, draw.sales[draw.rows_of(history.series)], where=~np.isnan(sales))
 
 
 def driver_setting(history: History, name: str, value: float | str | None) -> tuple[int, float]:
@@ -151,11 +159,7 @@ def driver_setting(history: History, name: str, value: float | str | None) -> tu
         if text not in levels:
             raise InputError(f"{name} has no value {value!r}. {suggest(text, levels)}")
         return column, levels.index(text)
-    words = {"on": 1, "yes": 1, "true": 1, "off": 0, "no": 0, "false": 0}
-    number = words.get(text, pd.to_numeric(value, errors="coerce"))
-    if not np.isfinite(number):
-        raise InputError(f"{name} cannot be {value!r}. Give a number.")
-    return column, float(number)
+    return column, forced_number(name, value)
 
 
 def check_intervention(change: Intervention, history: History, truth: Truth | None) -> None:
@@ -172,3 +176,12 @@ def check_intervention(change: Intervention, history: History, truth: Truth | No
         raise InputError("only a synthetic market's effects can change. Use a shift or a ramp.")
     if change.driver:
         driver_setting(history, change.driver, 0 if change.value is None else change.value)
+    if change.driver and truth:
+        name, graph = column_name(change.driver), truth.graph(())
+        if change.kind == "effect" and name not in truth.market.drivers:
+            raise InputError(f"{name} is not under [market.drivers], so it has no effect. Declare it there.")
+        for child in (each.name for each in history.drivers if each.is_category and each.name != name):
+            if change.kind == "driver" and name in ancestors(graph, [child]):
+                raise InputError(
+                    f"{child} cannot follow {name} as a category. Take it out of data.categories."
+                )

@@ -3,7 +3,8 @@
 import numpy as np
 
 from babe_sim.data.history import History
-from babe_sim.environment.market import Truth
+from babe_sim.environment.market import LARGEST
+from babe_sim.environment.truth import Truth
 from babe_sim.environment.world import check_intervention
 from babe_sim.errors import InputError, suggest
 from babe_sim.scenario.settings import Settings
@@ -47,3 +48,11 @@ def check_interventions(settings: Settings, history: History, truth: Truth | Non
             check_intervention(intervention, history, truth)
         except InputError as error:
             raise InputError(f"{place}, intervention {number}: {error}") from None
+    if truth and settings.interventions:
+        try:
+            _ = truth.after(settings.interventions).whole.level
+        except InputError:
+            raise InputError(
+                f"{place}: the interventions would take sales or drivers past {LARGEST:,.0f}. "
+                "Give them a smaller factor, value or effect."
+            ) from None

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,9 +10,11 @@ import pandas as pd
 
 from babe_sim.data.history import History
 from babe_sim.data.read import read_history
-from babe_sim.environment.market import Truth, meatpackers
+from babe_sim.data.tables.table import column_names
+from babe_sim.environment.market import Market
+from babe_sim.environment.truth import Truth
 from babe_sim.errors import InputError, suggest
-from babe_sim.scenario.settings import Settings
+from babe_sim.scenario.settings import Settings, overlaid
 
 _PACKAGE = Path(__file__).parents[1]
 BUILT_IN = _PACKAGE / "scenarios" if (_PACKAGE / "scenarios").is_dir() else _PACKAGE.parent / "scenarios"
@@ -31,32 +34,93 @@ class Loaded(NamedTuple):
 def load(source: str | Path, overrides: Mapping[str, Any]) -> Loaded:
     path = _locate(source)
     keys = _read_toml(path) if path.suffix.lower() == ".toml" else {"data": {"file": path.name}}
-    settings = Settings.parse(keys, str(path)).changed(overrides, str(source))
+    settings = Settings.parse(_with_named_market(keys, path.parent, str(path)), str(path))
+    settings = changed(settings, overrides, path.parent, str(source))
     return from_settings(path.stem, settings, path.parent, str(source))
+
+
+def changed(settings: Settings, changes: Mapping[str, Any], folder: Path, place: str) -> Settings:
+    """As `Settings.changed`. A market that `data.market` names takes the place of the present one."""
+    if _named_market(changes):
+        data = settings.data.model_copy(update={"market": None})
+        settings = settings.model_copy(update={"market": None, "data": data})
+    return settings.changed(_with_named_market(changes, folder, place), place)
 
 
 def from_settings(name: str, settings: Settings, folder: Path, place: str) -> Loaded:
     """Draw the market, or read the file, that the settings give."""
-    if settings.data.market and not settings.data.file:
-        market = meatpackers(settings.seed)
-        return read(market.frame, name, settings, folder)._replace(truth=market.truth)
-    if settings.data.file and not settings.data.market:
+    if settings.data.market:
+        keys = {"data": {"market": settings.data.market}, "market": settings.model_dump()["market"]}
+        settings = changed(settings, keys, folder, place)
+    if settings.market and not settings.data.file:
+        try:
+            return _drawn(Truth(settings.market, settings.seed), name, settings, folder)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+    if settings.data.file and not settings.market:
         return read(folder / settings.data.file, name, settings, folder)
-    raise InputError(f'{place}: [data] needs either file = "sales.csv" or market = "meatpackers".')
+    raise InputError(
+        f'{place}: [data] needs either file = "sales.csv" or market = "meatpackers", '
+        "unless a [market] table takes the place of both."
+    )
 
 
-def read(table: Path | pd.DataFrame, name: str, settings: Settings, folder: Path) -> Loaded:
+def read(table: Path | pd.DataFrame, name: str, settings: Settings, folder: Path, **given: Any) -> Loaded:
     keys = settings.data.model_dump(exclude={"file", "market", "unit"})
     keys["driver_files"] = [folder / Path(file).expanduser() for file in settings.data.driver_files]
-    return Loaded(name, settings, read_history(table, **keys), None, folder)
+    return Loaded(name, settings, read_history(table, **keys | given), None, folder)
+
+
+def built_in_market(name: str) -> Market | None:
+    return Settings.parse(_read_toml(BUILT_IN / f"{name}.toml"), name).market
 
 
 def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
 
 
-def _locate(source: str | Path) -> Path:
-    path = Path(source).expanduser()
+def _drawn(truth: Truth, name: str, settings: Settings, folder: Path) -> Loaded:
+    """A market is read as any table is, but its drivers are causes, whatever their names and strength."""
+    data, declared = settings.data, truth.market.drivers
+    used = declared if data.drivers is None else declared.keys() & column_names(data.drivers)
+    roles = {role: role for role in ("date", "branch", "product", "sales")} | {"open": data.open or ""}
+    loaded = read(truth.frame(), name, settings, folder, **roles, known_ahead=[*data.known_ahead, *used])
+    history = loaded.history
+    for series in set(truth.market.series).difference(history.series):
+        raise InputError(f"market: {series} would be read as a total, or under another name. Rename it.")
+    lines = tuple(line for line in history.reading.lines if not line.startswith(("Columns:", "Dates are")))
+    reading = replace(history.reading, source=f"the synthetic market of seed {truth.seed}", lines=lines)
+    return loaded._replace(history=replace(history, reading=reading), truth=truth)
+
+
+def _named_market(keys: Mapping[str, Any]) -> str | None:
+    data = keys.get("data")
+    name = data.get("market") if isinstance(data, Mapping) else None
+    return str(name) if isinstance(name, str | Path) else None
+
+
+def _with_named_market(
+    keys: Mapping[str, Any], folder: Path, place: str, through: tuple[Path, ...] = ()
+) -> Mapping[str, Any]:
+    """The keys, with the market that `data.market` names copied in beneath their own [market]."""
+    if (name := _named_market(keys)) is None:
+        return keys
+    try:
+        path = _locate(name, folder)
+    except InputError as error:
+        raise InputError(f"{place}: data.market: {error}") from None
+    if path.resolve() in through:
+        raise InputError(f"{place}: data.market leads round in a circle. Declare a [market] in one file.")
+    other = _read_toml(path) if path.suffix.lower() == ".toml" else {}
+    market = _with_named_market(other, path.parent, str(path), (*through, path.resolve())).get("market")
+    if market is None:
+        raise InputError(f"{place}: data.market: {name} has no [market]. Name a scenario that has one.")
+    Settings.parse({"market": market}, str(path))
+    return {**keys, "data": {**keys["data"], "market": None}, "market": overlaid(market, keys.get("market"))}
+
+
+def _locate(source: str | Path, folder: Path = Path()) -> Path:
+    path = folder / Path(source).expanduser()
     if path.is_file():
         return path
     if (name := str(source).lower()) in built_in_names():

@@ -16,8 +16,8 @@ from babe_sim.data.drivers.leaks import require_answers, without_leaks
 from babe_sim.data.history import History
 from babe_sim.data.tables.table import column_name
 from babe_sim.environment.knowledge import Knowledge
-from babe_sim.environment.market import Truth
 from babe_sim.environment.split import Split
+from babe_sim.environment.truth import Truth
 from babe_sim.environment.world import World
 from babe_sim.errors import InputError
 from babe_sim.models.own import Makers, models_named, own_models, spelt
@@ -58,7 +58,16 @@ class Scenario:
     def from_frame(cls, frame: pd.DataFrame, **settings: Any) -> Self:
         """A scenario over a long table of sales. Keywords are the keys of a scenario file."""
         parsed = Settings().changed(settings, "Scenario.from_frame")
+        if parsed.market or parsed.data.market:
+            raise InputError("Scenario.from_frame: a market draws its own sales. Use Scenario.from_market.")
         return cls._of(loading.read(frame, "sales", parsed, Path()), "DataFrame")
+
+    @classmethod
+    def from_market(cls, market: Mapping[str, Any], **settings: Any) -> Self:
+        """A scenario over a synthetic market, given as the keys of [market]. Keywords are the other keys."""
+        place = "Scenario.from_market"
+        parsed = loading.changed(Settings(), {**settings, "market": market}, Path(), place)
+        return cls._of(loading.from_settings("market", parsed, Path(), place), place)
 
     def __repr__(self) -> str:
         dates = self.history.dates
@@ -72,7 +81,7 @@ class Scenario:
     @property
     def is_synthetic(self) -> bool:
         """Whether any sales are made up: a whole market's, or real ones changed by interventions."""
-        return self.truth is not None or bool(self.settings.interventions)
+        return bool(self.truth or self.settings.data.market or self.settings.interventions)
 
     @property
     def first_scored(self) -> int:
@@ -185,10 +194,10 @@ class Scenario:
 
     def reloaded(self, **keys: Any) -> Self:
         """As `changed`, for any key: the market is drawn again, or the file read again, if that is needed."""
-        settings = self.settings.changed(keys, self.name)
+        settings = loading.changed(self.settings, keys, self.folder, self.name)
         if not (reason := self._needs_loading(settings)):
             return self.changed(**settings.model_dump())
-        if not (self.truth or settings.data.file):
+        if not (settings.market or settings.data.file):
             raise InputError(f"{reason}, and {self.name} has no file to read again. Give it to `from_frame`.")
         loaded = loading.from_settings(self.name, settings, self.folder, self.name)
         return replace(self._of(loaded, self.name), own=self.own)
@@ -209,12 +218,14 @@ class Scenario:
         )
 
     def world(self) -> World:
-        return World(self.history, self.truth, self.settings.interventions)
+        interventions, named = self.settings.interventions, self.settings.data.market
+        origin = loading.built_in_market(named) if named and interventions else None
+        return World(self.history, self.truth, interventions, origin)
 
     def with_interventions_applied(self) -> Self:
         """With the history that the interventions make of it, for reports. It is not for replaying."""
         world = self.world()
-        return replace(self, history=world.realised, truth=world.realised_truth(), as_read=None)
+        return replace(self, history=world.realised, truth=world.realised_truth, as_read=None)
 
     def with_hindsight(self) -> Self:
         """As if every driver were known at every horizon, and sales came in on the day."""
@@ -236,6 +247,8 @@ class Scenario:
         for key, value in settings.data.model_dump(exclude={"unit"}).items():
             if value != getattr(self.settings.data, key):
                 return f"data.{key} decides how the data is read"
+        if settings.market != self.settings.market:
+            return "[market] makes the sales"
         if self.truth and settings.seed != self.settings.seed:
             return "The seed makes a synthetic market's sales"
         return ""

@@ -11,6 +11,7 @@ from babe_sim.data.read.absent import Absent
 from babe_sim.data.tables.dates import Spelling
 from babe_sim.environment.interventions import Intervention
 from babe_sim.environment.knowledge import Knowledge
+from babe_sim.environment.market import KeyProblem, Market, MarketDriver
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.protocol import Part
@@ -50,6 +51,12 @@ def _levels(levels: tuple[float, ...]) -> tuple[float, ...]:
     return distinct
 
 
+def _declared(market: object) -> object:
+    if isinstance(market, str):
+        raise ValueError(f'it is a table. To name another scenario\'s, put market = "{market}" under [data].')
+    return market
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
@@ -58,8 +65,11 @@ class DataSettings(BaseModel):
 
     file: str | None = None
     """Relative to the scenario file."""
-    market: Literal["meatpackers"] | None = None
-    """A synthetic market, in place of a file."""
+    market: str | None = None
+    """The scenario whose [market] this one starts from. Loading copies that in, and leaves None here.
+
+    So only a run that an earlier release stored still names one, and its sales were drawn in another way.
+    """
     unit: str = "units"
     sheet: str | None = None
     date: str | None = None
@@ -108,6 +118,7 @@ class Settings(BaseModel):
     interventions: tuple[Intervention, ...] = ()
     knowledge: Knowledge = Knowledge()
     data: DataSettings = DataSettings()
+    market: Annotated[Market | None, BeforeValidator(_declared)] = None
     classic: ClassicSettings = ClassicSettings()
     lightgbm: LightGBMSettings = LightGBMSettings()
     chronos: ChronosSettings = ChronosSettings()
@@ -123,22 +134,47 @@ class Settings(BaseModel):
         path = [part for part in problem["loc"] if isinstance(part, str)]
         key = ".".join(path)
         if problem["type"] == "extra_forbidden":
-            raise InputError(f"{place}: unknown key {key!r}. {_advice(key, _keys(cls) + _INTERVENTION_KEYS)}")
+            raise InputError(f"{place}: unknown key {key!r}. {_advice(key, _known_keys(path))}")
         if problem["type"] == "missing":
             raise InputError(f"{place}: {key} is missing. Add it.")
         if problem["type"] == "value_error":
-            raise InputError(f"{place}: {key}: {problem['ctx']['error']}")
+            cause = problem["ctx"]["error"]
+            key = f"{key}.{cause.key}" if isinstance(cause, KeyProblem) else key
+            raise InputError(f"{place}: {key}: {cause}")
         raise InputError(f"{place}: {key} cannot be {problem['input']!r}. {problem['msg']}.")
 
     def changed(self, changes: Mapping[str, Any], place: str) -> Self:
         """These settings with some replaced. None changes nothing, and a table changes only its own keys."""
         keys = self.model_dump()
         for key, value in changes.items():
-            if isinstance(value, Mapping) and isinstance(keys.get(key), dict):
+            if key == "market":
+                keys[key] = overlaid(keys[key], value)
+            elif isinstance(value, Mapping) and isinstance(keys.get(key), dict):
                 keys[key] |= {inner: new for inner, new in value.items() if new is not None}
             elif value is not None:
                 keys[key] = value
         return self.parse(keys, place)
+
+
+def overlaid(table: Any, changes: Any) -> Any:
+    """A table with some of its keys changed, at any depth. None changes nothing.
+
+    >>> overlaid({"heat": {"mean": 20, "effect": 1}}, {"heat": {"mean": None, "effect": 2}})
+    {'heat': {'mean': 20, 'effect': 2}}
+    """
+    if not (isinstance(table, Mapping) and isinstance(changes, Mapping)):
+        return table if changes is None else changes
+    given = {key: value for key, value in changes.items() if value is not None}
+    return {**table, **{key: overlaid(table.get(key), value) for key, value in given.items()}}
+
+
+def _known_keys(path: list[str]) -> list[str]:
+    """Every key. A name that two tables have comes first under the one nearer to this path."""
+    driver = path[2] if path[:2] == ["market", "drivers"] else "NAME"
+    market = [f"market.{key}" for key in Market.model_fields]
+    market += [f"market.drivers.{driver}.{key}" for key in MarketDriver.model_fields]
+    others = [key for key in _keys(Settings) if key != "market"] + _INTERVENTION_KEYS + ["market"]
+    return market + others if path[0] == "market" else others + market
 
 
 def _advice(key: str, known: list[str]) -> str:

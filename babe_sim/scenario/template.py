@@ -52,14 +52,16 @@ def write_scenario(scenario: Scenario, path: Path) -> None:
 def _text(scenario: Scenario, folder: Path) -> str:
     settings = scenario.settings
     stated = settings.model_dump(mode="json", exclude_defaults=True)
-    data = stated.pop("data")
+    data = stated.pop("data", {})
     if "file" in data:
         data["file"] = relative_path(scenario.folder / data["file"], folder)
     if "driver_files" in data:
         data["driver_files"] = [
             relative_path(scenario.folder / Path(file).expanduser(), folder) for file in data["driver_files"]
         ]
-    tables = {key: stated.pop(key) for key in list(stated) if isinstance(stated[key], dict)}
+    # Tables come last, or a suggested key would fall into one.
+    headed = [key for key, value in stated.items() if isinstance(value, dict) or key == "interventions"]
+    tables = {key: stated.pop(key) for key in headed}
     drivers = [driver.name for driver in scenario.history.drivers if driver not in CALENDAR]
     defaults = {"test_days": scenario.test_days, "horizon": settings.horizon, "models": settings.models}
     blocks = [

@@ -13,7 +13,7 @@ import pandas as pd
 from babe_sim.data.calendar import DAY
 from babe_sim.data.check.finding import some
 from babe_sim.data.history import History, Series
-from babe_sim.environment.market import meatpackers
+from babe_sim.environment.truth import Truth
 from babe_sim.errors import InputError
 from babe_sim.models.state import State
 from babe_sim.scenario.scenario import Scenario
@@ -69,7 +69,7 @@ class Checkpoint:
         return replace(
             saved.scenario,
             history=History.joined(parts),
-            truth=meatpackers(settings.seed).truth if settings.data.market else None,
+            truth=Truth(settings.market, settings.seed) if settings.market else None,
             folder=self.folder / saved.folder if saved.folder else Path(),
         )
 

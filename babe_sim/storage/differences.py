@@ -17,10 +17,16 @@ AHEAD = ", as known ahead,"
 
 
 def settings_difference(saved: Settings, given: Settings) -> str:
+    if saved.data.market and given.market:
+        return (
+            f"an earlier release drew its sales of {saved.data.market}, and this one draws others. "
+            "The folder itself still serves forecast, explain, export and compare."
+        )
     before, after = (_flat(each.model_dump(mode="json", exclude=FREE)) for each in (saved, given))
-    for key, value in before.items():
-        if after[key] != value:
-            was, now = ("not set" if each is None else each for each in (value, after[key]))
+    for key in before | after:
+        # A market may go on for more days, as a file may.
+        if after.get(key) != before.get(key) and key != "market.days":
+            was, now = ("not set" if each is None else each for each in (before.get(key), after.get(key)))
             return f"{key} was {was}, and is now {now}."
     return ""
 
@@ -128,8 +134,9 @@ def _shown(cell: float | str) -> str:
     return repr(cell) if isinstance(cell, str) else "empty" if np.isnan(cell) else f"{cell:.12g}"
 
 
-def _flat(keys: dict[str, Any]) -> dict[str, Any]:
-    tables = {name: value if isinstance(value, dict) else {"": value} for name, value in keys.items()}
-    return {
-        f"{name}.{key}".rstrip("."): value for name, table in tables.items() for key, value in table.items()
-    }
+def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The values of a table and of those within it, under keys with dots."""
+    flat: dict[str, Any] = {}
+    for name, value in table.items():
+        flat |= _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat

@@ -60,7 +60,7 @@ def test_the_true_effect_drawn_is_the_one_that_the_market_applies():
     tired = [{"kind": "effect", "driver": "promotion", "start": day, "effect": size} for day, size in steps]
     changed, series = plain.changed(interventions=tired).with_interventions_applied(), plain.history.series[0]
     rows = "branch == @series.branch and product == @series.product"
-    after, before = changed.truth.expected.query(rows)["median"], plain.truth.expected.query(rows)["median"]
+    after, before = changed.truth.expected.query(rows)["mean"], plain.truth.expected.query(rows)["mean"]
     promotion = plain.history.values[0, :, [each.name for each in plain.history.drivers].index("promotion")]
     drawn = true_slopes(changed, series).promotion - true_slopes(plain, series).promotion
     assert np.log(after / before).to_numpy() == pytest.approx(drawn.to_numpy() * promotion)

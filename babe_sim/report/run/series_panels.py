@@ -9,7 +9,6 @@ from markupsafe import Markup
 
 from babe_sim.agents.analyst import TARGETS
 from babe_sim.data.history import Series
-from babe_sim.data.tables.table import column_name
 from babe_sim.models.registry import first_that
 from babe_sim.report.columns import Column
 from babe_sim.report.figures.drivers import learnt_effects, ranks_over_time
@@ -139,14 +138,4 @@ def _panel(
 
 def true_slopes(scenario: Scenario, series: Series) -> pd.DataFrame:
     """The true change in log sales per unit, by date and driver. Real sales have no known one."""
-    history = scenario.history
-    if not (truth := scenario.truth):
-        return pd.DataFrame()
-    rows = truth.effects[truth.effects["product"] == series.product]
-    usual = dict(zip(rows.driver, rows.effect, strict=True))
-    slopes = pd.DataFrame(usual, index=pd.DatetimeIndex(history.dates))
-    for each in sorted(scenario.settings.interventions, key=lambda each: each.start):
-        if each.kind == "effect" and each.rows(history)[history.series.index(series)]:
-            driver = column_name(each.driver or "")
-            slopes.loc[slopes.index[each.days(history)], driver] = each.effect
-    return slopes
+    return scenario.truth.slopes(series) if scenario.truth else pd.DataFrame()

@@ -6,7 +6,6 @@ from babe_sim import InputError, Scenario, Simulation
 from babe_sim.data.check import data_check
 from babe_sim.data.drivers.leaks import without_leaks
 from babe_sim.data.read import read_history
-from babe_sim.environment.market import meatpackers
 
 DAYS = 120
 rng = np.random.default_rng(0)
@@ -69,7 +68,7 @@ def test_the_total_over_products_is_left_out_with_the_remedy(daily):
 
 
 def test_the_synthetic_market_keeps_every_driver():
-    history = read_history(meatpackers(0).frame)
+    history = read_history(Scenario.load("meatpackers").truth.frame())
     assert without_leaks(history, 365).drivers == history.drivers
 
 
