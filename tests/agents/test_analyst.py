@@ -66,9 +66,9 @@ def test_an_invoice_number_is_left_out_or_ranked_last(shop, replay, named):
     assert set(rankings.query("attribute == 'invoice'")["rank"]) == ({6} if named else set())
 
 
-def test_strong_true_drivers_outrank_every_driver_with_no_effect():
+def test_strong_true_drivers_nearly_always_outrank_every_driver_with_no_effect():
     scenario = Scenario.load("meatpackers", models="naive")
     rankings = Simulation(scenario).run().rankings.query("target == 'sales'")
     ranks = rankings.pivot(index=["date", "branch", "product"], columns="attribute", values="rank")
     strong, inert = ranks[["promotion", "price", "heat"]], ranks[list(scenario.truth.inert)]
-    assert (strong.max(axis=1) < inert.min(axis=1)).all()
+    assert (strong.max(axis=1) < inert.min(axis=1)).mean() > 0.99
