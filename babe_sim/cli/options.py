@@ -54,6 +54,9 @@ def of_scenario(
     origin_every: Annotated[
         int | None, Option(metavar="N", help="Forecast only every Nth morning, to afford slow models.")
     ] = None,
+    quantiles: Annotated[
+        str | None, Option(metavar="A,B", help="Further quantiles: 0.05,0.95 adds the columns q5 and q95.")
+    ] = None,
     models: Annotated[
         str | None,
         Option(

@@ -29,6 +29,7 @@ def run(
     from babe_sim.report.columns import amount
     from babe_sim.report.run.folder import write_pools
     from babe_sim.report.run.verdict import verdict
+    from babe_sim.simulation.ledger import Ledger
     from babe_sim.storage.checkpoint import UNFINISHED, Checkpoint
     from babe_sim.storage.repeat import RecordedRun
     from babe_sim.storage.swap import SwapFailed
@@ -45,11 +46,16 @@ def run(
     tables = ["forecasts.parquet", "metrics.csv", "rankings.csv"] + ["forecasts.csv"] * csv
     tables += ["receipts.parquet"] * any(model(name).has_receipts for name in scenario.settings.models)
     tables += ["effects.csv"] * any(model(name).has_effects for name in scenario.settings.models)
+    tables += ["edges.csv"] * any(model(name).has_graph for name in scenario.settings.models)
     with output_folder(out, scenario.name, tables, scenario) as folder:
         checkpoint = Checkpoint(resume) if resume else None
         if checkpoint:
             as_read, scenario = scenario.history, checkpoint.adopt(scenario)
             say(*(note for note in scenario.history.notes if note not in as_read.notes))
+            state = checkpoint.state(scenario, 0) if scenario.settings.quantiles else None
+            if state and (new := Ledger.lacking(state["ledger"], scenario.settings.quantiles)):
+                say(f"The replay starts from the first day, to give every forecast its {', '.join(new)}.")
+                checkpoint = None
         scored, stop = scenario.history.dates[scenario.split().scored], scenario.days_until(until)
         say(f"{scenario.title}: {len(scenario.history.series)} series, scored {scored[0]} to {scored[-1]}.")
         try:

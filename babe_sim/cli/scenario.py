@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from babe_sim.scenario.scenario import Scenario
     from babe_sim.storage.checkpoint import Checkpoint
 
-_SPELLING = ("date_order", "decimal", "encoding")
-"""The options that still apply to a run folder, where they are for reading the coming days' drivers."""
+_FREE = ("quantiles", "date_order", "decimal", "encoding")
+"""The options that still apply to a run folder. All but the first read the coming days' drivers."""
 
 _FORECASTERS = "babe_sim.forecasters"
 
@@ -103,7 +103,7 @@ def load_with_checkpoint(
         checkpoint = Checkpoint(resume) if resume else None
         return load_scenario(context, source, checkpoint), checkpoint
 
-    refused = [_shared_options()[name].opts[0] for name in context.obj if name not in _SPELLING]
+    refused = [_shared_options()[name].opts[0] for name in context.obj if name not in _FREE]
     refused += ["--resume"] if resume else []
     if refused:
         raise InputError(f"A run folder has its own data and settings. Leave out {refused[0]}.")

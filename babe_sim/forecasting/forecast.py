@@ -14,13 +14,11 @@ from babe_sim.forecasting.coming import Plans, configure_for_horizon, leading, r
 from babe_sim.forecasting.constants import with_changed_constants
 from babe_sim.forecasting.restore import simulation_at
 from babe_sim.models.own import Makers
-from babe_sim.models.protocol import QUANTILES
+from babe_sim.models.quantiles import named_levels
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.model import Progress
 from babe_sim.storage.checkpoint import Checkpoint
 
-AMOUNTS = ["forecast", "mean", *QUANTILES]
-COLUMNS = ["date", "branch", "product", "horizon", *AMOUNTS, "open", "fallback", "inferred", "on_sale"]
 DECIMALS = 4
 """Amounts are rounded before they are added, so that the totals add up as they are written."""
 
@@ -74,8 +72,10 @@ def forecast(
         tables.append(issued[issued.model == model])
         progress((pool + 1) / len(longer.shards))
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
-    table = table.round(dict.fromkeys([*AMOUNTS, "on_sale"], DECIMALS))
-    table = table.assign(inferred=_inferred(history, table, start))[COLUMNS]
+    amounts = ["forecast", "mean", *named_levels(scenario.settings.quantiles)]
+    columns = ["date", "branch", "product", "horizon", *amounts, "open", "fallback", "inferred", "on_sale"]
+    table = table.round(dict.fromkeys([*amounts, "on_sale"], DECIMALS))
+    table = table.assign(inferred=_inferred(history, table, start))[columns]
     ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start:].any(axis=1)))
     notes = (
         *history.notes,

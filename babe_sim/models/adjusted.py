@@ -22,6 +22,7 @@ from babe_sim.models.protocol import (
     Setup,
     view_of,
 )
+from babe_sim.models.quantiles import padded
 from babe_sim.models.state import State, Stateful, declare
 
 PENALTY = 200
@@ -95,7 +96,9 @@ class ErrorAdjustment(Stateful):
         self._ahead = np.union1d(np.r_[1:8, days], LEADS[days > LEADS]) - 1
         self.transform = SqrtTransform(len(setup.series))
         leads = self._ahead + 1 + setup.late_days
-        self.regression = RegressionAdjustment(setup.series, self.transform, leads, PENALTY, NARROWEST)
+        self.regression = RegressionAdjustment(
+            setup.series, self.transform, leads, setup.levels, PENALTY, NARROWEST
+        )
         self.has_begun = False
         """Its running means start with the first rehearsal, so that they warm up together."""
 
@@ -110,11 +113,12 @@ class ErrorAdjustment(Stateful):
         _, centre, spread, *_ = self.regression.predict(roots)
         quantiles = unit[..., None] * self.regression.distribution.quantiles(centre, spread, np.ones(1))
         mean, is_left = unit * self.regression.mean.of(centre, spread), np.isnan(roots.root)
+        own_quantiles = padded(own.quantiles, quantiles.shape[-1] - 1)
         return Forecast(
             estimate=own.forecast,
             forecast=np.where(is_left, own.forecast, quantiles[..., 0]),
             mean=np.where(is_left, own.mean, mean),
-            quantiles=np.where(is_left[..., None], own.quantiles, quantiles[..., 1:]),
+            quantiles=np.where(is_left[..., None], own_quantiles, quantiles[..., 1:]),
             on_sale=own.on_sale,
         )
 

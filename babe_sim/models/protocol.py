@@ -110,7 +110,7 @@ class Forecast(NamedTuple):
     forecast: Floats
     mean: Floats
     quantiles: Floats
-    """With a last axis for `QUANTILES`."""
+    """With a last axis for `QUANTILES`, or else for all of `Setup.levels`."""
     receipt: Floats | None = None
     """With a last axis for the amounts that add up to the estimate, if the model `HasReceipts`."""
     on_sale: Floats | None = None
@@ -120,8 +120,8 @@ class Forecast(NamedTuple):
         return np.broadcast_to(1.0 if self.on_sale is None else self.on_sale, np.shape(self.forecast))
 
     @classmethod
-    def around(cls, forecast: ArrayLike, errors: ArrayLike = NO_INTERVAL) -> Self:
-        """A forecast with no adjustment, given the `QUANTILES` of its errors if they are known.
+    def around(cls, forecast: ArrayLike, errors: ArrayLike = NO_INTERVAL, levels: Floats = LEVELS) -> Self:
+        """A forecast with no adjustment, given its errors' quantiles at those `levels` if they are known.
 
         The quantiles are kept on their own side of the forecast, and nothing falls below zero.
 
@@ -129,13 +129,19 @@ class Forecast(NamedTuple):
         array([[0., 3., 5., 8.]])
         """
         centre = np.maximum(np.asarray(forecast, dtype=np.float64), 0)
-        return cls(centre, centre, centre, bracket(centre, centre[..., None] + np.asarray(errors)))
+        return cls(centre, centre, centre, bracket(centre, centre[..., None] + np.asarray(errors), levels))
 
 
 def bracket(forecast: Floats, quantiles: Floats, levels: Floats = LEVELS) -> Floats:
-    """Move the lower quantiles to between zero and the forecast, and the upper ones to above it."""
-    centre = forecast[..., None]
-    return np.where(levels < 0.5, np.minimum(np.maximum(quantiles, 0), centre), np.maximum(quantiles, centre))
+    """Move q30 and those below to between zero and the forecast, and q70 and those above to above it.
+
+    Those in between may lie on either side, since a forecast need not be a median.
+    """
+    centre, quantiles = forecast[..., None], np.maximum(quantiles, 0)
+    upper = np.maximum(quantiles, centre)
+    if len(levels) > len(LEVELS):
+        upper = np.where(levels < QUANTILES["q70"], quantiles, upper)
+    return np.where(levels <= QUANTILES["q30"], np.minimum(quantiles, centre), upper)
 
 
 @dataclass(frozen=True, eq=False)

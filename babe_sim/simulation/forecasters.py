@@ -18,6 +18,7 @@ from babe_sim.models.protocol import (
     ESTIMATE,
     FIELDS,
     FORECAST,
+    LEVELS,
     DoubtsUntried,
     DriverWindow,
     HasReceipts,
@@ -29,6 +30,7 @@ from babe_sim.models.protocol import (
     Setup,
     view_of,
 )
+from babe_sim.models.quantiles import further_levels
 from babe_sim.models.registry import Model
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scenario.scenario import Scenario
@@ -60,6 +62,7 @@ class Forecasters(Stateful):
     def __init__(self, scenario: Scenario, history: History, split: Split, first: DriverWindow) -> None:
         """`first` is any window, on which users' models are tried."""
         self._history, self.models = history, scenario.models
+        self._further = len(further_levels(scenario.settings.quantiles))
         self.names, self.panels, self._fresh = tuple(self.models), list[Panel](), list[Freshness]()
         for name, model in self.models.items():
             setups = list(_setups(model, scenario, history, split))
@@ -117,19 +120,27 @@ class Forecasters(Stateful):
         """Forecasts with fallbacks for new series, and zeros on closed days."""
         names, (series, days) = models or self.names, window.open.shape
         forecasts = np.empty((series, len(names), days, len(FIELDS)))
+        further = np.full((series, len(names), days, self._further), np.nan)
         receipts = np.empty((series, days, len(self.receipts.parts) if self.receipts else 0))
         for panel in (each for each in self.panels if each.name in names):
             answer = panel.forecaster.forecast(window.part(panel.rows))
-            forecasts[panel.rows, names.index(panel.name)] = np.dstack([*answer[:4], answer.chance_on_sale()])
+            cells, quantiles = (panel.rows, names.index(panel.name)), np.asarray(answer.quantiles)
+            forecasts[cells] = np.dstack(
+                [*answer[:3], quantiles[..., : len(LEVELS)], answer.chance_on_sale()]
+            )
+            if quantiles.shape[-1] > len(LEVELS):
+                further[cells] = quantiles[..., len(LEVELS) :]
             if self.receipts and panel.name == self.receipts.model:
                 receipts[panel.rows] = answer.receipt
         listed = self._history.listed[:, window.start : window.start + days]
         helped = np.array([not self.models[name].has_priors for name in names])
         fallback = self.fallback.cover(forecasts, window.dates, listed, helped)
         receipts[self.fallback.days == 0] = 0
-        return Issued(
-            np.where(window.open[:, None, :, None], np.maximum(forecasts, 0), 0), fallback, receipts
-        )
+        is_open = window.open[:, None, :, None]
+        if self._further:
+            further[fallback[:, None] & (helped | (self.fallback.days == 0)[:, None])] = np.nan
+            further = np.where(is_open, further, 0)
+        return Issued(np.where(is_open, np.maximum(forecasts, 0), 0), fallback, receipts, further)
 
     def learn(self, period: PanelObservation) -> None:
         for panel in self.panels:
@@ -180,6 +191,7 @@ def _setups(model: Model, scenario: Scenario, history: History, split: Split) ->
         else (),
         late_days=late_days,
         seed=settings.seed,
+        levels=np.array([*LEVELS, *further_levels(settings.quantiles).values()]),
     )
     if model.spans_all or not model.is_panel:
         yield np.arange(len(history.series)), setup

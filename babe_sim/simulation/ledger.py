@@ -1,5 +1,6 @@
 """The ledger: every forecast of the scored days, beside the sales that followed."""
 
+import json
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
-from babe_sim.models.protocol import ESTIMATE, FIELDS, FORECAST, ON_SALE
-from babe_sim.models.state import Stateful, declare
+from babe_sim.models.protocol import ESTIMATE, FIELDS, FORECAST, ON_SALE, QUANTILE_FIELDS, QUANTILES
+from babe_sim.models.quantiles import completed, further_levels, named_levels
+from babe_sim.models.state import State, Stateful, declare
 
 MOST_ROWS = 50_000_000
 
@@ -24,6 +26,8 @@ class Issued(NamedTuple):
     """By series: whether it is too new for its models."""
     amounts: Floats
     """By series, horizon and part of a receipt."""
+    further: Floats
+    """By series, model, horizon and further quantile. NaN where there are only the usual four."""
 
 
 class Receipts(NamedTuple):
@@ -38,6 +42,7 @@ class Ledger(Stateful):
 
     STATE = declare(
         forecasts="scored series model horizon field",
+        further="scored series model horizon quantile",
         amounts="scored series horizon part",
         fallback="scored series horizon",
         actual="scored series",
@@ -45,17 +50,25 @@ class Ledger(Stateful):
     )
 
     def __init__(
-        self, history: History, models: tuple[str, ...], receipts: Receipts | None, split: Split
+        self,
+        history: History,
+        models: tuple[str, ...],
+        receipts: Receipts | None,
+        split: Split,
+        quantiles: tuple[float, ...],
     ) -> None:
+        self._levels, self._quantile_names = further_levels(quantiles), list(named_levels(quantiles))
         self._history, self._models, self._days = history, models, split.scored
         self._positions = {day: position for position, day in enumerate(split.scored.tolist())}
         days, series, horizon = len(split.scored), len(history.series), split.horizon
-        if (rows := days * series * len(models) * horizon) > MOST_ROWS:
+        limit = MOST_ROWS * len(FIELDS) // (len(FIELDS) + len(self._levels))
+        if (rows := days * series * len(models) * horizon) > limit:
             raise InputError(
-                f"This replay would make {rows:,} forecasts, and the limit is {MOST_ROWS:,}. "
-                "Lower --test-days or --horizon, or choose fewer --models."
+                f"This replay would make {rows:,} forecasts, and the limit is {limit:,}. "
+                "Lower --test-days or --horizon, or choose fewer --models or --quantiles."
             )
         self.forecasts = np.full((days, series, len(models), horizon, len(FIELDS)), np.nan)
+        self.further = np.full((*self.forecasts.shape[:-1], len(self._levels)), np.nan)
         self._explained, self._parts = receipts or Receipts("", ())
         self.amounts = np.zeros((days, series, horizon, len(self._parts)))
         self.fallback = np.zeros((days, series, horizon), dtype=bool)
@@ -65,8 +78,15 @@ class Ledger(Stateful):
     def scores(self, day: int) -> bool:
         return day in self._positions
 
-    def labels(self) -> dict[str, list[int]]:
-        return {"scored": self._days.tolist()}
+    def labels(self) -> dict[str, list[Any]]:
+        return {"scored": self._days.tolist(), "quantile": list(self._levels)}
+
+    @staticmethod
+    def lacking(state: State, quantiles: tuple[float, ...]) -> list[str]:
+        """The columns of those of the quantiles that a saved ledger does not hold."""
+        return [
+            name for name in further_levels(quantiles) if json.dumps(name) not in state["quantile labels"]
+        ]
 
     def record(self, origin: int, issued: Issued) -> None:
         for ahead in range(issued.forecasts.shape[2]):
@@ -74,6 +94,8 @@ class Ledger(Stateful):
                 empty = np.isnan(self.forecasts[position, :, 0, ahead, FORECAST])
                 free = slice(None) if empty.all() else empty
                 self.forecasts[position, free, :, ahead] = issued.forecasts[free, :, ahead]
+                if self._levels:
+                    self.further[position, free, :, ahead] = issued.further[free, :, ahead]
                 self.fallback[position, free, ahead] = issued.fallback[free]
                 self.amounts[position, free, ahead] = issued.amounts[free, ahead, : len(self._parts)]
 
@@ -85,6 +107,7 @@ class Ledger(Stateful):
             # The models of the releases that had no such column took it for granted.
             rows = rows if "on_sale" in rows else rows.assign(on_sale=rows.open.astype(float))
             self.forecasts[day, series, model, ahead] = rows[list(FIELDS)]
+            self.further[day, series, model, ahead] = rows.reindex(columns=list(self._levels))
             self.fallback[day, series, ahead] = rows.fallback
         if len(receipts):
             cells, rows = self._cells(receipts)
@@ -104,13 +127,19 @@ class Ledger(Stateful):
         issued = np.flatnonzero(self._issued())
         day, series, model, ahead = np.unravel_index(issued, self.forecasts.shape[:-1])
         fields = self.forecasts.reshape(-1, len(FIELDS)).take(issued, axis=0)
+        quantiles = dict(zip(QUANTILES, fields[:, QUANTILE_FIELDS].T, strict=True))
+        if self._levels:
+            given, levels = self.further[day, series, model, ahead], np.array(list(self._levels.values()))
+            further = completed(fields[:, FORECAST], fields[:, QUANTILE_FIELDS], given, levels)
+            quantiles |= zip(self._levels, further.T, strict=True)
         table = {
             **self._keys(day, series),
             "model": pd.Index(self._models).take(model),
             "horizon": ahead + 1,
             "estimate": fields[:, ESTIMATE],
             "adjustment": fields[:, FORECAST] - fields[:, ESTIMATE],
-            **{name: fields[:, i] for i, name in enumerate(FIELDS[:ON_SALE]) if i != ESTIMATE},
+            **{name: fields[:, FIELDS.index(name)] for name in ("forecast", "mean")},
+            **{name: quantiles[name] for name in self._quantile_names},
             "actual": self.actual[day, series],
             "open": self._history.open[series, self._days[day]],
             "fallback": self.fallback[day, series, ahead],

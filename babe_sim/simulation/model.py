@@ -20,6 +20,7 @@ from babe_sim.errors import InputError
 from babe_sim.models.protocol import FIELDS, FORECAST, PanelObservation
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.simulation.edges import EdgeLog
 from babe_sim.simulation.effects import EffectLog
 from babe_sim.simulation.forecasters import ALWAYS_LEARNT, Forecasters
 from babe_sim.simulation.ledger import Ledger
@@ -46,6 +47,7 @@ class ForecastModel(mesa.Model, Stateful):
         "ledger",
         "analyst",
         "effects",
+        "edges",
         "hindsight",
         leading="series field",
         sales="series",
@@ -67,8 +69,8 @@ class ForecastModel(mesa.Model, Stateful):
         self._origins, self._rehearsals = self._mornings(settings.origin_every)
         self.issues = True
         """Whether it makes the forecasts for its ledger. The agents learn the same without."""
-        names = self.forecasters.names
-        self.ledger = Ledger(history, names, self.forecasters.receipts if self._explains else None, split)
+        receipts = self.forecasters.receipts if self._explains else None
+        self.ledger = Ledger(history, self.forecasters.names, receipts, split, settings.quantiles)
 
         babe = next((name for name, model in self.forecasters.models.items() if model.is_adjusted), None)
         for row, forecasters in enumerate(self.forecasters.by_series()):
@@ -78,6 +80,9 @@ class ForecastModel(mesa.Model, Stateful):
         scorecard = Scorecard(history, self.forecasters.models, split)
         self.analyst = Analyst(self, history, scorecard, reviews, settings.analyst.window, settings.seed)
         self.effects = EffectLog(history, self.forecasters.panels, reviews)
+        drawn = [name for name, model in self.forecasters.models.items() if model.has_graph][:1]
+        graphs = {agent.series: agent.forecasters[name] for name in drawn for agent in self.adaptive}
+        self.edges = EdgeLog(history, graphs, reviews)
         # Mesa 3.3 numbers agents through a class-wide table, which would keep every model alive for ever.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
 
@@ -120,6 +125,7 @@ class ForecastModel(mesa.Model, Stateful):
         if self._explains:
             self.analyst.watch(day, sales)
             self.effects.note(day)
+            self.edges.note(day)
 
     def step(self) -> None:
         """Replay one scored day. The first step begins by learning from all the days before it."""

@@ -1,6 +1,6 @@
 """Everything that a replay produced, as plain tables."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,8 @@ class Results:
     """What the networks that have effects had learnt about each driver, on each day of a ranking."""
     edges: pd.DataFrame
     """The networks that have a graph: `branch, product, parent, child, strength`, with strength in bits."""
+    edge_history: pd.DataFrame
+    """The same, after a column `date`, as they stood on each day of a ranking."""
 
     hindsight: pd.DataFrame | None
     """If not all was known each morning: the ledger of a replay in which it was."""
@@ -90,8 +92,8 @@ def merged(scenario: Scenario, parts: list[Results]) -> Results:
     """The results of a whole scenario, from those of its pools."""
     tables = {
         name: pd.concat([getattr(part, name) for part in parts], ignore_index=True)
-        for name in ("forecasts", "rankings", "receipts", "effects", "edges", "hindsight", "without_weather")
-        if getattr(parts[0], name) is not None
+        for name in (field.name for field in fields(Results))
+        if isinstance(getattr(parts[0], name), pd.DataFrame)
     }
     scorecard = Scorecard.joined([part.scorecard for part in parts])
     return replace(parts[0], scenario=scenario, scorecard=scorecard, **tables)

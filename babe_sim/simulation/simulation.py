@@ -88,9 +88,8 @@ class Simulation:
         """What the agents now expect of the next days of the history. Nothing changes."""
         model, window = self.model, self.model.environment.drivers(self.elapsed, self.elapsed + days)
         ahead = window.start + np.arange(len(window))
-        ledger = Ledger(
-            model.world.history, self.models, model.forecasters.receipts, Split(ahead, ahead, ahead, days)
-        )
+        split, quantiles = Split(ahead, ahead, ahead, days), self.scenario.settings.quantiles
+        ledger = Ledger(model.world.history, self.models, model.forecasters.receipts, split, quantiles)
         if len(window):
             with model.threads.limit(limits=1):
                 ledger.record(window.start, model.forecasters.issue(window))
@@ -116,13 +115,6 @@ class Simulation:
     def results(self) -> Results:
         """All that the replay has produced so far."""
         model = self.model
-        drawn = [name for name, entry in model.forecasters.models.items() if entry.has_graph][:1]
-        edges = [
-            (*agent.series, *edge)
-            for name in drawn
-            for agent in model.adaptive
-            for edge in agent.forecasters[name].edges()
-        ]
         return Results(
             scenario=replace(self.scenario.with_interventions_applied(), own={}),
             days_reported=max(self.elapsed - self.scenario.settings.knowledge.late_days, 0),
@@ -132,7 +124,8 @@ class Simulation:
             rankings=self.analyst.rankings,
             receipts=model.ledger.receipts(),
             effects=model.effects.table(),
-            edges=pd.DataFrame(edges, columns=["branch", "product", "parent", "child", "strength"]),
+            edges=model.edges.latest(),
+            edge_history=model.edges.table(),
             hindsight=model.hindsight.ledger.table() if model.hindsight else None,
             weather=model.weather,
             without_weather=model.ledger.without_weather(),

@@ -16,7 +16,8 @@ class Naive(Stateful):
 
     STATE = declare("days", "sales")
 
-    def __init__(self, _: Setup) -> None:
+    def __init__(self, setup: Setup) -> None:
+        self._levels = setup.levels
         self.days = np.empty(0, dtype=np.int64)
         self.sales = np.empty(0)
 
@@ -25,8 +26,11 @@ class Naive(Stateful):
         # For each horizon, each day's sales minus the latest that were known that many days before it.
         known = self.days.searchsorted(self.days - np.arange(1, len(days) + 1)[:, None], side="right")
         misses, unforeseen = self.sales - self.sales[known - 1], (known == 0).sum(axis=1).tolist()
-        errors = [error_quantiles(row[first:], latest) for row, first in zip(misses, unforeseen, strict=True)]
-        return Forecast.around(np.full(len(days), latest), errors)
+        errors = [
+            error_quantiles(row[first:], latest, self._levels)
+            for row, first in zip(misses, unforeseen, strict=True)
+        ]
+        return Forecast.around(np.full(len(days), latest), errors, self._levels)
 
     def learn(self, observation: Observation) -> None:
         day = observation.day.dates.astype(np.int64)
@@ -42,7 +46,8 @@ class SeasonalNaive(Stateful):
 
     STATE = declare("by_weekday", "latest", "errors")
 
-    def __init__(self, _: Setup) -> None:
+    def __init__(self, setup: Setup) -> None:
+        self._levels = setup.levels
         self.by_weekday = np.full(len(WEEKDAYS), np.nan)
         self.latest = 0.0
         self.errors = np.empty(0)
@@ -50,7 +55,9 @@ class SeasonalNaive(Stateful):
     def forecast(self, days: Days) -> Forecast:
         same_weekday = self.by_weekday[weekday(days.dates)]
         forecast = np.where(np.isnan(same_weekday), self.latest, same_weekday)
-        return Forecast.around(forecast, error_quantiles(self.errors, self.latest))
+        return Forecast.around(
+            forecast, error_quantiles(self.errors, self.latest, self._levels), self._levels
+        )
 
     def learn(self, observation: Observation) -> None:
         today = weekday(observation.day.dates)[0]

@@ -8,7 +8,7 @@ from babe_sim.models.baselines.least_squares import enough_days, fit_line
 from babe_sim.models.baselines.spread import error_quantiles
 from babe_sim.models.memory import CAPACITY, Memory
 from babe_sim.models.outliers import outliers
-from babe_sim.models.protocol import QUANTILES, Days, Forecast, Observation, Setup
+from babe_sim.models.protocol import LEVELS, Days, Forecast, Observation, Setup
 from babe_sim.models.state import Stateful, declare
 
 REFIT_DAYS = 7
@@ -73,8 +73,10 @@ def _ranked_levels(levels: Ints, sales: Floats) -> tuple[Ints, Ints]:
 class Fit:
     """All that a forecast needs, as a pure function of the days learnt."""
 
-    def __init__(self, drivers: tuple[Driver, ...], values: Floats, sales: Floats) -> None:
-        self._values, self._sales = values, sales
+    def __init__(
+        self, drivers: tuple[Driver, ...], values: Floats, sales: Floats, levels: Floats = LEVELS
+    ) -> None:
+        self._values, self._sales, self._levels = values, sales, levels
         self.encoding = Encoding(drivers, values, sales)
         inputs = self.encoding.inputs(values)
         self.line = fit_line(inputs, sales)
@@ -82,7 +84,7 @@ class Fit:
         self._errors = {np.zeros(len(drivers), dtype=bool).tobytes(): self._quantiles(inputs)}
 
     def errors(self, unknown: Flags) -> Floats:
-        """The `QUANTILES` of the errors to expect on a day when these drivers are unknown."""
+        """The quantiles of the errors to expect on a day when these drivers are unknown."""
         if (key := unknown.tobytes()) not in self._errors:
             self._errors[key] = self._quantiles(self.encoding.inputs(np.where(unknown, np.nan, self._values)))
         return self._errors[key]
@@ -96,7 +98,7 @@ class Fit:
         else:
             # So few days can be fitted closely by chance, so claim to do no better than their mean.
             errors = sales - sales.mean()
-        return error_quantiles(errors, sales.mean())
+        return error_quantiles(errors, sales.mean(), self._levels)
 
 
 class Regression(Stateful):
@@ -108,7 +110,7 @@ class Regression(Stateful):
     STATE = declare("memory", "refit_day", "waiting")
 
     def __init__(self, setup: Setup) -> None:
-        self._drivers = setup.drivers
+        self._drivers, self._levels = setup.drivers, setup.levels
         self.memory = Memory(len(setup.drivers))
         self.refit_day = 0
         self.waiting = 0  # The days learnt since the latest refit.
@@ -116,15 +118,15 @@ class Regression(Stateful):
 
     def forecast(self, days: Days) -> Forecast:
         if not len(self.memory):
-            return Forecast.around(np.zeros(len(days)), np.zeros(len(QUANTILES)))
+            return Forecast.around(np.zeros(len(days)), np.zeros(len(self._levels)), self._levels)
         if self._fit is None:
             # Room is left for the waiting days, so that a full memory does not lose fitted days to them.
             rows = self.memory.rows[: len(self.memory) - self.waiting][REFIT_DAYS - CAPACITY :]
             rows = rows[~outliers(self._drivers, rows)]
-            self._fit = Fit(self._drivers, values=rows[:, 1:], sales=rows[:, 0])
+            self._fit = Fit(self._drivers, values=rows[:, 1:], sales=rows[:, 0], levels=self._levels)
         fit, values = self._fit, days.values
         errors = [fit.errors(unknown) for unknown in np.isnan(values)]
-        return Forecast.around(fit.line.at(fit.encoding.inputs(values)), errors)
+        return Forecast.around(fit.line.at(fit.encoding.inputs(values)), errors, self._levels)
 
     def learn(self, observation: Observation) -> None:
         day = observation.day.dates.astype(np.int64).item()

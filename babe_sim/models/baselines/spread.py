@@ -12,11 +12,11 @@ FEWEST_ERRORS = 3
 """Fewer errors than this say nothing of the spread. More would keep a new series vague for longer."""
 
 ROBUST_ERRORS = 31
-"""From this many errors on, no quantile reaches the three largest or smallest."""
+"""From this many errors on, none of the usual quantiles reaches the three largest or smallest."""
 
 
-def error_quantiles(errors: Floats, typical_sales: float) -> Floats:
-    """The `QUANTILES` of the errors. With too few, sales may be anything up to twice the typical.
+def error_quantiles(errors: Floats, typical_sales: float, levels: Floats = LEVELS) -> Floats:
+    """The errors' quantiles at `Setup.levels`. With too few, sales may be anything up to twice the typical.
 
     >>> error_quantiles(np.arange(-5.0, 6.0), typical_sales=50)
     array([-4., -2.,  2.,  4.])
@@ -24,10 +24,22 @@ def error_quantiles(errors: Floats, typical_sales: float) -> Floats:
     array([-40., -20.,  20.,  40.])
     """
     if len(errors) < ROBUST_ERRORS:
-        errors = errors[~(apart(errors) | apart(-errors))]
+        errors = _without_outliers(errors)
     if len(errors) < FEWEST_ERRORS:
-        return abs(typical_sales) * (2 * LEVELS - 1)
-    return _interpolation(len(errors)).dot(np.sort(errors))
+        return abs(typical_sales) * (2 * levels - 1)
+    usual = _interpolation(len(errors)).dot(np.sort(errors))
+    if len(levels) == len(LEVELS):
+        return usual
+    # The far tails would reach a typo however many errors there are.
+    ordered = np.sort(errors if len(errors) < ROBUST_ERRORS else _without_outliers(errors))
+    # On average, k / (n + 1) of new errors fall below the kth of n, which matters in the tails.
+    ranks = np.arange(1, len(ordered) + 1) / (len(ordered) + 1)
+    further = levels[len(LEVELS) :]
+    return np.concatenate([usual, np.interp(further, ranks, ordered)])
+
+
+def _without_outliers(errors: Floats) -> Floats:
+    return errors[~(apart(errors) | apart(-errors))]
 
 
 @lru_cache(maxsize=256)

@@ -27,7 +27,7 @@ class LikeDaysAdjustment(Stateful):
     def correct(self, estimate: Posterior) -> Forecast:
         forecast = np.maximum(estimate.mean + self.table.amount(estimate.states), 0)
         quantiles = estimate.quantiles + (forecast - estimate.mean)[:, None]
-        return Forecast(estimate.mean, forecast, forecast, bracket(forecast, quantiles))
+        return Forecast(estimate.mean, forecast, forecast, bracket(forecast, quantiles, self._network.levels))
 
     def learn(self, period: Observation, hindcast: Posterior | None) -> None:
         if hindcast:

@@ -18,7 +18,7 @@ class Classic(BaBeLoop[Posterior, Observation]):
     network: DiscreteNetwork
 
     def __init__(self, setup: Setup) -> None:
-        network = DiscreteNetwork(setup.drivers, setup.settings)
+        network = DiscreteNetwork(setup.drivers, setup.settings, setup.levels)
         super().__init__(network, LikeDaysAdjustment(network, setup.settings.forgetting))
 
     def edges(self) -> list[tuple[str, str, float]]:

@@ -96,8 +96,8 @@ def add_sales(bins: Ints, sales: Floats, summary: Floats) -> None:
 def sales_quantiles(posterior: Floats, summary: Floats, levels: Floats, quantiles: Floats) -> None:
     """Each bin's probability is spread evenly from its lowest sales to its highest."""
     for day in range(len(posterior)):
-        sales, below = 0, 0.0
         for position, level in enumerate(levels):
+            sales, below = 0, 0.0
             while below + posterior[day, sales] < level and sales < len(summary) - 1:
                 below += posterior[day, sales]
                 sales += 1

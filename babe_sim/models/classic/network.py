@@ -11,7 +11,7 @@ from babe_sim.models.classic.binning import Binning, SalesBins
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.classic.tables import SALES, CountTables, Parents
 from babe_sim.models.outliers import ScreenedMemory
-from babe_sim.models.protocol import LEVELS, Days, Observation
+from babe_sim.models.protocol import Days, Observation
 from babe_sim.models.state import Stateful, declare
 
 REBIN_DAYS = 56
@@ -35,8 +35,8 @@ class DiscreteNetwork(Stateful):
 
     STATE = declare("learnt", "rebin_at", "search_at", "memory", "binning", "tables", "sales")
 
-    def __init__(self, drivers: tuple[Driver, ...], settings: ClassicSettings) -> None:
-        self.drivers, self._settings = drivers, settings
+    def __init__(self, drivers: tuple[Driver, ...], settings: ClassicSettings, levels: Floats) -> None:
+        self.drivers, self._settings, self.levels = drivers, settings, levels
         self.names = ["sales", *(driver.name for driver in drivers)]
         self.memory = ScreenedMemory(drivers)
         self.learnt, self.rebin_at, self.search_at = 0, 1, SEARCH_DAYS[0]
@@ -47,10 +47,10 @@ class DiscreteNetwork(Stateful):
     def estimate(self, days: Days) -> Posterior:
         states = self.binning.states(np.nan, days.values)
         if not self.learnt:
-            return Posterior(states[:, 1:], np.zeros(len(days)), np.zeros((len(days), len(LEVELS))))
+            return Posterior(states[:, 1:], np.zeros(len(days)), np.zeros((len(days), len(self.levels))))
         chances = self.tables.posterior(states, wanted=days.open)
         mean = np.maximum(self.sales.mean(chances), 0)
-        return Posterior(states[:, 1:], mean, self.sales.quantiles(chances, LEVELS))
+        return Posterior(states[:, 1:], mean, self.sales.quantiles(chances, self.levels))
 
     def hindcast(self, day: Days) -> Posterior | None:
         return self.estimate(day) if self.learnt else None

@@ -70,13 +70,14 @@ class RegressionAdjustment(Stateful):
         series: Sequence[Series],
         transform: SqrtTransform,
         leads: Ints,
+        levels: Floats,
         penalty: float = PENALTY,
         narrowest: float = distribution.NARROWEST,
     ) -> None:
         self._transform, self._leads, self._midpoints = transform, leads, _midpoints(leads)
         self.features = features.ErrorFeatures(series)
         self.regression = OnlineRidge(len(leads), features.FEATURES, penalty)
-        self.distribution = distribution.Distribution(len(series), len(leads), narrowest)
+        self.distribution = distribution.Distribution(len(series), len(leads), narrowest, levels)
         self.mean = Mean(len(series))
         ring = (len(series), leads[-1], len(leads))
         shapes = [ring] * 4 + [(*ring, features.FEATURES), (*ring, distribution.FEATURES)]

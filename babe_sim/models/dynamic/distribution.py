@@ -5,7 +5,6 @@ import numpy as np
 from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import OnlineRidge, ewma_update
-from babe_sim.models.protocol import LEVELS
 from babe_sim.models.state import Stateful, declare
 
 FEATURES = 6
@@ -34,8 +33,8 @@ class Distribution(Stateful):
 
     STATE = declare("regression", "histogram", recent="series", by_weekday="series day")
 
-    def __init__(self, series: int, leads: int, narrowest: float) -> None:
-        self._narrowest = narrowest
+    def __init__(self, series: int, leads: int, narrowest: float, levels: Floats) -> None:
+        self._narrowest, self._levels = narrowest, np.r_[0.5, levels]
         self.regression = OnlineRidge(leads, FEATURES, penalty=30)
         self.histogram = np.zeros(len(EDGES) - 1)
         self.recent = np.zeros(series)
@@ -58,8 +57,8 @@ class Distribution(Stateful):
         return scale * np.maximum(1 + self.regression.predict(features, regressions), self._narrowest)
 
     def quantiles(self, centre: Floats, spread: Floats, on_sale: Floats) -> Floats:
-        """Of sales: the median, and then `LEVELS`. The chance of not being on sale lies at zero."""
-        levels = 1 - (1 - np.r_[0.5, LEVELS]) / np.maximum(on_sale[..., None], 1e-9)
+        """Of sales: the median, and then its levels. The chance of not being on sale lies at zero."""
+        levels = 1 - (1 - self._levels) / np.maximum(on_sale[..., None], 1e-9)
         counts = np.cumsum(self.histogram + IMAGINED)
         z = np.interp(levels * counts[-1], counts, EDGES[1:])
         # The centre is the median, whatever the histogram says.

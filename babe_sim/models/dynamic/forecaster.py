@@ -31,7 +31,7 @@ class Dynamic(BaBeLoop[NetworkEstimate, PanelObservation]):
         assert setup.record, "Its design matrix is precomputed."
         design, leads = DesignMatrix(setup.drivers, setup.record, setup.feasts), leads_for(setup.horizon)
         network = DynamicLinearModel(design, FutureDriverImputer(setup.record, design), setup.series, leads)
-        super().__init__(network, RegressionAdjustment(setup.series, network.transform, leads))
+        super().__init__(network, RegressionAdjustment(setup.series, network.transform, leads, setup.levels))
         self.frozen: list[Part] = []
         """As on the last day learnt."""
 

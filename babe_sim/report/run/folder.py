@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -64,6 +65,8 @@ def _streamed(parts: Iterable[Results], stage: Path, csv: bool) -> Iterator[Resu
             write_csv(part.rankings, stage / "rankings.csv")
             if any(model(name).has_effects for name in part.models):
                 write_csv(part.effects, stage / "effects.csv")
+            if any(model(name).has_graph for name in part.models):
+                write_csv(part.edge_history, stage / "edges.csv")
             if csv:
                 write_csv(part.forecasts, stage / "forecasts.csv")
-            yield part.one_day_ahead()
+            yield replace(part.one_day_ahead(), edge_history=part.edge_history[:0].copy())
