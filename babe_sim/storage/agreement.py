@@ -48,8 +48,8 @@ class LedgerAgreement:
             return f"The forecasts were not compared, as {self._path} {self._problem}."
         if not self._shared:
             return f"No forecast is for the same day, series and model as one in {self._path}."
-        alone = {"new": self._made - self._shared, "only in the stored ledger": self._stored - self._shared}
-        rest = "".join(f" Another {count:,} are {where}." for where, count in alone.items() if count)
+        alone = {"new ledger": self._made - self._shared, "stored ledger": self._stored - self._shared}
+        rest = "".join(f" Only in the {where}: {count:,}." for where, count in alone.items() if count)
         shared = counted(self._shared, "forecast")
         if not self._differing:
             how = "exactly" if self._is_exact else "apart from rounding"

@@ -1,5 +1,6 @@
 """Output folders: claiming one before the work, and writing it without harm to what was there."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -121,7 +122,7 @@ def scenario_record(scenario: Scenario) -> dict[str, Any]:
         "code": {name: model.code for name, model in scenario.own.items() if model.code},
         "synthetic": scenario.is_synthetic,
         "first_scored_date": str(dates[scenario.first_scored]),
-        "notes": list(scenario.history.notes),
+        "notes": [note.removeprefix(f"{scenario.folder}{os.sep}") for note in scenario.history.notes],
         "inputs": scenario_inputs(scenario),
     }
 

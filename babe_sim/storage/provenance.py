@@ -1,5 +1,7 @@
 """What a run's record keeps so that the run can be repeated: its files, its last day and its libraries."""
 
+from functools import cache
+from hashlib import sha256
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,7 @@ def provenance(scenario: Scenario, folder: Path, elapsed: int) -> dict[str, Any]
         "until": str(history.dates[min(elapsed, len(history.dates)) - 1]),
         "input_folder": _shareable(scenario.folder, folder),
         "input_files": {name: file_hash(path) for name, path in paths.items() if path.is_file()},
+        "package_code": package_code(),
         "libraries": library_versions(scenario),
     }
 
@@ -29,6 +32,13 @@ def provenance(scenario: Scenario, folder: Path, elapsed: int) -> dict[str, Any]
 def input_names(data: DataSettings) -> list[str]:
     """The data file and the driver files, as the settings spell them."""
     return [data.file, *data.driver_files] if data.file else list(data.driver_files)
+
+
+@cache
+def package_code() -> str:
+    """A SHA-256 of this package's source, which can change while its version stays."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    return sha256("".join(path.read_text(encoding="utf-8") for path in sources).encode()).hexdigest()
 
 
 def library_versions(scenario: Scenario) -> dict[str, str]:

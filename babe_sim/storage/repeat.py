@@ -22,7 +22,7 @@ from babe_sim.scenario.template import relative_path
 from babe_sim.storage.agreement import LedgerAgreement
 from babe_sim.storage.checkpoint import Checkpoint
 from babe_sim.storage.differences import history_differences
-from babe_sim.storage.provenance import input_names, library_versions
+from babe_sim.storage.provenance import input_names, library_versions, package_code
 from babe_sim.storage.record import StoredRun, flattened
 from babe_sim.storage.swap import RECORD
 
@@ -76,6 +76,8 @@ class RecordedRun:
             for name, now in {"babe-sim": version("babe-sim"), **library_versions(scenario)}.items()
             if was.get(name, now) != now
         ]
+        if was["babe-sim"] == version("babe-sim") and self._record.get("package_code") != package_code():
+            found.append("The code of babe-sim has changed, though its version has not.")
         found += [
             f"The code of the model {name!r} has changed."
             for name, now in scenario.code.items()

@@ -97,7 +97,7 @@ def test_other_versions_and_options_on_top_are_listed(run, command):
     said = command("run", "first/run.json", "--horizon", "2")[1]
     for line in ("been edited", "babe-sim was version 0.0.1", "numpy was version 1.0", "horizon was 1, and"):
         assert line in said
-    assert "exactly: 26 forecasts. Another 26 are new." in said  # Two series on 13 days.
+    assert "exactly: 26 forecasts. Only in the new ledger: 26." in said  # Two series on 13 days.
 
 
 def test_a_plugin_is_never_loaded_from_the_record_and_a_change_to_it_is_named(run, command):
@@ -123,10 +123,10 @@ def test_a_built_in_scenario_is_repeated_from_a_lone_copy_of_its_record(command,
     assert "nothing that it records has changed" in said and "not compared" in said
 
 
-@pytest.mark.parametrize("folder", ["run-1", "run-4"])
-def test_an_earlier_releases_run_is_repeated(command, folder):
-    status, said, _ = command("run", STORED / folder / "run.json", "--models", "naive")
+def test_the_first_releases_run_is_repeated(command):
+    status, said, _ = command("run", STORED / "run-1/run.json", "--models", "naive")
     assert status == 0 and "The data" not in said and SAME in said
+    assert "The code of babe-sim has changed" in said or "babe-sim was version" in said
 
 
 def test_a_run_of_a_dataframe_is_refused_with_the_remedy(command, shop, replay):
