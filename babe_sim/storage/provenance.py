@@ -15,6 +15,8 @@ from babe_sim.scenario.template import relative_path
 LIBRARIES = ("numba", "numpy", "pandas", "pgmpy", "scipy")
 """Those that the built-in models compute with."""
 
+_version = cache(version)
+
 
 def provenance(scenario: Scenario, folder: Path, elapsed: int) -> dict[str, Any]:
     """The keys of `run.json` for a run that is written to that folder after that many days."""
@@ -46,7 +48,7 @@ def library_versions(scenario: Scenario) -> dict[str, str]:
     for entry in map(model, scenario.settings.models):
         if module := (entry.network or entry).requires:
             names.update(packages_distributions().get(module, ()))
-    return {name: version(name) for name in sorted(names)}
+    return {name: _version(name) for name in sorted(names)}
 
 
 def _shareable(inputs: Path, folder: Path) -> str | None:

@@ -20,6 +20,7 @@ def test_a_run_prints_a_table_and_a_verdict_and_writes_its_folder(command, shop)
     assert "same weekday last week" in output
     written = {path.name for path in Path("results/shop").iterdir()}
     assert written == {
+        "edges.csv",
         "forecasts.parquet",
         "metrics.csv",
         "rankings.csv",
