@@ -26,8 +26,6 @@ BEST, TIED, UNSURE, WORSE = "best", "tied", "cannot tell", "worse"
 Unit = Literal["seed", "day"]
 """What is paired: independent markets, or the days of one history."""
 
-MORE_SEEDS = "A higher count of seeds may tell close models apart."
-
 NAMED = 4
 """A sentence names this many contenders, and counts the rest."""
 
@@ -100,6 +98,12 @@ class Ranking:
         return "tied" if self.named(TIED) else "clearly"
 
     @property
+    def advice(self) -> str:
+        """How to get a clearer verdict, if it is not clear."""
+        more = "A higher --count" if self.unit == "seed" else "More scored days"
+        return "" if self.is_clear else f"{more} may tell close models apart."
+
+    @property
     def evidence(self) -> str:
         return f"paired over {counted(self.pairs, self.unit)}"
 
@@ -128,7 +132,7 @@ class Ranking:
         lead = "tie as the best" if leaders[1:] else f"is the best {noun}"
         second, p = self.table.loc[worse[0]], self.table.p_holm.max()
         margin = f"{_percent(second.gap / second.mae)} less error than the next, {worse[0]}"
-        sure = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+        sure = "p < 0.001" if p < 0.001 else f"{'largest ' if worse[1:] else ''}p = {p:.3f}"
         return f"{self.leaders} {lead}, clearly: {margin} ({self.evidence}, {sure})."
 
 

@@ -10,7 +10,7 @@ from babe_sim.models.own import Makers
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.model import Progress
 from babe_sim.studies.grid import Grid
-from babe_sim.studies.ranking import MORE_SEEDS, Ranking
+from babe_sim.studies.ranking import Ranking
 from babe_sim.studies.replays import Replay, paired, replays
 
 CONFIDENCE = 0.95
@@ -60,7 +60,7 @@ def replicate(
     if len(evidence.sales) < count:
         verdict.append("Some seeds drew the very same sales, which count once. Give the market some noise.")
     elif not ranking.is_clear:
-        verdict.append(MORE_SEEDS)
+        verdict.append(ranking.advice)
     return Replications(grid.scenario, seeds, summarised(seeds), ranking.by_model(), verdict)
 
 

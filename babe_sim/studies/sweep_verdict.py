@@ -1,5 +1,6 @@
 """What a sweep's combinations say together: which model is best, where that changes, and what a key does."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import pandas as pd
 from babe_sim.data.check.finding import counted
 from babe_sim.models.registry import unadjusted
 from babe_sim.studies.grid import Combination, described, written
-from babe_sim.studies.ranking import BEST, TIED, Ranking, listed
+from babe_sim.studies.ranking import BEST, TIED, UNSURE, Ranking, listed
 from babe_sim.studies.replays import Paired
 
 MOST_CHANGES = 3
@@ -55,6 +56,7 @@ def verdict(cells: Sequence[Cell]) -> list[str]:
     clear = [words for is_clear, words in changes if is_clear]
     told = clear[:MOST_CHANGES] if changes[MOST_CHANGES:] else [words for _, words in changes]
     sentences = [("The best model changes. " if clear else "") + _headline(cells), *told]
+    sentences += _doubts(cells)
     if untold := len(changes) - len(told):
         chance = "" if clear[MOST_CHANGES:] else ", which could be chance"
         sentences.append(f"The lead {'also ' * bool(told)}changes in {counted(untold, 'way')}{chance}.")
@@ -103,6 +105,15 @@ def _headline(cells: Sequence[Cell]) -> str:
     where = f"{len(won)} of {len(cells)}" if rest else "both" if len(won) == 2 else f"all {len(won)}"
     first = f"{name} {verb} the least error in {where} combinations ({_how_clearly(won)})"
     return "; ".join([first, *(f"{who} in {len(each)} ({_how_clearly(each)})" for who, each in rest)]) + "."
+
+
+def _doubts(cells: Sequence[Cell]) -> list[str]:
+    """Where one model always leads: which others stay close to it."""
+    close = Counter(name for cell in cells for name in cell.ranking.named(UNSURE))
+    if not close or len({cell.ranking.leaders for cell in cells}) > 1:
+        return []
+    names = [name if times == len(cells) else f"{name} (in {times})" for name, times in close.most_common()]
+    return [f"{cells[0].ranking.leaders} cannot be told apart from {listed(names, 'or')}."]
 
 
 def _how_clearly(rankings: list[Ranking]) -> str:

@@ -20,6 +20,7 @@ COMMANDS = {
     "explain": "explain sales.csv --series wors",
     "export": "export sales.csv --series wors",
     "replicate": "replicate competitor --count 2 --models naive",
+    "sweep": "sweep sales.csv --vary test_days=7,14 --vary horizon=1,2 --models naive,seasonal-naive",
     "compare": "compare first first",
 }
 NAMES_THE_PRODUCT = {"run", "history", "growth", "tree", "rules", "forecast"}

@@ -67,7 +67,12 @@ def test_a_run_that_loses_a_worker_equals_one_in_a_single_process(
 
 
 @pytest.mark.parametrize(
-    "arguments", [("study", "folds", "shop.csv", "--folds", 2), ("replicate", "competitor", "--count", 2)]
+    "arguments",
+    [
+        ("study", "folds", "shop.csv", "--folds", 2),
+        ("replicate", "competitor", "--count", 2),
+        ("sweep", "shop.csv", "--vary", "test_days=7,8"),
+    ],
 )
 def test_a_study_on_a_cluster_equals_one_in_a_single_process(command, address, arguments):
     command(*arguments, "--models", "naive", "--out", "alone")

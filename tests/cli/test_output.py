@@ -24,6 +24,7 @@ COMMANDS = [
     ("check", "sales.csv"),
     ("study", "length", "sales.csv", *NAIVE, "--csv"),
     ("replicate", "competitor", *NAIVE, "--count", 2, "--test-days", 150),
+    ("sweep", "sales.csv", *NAIVE, "--vary", "test_days=7,8"),
     ("compare", *[Path(__file__).parents[1] / "stored/run-1"] * 2),
     ("export", "sales.csv", "--series", "pies"),
     ("growth", "sales.csv", *PERIODS, "--attributes", "sky"),

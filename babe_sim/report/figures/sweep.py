@@ -24,7 +24,7 @@ CLOSEST = 1 / 12
 def by_keys(found: Sweep, measure: str) -> Figure:
     """The mean of a column of the table over the seeds. The MAE comes with a market's noise floor."""
     table, unit = found.table, found.scenario.settings.data.unit
-    rows = table.assign(value=table[measure])
+    rows = table.assign(value=table[measure])[table.model.isin(found.ranking.model)]  # Without twins.
     if measure == "mae" and "noise_floor" in table:
         rows = pd.concat([rows, table.assign(model=NOISE_FLOOR, value=table.noise_floor)])
     titles = {"mae": f"MAE, {unit}", "mae_all_horizons": f"MAE over all horizons, {unit}"}
@@ -91,22 +91,14 @@ def _line(name: str, lines: theme.Lines, points: pd.DataFrame) -> Trace:
 
 
 def _positions(values: Sequence[Any]) -> tuple[list[float], Axis]:
-    places = [float(place) for place in range(len(values))]
+    ticks = theme.name_axis([written(value) for value in values])["ticktext"]
+    axis = {"ticktext": ticks, "showgrid": False, "zeroline": False, "ticks": "outside"}
     if len(values) > 1 and all(type(value) in (int, float) for value in values):
         steps = np.diff(values)
-        places = list(map(float, values)) if steps.min() >= CLOSEST * steps.sum() else places
-    names = [written(value) for value in values]
-    ticks = [
-        theme.literal(name if len(name) <= theme.LONGEST_LABEL else f"{name[: theme.LONGEST_LABEL - 1]}…")
-        for name in names
-    ]
-    return places, {
-        "tickvals": places,
-        "ticktext": ticks,
-        "showgrid": False,
-        "zeroline": False,
-        "ticks": "outside",
-    }
+        if steps.min() >= CLOSEST * steps.sum():
+            return list(values), axis | {"tickvals": list(values)}
+    places = [float(place) for place in range(len(values))]
+    return places, axis | {"tickvals": places, "range": [-0.5, len(values) - 0.5]}
 
 
 def _arrange(

@@ -26,10 +26,10 @@ def with_gaps(ranking: pd.DataFrame) -> pd.DataFrame:
 
 def _behind(gap: float, low: float, high: float) -> str:
     """
-    >>> _behind(0.0959, -0.0004, 0.19), _behind(0, 0, 0)
-    ('+0.10 (−0.00 to +0.19)', '–')
+    >>> _behind(0.0959, -0.002, 0.19), _behind(0, 0, 0)
+    ('+0.096 (−0.002 to +0.190)', '–')
     """
     if not (size := np.nanmax(np.abs([gap, low, high]))):
         return "–"
-    write = fixed(f"+,.{max(1 - floor(log10(size)), 0)}f")
+    write = fixed(f"+,.{max(2 - floor(log10(size)), 0)}f")
     return write(gap) + ("" if np.isnan(low) else f" ({write(low)} to {write(high)})")

@@ -9,7 +9,6 @@ from babe_sim.report.page import render
 from babe_sim.report.pages.ranking import ranking_columns, with_gaps
 from babe_sim.storage.folder import Content, scenario_record, write_folder
 from babe_sim.studies.grid import described, written
-from babe_sim.studies.ranking import MORE_SEEDS
 from babe_sim.studies.sweep_verdict import along
 from babe_sim.studies.sweeps import Sweep
 
@@ -66,14 +65,17 @@ def sweep_page(found: Sweep) -> str:
 def basis(found: Sweep) -> str:
     """What the verdicts rest on."""
     seeds, units = len(found.seeds), {cell.ranking.unit for cell in found.cells}
+    advice = max(cell.ranking.advice for cell in found.cells)
     if units == {"seed"}:
-        more = "" if all(cell.ranking.is_clear for cell in found.cells) else f" {MORE_SEEDS}"
-        return f"Errors are one day ahead, and paired over {seeds} synthetic markets.{more}"
-    days = "Errors are one day ahead, and paired over the scored days"
-    if "seed" in units:
-        return f"{days} where every seed drew the same sales, and otherwise over the seeds."
-    if seeds > 1:
-        return f"{days}. The {seeds} seeds replay the same sales, so they are averaged, and count once."
-    if found.scenario.truth:
-        return f"{days} of one synthetic market. To see whether the verdict holds in others, raise --count."
-    return f"{days}."
+        over = f"{seeds} synthetic markets."
+    elif "seed" in units:
+        over = "the seeds, or over the scored days where every seed drew the same sales."
+    elif seeds > 1:
+        over = f"the scored days. The {seeds} seeds replay the same sales, so they count once."
+    elif found.scenario.truth:
+        over, advice = "the scored days of one synthetic market.", "To judge over several, raise --count."
+    else:
+        over = "the scored days."
+    if "origin_every" not in found.vary and (every := found.scenario.settings.origin_every) > 1:
+        over += f" Forecasts were made only every {every} days{'' if every % 7 else ', on one weekday'}."
+    return f"Errors are one day ahead, and paired over {over} {advice}".strip()
