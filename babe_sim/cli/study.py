@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder, print_table, progress, say
 from babe_sim.cli.scenario import load_scenario
+from babe_sim.errors import InputError
 
 
 def study(
@@ -18,6 +19,9 @@ def study(
     folds: Annotated[int, Option(metavar="K", help="folds: how many.")] = 5,
     count: Annotated[int, Option(metavar="N", help="history: how many historical models.")] = 1,
     gap: Annotated[int, Option(metavar="DAYS", help="history: the days between their cut-offs.")] = 10,
+    lengths: Annotated[
+        str | None, Option(metavar="DAYS,DAYS", help="length: the days of history to try, beside all of it.")
+    ] = None,
     frozen: Annotated[
         bool, Option("--frozen", help="Let only the adjustments learn from test days.")
     ] = False,
@@ -27,9 +31,10 @@ def study(
 ) -> None:
     """Compare the models on a holdout, on folds, by length of training, or from past cut-offs."""
     from babe_sim.report.columns import amount
-    from babe_sim.report.pages.study import overview, write_study
+    from babe_sim.report.pages.study import overviews, write_study
     from babe_sim.studies import runner
 
+    days = None if lengths is None else _whole_numbers(lengths)
     scenario = load_scenario(context, source)
     say(f"{scenario.title}: {len(scenario.history.series)} series.")
     tables = ["forecasts.parquet", "metrics.csv", "tests.csv"]
@@ -43,6 +48,7 @@ def study(
                 folds=folds,
                 count=count,
                 gap=gap,
+                lengths=days,
                 frozen=frozen,
                 workers=workers,
                 scheduler=scheduler,
@@ -50,7 +56,16 @@ def study(
             )
         write_study(found, folder, csv)
 
-    table = overview(found)
-    heading = f"MAE, last {gap} days" if kind == "history" else "MAE"
-    print_table({heading: table.index, **{model: table[model].map(amount) for model in table}})
-    say(*found.skipped, *found.answers, "", f"Report: {folder / 'report.html'}")
+    for heading, table in overviews(found).items():
+        print_table({heading: table.index, **{model: table[model].map(amount) for model in table}})
+    say(*found.skipped)
+    for each in found.findings:
+        say(each.question, *(f"  {line}" for line in (*each.sentences, each.basis) if line))
+    say("", f"Report: {folder / 'report.html'}")
+
+
+def _whole_numbers(lengths: str) -> list[int]:
+    try:
+        return [int(each) for each in lengths.split(",")]
+    except ValueError:
+        raise InputError(f"--lengths cannot be {lengths!r}. Give days with commas, as in 28,364.") from None

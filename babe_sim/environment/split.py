@@ -19,6 +19,8 @@ class Split:
     origins: Ints
     """The mornings on which agents forecast."""
     horizon: int
+    common_training: Ints | None = None
+    """Stands for `training` in replays that are to differ in nothing but the sales that they learn."""
 
     @classmethod
     def of(cls, training: Ints, scored: Ints, horizon: int) -> Self:
@@ -32,7 +34,9 @@ class Split:
 
     @property
     def training(self) -> Ints:
-        """The days replayed before the first scored one."""
+        """The days that set the scales of drivers and errors: those replayed before the first scored one."""
+        if self.common_training is not None:
+            return self.common_training
         return self.days[: np.argmax(self.days == self.scored[0])]
 
     @property

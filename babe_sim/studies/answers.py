@@ -10,7 +10,9 @@ from babe_sim.models.registry import MODELS, RIVAL, model, unadjusted
 from babe_sim.scoring.losses import loss_series
 from babe_sim.scoring.significance import FEWEST_DAYS
 from babe_sim.studies.comparisons import EffectSize, holm_corrected
-from babe_sim.studies.learning_curve import enough_history
+from babe_sim.studies.learning_curve import FORMS, enough_history
+from babe_sim.studies.plans import CURVE, WHOLE
+from babe_sim.studies.windows import ORIGINS
 
 NETWORK = f"Is the network better than {RIVAL}?"
 ADJUSTMENT = "Does the adjustment help?"
@@ -25,11 +27,11 @@ class Answer(NamedTuple):
 
 
 def answers(
-    losses: pd.DataFrame, splits: pd.DataFrame, models: Sequence[str], frozen: bool
+    losses: pd.DataFrame, splits: pd.DataFrame, models: Sequence[str], frozen: bool, seed: int
 ) -> tuple[Answer, ...]:
     """From the losses at each split's shortest horizon."""
     forward = splits[~splits.trained_on_later_days]
-    history = _history(losses, forward, models, frozen)
+    history = _history(losses, forward, models, seed)
     networks = [name for name in models if unadjusted(name) in models]
     if forward.empty or not networks:
         offered = " or ".join(name for name in MODELS if model(name).is_adjusted)
@@ -62,10 +64,14 @@ def _evidence(losses: pd.DataFrame, forward: pd.DataFrame) -> tuple[pd.DataFrame
     family = set(forward.family)
     if "history" in family:
         return _by_cut_off(losses, forward)
+    if family == {CURVE}:
+        errors = loss_series(losses[losses.split == forward.split.iloc[-1]])
+        return errors, f"From the learning curve’s longest length. Origins: {len(errors)}."
     if "forward" in family:
         names, place = forward.split[forward.family == "forward"].tolist(), "the forward-only folds"
     else:
         # These splits overlap, so one speaks for all: the longest test that has as much training.
+        forward = forward[forward.family != CURVE]
         test_days = (forward.last_test_date - forward.first_test_date).dt.days + 1
         ranked = forward.assign(reach=test_days.where(forward.training_days >= test_days, 0))
         names = [ranked.sort_values(["reach", "training_days"]).split.iloc[-1]]
@@ -97,24 +103,32 @@ def _verdict(effect: EffectSize, network: str, subject: str, rival: str) -> str:
     return f"The data cannot tell for {network}: {size}{effect.caveat}."
 
 
-def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str], frozen: bool) -> Answer:
-    if not forward.family.isin(["learning curve", "test length"]).any():
+def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str], seed: int) -> Answer:
+    if not forward.family.isin(FORMS).any():
         return Answer(HISTORY, ("This study cannot say. The length study can.",))
-    lengths = forward[forward.family == "learning curve"]
-    days = losses.merge(lengths[["split", "training_days"]])
     learners = [name for name in models if not model(name).is_rule and name not in map(unadjusted, models)]
     if not learners:
         return Answer(HISTORY, ("These models only repeat recent days. Add one that learns to --models.",))
-    if len(lengths) < 2 or days.date.nunique() < FEWEST_DAYS:
-        need = f"That takes two lengths of training, and {FEWEST_DAYS} test days with sales."
-        return Answer(HISTORY, (f"The data is too short to tell. {need}",))
-    errors = {name: loss_series(days[days.model == name], by="training_days") for name in learners}
-    learning = (
-        "Only the adjustments learnt during the test."
-        if frozen
-        else "The models kept learning during the test, so a length is the history they had on its first day."
-    )
+    lengths = forward[forward.family == CURVE].sort_values("training_days", kind="stable")
+    origins = losses[losses.split.isin(lengths.split)]
+    if len(lengths) < 2 or origins.empty:
+        need = "That takes two lengths of training, and a week with sales after them."
+        return Answer(HISTORY, (f"The data is too short for a learning curve. {need}",))
+    labels = {
+        name: f"{WHOLE} ({days:,} days or more)" if name == WHOLE else f"{days:,} days"
+        for name, days in zip(lengths.split, lengths.training_days, strict=True)
+    }
+    sentences = [
+        enough_history(name, loss_series(origins[origins.model == name], by="split"), labels, seed)
+        for name in learners
+    ]
+    count, first, last = origins.date.nunique(), origins.date.min(), origins.date.max()
     basis = (
-        f"From the learning curve’s {days.date.nunique():,} test days; other seasons may differ. {learning}"
+        f"From forecasts of the next {origins.horizon.max()} days, each by new models that had learnt only "
+        f"that much history. Origins: {count}, from {first.day} {first:%B %Y} to {last.day} {last:%B %Y}."
     )
-    return Answer(HISTORY, tuple(enough_history(errors)), basis)
+    if count < FEWEST_DAYS:
+        basis += f" An interval needs {FEWEST_DAYS}, so take this as a first hint."
+    elif count < ORIGINS:
+        basis += f" That is fewer than the usual {ORIGINS}, and other seasons may differ."
+    return Answer(HISTORY, tuple(sentences), basis)

@@ -20,6 +20,7 @@ from babe_sim.scoring.significance import (
     loss_differences,
     t_test,
 )
+from babe_sim.studies.plans import CURVE
 
 F_TEST, POOLED, WELCH = "f-test", "pooled-t", "welch-t"
 PLAIN, LONG_RUN = "diebold-mariano", "diebold-mariano-long-run"
@@ -47,9 +48,14 @@ class EffectSize(NamedTuple):
             return cls(np.nan, np.nan, np.nan, np.nan)
         differences = loss_differences(own, rival)
         sizes = np.array([differences.mean(), *long_run_interval(differences)])
+        return cls.in_percent(sizes, rival.mean(), long_run_diebold_mariano(differences).p_value)
+
+    @classmethod
+    def in_percent(cls, sizes: Floats, rival: float, p_value: float) -> Self:
+        """From a mean difference with its two bounds, and the rival's mean loss."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            change, low, high = np.where(sizes == 0, 0, 100 * sizes / rival.mean()).clip(-100).tolist()
-        return cls(change, low, high, long_run_diebold_mariano(differences).p_value)
+            change, low, high = np.where(sizes == 0, 0, 100 * sizes / rival).clip(-100).tolist()
+        return cls(change, low, high, float(p_value))
 
     @property
     def is_clear(self) -> bool:
@@ -97,10 +103,14 @@ def significance_tests(
     losses: pd.DataFrame, splits: pd.DataFrame, compared: Pairs, one_origin: bool
 ) -> pd.DataFrame:
     """A row for each split, horizon, pair of models, loss and test."""
+    # The rows of a learning curve are origins, a week or more apart.
+    apart = {each.split: 7 if each.family == CURVE else 1 for each in splits.itertuples()}
     rows = [
         (split, horizon, *row)
         for (split, horizon), days in losses.groupby(["split", "horizon"], sort=False)
-        for row in _rows(days, compared, overlap=1 if one_origin else int(days.horizon.iloc[0]))
+        for row in _rows(
+            days, compared, overlap=1 if one_origin else -(-days.horizon.iloc[0] // apart[split])
+        )
     ]
     table = pd.DataFrame(rows, columns=[*COLUMNS, *SIZES]).astype({"p_value": float})
     if one_origin:

@@ -16,10 +16,12 @@ from babe_sim.scenario.settings import LONGEST_HORIZON
 
 TEST_MONTHS = (3, 5, 8, 12)
 
-CURVE_LENGTHS = (14, 28, 56, 91, 182, 364, 728, 1456)
-CURVE_TEST_DAYS = 91
-"""Models go on learning during the test, so a longer one would blur how much they had learnt before it."""
+CURVE, LAST_MONTHS = "learning curve", "test length"
+"""The two families of a length study."""
+WHOLE = "all the history"
+"""The last split of the curve."""
 
+FEWEST_TRAINING_DAYS = 14
 MOST_SPLITS = 100
 
 
@@ -68,17 +70,14 @@ def folds(scenario: Scenario, count: int) -> Iterator[Plan]:
         yield Plan(f"forward {before + 1}", "forward", np.concatenate(parts[:before]), parts[before], horizon)
 
 
-def length(scenario: Scenario) -> Iterator[Plan]:
+def last_months(scenario: Scenario) -> Iterator[Plan]:
+    """The thesis's form of a length study. Where even its shortest test outweighs its training, a holdout."""
     end = pd.Timestamp(scenario.history.dates[-1] + DAY)
-    for months in TEST_MONTHS:
-        test_days = (end - (end - pd.DateOffset(months=months))).days
-        yield _last(scenario, f"last {months} months", "test length", test_days)
-    test_days = scenario.settings.test_days or min(CURVE_TEST_DAYS, scenario.test_days)
-    whole = _last(scenario, "", "learning curve", test_days)
-    # A length just short of all there is would say nothing new.
-    shorter = [days for days in CURVE_LENGTHS if days < 0.9 * len(whole.training)]
-    for days in (*shorter, len(whole.training)):
-        yield whole._replace(name=f"{days} training days", training=whole.training[-days:])
+    tests = {months: (end - (end - pd.DateOffset(months=months))).days for months in TEST_MONTHS}
+    for months, test_days in tests.items():
+        yield _last(scenario, f"last {months} months", LAST_MONTHS, test_days)
+    if 2 * min(tests.values()) > len(scenario.history.dates):
+        yield from holdout(scenario)
 
 
 def history(scenario: Scenario, count: int, gap: int) -> Iterator[Plan]:

@@ -1,6 +1,6 @@
 """A study: each split that fits the data goes through the simulation, and the results are plain tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
@@ -20,12 +20,12 @@ from babe_sim.studies import plans
 from babe_sim.studies.answers import Answer, answers
 from babe_sim.studies.comparisons import pairs, significance_tests
 from babe_sim.studies.learning_curve import error_curve
-from babe_sim.studies.plans import Plan
+from babe_sim.studies.length import replay_lengths
+from babe_sim.studies.plans import CURVE, FEWEST_TRAINING_DAYS, Plan
 from babe_sim.studies.references import add_unadjusted
+from babe_sim.studies.windows import Windows
 
 Kind = Literal["holdout", "folds", "length", "history"]
-
-FEWEST_TRAINING_DAYS = 14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,15 +59,17 @@ class Study:
     def losses(self) -> pd.DataFrame:
         """The `losses` summed over the series, by `split, horizon, date, model`, with the unadjusted models.
 
-        A historical model's days each have a horizon of their own, so they are filed under the longest.
+        A historical model's days each have a horizon of their own, so they are filed under the longest. So
+        are those of a learning curve, whose `date` is their origin.
         """
-        parts = []
-        for _, rows in self.forecasts.groupby(["split", "model"], sort=False):
-            if self.kind == "history":
-                rows = rows.assign(horizon=rows.horizon.max())
-            parts.append(
-                losses(add_unadjusted(rows, self.scored_models), ["split", "horizon", "date", "model"])
-            )
+        parts, curve = [], set(self.splits.split[self.splits.family == CURVE])
+        for (split, _), own in self.forecasts.groupby(["split", "model"], sort=False):
+            rows = add_unadjusted(own, self.scored_models)
+            if split in curve:
+                rows["date"] -= pd.to_timedelta(rows.horizon - 1, "D")
+            if split in curve or self.kind == "history":
+                rows["horizon"] = rows.horizon.max()
+            parts.append(losses(rows, ["split", "horizon", "date", "model"]))
         return pd.concat(parts).query("days > 0").reset_index()
 
     @cached_property
@@ -90,8 +92,9 @@ class Study:
     @cached_property
     def findings(self) -> tuple[Answer, ...]:
         """The `answers`, sentence by sentence."""
-        frozen = "network" in self.scenario.settings.freeze
-        return answers(self.nearest_losses, self.splits, self.scored_models, frozen)
+        settings = self.scenario.settings
+        frozen = "network" in settings.freeze
+        return answers(self.nearest_losses, self.splits, self.scored_models, frozen, settings.seed)
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -107,6 +110,7 @@ def study(
     folds: int = 5,
     count: int = 1,
     gap: int = 10,
+    lengths: Sequence[int] | None = None,
     frozen: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
@@ -115,15 +119,16 @@ def study(
 ) -> Study:
     """Run a study. With `frozen`, only the adjustments learn from the test days.
 
-    `random` is for `holdout`, `folds` for `folds`, and `count` and `gap` for `history`. `progress` is told
-    the share of the work that is done. `scheduler` is the address of a Dask cluster to run the splits on.
+    `random` is for `holdout`, `folds` for `folds`, `lengths` for `length`, and `count` and `gap` for
+    `history`. `progress` is told the share of the work that is done. `scheduler` is the address of a Dask
+    cluster to run the splits on.
     """
     scenario.require_answers()
     scenario = scenario.with_forecasters(forecasters)
     planned = {
         "holdout": (plans.random_holdout if random else plans.holdout)(scenario),
         "folds": plans.folds(scenario, folds),
-        "length": plans.length(scenario),
+        "length": plans.last_months(scenario),
         "history": plans.history(scenario, count, gap),
     }
     if kind not in planned:
@@ -142,21 +147,40 @@ def study(
             skipped.append(f"“{plan.name}” was skipped: {reason}")
         else:
             fitting.append(plan)
+    windows = Windows.of(scenario, lengths) if kind == "length" else None
+    if windows:
+        fitting += windows.plans()
+        skipped += windows.skipped
     if not fitting:
         raise InputError(f"{scenario.name}: no split fits the data. {skipped[0]}")
 
-    jobs = [(plan, job) for plan in fitting for job in _jobs(plan.split(), scenario)]
+    replayed = (
+        replay_lengths(scenario, fitting, windows, workers, scheduler, progress)
+        if windows
+        else _replay_each(scenario, fitting, workers, scheduler, progress)
+    )
     ledgers, metrics = [], []
-    for (plan, _), (ledger, table) in zip(
-        jobs, run_jobs(_replay, [job for _, job in jobs], min(workers, len(jobs)), scheduler), strict=True
-    ):
+    for plan, ledger, table in replayed:
         marks = {"split": plan.name, "trained_on_later_days": not plan.split().is_forward}
         ledgers.append(ledger.assign(**marks))
         metrics.append(table.assign(**marks))
-        progress(len(ledgers) / len(jobs))
     splits = pd.DataFrame([_described(plan, scenario) for plan in fitting])
     tables = (pd.concat(parts, ignore_index=True) for parts in (ledgers, metrics))
     return Study(kind, scenario, models, splits, tuple(skipped), *tables)
+
+
+def _replay_each(
+    scenario: Scenario,
+    fitting: Sequence[Plan],
+    workers: int,
+    scheduler: str | None,
+    progress: Callable[[float], object],
+) -> Iterator[tuple[Plan, pd.DataFrame, pd.DataFrame]]:
+    jobs = [(plan, job) for plan in fitting for job in _jobs(plan.split(), scenario)]
+    results = run_jobs(_replay, [job for _, job in jobs], min(workers, len(jobs)), scheduler)
+    for done, ((plan, _), (ledger, table)) in enumerate(zip(jobs, results, strict=True), start=1):
+        yield plan, ledger, table
+        progress(done / len(jobs))
 
 
 def _misfit(plan: Plan, scenario: Scenario) -> str:

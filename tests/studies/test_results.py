@@ -32,7 +32,8 @@ def study_of(shop):
         ledger = pd.concat(ledgers, ignore_index=True)
         described = ["split", "family", "trained_on_later_days", "training_days"]
         splits = ledger[[*described, "first_test_date", "last_test_date"]].drop_duplicates(ignore_index=True)
-        return Study(kind, Scenario.from_frame(shop()), ("classic", "regression"), splits, (), ledger, None)
+        models = ("classic", "regression")
+        return Study(kind, Scenario.from_frame(shop(), models=models), models, splits, (), ledger, None)
 
     return make
 
@@ -106,27 +107,15 @@ def test_one_cut_off_is_too_little_for_a_verdict_however_steady_the_gap(study_of
 
 
 def test_where_the_curve_flattens_that_length_is_enough(study_of):
-    found = study_of("length", *lengths({14: 2 * NOISE[0], 28: 1.5 * NOISE[0], 56: NOISE[0], 99: NOISE[0]}))
-    assert "For classic, 56 days are enough" in found.answers[2]
-    assert "28 days are too few, with 50.0% more error" in found.answers[2]
-    assert "kept learning during the test" in found.answers[2]
-
-
-def test_a_length_that_is_merely_not_shown_to_be_worse_is_not_called_enough(study_of):
-    erratic = NOISE[0] + np.repeat([3, -3, -3, 3], 30)
-    assert (
-        "For classic, the data cannot tell"
-        in study_of("length", *lengths({14: erratic, 99: NOISE[0]})).answers[2]
-    )
-
-
-def test_a_lucky_short_length_is_not_enough_while_a_longer_one_is_worse(study_of):
-    found = study_of("length", *lengths({14: NOISE[0], 28: 1.5 * NOISE[0], 99: NOISE[0]}))
-    assert "For classic, more history still helps at 99 days" in found.answers[2]
+    found = study_of("length", *lengths({14: 2 * NOISE[0], 28: 1.01 * NOISE[0], 99: NOISE[0]}))
+    assert "For classic, more history clearly helps. The best length is 99 days" in found.answers[2]
+    assert "With 14 days it has 100.0% more error" in found.answers[2]
+    assert "28 days are enough" in found.answers[2]
+    assert "For regression, the curve is level" in found.answers[2]
 
 
 def test_the_curve_has_the_error_within_its_band_and_the_adjustments_gain(study_of):
-    ledger = split("14", "learning curve", 0.75 * NOISE[0], NOISE[1], alone=NOISE[0])
+    ledger = split("14", "test length", 0.75 * NOISE[0], NOISE[1], alone=NOISE[0])
     found = study_of("length", ledger)
     point = found.curve.set_index("model").loc["classic"]
     assert point.low < point.mae < point.high

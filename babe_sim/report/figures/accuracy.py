@@ -6,6 +6,7 @@ import pandas as pd
 
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
+from babe_sim.studies.plans import WHOLE
 
 
 def rolling_mae(losses: pd.DataFrame, window: int) -> pd.DataFrame:
@@ -62,7 +63,10 @@ def gain_by_length(curve: pd.DataFrame, lines: Lines) -> Figure:
 
 def _banded(curve: pd.DataFrame, columns: tuple[str, str, str], lines: Lines, y: Axis) -> Figure:
     lengths = sorted(set(curve.training_days.tolist()))
-    x = {"type": "log", "tickvals": lengths, "title": {"text": "training days"}, "showgrid": False}
+    growing = set(curve.training_days[curve.split == WHOLE])
+    names = [f"all ({days}+)" if days in growing else str(days) for days in lengths]
+    x = {"type": "log", "title": {"text": "training days"}, "showgrid": False}
+    x |= {"tickvals": lengths, "ticktext": names}
     traces = list(_bands_and_lines(curve, columns, lines))
     return theme.figure(traces, x, y, height=440, hovermode="x unified", legend=theme.LEGEND_IN_ORDER)
 

@@ -15,6 +15,7 @@ from babe_sim.report.pages.compare import TEST_COLUMNS, significance_tables
 from babe_sim.report.run.series_panels import MOST_SERIES, Panel, fitting
 from babe_sim.scoring.losses import pooled_mae
 from babe_sim.storage.folder import Content, scenario_record, write_folder
+from babe_sim.studies.plans import CURVE
 from babe_sim.studies.runner import Study
 
 LEAD_IN = pd.Timedelta(days=28)
@@ -51,6 +52,16 @@ def overview(study: Study) -> pd.DataFrame:
     return _mae_by_split(study).rename(index=_labels(study))
 
 
+def overviews(study: Study) -> dict[str, pd.DataFrame]:
+    """The `overview` under a short heading. A learning curve looks further ahead, and so has its own."""
+    table, on_curve = overview(study), (study.splits.family == CURVE).to_numpy()
+    if study.kind == "history":
+        return {f"MAE, last {study.losses.horizon.min()} days": table}
+    curve = table[on_curve].rename(index=lambda name: name.replace("training ", "").replace("the ", ""))
+    tables = {"MAE": table[~on_curve], f"MAE over\n{_reach(study)} days, after": curve}
+    return {heading: rows for heading, rows in tables.items() if len(rows)}
+
+
 def study_page(study: Study) -> str:
     """The whole of `report.html`."""
     scenario, lines = study.scenario, model_lines(study.scored_models)
@@ -63,7 +74,9 @@ def study_page(study: Study) -> str:
         study=study,
         lines=lines,
         forward_only=list(study.forward_only),
-        by_split=_split_table(study),
+        by_split=_split_table(study, study.splits.family != CURVE),
+        by_length=_split_table(study, study.splits.family == CURVE),
+        reach=_reach(study),
         folds=_folds(study, lines),
         lengths=_lengths(study, lines),
         by_horizon=_by_horizon(study, lines),
@@ -143,13 +156,20 @@ def _mae_by_split(study: Study) -> pd.DataFrame:
     return mae.reindex(index=study.splits.split, columns=list(study.scored_models))
 
 
-def _split_table(study: Study) -> tuple[pd.DataFrame, dict[str, Column]]:
+def _reach(study: Study) -> int:
+    """The days that a learning curve forecasts from each origin."""
+    return int(study.metrics.horizon.max())
+
+
+def _split_table(study: Study, shown: pd.Series) -> tuple[pd.DataFrame, dict[str, Column]]:
     mae, unit = _mae_by_split(study), study.scenario.settings.data.unit
     # Numbered, since a user's model may have any name.
     frame = pd.DataFrame(mae.to_numpy()).rename(columns=str)
     frame = frame.assign(split=list(_labels(study).values()), training=study.splits.training_days)
     columns = {"split": Column("Split"), "training": Column("Training", "{:,}".format, "days")}
-    return frame, columns | {str(at): Column(name, amount, unit) for at, name in enumerate(mae.columns)}
+    return frame[shown], columns | {
+        str(at): Column(name, amount, unit) for at, name in enumerate(mae.columns)
+    }
 
 
 def _history_panels(study: Study) -> list[Panel]:
