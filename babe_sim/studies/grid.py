@@ -33,7 +33,6 @@ Combination = dict[str, Any]
 @dataclass(frozen=True, eq=False)
 class Grid:
     scenario: Scenario
-    places: dict[str, Place]
     values: dict[str, list[Any]]
     """Of each key but `seed`."""
     seeds: Sequence[int]
@@ -58,7 +57,7 @@ class Grid:
         size = prod(map(len, values.values()))
         COMBINATIONS.check(size, " × ".join(f"{len(each):,} of {key}" for key, each in values.items()))
         REPLAYS.check(size * (len(seeds) or count), f"{size:,} × {len(seeds) or count:,}")
-        return cls(scenario, places, values, list(dict.fromkeys(seeds)) or range(first, first + count))
+        return cls(scenario, values, list(dict.fromkeys(seeds)) or range(first, first + count))
 
     @property
     def combinations(self) -> list[Combination]:
@@ -78,14 +77,17 @@ class Grid:
             yield scenario
 
     def _scenario(self, combination: Combination, seed: int) -> Scenario:
-        keys = self.scenario.settings.model_dump(mode="json")
-        for key, value in combination.items():
-            keys = _with(keys, self.places[key], value)
-        settings = Settings.parse(keys, self.scenario.name)
+        scenario, values = self.scenario, dict(combination)
+        if market := values.pop("data.market", None):  # The other keys apply to the market that it names.
+            scenario = scenario.reloaded(data={"market": market}, seed=seed)
+        keys = scenario.settings.model_dump(mode="json")
+        for key, value in values.items():
+            keys = _with(keys, _place(key, keys), value)
+        settings = Settings.parse(keys, scenario.name)
         # Whole tables, since a plain one changes only the keys that have a value.
-        tables = {str(name): getattr(settings, str(name)) for name, *_ in self.places.values()}
-        scenario = self.scenario.reloaded(**tables | {"seed": seed})
-        if any(getattr(scenario.settings, name) != tables[name] for name in tables.keys() - {"seed"}):
+        tables = {name: getattr(settings, name) for name in (key.partition(".")[0] for key in values)}
+        scenario = scenario.reloaded(**tables, seed=seed)
+        if any(getattr(scenario.settings, name) != tables[name] for name in tables):
             raise InputError(
                 "A sweep cannot unset what the scenario sets there. Leave it out of the scenario."
             )
@@ -129,6 +131,8 @@ def _place(key: str, keys: dict[str, Any]) -> Place:
         place = (*known[table][0], name)
         if "extra_forbidden" not in _faults(_with(keys, place, "")):
             return place
+    if (outer := str(key).partition(".")[0]) == "market" and keys[outer] is None:
+        raise InputError(f"Cannot vary {key}: the scenario has recorded sales. Give one with a [market].")
     for each, (_, value) in known.items():
         number = str(key).removeprefix(f"{each}.").partition(".")[0]
         if isinstance(value, list) and number.isdecimal() and f"{each}.{number}" not in known:
@@ -168,8 +172,11 @@ def _values(key: str, given: Any, place: Place, keys: dict[str, Any]) -> list[An
     for number, each in enumerate(_items(given) if isinstance(given, str) else given, start=1):
         (REPLAYS if key == "seed" else COMBINATIONS).check(number, key)
         readings = [_read(each), _read(each, as_text=True)] if isinstance(given, str) else [_plain(each)]
-        readings += [[reading] for reading in readings]
-        value = next((one for one in readings if not _faults(_with(keys, place, one))), readings[0])
+        value = readings[0]
+        # Only where text or a list is wanted: a count of 0 products must not become one product, "0".
+        if _faults(_with(keys, place, value)) & {"string_type", "tuple_type"}:
+            others = [*readings[1:], *([reading] for reading in readings)]
+            value = next((one for one in others if not _faults(_with(keys, place, one))), value)
         found.setdefault(written(value), value)
     if not found:
         raise InputError(f"{key} has no values. Give some, as in --vary {key}=a,b.")

@@ -46,6 +46,7 @@ def test_values_are_read_as_their_key_takes_them(scenario, key, given, values):
         ({"test_days": [7, 69]}, 1, "too little history"),
         ({"models": "naive,clasic"}, 1, "Did you mean 'classic'"),
         ({"classic": [{}], "classic.bins": [3]}, 1, "classic.bins is a part of classic"),
+        ({"market.noise": [0.1]}, 1, "has recorded sales"),
         ({"seed": [1, 2]}, 2, "Leave out one"),
         ({"seed": [-1]}, 1, "seed cannot be -1"),
         ({"horizon": ""}, 1, "has no values"),

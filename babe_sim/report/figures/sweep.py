@@ -115,7 +115,8 @@ def _arrange(
         (row, column), suffix = divmod(number, columns), _suffix(number + 1)
         left, right = column / columns + 0.01, (column + 1) / columns - 0.01
         top, bottom = (1 - (row * pitch + heading + down) / height for down in (0, panel))
-        name = {"text": theme.literal(key) if number + columns >= len(panels) else "", "standoff": 8}
+        is_named = row == rows - 1 and (columns <= 2 or not column)  # Long keys would run into each other.
+        name = {"text": theme.literal(key) if is_named else "", "standoff": 8}
         layout[f"xaxis{suffix}"] = x | {"domain": [left, right], "anchor": f"y{suffix}", "title": name}
         layout[f"yaxis{suffix}"] = y | {
             "domain": [max(bottom, 0), top],
