@@ -31,7 +31,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command(cls=ScenarioCommand)(run)
 app.command(cls=ScenarioCommand)(forecast)
 app.command(cls=ScenarioCommand)(explain)
-app.command(cls=ScenarioCommand.without("horizon", "origin_every"))(serve)
+app.command(cls=ScenarioCommand.without("horizon", "origin_every", "quantiles"))(serve)
 app.command(cls=ScenarioCommand)(check)
 app.command(cls=ScenarioCommand)(study)
 app.command(cls=ScenarioCommand)(replicate)
@@ -42,10 +42,10 @@ app.command()(tree)
 app.command()(rules)
 app.command(
     cls=ScenarioCommand.without(
-        "test_days", "horizon", "origin_every", "models", "categories", "driver_files", "country"
+        "test_days", "horizon", "origin_every", "quantiles", "models", "categories", "driver_files", "country"
     )
 )(clusters)
-app.command(cls=ScenarioCommand.without("horizon", "origin_every", "models"))(export)
+app.command(cls=ScenarioCommand.without("horizon", "origin_every", "quantiles", "models"))(export)
 
 
 @app.callback()
