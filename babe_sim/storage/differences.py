@@ -19,8 +19,8 @@ AHEAD = ", as known ahead,"
 def settings_difference(saved: Settings, given: Settings) -> str:
     if saved.data.market and given.market:
         return (
-            f"an earlier release drew its sales of {saved.data.market}, and this one draws others. "
-            "The folder itself still serves forecast, explain, export and compare."
+            f"babe-sim was upgraded, and now draws other sales for {saved.data.market} "
+            "(the folder itself still serves forecast, explain, export and compare)."
         )
     before, after = (_flat(each.model_dump(mode="json", exclude=FREE)) for each in (saved, given))
     for key in before | after:

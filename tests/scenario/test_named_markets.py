@@ -85,7 +85,7 @@ def test_sales_that_an_earlier_release_drew_answer_to_interventions_but_cannot_b
     sold = stored.with_interventions_applied().history.sales[row]
     assert sold.tolist() == np.where(is_tired, round(1000 * np.exp(0.05 - 0.5)), 1000).tolist()
     assert stored.changed(interventions=[]).is_synthetic
-    assert "an earlier release drew its sales" in settings_difference(stored.settings, scenario.settings)
+    assert "now draws other sales" in settings_difference(stored.settings, scenario.settings)
 
 
 def test_a_suggested_key_of_a_written_scenario_works_beside_interventions(tmp_path):

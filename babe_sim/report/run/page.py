@@ -16,6 +16,7 @@ from babe_sim.report.run.accuracy import accuracy_section
 from babe_sim.report.run.exceptions import exceptions_section
 from babe_sim.report.run.laboratory import laboratory
 from babe_sim.report.run.series_panels import series_accuracy, series_panels
+from babe_sim.report.run.truth import truth_section
 from babe_sim.report.run.verdict import verdict
 from babe_sim.scoring.losses import scored_rows
 from babe_sim.simulation.results import Results
@@ -44,6 +45,7 @@ def run_page(results: Results) -> str:
         toolkit=[
             section(results) for section in (tree_section, rules_section, clusters_section, growth_section)
         ],
+        against_truth=truth_section(results),
         most_drivers=MOST_DRIVERS,
         **_series(results),
         **laboratory(results),
