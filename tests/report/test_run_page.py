@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from babe_sim import Scenario, Simulation
-from babe_sim.environment.market import Truth
 from babe_sim.report.figures.accuracy import rolling_mae
 from babe_sim.report.figures.drivers import ranks_over_time
 from babe_sim.report.figures.network import network_graph
@@ -165,15 +164,16 @@ def test_a_model_without_quantiles_is_drawn_without_an_interval():
 
 
 def test_synthetic_data_is_called_so_on_every_figure_and_has_a_noise_floor():
-    frame = shop()
-    expected = frame[["date", "product"]].assign(branch="all", median=frame.sales + 3.0)
-    slopes = pd.DataFrame({"product": ["bread", "milk"], "driver": "heat", "effect": [np.log(1.5) / 10, 0]})
-    scenario = replace(plain().scenario, truth=Truth(slopes, (), ("heat",), expected))
-    effects = plain().effects.assign(before=15.0, after=25.0)
-    page = without_scripts(replace(plain(), scenario=scenario, effects=effects))
+    heat = {"mean": 20, "effect": [np.log(1.5) / 10, 0]}
+    market = {"days": 40, "products": ["bread", "milk"], "noise": 0, "drivers": {"heat": heat}}
+    results = Simulation(Scenario.from_market(market, test_days=10)).run()
+    ledger = results.forecasts.assign(actual=results.forecasts.actual + 3)
+    effects = results.effects.assign(before=15.0, after=25.0)
+    page = without_scripts(replace(results, forecasts=ledger, effects=effects))
     assert all("synthetic" in caption for caption in re.findall("<figcaption>(.*?)</figcaption>", page))
     assert traces(page, "noise floor")[0]["y"] == [3] * 10
     assert [trace["y"][-1] for trace in traces(page, "true effect")] == [50, 0]
+    assert '<a href="#truth">' in page
 
 
 def test_every_receipt_adds_up_to_the_forecast_of_dynamic_even_when_classic_leads():
