@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from babe_sim import Forecast, Scenario, Simulation, flattery, recovery
+from babe_sim import Forecast, Scenario, Setup, Simulation, flattery, recovery
 from babe_sim.models.baselines.naive import Naive
 from babe_sim.report.run.page import run_page
 from babe_sim.report.run.series_panels import true_slopes
@@ -28,7 +28,7 @@ def test_the_model_with_the_least_error_ranks_first_and_each_has_its_excess_over
             pass
 
     settings = {"models": [], "test_days": 42, "interventions": [VAN]}
-    makers = {"sixty": Sixty, "yesterday": lambda: Naive(None)}
+    makers = {"sixty": Sixty, "yesterday": lambda: Naive(Setup((), (), horizon=1))}
     results = Simulation(Scenario.from_frame(shop().assign(sales=100), **settings), makers).run()
     table = recovery(results)
     # From 100 to 20: one misses by 80 once, and the other by 40 on each of the 21 days, as it did before.
