@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 LOWEST ?= .venv-lowest
+RIVALS ?= .venv-rivals
 
-.PHONY: run test test-lowest check install
+.PHONY: run test test-lowest test-rivals check install
 .DEFAULT_GOAL := run
 
 # Two test processes fill two cores already, and idle BLAS threads would spin beside them.
-test test-lowest: export OPENBLAS_NUM_THREADS = 1
+test test-lowest test-rivals: export OPENBLAS_NUM_THREADS = 1
 
 run: $(INSTALLED)
 	$(BIN)/babe-sim run yaz
@@ -18,6 +19,10 @@ test: $(INSTALLED)
 # Needs the oldest supported Python, as the oldest libraries have no wheels for later ones.
 test-lowest: $(LOWEST)/installed
 	$(LOWEST)/bin/pytest -q --numprocesses 2 --dist worksteal
+
+# In an environment of its own, as statsforecast needs pandas 2 and torch is large. It downloads Chronos-2.
+test-rivals: $(RIVALS)/installed
+	$(RIVALS)/bin/pytest -q --numprocesses 2 --dist worksteal tests/models/test_rivals.py
 
 check: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -38,4 +43,9 @@ $(LOWEST)/installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
 	grep -oE '[A-Za-z0-9._-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > $(LOWEST)/bounds.txt
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/bounds.txt --editable ".[dev]"
+	touch $@
+
+$(RIVALS)/installed: pyproject.toml
+	$(PYTHON) -m venv $(RIVALS)
+	$(RIVALS)/bin/pip install --quiet --editable ".[dev,autoets,chronos-2]"
 	touch $@

@@ -11,6 +11,9 @@ from babe_sim.models.baselines.regression import Regression
 from babe_sim.models.classic.forecaster import Classic
 from babe_sim.models.dynamic.forecaster import Dynamic
 from babe_sim.models.protocol import HasEffects, HasGraph, HasReceipts, Rounds
+from babe_sim.models.rivals.boosting import LightGBM
+from babe_sim.models.rivals.chronos import Chronos
+from babe_sim.models.rivals.ets import AutoETS
 
 Ability = Literal["explains", "has_receipts", "has_effects", "has_graph"]
 
@@ -97,6 +100,16 @@ MODELS = {
         SeasonalNaive, "#cc79a7", "is “same weekday last week”", is_baseline=True, is_rule=True
     ),
     "naive": Model(Naive, "#8c8c8c", "repeats the last day’s sales", is_baseline=True, is_rule=True),
+    "lightgbm": Model(
+        LightGBM,
+        is_panel=True,
+        spans_all=True,
+        forward_only=True,
+        table="lightgbm",
+        requires="lightgbm",
+    ),
+    "autoets": Model(AutoETS, forward_only=True, requires="statsforecast"),
+    "chronos-2": Model(Chronos, is_panel=True, forward_only=True, table="chronos", requires="chronos"),
 }
 """The colours are Okabe and Ito's, made for colour-blind readers."""
 

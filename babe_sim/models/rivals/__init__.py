@@ -1,1 +1,1 @@
-"""Other libraries' forecasters, inside the replay. Each needs an extra of its name."""
+"""Other libraries' forecasters, as models of a replay. Each needs the extra that has its name."""
