@@ -83,8 +83,9 @@ def test_further_levels_get_the_quantiles_of_the_noise(name):
     sales = 100 + np.random.default_rng(0).normal(0, 10, 300)
     few_trees = LightGBMSettings(trees=10) if name == "lightgbm" else None  # There is only noise to fit.
     answer = Bench(name, 1, few_trees, levels=levels).teach(sales).ask(300, np.zeros(7))
-    assert answer.quantiles.reshape(7, -1).mean(axis=0) == pytest.approx(norm.ppf(levels, 100, 10), abs=4)
-    assert answer.mean.mean() == pytest.approx(100, abs=3)
+    errors = (answer.quantiles - answer.forecast[..., None]).reshape(7, -1).mean(axis=0)
+    assert errors == pytest.approx(norm.ppf(levels, scale=10), abs=3)
+    assert answer.mean == pytest.approx(answer.forecast, abs=2)
 
 
 @rivals("lightgbm", "chronos-2")
