@@ -7,7 +7,9 @@ from typing import Annotated
 import pandas as pd
 from typer import Argument, BadParameter, Option, Typer
 
-from benchmarks.accuracy import FORECASTERS, accuracy
+from babe_sim.errors import InputError
+from babe_sim.models.own import models_named
+from benchmarks.accuracy import DIRECT, FORECASTERS, accuracy
 from benchmarks.cost import beside_peers, by_size, by_workers
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -16,17 +18,24 @@ app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable
 @app.command("accuracy")
 def accuracy_command(
     folder: Annotated[Path, Argument(exists=True, file_okay=False)],
-    only: Annotated[str, Option(help="Forecasters, with commas between.")] = ",".join(FORECASTERS),
+    only: Annotated[str, Option(help="babe-sim's models or SNARIMAX, with commas between.")] = ",".join(
+        FORECASTERS
+    ),
+    weekly: Annotated[bool, Option("--weekly", help="Forecast only from the 52 weekly origins.")] = False,
+    keep: Annotated[Path | None, Option(file_okay=False, help="A folder to keep the runs in.")] = None,
 ) -> None:
     """Score the forecasters on each CSV or Parquet file in a folder."""
     files = sorted(file for file in folder.iterdir() if file.suffix in (".csv", ".parquet"))
     if not files:
         raise BadParameter(f"{folder} holds no CSV or Parquet file.")
-    forecasters = only.split(",")
-    if not set(forecasters) <= set(FORECASTERS):
-        raise BadParameter(f"--only chooses from {', '.join(FORECASTERS)}.")
+    forecasters = []
+    try:
+        for name in only.split(","):
+            forecasters += [DIRECT] if name.upper() == DIRECT else models_named([name], {})
+    except InputError as error:
+        raise BadParameter(str(error), param_hint="--only") from None
     with TemporaryDirectory() as scratch:
-        _show(accuracy(files, forecasters, Path(scratch)))
+        _show(accuracy(files, forecasters, keep or Path(scratch), weekly))
 
 
 @app.command("cost")

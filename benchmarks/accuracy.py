@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -10,17 +11,23 @@ from benchmarks import peer, product
 from benchmarks.scores import score
 from benchmarks.task import Task, read_table
 
-FORECASTERS = [*product.MODELS, *peer.PEERS]
+DIRECT = "SNARIMAX"
+"""The one forecaster that is no model of babe-sim's."""
+FORECASTERS = ["dynamic", "classic", "lightgbm", "autoets", DIRECT]
 SCORES = ["day", "week", "pinball", "coverage", "inside"]
 
 
-def accuracy(files: list[Path], forecasters: list[str], scratch: Path) -> pd.DataFrame:
+def accuracy(files: list[Path], forecasters: list[str], folder: Path, weekly: bool = False) -> pd.DataFrame:
     """A row for each forecaster and task, and one for each forecaster over all tasks."""
     tables = {}
     for name in forecasters:
-        if name in product.MODELS:
-            product.warm_up(scratch, name)
-        table = pd.DataFrame([_replay(name, file, scratch) for file in files], [file.stem for file in files])
+        rows = []
+        with TemporaryDirectory() as scratch:
+            if name != DIRECT:
+                product.warm_up(Path(scratch), name)
+            for file in files:
+                rows.append(_replay(name, file, Path(scratch) if name == DIRECT else folder / name, weekly))
+        table = pd.DataFrame(rows, [file.stem for file in files])
         tables[name] = pd.concat([table, pd.DataFrame([overall(table)], ["all"])])
     return pd.concat(tables, names=["forecaster", "task"])
 
@@ -34,13 +41,13 @@ def overall(tasks: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _replay(name: str, file: Path, scratch: Path) -> dict[str, float]:
+def _replay(name: str, file: Path, folder: Path, weekly: bool) -> dict[str, float]:
     task = Task.of(read_table(file))
-    if name in product.MODELS:
-        cost = product.run(file, scratch / "run", name)
-        forecasts = product.read_forecasts(task, scratch / "run", name)
+    if name == DIRECT:
+        forecasts, _, cost = peer.run(name, "replay", file, folder)
     else:
-        forecasts, _, cost = peer.run(name, "replay", file, scratch)
+        cost = product.run(file, folder / file.stem, name, every=7 if weekly else 1)
+        forecasts = product.read_forecasts(task, folder / file.stem, name, weekly)
     scores = dict.fromkeys(SCORES, np.nan) | score(task, forecasts)
     print(f"{name} on {file.stem}: day {scores['day']:.3f}, week {scores['week']:.3f}", file=sys.stderr)
     return scores | {"CPU s": cost.cpu_seconds, "peak MB": cost.peak_mb}

@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.measure import Cost, measure
 from benchmarks.task import Task, read_table
 
-PEERS = {"AutoETS": "ets", "LightGBM": "boosting", "SNARIMAX": "snarimax"}
+PEERS = {"AutoETS": "ets", "SNARIMAX": "snarimax"}
 
 
 def run(peer: str, job: str, file: Path, folder: Path) -> tuple[Any, float, Cost]:

@@ -15,7 +15,8 @@ WEEKLY_HORIZONS = np.arange(TEST_DAYS) % 7 + 1
 class Forecasts:
     """Arrays by scored day and series. `quantiles` go with `week`, and have a last axis for LEVELS."""
 
-    day: Floats
+    day: Floats | None
+    """None if forecasts were made only once a week."""
     week: Floats
     quantiles: Floats | None = None
 
@@ -33,7 +34,8 @@ def score(task: Task, forecasts: Forecasts) -> dict[str, float]:
             raise ValueError("A scored day has no forecast.")
         return float((np.ma.array(loss, mask=~scored).mean(axis=0) / scale).mean())
 
-    scores = {"day": relative(abs(actual - forecasts.day)), "week": relative(abs(actual - forecasts.week))}
+    points = {"day": forecasts.day, "week": forecasts.week}
+    scores = {name: relative(abs(actual - each)) for name, each in points.items() if each is not None}
     if forecasts.quantiles is None:
         return scores
     miss = actual[..., None] - forecasts.quantiles

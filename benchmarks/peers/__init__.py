@@ -1,1 +1,1 @@
-"""The other forecasters. Each module has `replay(task)`, and needs the `bench` extra."""
+"""Other libraries, called directly. They need the `bench` extra."""

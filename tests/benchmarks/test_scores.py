@@ -41,6 +41,11 @@ def test_a_wrong_forecast_on_a_closed_day_costs_nothing():
     assert score(task, Forecasts(forecasts, forecasts)) == {"day": 0, "week": 0}
 
 
+def test_weekly_forecasts_get_no_score_for_the_day():
+    task = Task.of(rising(1))
+    assert score(task, Forecasts(None, actuals(task) + 7)) == {"week": 1}
+
+
 def test_a_missing_forecast_on_a_scored_day_is_refused():
     task = Task.of(rising(1))
     forecasts = actuals(task).copy()
