@@ -28,7 +28,7 @@ def accuracy_command(
     files = sorted(file for file in folder.iterdir() if file.suffix in (".csv", ".parquet"))
     if not files:
         raise BadParameter(f"{folder} holds no CSV or Parquet file.")
-    forecasters = []
+    forecasters: list[str] = []
     try:
         for name in only.split(","):
             forecasters += [DIRECT] if name.upper() == DIRECT else models_named([name], {})
