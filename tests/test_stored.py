@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 
 from babe_sim import InputError, Scenario
 from babe_sim.cli.app import app
-from babe_sim.models.dynamic import adjustment
+from babe_sim.models.dynamic import features
 from babe_sim.simulation.model import ForecastModel
 from babe_sim.storage.archive import FORMAT_VERSION
 from babe_sim.storage.checkpoint import Checkpoint
@@ -42,7 +42,7 @@ def days_lived(monkeypatch):
 
 
 def test_stored_forecasts_stay_as_issued_however_the_models_change(stored_run, tmp_path, monkeypatch):
-    monkeypatch.setattr(adjustment, "PENALTY", 30)
+    monkeypatch.setattr(features, "LEVEL_RATE", 0.5)
     run("run", SCENARIO, "--out", tmp_path / "fresh")
     run("run", SCENARIO, "--resume", stored_run, "--out", tmp_path / "resumed")
     run("run", SCENARIO, "--resume", tmp_path / "resumed", "--out", tmp_path / "again")
@@ -88,3 +88,14 @@ def test_a_version_1_checkpoint_relearns_other_drivers_but_refuses_other_sales(t
     assert "reads differently" in adopted(sales.assign(promotion=1 - sales.promotion)).history.notes[-1]
     with pytest.raises(InputError, match="was 30, and is now 31"):
         adopted(sales.assign(sales=sales.sales + 1))
+
+
+def test_a_market_that_an_earlier_release_drew_is_resumed_on_its_own_sales(tmp_path):
+    run("run", STORED / "market-1.toml", "--resume", STORED / "market-4", "--out", tmp_path)
+    stored, resumed = (
+        pd.read_parquet(each / "forecasts.parquet") for each in (STORED / "market-4", tmp_path)
+    )
+    assert (len(stored), len(stored.merge(resumed)), len(resumed)) == (18 * 2, 18 * 2, 18 * 5)
+    # The rule repeats the day before, so the first new forecasts are the last stored sales.
+    last, following = stored[stored.date == "2025-01-28"], resumed[resumed.date == "2025-01-29"]
+    assert following.forecast.tolist() == last.actual.tolist()

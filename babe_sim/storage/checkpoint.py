@@ -16,6 +16,7 @@ from babe_sim.data.history import History, Series
 from babe_sim.environment.truth import Truth
 from babe_sim.errors import InputError
 from babe_sim.models.state import State
+from babe_sim.scenario.loading import built_in_market
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Coming
 from babe_sim.storage.archive import FORMAT_VERSION, SavedPool
@@ -120,6 +121,7 @@ class Checkpoint:
 
     def _adopted(self, scenario: Scenario, stage: Path) -> Scenario:
         known, news, lived, open_from = set[Series](), [], 0, 0
+        scenario = self._with_stored_draws(scenario, stage)
         for saved in self._pools(stage):
             scenario = scenario if known else scenario.scored_from(saved.scenario.first_scored)
             differences = saved.differences(scenario)
@@ -144,6 +146,20 @@ class Checkpoint:
             news = [f"{reason} Stored forecasts stay as they were issued."]
         notes += [f"The agents relearn from the first day, because {each}" for each in news[:1]]
         return replace(scenario, history=replace(history, notes=(*history.notes, *notes)), as_read=None)
+
+    def _with_stored_draws(self, scenario: Scenario, stage: Path) -> Scenario:
+        """A market that an earlier release drew goes on with the sales that are stored, as recorded ones."""
+        saved = next(self._pools(stage)).scenario
+        if not (named := saved.settings.data.market) or scenario.settings.market != built_in_market(named):
+            return scenario
+        note = (
+            f"This run goes on with the sales that an earlier release drew for {named}, without their truth."
+        )
+        history = replace(
+            History.joined([each.scenario.history for each in self._pools(stage)]), notes=(note,)
+        )
+        settings = scenario.settings.model_copy(update={"market": None, "data": saved.settings.data})
+        return replace(scenario, settings=settings, history=history, truth=None, as_read=None)
 
     def _pools(self, stage: Path) -> "Iterator[SavedPool]":
         return map(SavedPool, takewhile(Path.is_file, (stage / file_name(pool) for pool in count())))

@@ -17,11 +17,6 @@ AHEAD = ", as known ahead,"
 
 
 def settings_difference(saved: Settings, given: Settings) -> str:
-    if saved.data.market and given.market:
-        return (
-            f"babe-sim was upgraded, and now draws other sales for {saved.data.market} "
-            "(the folder itself still serves forecast, explain, export and compare)."
-        )
     before, after = (_flat(each.model_dump(mode="json", exclude=FREE)) for each in (saved, given))
     for key in before | after:
         # A market may go on for more days, as a file may.

@@ -6,7 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from babe_sim.dashboard.app import server
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 WITHOUT_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 """Emulating one is slow, and no page uses WebGL."""
 

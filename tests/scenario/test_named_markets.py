@@ -7,7 +7,6 @@ from babe_sim import InputError, Scenario
 from babe_sim.cli.app import app
 from babe_sim.scenario.template import write_scenario
 from babe_sim.storage.checkpoint import Checkpoint
-from babe_sim.storage.differences import settings_difference
 
 MARKET = "[market]\ndays = 40\nnoise = 0.3\n[market.drivers.offer]\nchance = 0.5\neffect = 0.4\n"
 
@@ -75,7 +74,7 @@ def test_a_checkpoint_holds_its_market_and_resumes_with_more_days_only(files, tm
         checkpoint.adopt(scenario.reloaded(market={"drivers": {"offer": {"effect": 0.2}}}))
 
 
-def test_sales_that_an_earlier_release_drew_answer_to_interventions_but_cannot_be_resumed():
+def test_sales_that_an_earlier_release_drew_answer_to_interventions():
     scenario = Scenario.load("tired-promotion")
     keys = scenario.settings.model_dump(exclude={"market"}) | {"data": {"market": "meatpackers"}}
     history = replace(scenario.history, sales=np.full_like(scenario.history.sales, 1000))
@@ -85,7 +84,6 @@ def test_sales_that_an_earlier_release_drew_answer_to_interventions_but_cannot_b
     sold = stored.with_interventions_applied().history.sales[row]
     assert sold.tolist() == np.where(is_tired, round(1000 * np.exp(0.05 - 0.5)), 1000).tolist()
     assert stored.changed(interventions=[]).is_synthetic
-    assert "now draws other sales" in settings_difference(stored.settings, scenario.settings)
 
 
 def test_a_suggested_key_of_a_written_scenario_works_beside_interventions(tmp_path):
