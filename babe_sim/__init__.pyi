@@ -31,10 +31,12 @@ from babe_sim.report.run.folder import write_run as write_run
 from babe_sim.scenario.scenario import Scenario as Scenario
 from babe_sim.simulation.simulation import Simulation as Simulation
 from babe_sim.studies.contract import check_forecaster as check_forecaster
+from babe_sim.studies.cross_validation import cross_validation as cross_validation
 from babe_sim.studies.recovery import recovery as recovery
 from babe_sim.studies.references import flattery as flattery
 from babe_sim.studies.references import weather_flattery as weather_flattery
 from babe_sim.studies.replications import replicate as replicate
 from babe_sim.studies.runner import study as study
 from babe_sim.studies.sweeps import sweep as sweep
+from babe_sim.studies.truth_scores import score_against_truth as score_against_truth
 from babe_sim.studies.two_runs import compare as compare

@@ -16,13 +16,15 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page, shop, tmp_path, monkeypatch):
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page, shop, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shop(days=140).to_csv("sales.csv", index=False)
     text, names = page.read_text(encoding="utf-8"), {}
     for language, example in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if language == "python":
             exec(example, names)
+        elif language == "output":
+            assert " ".join(example.split()) in " ".join(capsys.readouterr().out.split())
         elif language == "toml":
             Path("example.toml").write_text(example)
             assert Scenario.load("example.toml").history.series

@@ -10,8 +10,8 @@ from babe_sim.data.drivers.public_holidays import is_holiday_driver
 from babe_sim.data.history import UNNAMED, History
 from babe_sim.scenario.settings import Settings
 
-FREE = {"title", "description", "credit", "format_version", "attributes", "data"}
-"""These change no forecast, except through the history, which is compared for itself."""
+FREE = {"title", "description", "credit", "format_version", "attributes", "data", "quantiles"}
+"""These change nothing that is learnt, except through the history, which is compared for itself."""
 
 AHEAD = ", as known ahead,"
 
