@@ -18,13 +18,13 @@ WEEK, YEAR = 7, 364
 ORIGINS = 26
 """At least this many, if there are as many weeks to test."""
 
-LEAD_IN = 112
+LEAD_IN = 126
 """The origins span a year if that leaves this many days before them, and otherwise half of the data."""
 
-LENGTHS = (14, 28, 56, 98, 182, 364, 728, 1456, 2912)
+LENGTHS = (14, 28, 56, 112, 224, 364, 728, 1456, 2912)
 """Whole fortnights, as the origins are apart, so that the windows of several origins begin on one day."""
 
-CHEAP_DAYS = 182
+CHEAP_DAYS = 112
 """The longest length is learnt afresh for every origin, and so takes most of the time. One above this is
 tried unasked only where the whole history is twice as long, since that stands in for it otherwise."""
 

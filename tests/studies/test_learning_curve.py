@@ -42,9 +42,9 @@ def daily(sales):
     ("days", "origins", "step", "lengths"),
     [
         (50, 3, 7, (14,)),
-        (365, 26, 7, (14, 28, 56, 98)),
-        (730, 26, 14, (14, 28, 56, 98, 182)),
-        (1900, 26, 14, (14, 28, 56, 98, 182, 364, 728)),
+        (365, 26, 7, (14, 28, 56, 112)),
+        (730, 26, 14, (14, 28, 56, 112)),
+        (1900, 26, 14, (14, 28, 56, 112, 224, 364, 728)),
     ],
 )
 def test_origins_reach_the_last_week_and_longer_files_get_longer_lengths(days, origins, step, lengths):
@@ -55,7 +55,7 @@ def test_origins_reach_the_last_week_and_longer_files_get_longer_lengths(days, o
 
 def test_each_forecast_has_learnt_just_its_window_of_reported_days_at_the_same_origins():
     late = {"late_days": 3}
-    found = of_mean(daily(np.arange(480.0)), [14, 28], frozen=True, knowledge=late, origin_every=5)
+    found = of_mean(daily(np.arange(500.0)), [14, 28], frozen=True, knowledge=late, origin_every=5)
     rows = curve_rows(found)
     last_known = (rows.origin - pd.Timestamp("2020-01-01")).dt.days - 4
     days = rows.split.map({"14 training days": 14, "28 training days": 28}).fillna(last_known + 1)
