@@ -161,9 +161,17 @@ def _leading(run: StoredRun, extent: Extent) -> str:
 
 def _differences(a: StoredRun, b: StoredRun) -> pd.DataFrame:
     first, second = a.settings, b.settings
+    if not all(run.record["scenario"].get("market") for run in (a, b)):
+        first, second = map(_market_folded, (first, second))
     names = [name for name in first | second if first.get(name) != second.get(name)]
     rows = [(name, _written(first.get(name)), _written(second.get(name))) for name in names]
     return pd.DataFrame(rows, columns=["setting", "a", "b"])
+
+
+def _market_folded(settings: dict[str, Any]) -> dict[str, Any]:
+    """With one entry in place of a market's many keys."""
+    kept = {name: value for name, value in settings.items() if not name.startswith("market.")}
+    return kept | ({"market": "declared"} if len(kept) < len(settings) else {})
 
 
 def _written(value: object) -> str:
