@@ -29,6 +29,12 @@ def survivors_frozen():
     gc.freeze()
 
 
+@pytest.fixture(autouse=True)
+def no_trial_of_sharing(monkeypatch):
+    """Each would start a process. The tests of that trial undo this."""
+    monkeypatch.setattr("babe_sim.execution.sharing.run_apart", lambda work, job: [])
+
+
 @pytest.fixture
 def no_run_page(monkeypatch):
     """A run's page takes longer than the small runs of tests that never read it."""

@@ -35,7 +35,7 @@ def forecast(
 
     say(headline(prospect))
     if len(table := named(prospect.table)) <= MOST_ROWS:
-        interval = table.q10.map(amount) + " to " + table.q90.map(amount)
+        interval = (table.q10.map(amount) + " to " + table.q90.map(amount)).where(table.q10.notna(), "–")
         print_table(
             {
                 "series": table.series.mask(table.series.duplicated(), ""),

@@ -58,6 +58,7 @@ def run(
                 checkpoint = None
         scored, stop = scenario.history.dates[scenario.split().scored], scenario.days_until(until)
         say(f"{scenario.title}: {len(scenario.history.series)} series, scored {scored[0]} to {scored[-1]}.")
+        say(*scenario.freezing_notes())
         try:
             with progress("Replaying") as show:
                 parts = replay_pools(

@@ -74,12 +74,8 @@ def panels(
 
 def _headline(today: pd.DataFrame, lead: str, unit: str) -> str:
     for row in today[today.model == lead].itertuples():
-        forecast, low, high = (quantity(each) for each in (row.forecast, row.q10, row.q90))
-        return (
-            f"{lead} forecasts {forecast} {unit} (80% interval: {low} to {high})"
-            if row.open
-            else "Closed today"
-        )
+        interval = f" (80% interval: {quantity(row.q10)} to {quantity(row.q90)})" if pd.notna(row.q10) else ""
+        return f"{lead} forecasts {quantity(row.forecast)} {unit}{interval}" if row.open else "Closed today"
     return "No forecast today"
 
 

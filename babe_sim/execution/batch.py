@@ -11,6 +11,7 @@ from functools import cache
 from itertools import repeat
 from pathlib import Path
 
+from babe_sim.execution.sharing import require_unshared
 from babe_sim.execution.workers import run_jobs
 from babe_sim.models.state import State
 from babe_sim.scenario.scenario import Scenario
@@ -18,9 +19,9 @@ from babe_sim.scenario.template import relative_path
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.simulation import Coming, Simulation
 from babe_sim.storage import checkpoint
-from babe_sim.storage.archive import pack, packed
 from babe_sim.storage.checkpoint import Checkpoint, saved_pools
 from babe_sim.storage.differences import days_with_sales
+from babe_sim.storage.saving import pool_content
 
 SAVE_SECONDS = 30
 """A pool that takes longer is saved on the way, this often."""
@@ -47,6 +48,8 @@ def replay_pools(
     # A forecast from the run folder reads the driver files again, wherever it is started.
     home = Path(relative_path(scenario.folder.resolve(), folder))
     count = len(scenario.shards)
+    if count > 1 or scenario.settings.knowledge.is_limited:
+        require_unshared(scenario)
     workers = min(workers, count)
     alone = workers == 1 and scheduler is None
     carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)
@@ -109,8 +112,6 @@ def _replay(
     _spare_the_libraries()
     gc.collect()  # Agents and their model refer to each other, so the pool before would linger.
     simulation = Simulation(part)
-    if any(model.is_own for model in part.models.values()):
-        pack(simulation.model.forecasters.save())  # One that cannot be saved is refused before the work.
     if state:
         simulation.model.load(state)
     elif issued:
@@ -119,14 +120,14 @@ def _replay(
     saved = None
 
     def content() -> bytes:
-        return saved or packed(part, all_series, simulation.model.save())
+        return saved or pool_content(simulation, all_series, is_tried=False)
 
     def report(_: float) -> None:
         if after_day:
             after_day(simulation.elapsed / stop, content)
 
     simulation.model.advance_to(max(settled, min(simulation.elapsed, stop)), report)
-    saved = content()
+    saved = pool_content(simulation, all_series, is_tried=True)
     simulation.model.advance_to(stop, report)
     return simulation.results(), saved
 

@@ -44,6 +44,10 @@ def open_cluster(address: str) -> Iterator[Executor]:
         try:
             _check_workers(client, address)
             yield Executor(submit, capacity=lambda: JOBS_PER_WORKER * max(len(client.nthreads()), 1))
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"A worker at {address} lacks the module {error.name}. Install it there."
+            ) from None
         except KilledWorker:
             raise WorkersLost(
                 f"One job lost several workers at {address}, perhaps for lack of memory. Give them more."

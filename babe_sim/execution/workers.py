@@ -51,6 +51,15 @@ def run_jobs(
     return bounded_map(work, iter(jobs), partial(_open_processes, workers))
 
 
+def run_apart(work: Callable[..., Result], job: Job) -> Result:
+    """`work(*job)`, in a new process."""
+    process = _new_processes(1)
+    try:
+        return process.submit(work, *job).result()
+    finally:
+        process.shutdown(kill_workers=True)
+
+
 @contextmanager
 def _open_processes(workers: int) -> Iterator[Executor]:
     """An executor on this machine. loky starts the processes, as it can send them a notebook's classes."""

@@ -1,10 +1,7 @@
 """From a model's entry to a new panel forecaster, and the guards around those that users wrote."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-
-import joblib
 
 from babe_sim.errors import InputError
 from babe_sim.models.adjusted import Adjusted, AnyNetwork, EachAdjustment, ErrorAdjustment
@@ -58,31 +55,3 @@ def _having(name: str, made: Any, method: str) -> Any:
                 "Give a class that has, or BaBe(network, adjustment) itself."
             )
     return made
-
-
-class Freshness:
-    """Finds out whether a model's new instances know what earlier ones have learnt.
-
-    Those of a later split or pool would have seen sales from after their origin.
-    """
-
-    def __init__(self, name: str, model: Model, setup: Setup, window: DriverWindow) -> None:
-        self._name, self._model, self._setup, self._window = name, model, setup, window
-        # What differs between two instances even now is random, and shows nothing.
-        self._before = dict(self._signs().items() & self._signs().items())
-
-    def check(self) -> None:
-        if not self._before.items() <= self._signs().items():
-            raise InputError(
-                f"A new {self._name!r} already knows what others have learnt, so it could see later sales. "
-                "Keep all state in the instance. To learn across series, take `setup` and be a panel."
-            )
-
-    def _signs(self) -> dict[str, str | None]:
-        """Hashes of a new instance's state and forecast. It may be unable to give either yet."""
-        new, signs = make(self._name, self._model, self._setup), dict.fromkeys(["state", "forecast"])
-        with suppress(Exception):
-            signs["state"] = joblib.hash(new.save())
-        with suppress(Exception):
-            signs["forecast"] = joblib.hash(new.forecast(self._window.copy()))
-        return signs

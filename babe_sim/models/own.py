@@ -5,6 +5,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from hashlib import sha256
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from inspect import signature
@@ -24,7 +25,7 @@ GROUP = "babe_sim.models"
 
 
 class Plugin(dict[str, Any]):
-    """The `FORECASTERS` of some files, each with the hash of its file."""
+    """The `FORECASTERS` of some files, each with the hash of its code."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
         self.code: dict[str, str] = {}
@@ -33,7 +34,21 @@ class Plugin(dict[str, Any]):
             for name in offered.keys() & self.keys():
                 raise InputError(f"{path}: another plugin has a model {name!r} too. Rename one.")
             self.update(offered)
-            self.code |= dict.fromkeys(offered, file_hash(path))
+            self.code |= dict.fromkeys(offered, _code_hash(path))
+
+
+def _code_hash(plugin: Path) -> str:
+    """Of a plugin that has run, with the modules and packages beside it that are now imported."""
+    folder, files = plugin.resolve().parent, set()
+    for name, module in sys.modules.copy().items():
+        file, top = getattr(module, "__dict__", {}).get("__file__"), name.partition(".")[0]
+        if (
+            file
+            and top != "babe_sim"
+            and (Path(file) == folder / f"{top}.py" or Path(file).is_relative_to(folder / top))
+        ):
+            files.add(Path(file))
+    return sha256("".join(map(file_hash, [plugin, *sorted(files)])).encode()).hexdigest()
 
 
 def _forecasters_of(path: Path) -> Mapping[str, Any]:

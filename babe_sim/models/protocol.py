@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.history import Driver, Series
+from babe_sim.errors import InputError
 from babe_sim.models.state import State
 
 QUANTILES = {"q10": 0.1, "q30": 0.3, "q70": 0.7, "q90": 0.9}
@@ -129,7 +130,13 @@ class Forecast(NamedTuple):
         array([[0., 3., 5., 8.]])
         """
         centre = np.maximum(np.asarray(forecast, dtype=np.float64), 0)
-        return cls(centre, centre, centre, bracket(centre, centre[..., None] + np.asarray(errors), levels))
+        errors = np.array(errors, dtype=np.float64, ndmin=1)
+        if errors.shape[-1] not in (1, len(levels)) or (errors[..., :1] - errors[..., 3:4] > 1e-6).any():
+            raise InputError(
+                f"Forecast.around needs the errors' quantiles at {', '.join(map(str, levels))}, in that "
+                "order and along the last axis. An error is actual minus forecast."
+            )
+        return cls(centre, centre, centre, bracket(centre, centre[..., None] + errors, levels))
 
 
 def bracket(forecast: Floats, quantiles: Floats, levels: Floats = LEVELS) -> Floats:

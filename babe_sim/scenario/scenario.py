@@ -171,6 +171,23 @@ class Scenario:
         history = self.world().history if len(self.pools) > 1 else self.history  # A lone pool borrows none.
         return sales_elsewhere(history, first_origin, self.settings.knowledge.late_days, self.pools)
 
+    def freezing_notes(self) -> list[str]:
+        """A warning of the user's models that are taught every day, whatever is frozen."""
+        names = [name for name, model in self.models.items() if model.maker and not model.network]
+        if not (names and self.settings.freeze):
+            return []
+        return [f"These go on learning unless their code heeds `observation.frozen`: {', '.join(names)}."]
+
+    def why_unscored(self) -> str:
+        """What to say if no forecast one day ahead has met known sales."""
+        if (every := self.settings.origin_every) == 1:
+            return "No scored day has known sales, so there is nothing to judge. Raise --test-days."
+        first = self.history.dates[self.first_scored].item()
+        return (
+            f"Forecasts are made every {every} days from {first:%A %d %B}, and none of those days has known "
+            "sales, so one day ahead there is nothing to judge. Change --test-days by one."
+        )
+
     def require_models(self) -> None:
         models_named(self.settings.models, self.own)
 

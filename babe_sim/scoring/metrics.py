@@ -73,6 +73,8 @@ def terms(actual: Floats, forecast: Floats, quantiles: Floats, previous: Floats,
 def metrics(sums: Floats) -> dict[str, Floats]:
     """Every metric, from `terms` summed over days. One that is undefined is NaN."""
     total = Terms(*sums)
+    # A model without intervals still gets them in a new series' first week, which says nothing of the model.
+    interval_days = total.interval_days * (2 * total.interval_days > total.days)
     return {
         "days": total.days,
         "mae": ratio(total.absolute, total.days),
@@ -83,8 +85,8 @@ def metrics(sums: Floats) -> dict[str, Floats]:
         "wape": 100 * ratio(total.absolute, total.sold),
         "mase": ratio(total.scaled, total.scaled_days),
         "bias": ratio(total.error, total.days),
-        "pinball": ratio(total.pinball, total.interval_days),
-        "coverage": ratio(total.covered, total.interval_days),
+        "pinball": ratio(total.pinball, interval_days),
+        "coverage": ratio(total.covered, interval_days),
         "mape_left_out": total.days - total.percentage_days,
         "theil_u_left_out": total.theil_left_out,
     }

@@ -13,7 +13,7 @@ from babe_sim.data.drivers.public_holidays import feast_days
 from babe_sim.data.history import History, Series
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
-from babe_sim.models.making import Freshness, make
+from babe_sim.models.making import make
 from babe_sim.models.protocol import (
     ESTIMATE,
     FIELDS,
@@ -59,19 +59,15 @@ class Panel(Stateful):
 class Forecasters(Stateful):
     STATE = declare("fallback", panels="panel")
 
-    def __init__(self, scenario: Scenario, history: History, split: Split, first: DriverWindow) -> None:
-        """`first` is any window, on which users' models are tried."""
+    def __init__(self, scenario: Scenario, history: History, split: Split) -> None:
         self._history, self.models = history, scenario.models
         self._further = len(further_levels(scenario.settings.quantiles))
-        self.names, self.panels, self._fresh = tuple(self.models), list[Panel](), list[Freshness]()
-        for name, model in self.models.items():
-            setups = list(_setups(model, scenario, history, split))
-            if model.is_own:
-                rows, setup = setups[0]
-                tried = slice(None if model.is_panel else 1)
-                setup = replace(setup, series=setup.series[tried])
-                self._fresh.append(Freshness(name, model, setup, first.part(rows[tried])))
-            self.panels += [Panel(name, rows, each.series, make(name, model, each)) for rows, each in setups]
+        self.names = tuple(self.models)
+        self.panels = [
+            Panel(name, rows, setup.series, make(name, model, setup))
+            for name, model in self.models.items()
+            for rows, setup in _setups(model, scenario, history, split)
+        ]
         self.fallback = Fallback(history.series, scenario.pools, scenario.elsewhere(split.origins[0]))
         self.rehearsing = {
             each: each.forecaster for each in self.panels if isinstance(each.forecaster, Rehearses)
@@ -89,10 +85,6 @@ class Forecasters(Stateful):
     def labels(self) -> dict[str, list[object]]:
         numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
         return {"panel": [(each.name, next(numbers[each.name])) for each in self.panels]}
-
-    def require_fresh(self) -> None:
-        for each in self._fresh:
-            each.check()
 
     def rehearse(self, window: DriverWindow) -> None:
         for panel, forecaster in self.rehearsing.items():
@@ -181,14 +173,13 @@ class Forecasters(Stateful):
 def _setups(model: Model, scenario: Scenario, history: History, split: Split) -> Iterator[tuple[Ints, Setup]]:
     """The rows of each of a model's panels, and what that is made from."""
     settings, late_days = scenario.settings, scenario.settings.knowledge.late_days
+    country = settings.data.country
     setup = Setup(
         history.series,
         history.drivers,
         horizon=max(split.horizon, ALWAYS_LEARNT) + late_days,
         settings=getattr(settings, model.table, None),
-        feasts=feast_days(country, history.dates)
-        if model.is_panel and (country := settings.data.country)
-        else (),
+        feasts=feast_days(country, history.dates) if model.is_panel and country else (),
         late_days=late_days,
         seed=settings.seed,
         levels=np.array([*LEVELS, *further_levels(settings.quantiles).values()]),

@@ -65,7 +65,7 @@ class ForecastModel(mesa.Model, Stateful):
         self._settings, self.split, self._explains = settings, split, detail != "scores"
         self.weather = settings.knowledge.unstated_weather(history, settings.data.known_ahead)
         self.environment = Shocked(RecordedSales(history, self.weather), self.world.shocks)
-        self.forecasters = Forecasters(scenario, history, split, self.environment.drivers(0, 1))
+        self.forecasters = Forecasters(scenario, history, split)
         self._origins, self._rehearsals = self._mornings(settings.origin_every)
         self.issues = True
         """Whether it makes the forecasts for its ledger. The agents learn the same without."""
@@ -178,8 +178,6 @@ class ForecastModel(mesa.Model, Stateful):
         self._clock.run(until=self.elapsed + 1)
         self.elapsed += 1
         self.running = self.elapsed < len(self.split.days)
-        if self.elapsed == self._first_turn or not self.running:
-            self.forecasters.require_fresh()
         if self.hindsight and self.issues:
             self.hindsight._replay_day()
 

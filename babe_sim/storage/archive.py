@@ -96,6 +96,7 @@ class SavedPool:
             for name, code in later.code.items()
             if self._code.get(name, code) != code
         ]
+        news += [self.state["flaw"]] if "flaw" in self.state else []
         return Differences(settings_difference(earlier.settings, later.settings) or change, news)
 
 
@@ -107,20 +108,22 @@ def pack(state: State) -> bytes:
     def place(value: object) -> object:
         if value is None or type(value) in (int, float, str, bool):
             return value
-        if isinstance(value, dict):
+        if type(value) is dict:
             if all(type(key) is str and not key.startswith("$") for key in value):
                 return {key: place(each) for key, each in value.items()}
             return {ITEMS: [[place(key), place(each)] for key, each in value.items()]}
-        if isinstance(value, list | tuple):
+        if type(value) is list or type(value) is tuple:
             return list(map(place, value)) if isinstance(value, list) else {TUPLE: list(map(place, value))}
         if isinstance(value, np.datetime64):
             return {DATE: str(value)}
         if isinstance(value, np.number | np.bool | np.str_):
             return value.item()
-        if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+        # A subclass, such as a defaultdict, would come back without its habits.
+        if type(value) is not np.ndarray or value.dtype.hasobject:
+            held = "NumPy array of objects" if type(value) is np.ndarray else type(value).__name__
             raise InputError(
-                f"A model cannot be saved, as its state holds a {type(value).__name__}. Give it a save() "
-                "that returns numbers, text, lists, tuples, dictionaries and NumPy arrays of numbers."
+                f"its state holds a {held}, where there may be numbers, text, np.datetime64, NumPy arrays, "
+                "and plain lists, tuples and dictionaries of them."
             )
         kind, start = value.dtype.name, sizes.get(value.dtype.name, 0)
         joined.setdefault(kind, []).append(value.ravel())

@@ -52,7 +52,7 @@ def answers(
             against_rival.append(_verdict(effect, name, "it has", rival))
         else:
             against_itself.append(_verdict(effect, name, "adjusted, it has", "the network alone"))
-    basis += " Only the adjustment learnt during the test, which flatters it." if frozen else ""
+    basis += " The networks were frozen during the test, which flatters their adjustments." if frozen else ""
     network = Answer(NETWORK, (f"{RIVAL.capitalize()} did not run. Add it to --models.",))
     if against_rival:
         network = Answer(NETWORK, tuple(against_rival), basis)

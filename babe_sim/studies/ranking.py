@@ -11,7 +11,7 @@ from scipy import special
 
 from babe_sim.arrays import Floats
 from babe_sim.data.check.finding import counted
-from babe_sim.models.registry import ADJUSTED, unadjusted
+from babe_sim.models.registry import unadjusted
 from babe_sim.scoring.significance import (
     SIGNIFICANCE,
     diebold_mariano,
@@ -72,8 +72,7 @@ class Ranking:
             name
             for name in map(str, losses)
             if name not in models
-            and name.removesuffix(ADJUSTED + suffix) not in models
-            and not any(_same(losses[name].to_numpy(), losses[other].to_numpy()) for other in models)
+            and not any(np.allclose(losses[name], losses[other], atol=0) for other in models)
         ]
         return cls.of(losses[models + alone], unit)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from babe_sim.errors import InputError
+from babe_sim.execution.sharing import require_unshared
 from babe_sim.execution.workers import run_jobs
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scoring.losses import loss_series, losses, scored_rows
@@ -49,6 +50,8 @@ def replays(
     combinations = grid.combinations
     for combination in combinations[1:]:
         next(grid.scenarios(combination, grid.seeds))
+    # Any combination may name any of the user's models.
+    require_unshared(grid.scenario.changed(models=[*grid.scenario.settings.models, *grid.scenario.own]))
     # They are made here, as that may read files which a worker does not have.
     jobs = ((scenario,) for each in combinations for scenario in grid.scenarios(each, grid.seeds))
     batch = []
@@ -77,7 +80,7 @@ def _replayed(scenario: Scenario) -> Replay:
     results = Simulation(scenario, detail="scores").run()
     models, sold = list(results.scored_models), scored_rows(results.forecasts, results.models[0])
     if sold.empty:
-        raise InputError(f"{scenario.name} has no known sales on a scored day. Score more with --test-days.")
+        raise InputError(f"{scenario.name}: {scenario.why_unscored()}")
     overall = summary(results).set_index("model")
     scores = overall.loc[models, METRICS]
     horizons = results.metrics.query("branch == ''")

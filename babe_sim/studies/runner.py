@@ -10,6 +10,7 @@ import pandas as pd
 
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
+from babe_sim.execution.sharing import require_unshared
 from babe_sim.execution.workers import run_jobs
 from babe_sim.models.own import Makers
 from babe_sim.models.registry import YARDSTICK, model, scored_names
@@ -36,7 +37,7 @@ class Study:
     splits: pd.DataFrame
     """`split, family, trained_on_later_days, training_days, first_test_date, last_test_date`."""
     skipped: tuple[str, ...]
-    """A sentence for each split that did not fit the data."""
+    """A sentence for each split that did not fit the data, and on models that may not be frozen."""
     forecasts: pd.DataFrame
     """The ledger, with `split` and `trained_on_later_days`."""
     metrics: pd.DataFrame
@@ -154,6 +155,7 @@ def study(
     if not fitting:
         raise InputError(f"{scenario.name}: no split fits the data. {skipped[0]}")
 
+    require_unshared(scenario)
     replayed = (
         replay_lengths(scenario, fitting, windows, workers, scheduler, progress)
         if windows
@@ -166,7 +168,7 @@ def study(
         metrics.append(table.assign(**marks))
     splits = pd.DataFrame([_described(plan, scenario) for plan in fitting])
     tables = (pd.concat(parts, ignore_index=True) for parts in (ledgers, metrics))
-    return Study(kind, scenario, models, splits, tuple(skipped), *tables)
+    return Study(kind, scenario, models, splits, (*skipped, *scenario.freezing_notes()), *tables)
 
 
 def _replay_each(

@@ -1,7 +1,7 @@
 """Users' own models, from the command line."""
 
-import json
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +14,8 @@ MODELS = ["--models", "mixed,latest+adjustment,half,dynamic", "--plugin", "own.p
 
 
 @pytest.fixture(autouse=True)
-def files(command, shop):
+def files(command, shop, monkeypatch):
+    monkeypatch.setattr("sys.path", [*sys.path])
     shutil.copy(own.__file__, "own.py")
     shop(50).to_csv("shop.csv", index=False)
 
@@ -36,25 +37,36 @@ def test_a_run_of_ones_own_models_is_resumed_compared_and_forecast_from(command,
 
     status, _, error = command("forecast", "whole")
     assert status == 2 and "no model 'mixed'" in error and "--plugin" in error
-    command("forecast", "whole", "--plugin", "own.py", "--out", "stored")
+    assert "nan" not in command("forecast", "whole", "--plugin", "own.py", "--out", "stored")[1].split()
     command("forecast", "shop.csv", *MODELS, "--out", "fresh")
     assert Path("stored/forecast.csv").read_bytes() == Path("fresh/forecast.csv").read_bytes()
 
 
-@pytest.mark.parametrize("change", ["code", "series"])
-def test_agents_relearn_if_the_plugin_or_a_panels_series_have_changed(command, shop, change):
-    options = ["shop.csv", "--models", "half,latest", *MODELS[2:]]
+@pytest.mark.usefixtures("no_run_page")
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ("helper", "the code of 'half' has changed"),
+        ("series", "buns"),
+        ("Half.load = lambda self, state: None", "'half' forecasts otherwise after its save"),
+        ("Half.save = lambda self: Counter(self.seen)", "its state holds a Counter"),
+    ],
+)
+def test_agents_relearn_where_a_checkpoint_would_mislead(command, shop, change, reason):
+    flaw = change if "Half" in change else ""
+    Path("mine.py").write_text(f"from collections import Counter\nfrom own import *\n{flaw}")
+    options = ["shop.csv", "--models", "half,latest", "--plugin", "mine.py", "--test-days", "12"]
     command("run", *options, "--until", "2024-02-08", "--out", "half")
-    if change == "code":
+    if change == "helper":
         Path("own.py").write_text(Path("own.py").read_text().replace("total + obs", "total + 2 * obs"))
-    else:
+    elif change == "series":
         frame = shop(50, products=["pies", "wors", "buns"])
         frame.drop(frame.index[100:145]).to_csv("shop.csv", index=False)
-    assert command("run", *options, "--resume", "half", "--out", "rest")[0] == 0
+    del sys.modules["own"]
+    assert reason in command("run", *options, "--resume", "half", "--out", "rest")[1]
     command("run", *options, "--out", "whole")
+    del sys.modules["own"]
     pd.testing.assert_frame_equal(ledger("rest"), ledger("whole"), check_exact=True)
-    codes = [json.loads(Path(each, "run.json").read_bytes())["code"]["half"] for each in ("half", "rest")]
-    assert (codes[0] != codes[1]) == (change == "code")
 
 
 def test_a_plugins_models_reach_worker_processes(command):
@@ -71,7 +83,6 @@ def test_a_plugins_models_reach_worker_processes(command):
         ("x = 1", "offers no model"),
         ("x = 1\nimport no_such_module", "bad.py, line 2: ModuleNotFoundError"),
         ("def", "SyntaxError"),
-        ("from own import Half\nHalf.save = lambda self: {1, 2}\nFORECASTERS = {'a': Half}", "holds a set"),
     ],
 )
 def test_a_faulty_plugin_gets_one_message(command, text, message):

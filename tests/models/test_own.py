@@ -9,6 +9,8 @@ import pytest
 
 import babe_sim
 from babe_sim import BaBe, Forecast, InputError, Scenario, Simulation, check_forecaster
+from babe_sim.execution import sharing
+from babe_sim.report.pages.explain import sentences
 from babe_sim.report.run.verdict import verdict
 from babe_sim.scenario import pools
 from tests.models.own import FORECASTERS, Half, LastError, Latest
@@ -62,16 +64,55 @@ def test_a_panel_sees_all_series_across_pools_and_no_later_category(shop, monkey
     assert not any(driver.levels for driver in setup.drivers) and setup.record is None
 
 
-def test_a_model_whose_instances_share_what_they_learn_is_refused(scenario):
-    shared = {}
+class Sharing(Half):
+    """Its table is everyone's, which does not show until it has learnt something itself."""
 
-    class Sharing(Half):
-        def __init__(self):
-            self.seen = shared
+    def __init__(self, table):
+        self.seen, self.days = table, 0
 
-    for maker in (Sharing, partial(lambda one: one, Half())):
-        with pytest.raises(InputError, match="could see later sales"):
-            babe_sim.study("holdout", scenario, forecasters={"mine": maker})
+    def forecast(self, days):
+        return super().forecast(days) if self.days else Forecast.around(np.zeros(len(days)))
+
+    def learn(self, observation):
+        self.days += 1
+        super().learn(observation)
+
+
+def test_a_study_refuses_a_model_whose_instances_share_what_they_learn(scenario, monkeypatch):
+    monkeypatch.undo()
+    table = {}
+    with pytest.raises(InputError, match="One 'shared' knows what another has learnt"):
+        babe_sim.study("folds", scenario, forecasters={"half": Half, "shared": partial(Sharing, table)})
+    assert not table
+
+
+def test_only_sharing_fails_the_trial_for_it(scenario):
+    own = {**FORECASTERS, "random": Unseeded, "shared": BaBe(partial(Sharing, {}))}
+    assert sharing._sharing(scenario.with_forecasters(own), list(own)) == ["shared"]
+
+
+def test_a_replay_makes_one_forecaster_for_each_series_and_no_more(scenario):
+    made = []
+    Simulation(scenario, {"half": lambda: made.append(Half()) or made[-1]}).run()
+    assert [sum(days for _, days in each.seen.values()) for each in made] == [60, 60]
+
+
+def test_a_model_without_an_interval_has_no_coverage_though_a_new_series_gets_one(shop):
+    frame = shop(days=60).drop(range(52))
+    results = Simulation(Scenario.from_frame(frame, models="half"), {"half": Half}).run()
+    assert results.forecasts.q10.count() == 7
+    assert results.metrics.query("branch == ''")[["coverage", "pinball"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("errors", [[-2, 2], [2, 1, -1, -2], np.zeros((4, 3))])
+def test_quantiles_of_errors_in_another_number_or_order_are_refused(errors):
+    with pytest.raises(InputError, match=r"0\.1, 0\.3, 0\.7, 0\.9"):
+        Forecast.around([5, 5, 5], errors)
+
+
+def test_a_frozen_study_names_the_models_that_may_go_on_learning(scenario):
+    found = babe_sim.study("holdout", scenario, frozen=True, forecasters=FORECASTERS)
+    assert found.skipped[-1].endswith("heeds `observation.frozen`: half, latest.")
 
 
 def test_forecast_and_explain_use_ones_own_model_if_none_is_chosen(shop):
@@ -86,6 +127,7 @@ def test_forecast_and_explain_use_ones_own_model_if_none_is_chosen(shop):
     found = babe_sim.explain(scenario, "pies", "2024-02-01", None, {"promotion": 0}, plan, forecasters=own)
     assert found.receipt[found.receipt != 0].to_dict() == {"no driver known": 11, "promotion": 4}
     assert found.otherwise.forecast == 11
+    assert "nan" not in " ".join(sentences(found))
 
 
 def test_an_installed_package_offers_models_by_entry_point(scenario, tmp_path, monkeypatch):

@@ -22,7 +22,17 @@ INK, GREY, GRID = "#1f2933", "#9aa5b1", "#e8ebee"
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 
 # For models without a colour, from Okabe and Ito's palette and Paul Tol's, made for colour-blind readers.
-SPARE_COLOURS = ("#882255", "#56b4e9", "#999933", "#332288", "#e69f00")
+SPARE_COLOURS = (
+    "#882255",
+    "#56b4e9",
+    "#999933",
+    "#332288",
+    "#e69f00",
+    "#44aa99",
+    "#aa4499",
+    "#117733",
+    "#661100",
+)
 
 UP, DOWN = "#54457f", "#ddaa33"
 """More and less, in colours that no built-in model has. Dark against light survives a grey print."""

@@ -51,6 +51,8 @@ def sentences(found: Explanation) -> list[str]:
     if not issued.open:
         return ["The branch is closed that day, so the forecast is 0."]
     said = [f"The 80% interval is {_written(found, issued.q10)} to {_written(found, issued.q90)}."]
+    if np.isnan(issued.q10):
+        said = ["The model gives no interval."]
     if not np.isnan(issued.actual):
         said[0] += f" Sales were {issued.actual:,.10g}."
     if issued.on_sale < SURELY_ON_SALE:
@@ -64,10 +66,11 @@ def sentences(found: Explanation) -> list[str]:
     if found.otherwise is not None:
         changes = " and ".join(f"{name} = {value}" for name, value in found.changes.items())
         other, usual = (round(each, _decimals(found)) for each in (found.otherwise.forecast, found.forecast))
+        low, high = (_written(found, each) for each in (found.otherwise.q10, found.otherwise.q90))
+        interval = "" if np.isnan(found.otherwise.q10) else f", with an 80% interval of {low} to {high}"
         said += [
             f"Model's estimate: with {changes}, the agent would have expected {_written(found, other)} "
-            f"({_written(found, other - usual, '+')}), with an 80% interval of "
-            f"{_written(found, found.otherwise.q10)} to {_written(found, found.otherwise.q90)}.",
+            f"({_written(found, other - usual, '+')}){interval}.",
             *(
                 f"Nothing has sold with {driver} set like this, so its effect is unknown."
                 for driver in found.untried

@@ -53,6 +53,7 @@ def _page(result: ForecastResult) -> str:
         notes=result.notes,
         charts={name: _chart(result, table[table.series == name]) for name in largest[:MOST_CHARTS]},
         series=len(largest),
+        has_interval=table.q10[table.open].notna().any(),
         grids={by: _grid(table, by) for by in (*groups, "series")},
         chances=_chances(table),
         most_rows=MOST_ROWS,

@@ -18,11 +18,7 @@ def verdict(results: Results) -> list[str]:
     lead = results.models[0]
     days = scored_rows(results.forecasts, lead)
     if days.empty:
-        return [
-            "No scored day has known sales, so there is nothing to judge. Raise --test-days.",
-            *_origins(results),
-            *_unfinished(results),
-        ]
+        return [results.scenario.why_unscored(), *_unfinished(results)]
     mae = summary(results).set_index("model").mae
     unit = results.scenario.settings.data.unit
     comparison = _compare(days, _last_week(results, days), RULE, wins="That rule wins.")

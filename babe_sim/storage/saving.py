@@ -1,0 +1,32 @@
+"""Saving a pool, also where a user's model cannot be saved whole. Its agents then have to relearn."""
+
+import numpy as np
+
+from babe_sim.simulation.forecasters import ALWAYS_LEARNT
+from babe_sim.simulation.simulation import Simulation
+from babe_sim.storage.archive import pack, packed, unpack
+
+
+def pool_content(simulation: Simulation, all_series: int, is_tried: bool) -> bytes:
+    """With `is_tried`, users' models are loaded again, and must then forecast the same."""
+    if flaw := _flaw(simulation, is_tried):
+        return packed(simulation.scenario, all_series, {"elapsed": simulation.elapsed, "flaw": flaw})
+    return packed(simulation.scenario, all_series, simulation.model.save())
+
+
+def _flaw(simulation: Simulation, is_tried: bool) -> str:
+    forecasters = simulation.model.forecasters
+    own = [at for at, panel in enumerate(forecasters.panels) if forecasters.models[panel.name].is_own]
+    copies = Simulation(simulation.scenario, detail="scores").model.forecasters.panels if own else []
+    window = simulation.model.environment.drivers(simulation.elapsed, simulation.elapsed + ALWAYS_LEARNT)
+    for panel, copy in ((forecasters.panels[at], copies[at]) for at in own):
+        try:
+            copy.load(unpack(pack(panel.save())))
+            if is_tried and len(window):
+                ours, theirs = (each.forecaster.forecast(window.part(panel.rows)) for each in (panel, copy))
+                np.testing.assert_equal(ours, theirs)
+        except AssertionError:
+            return f"{panel.name!r} forecasts otherwise after its save() and load()."
+        except Exception as error:
+            return f"{panel.name!r} could not be saved and loaded: {error}"
+    return ""
