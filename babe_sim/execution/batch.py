@@ -48,8 +48,7 @@ def replay_pools(
     # A forecast from the run folder reads the driver files again, wherever it is started.
     home = Path(relative_path(scenario.folder.resolve(), folder))
     count = len(scenario.shards)
-    if count > 1 or scenario.settings.knowledge.is_limited:
-        require_unshared(scenario)
+    require_unshared(scenario)
     workers = min(workers, count)
     alone = workers == 1 and scheduler is None
     carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)
