@@ -9,6 +9,8 @@ RIVALS ?= .venv-rivals
 
 # Two test processes fill two cores already, and idle BLAS threads would spin beside them.
 test test-lowest test-rivals: export OPENBLAS_NUM_THREADS = 1
+# The tests start many processes, which would each compile the package again.
+test test-lowest test-rivals: export PYTHONDONTWRITEBYTECODE =
 
 run: $(INSTALLED)
 	$(BIN)/babe-sim run yaz

@@ -12,8 +12,10 @@ from babe_sim.execution import batch, cluster
 from babe_sim.execution.executor import WorkersLost
 from babe_sim.execution.workers import run_jobs
 from babe_sim.scenario import pools
+from tests.models import own
 
 RUN = ("run", "shop.csv", "--models", "naive")
+OWN = ("--models", "mixed,latest", "--plugin", own.__file__)
 
 
 def local_cluster(workers):
@@ -69,14 +71,14 @@ def test_a_run_that_loses_a_worker_equals_one_in_a_single_process(
 @pytest.mark.parametrize(
     "arguments",
     [
-        ("study", "folds", "shop.csv", "--folds", 2),
-        ("replicate", "competitor", "--count", 2),
-        ("sweep", "shop.csv", "--vary", "test_days=7,8"),
+        ("study", "folds", "shop.csv", "--folds", 2, *OWN),
+        ("replicate", "competitor", "--count", 2, "--models", "naive"),
+        ("sweep", "shop.csv", "--vary", "test_days=7,8", *OWN),
     ],
 )
 def test_a_study_on_a_cluster_equals_one_in_a_single_process(command, address, arguments):
-    command(*arguments, "--models", "naive", "--out", "alone")
-    assert command(*arguments, "--models", "naive", "--scheduler", address, "--out", "spread")[0] == 0
+    command(*arguments, "--out", "alone")
+    assert command(*arguments, "--scheduler", address, "--out", "spread")[0] == 0
     assert contents("spread") == contents("alone")
 
 

@@ -69,14 +69,6 @@ def test_agents_relearn_where_a_checkpoint_would_mislead(command, shop, change, 
     pd.testing.assert_frame_equal(ledger("rest"), ledger("whole"), check_exact=True)
 
 
-def test_a_plugins_models_reach_worker_processes(command):
-    for workers in "12":
-        command(
-            "study", "folds", "shop.csv", "--folds", "2", *MODELS[:4], "--workers", workers, "--out", workers
-        )
-    assert Path("1/metrics.csv").read_bytes() == Path("2/metrics.csv").read_bytes()
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [

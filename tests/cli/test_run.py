@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from babe_sim.cli.app import app
+
 
 def python(code, **environment):
     return subprocess.run(
@@ -50,12 +52,13 @@ def test_bad_input_exits_with_one_message_and_writes_nothing(command, shop, spoi
 
 def test_two_processes_write_the_same_files(shop, tmp_path):
     shop(days=90).to_csv(tmp_path / "shop.csv", index=False)
-    for seed in "12":
-        arguments = ["run", str(tmp_path / "shop.csv"), "--horizon", "2", "--out", str(tmp_path / seed)]
-        python(
-            f"import gc; gc.disable(); from babe_sim.cli.app import app; app({arguments})",
-            PYTHONHASHSEED=seed,
-        )
+    here, there = (
+        ["run", str(tmp_path / "shop.csv"), "--horizon", "2", "--out", str(tmp_path / each)] for each in "12"
+    )
+    app(here, standalone_mode=False)
+    python(
+        f"import gc; gc.disable(); from babe_sim.cli.app import app; app({there})", PYTHONHASHSEED="random"
+    )
     for path in (tmp_path / "1").glob("*.*"):
         assert path.read_bytes() == (tmp_path / "2" / path.name).read_bytes()
 

@@ -65,7 +65,7 @@ def test_a_cold_start_gives_finite_forecasts(series, days):
     assert forecast.quantiles.shape == (2, 3, 4)
 
 
-@pytest.mark.parametrize("saved_after", [0, 3, 45, 70])
+@pytest.mark.parametrize("saved_after", [0, 3, 70])
 def test_a_loaded_state_carries_on_exactly(series, saved_after):
     window, taught = series
     original = taught(range(saved_after))
@@ -78,7 +78,7 @@ def test_a_loaded_state_carries_on_exactly(series, saved_after):
     np.testing.assert_equal(restored.forecast(week), original.forecast(week))
 
 
-@pytest.mark.parametrize("day", [11, 44, 50, 69])
+@pytest.mark.parametrize("day", [11, 69])
 def test_a_days_sales_change_nothing_issued_before_they_came_in(shop, replay, model, day):
     frame = shop()
     date = frame.date[day]

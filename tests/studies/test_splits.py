@@ -1,3 +1,5 @@
+import runpy
+
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
@@ -5,6 +7,7 @@ from pandas.testing import assert_frame_equal
 from babe_sim import InputError, Scenario, Simulation, study
 from babe_sim.models.protocol import FIELDS
 from babe_sim.studies import plans
+from tests.models import own as own_models
 
 QUICK = "regression,seasonal-naive"
 
@@ -132,7 +135,8 @@ def test_when_frozen_only_the_adjustment_follows_the_test_days(shop):
 def test_workers_change_nothing(shop):
     # A search would have each worker import pgmpy. The test of a run in workers has one.
     scenario = Scenario.from_frame(shop(days=50), classic={"structure": "naive"})
-    alone, together = (study("folds", scenario, folds=2, workers=workers) for workers in (1, 2))
+    own = runpy.run_path(own_models.__file__)["FORECASTERS"]  # As in a plugin, they cannot be imported.
+    alone, together = (study("folds", scenario, folds=2, workers=count, forecasters=own) for count in (1, 2))
     assert_frame_equal(alone.forecasts, together.forecasts, check_exact=True)
     assert_frame_equal(alone.metrics, together.metrics, check_exact=True)
 

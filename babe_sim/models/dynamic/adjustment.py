@@ -71,8 +71,8 @@ class RegressionAdjustment(Stateful):
         transform: SqrtTransform,
         leads: Ints,
         levels: Floats,
-        penalty: float = PENALTY,
-        narrowest: float = distribution.NARROWEST,
+        penalty: float,
+        narrowest: float,
     ) -> None:
         self._transform, self._leads, self._midpoints = transform, leads, _midpoints(leads)
         self.features = features.ErrorFeatures(series)

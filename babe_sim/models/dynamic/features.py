@@ -27,6 +27,9 @@ SCALE_RATE, LASTING_RATE, LEVEL_RATE, WEEKDAY_RATE = 0.015, 0.05, 0.07, 0.2
 LARGEST_ERROR, LARGEST_FEATURE = 4, 6
 """In units of a series' usual error. They keep one wild day from ruling the regression."""
 
+MOST_DENSE = 256
+"""Up to so many series, a full table of who is in which group is faster than a sparse one."""
+
 WEEK_AROUND = np.arange(-3, 4)
 
 
@@ -41,7 +44,8 @@ class PooledResiduals(Stateful):
         self._group = np.array([[groups.setdefault(key, len(groups)) for key in own] for own in circles]).T
         """By circle and series: the group of neighbours."""
         cells = self._group.ravel(), np.tile(np.arange(len(series)), len(self._group))
-        self._names, self._members = list(groups), csr_array((np.ones(self._group.size), cells))
+        self._names, members = list(groups), csr_array((np.ones(self._group.size), cells))
+        self._members = members.toarray() if len(series) <= MOST_DENSE else members
         self.errors = np.zeros((len(groups), KEPT_DAYS))
         """Each group's mean error, 0 if unknown, with a day at its position modulo `KEPT_DAYS`."""
 

@@ -7,8 +7,9 @@ import pandas as pd
 
 from babe_sim.arrays import Flags, Floats
 from babe_sim.models.babe import BaBeLoop
-from babe_sim.models.dynamic.adjustment import RegressionAdjustment, leads_for
+from babe_sim.models.dynamic.adjustment import PENALTY, RegressionAdjustment, leads_for
 from babe_sim.models.dynamic.design import DesignMatrix
+from babe_sim.models.dynamic.distribution import NARROWEST
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
 from babe_sim.models.dynamic.network import DynamicLinearModel, NetworkEstimate
 from babe_sim.models.dynamic.series import DynamicSeries
@@ -31,7 +32,10 @@ class Dynamic(BaBeLoop[NetworkEstimate, PanelObservation]):
         assert setup.record, "Its design matrix is precomputed."
         design, leads = DesignMatrix(setup.drivers, setup.record, setup.feasts), leads_for(setup.horizon)
         network = DynamicLinearModel(design, FutureDriverImputer(setup.record, design), setup.series, leads)
-        super().__init__(network, RegressionAdjustment(setup.series, network.transform, leads, setup.levels))
+        adjustment = RegressionAdjustment(
+            setup.series, network.transform, leads, setup.levels, PENALTY, NARROWEST
+        )
+        super().__init__(network, adjustment)
         self.frozen: list[Part] = []
         """As on the last day learnt."""
 
