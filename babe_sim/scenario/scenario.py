@@ -52,7 +52,7 @@ class Scenario:
     @classmethod
     def load(cls, source: str | Path, **settings: Any) -> Self:
         """Load a built-in scenario by name, a scenario file or a data file. Keywords override its keys."""
-        return cls._of(loading.load(source, settings), str(source))
+        return cls.of(loading.load(source, settings), str(source))
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, **settings: Any) -> Self:
@@ -60,14 +60,14 @@ class Scenario:
         parsed = Settings().changed(settings, "Scenario.from_frame")
         if parsed.market or parsed.data.market:
             raise InputError("Scenario.from_frame: a market draws its own sales. Use Scenario.from_market.")
-        return cls._of(loading.read(frame, "sales", parsed, Path()), "DataFrame")
+        return cls.of(loading.read(frame, "sales", parsed, Path()), "DataFrame")
 
     @classmethod
     def from_market(cls, market: Mapping[str, Any], **settings: Any) -> Self:
         """A scenario over a synthetic market, given as the keys of [market]. Keywords are the other keys."""
         place = "Scenario.from_market"
         parsed = loading.changed(Settings(), {**settings, "market": market}, Path(), place)
-        return cls._of(loading.from_settings("market", parsed, Path(), place), place)
+        return cls.of(loading.from_settings("market", parsed, Path(), place), place)
 
     def __repr__(self) -> str:
         dates = self.history.dates
@@ -217,7 +217,7 @@ class Scenario:
         if not (settings.market or settings.data.file):
             raise InputError(f"{reason}, and {self.name} has no file to read again. Give it to `from_frame`.")
         loaded = loading.from_settings(self.name, settings, self.folder, self.name)
-        return replace(self._of(loaded, self.name), own=self.own)
+        return replace(self.of(loaded, self.name), own=self.own)
 
     def scored_from(self, day: int) -> Self:
         """The same scenario with its first scored day fixed, whatever its `test_days`."""
@@ -279,7 +279,7 @@ class Scenario:
         return self.elsewhere(self._first_origin)
 
     @classmethod
-    def _of(cls, loaded: loading.Loaded, place: str) -> Self:
+    def of(cls, loaded: loading.Loaded, place: str) -> Self:
         name, settings, history, truth, folder = loaded
         scenario = cls(name, settings, history, truth, as_read=history, folder=folder)._prepared(place)
         check_attributes(history, settings, place)

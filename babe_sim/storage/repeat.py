@@ -117,7 +117,7 @@ class RecordedRun:
             for name, path in drivers
         ]
         settings = settings.changed({"data": {"file": file, "driver_files": names}}, place)
-        scenario = Scenario._of(from_settings(self._name, settings, folder, place), place)
+        scenario = Scenario.of(from_settings(self._name, settings, folder, place), place)
         if not pinned:
             return scenario
         dates = scenario.history.dates
