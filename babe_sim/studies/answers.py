@@ -127,6 +127,9 @@ def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str],
         f"From forecasts of the next {origins.horizon.max()} days, each by new models that had learnt only "
         f"that much history. Origins: {count}, from {first.day} {first:%B %Y} to {last.day} {last:%B %Y}."
     )
+    *_, longest, whole = lengths.training_days
+    if whole > 2 * longest:
+        basis += f" No length between {longest:,} and {whole:,} days was tried; --lengths names others."
     if count < FEWEST_DAYS:
         basis += f" An interval needs {FEWEST_DAYS}, so take this as a first hint."
     elif count < ORIGINS:
