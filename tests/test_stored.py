@@ -26,7 +26,7 @@ def run(*arguments):
     assert not app(list(map(str, arguments)), standalone_mode=False)
 
 
-@pytest.fixture(params=["run-1", "run-2", "run-3", "run-4"])
+@pytest.fixture(params=["run-1", "run-2", "run-3", "run-4", "run-5"])
 def stored_run(request):
     """A run of `scenario-1.toml`, stopped after eight scored days, for each version of the checkpoint."""
     return STORED / request.param
