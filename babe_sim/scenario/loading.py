@@ -35,6 +35,9 @@ def load(source: str | Path, overrides: Mapping[str, Any]) -> Loaded:
     path = _locate(source)
     keys = _read_toml(path) if path.suffix.lower() == ".toml" else {"data": {"file": path.name}}
     settings = Settings.parse(_with_named_market(keys, path.parent, str(path)), str(path))
+    if weights := settings.chronos.folder:  # Jobs do not know where the scenario file is.
+        whole = (path.parent / Path(weights).expanduser()).absolute()
+        settings = settings.changed({"chronos": {"folder": str(whole)}}, str(path))
     settings = changed(settings, overrides, path.parent, str(source))
     return from_settings(path.stem, settings, path.parent, str(source))
 
@@ -125,6 +128,8 @@ def _locate(source: str | Path, folder: Path = Path()) -> Path:
         return path
     if (name := str(source).lower()) in built_in_names():
         return BUILT_IN / f"{name}.toml"
+    if (path / "run.json").is_file():
+        raise InputError(f"{source} is a folder of results. To repeat a run, give {path / 'run.json'}.")
     nearby = [str(path.parent / other.name) for other in path.parent.glob(f"*{path.suffix or '.toml'}")]
     choices = suggest(str(source), [*built_in_names(), *sorted(nearby)])
     raise InputError(f"{source} is neither a file nor a built-in scenario. {choices}")

@@ -8,6 +8,8 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
+from babe_sim.data.check.days import SPIKE, spikes
+from babe_sim.data.check.finding import first_places
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.execution.sharing import require_unshared
@@ -37,7 +39,7 @@ class Study:
     splits: pd.DataFrame
     """`split, family, trained_on_later_days, training_days, first_test_date, last_test_date`."""
     skipped: tuple[str, ...]
-    """A sentence for each split that did not fit the data, and on models that may not be frozen."""
+    """A sentence for each split that did not fit the data, and on what may distort the answers."""
     forecasts: pd.DataFrame
     """The ledger, with `split` and `trained_on_later_days`."""
     metrics: pd.DataFrame
@@ -166,9 +168,10 @@ def study(
         marks = {"split": plan.name, "trained_on_later_days": not plan.split().is_forward}
         ledgers.append(ledger.assign(**marks))
         metrics.append(table.assign(**marks))
+    notes = [*_spike_notes(scenario, fitting), *scenario.freezing_notes()]
     splits = pd.DataFrame([_described(plan, scenario) for plan in fitting])
     tables = (pd.concat(parts, ignore_index=True) for parts in (ledgers, metrics))
-    return Study(kind, scenario, models, splits, (*skipped, *scenario.freezing_notes()), *tables)
+    return Study(kind, scenario, models, splits, (*skipped, *notes), *tables)
 
 
 def _replay_each(
@@ -183,6 +186,18 @@ def _replay_each(
     for done, ((plan, _), (ledger, table)) in enumerate(zip(jobs, results, strict=True), start=1):
         yield plan, ledger, table
         progress(done / len(jobs))
+
+
+def _spike_notes(scenario: Scenario, fitting: Sequence[Plan]) -> list[str]:
+    history = scenario.history
+    is_tested = np.isin(np.arange(len(history.dates)), np.concatenate([plan.scored for plan in fitting]))
+    if not (cells := spikes(history.sales) & is_tested).any():
+        return []
+    places = "; ".join(first_places(history, cells))
+    return [
+        f"Some test days' sales are over {SPIKE} times those of a busy day ({places}). Every model misses "
+        "those alike, so all differences look smaller. Correct any typo before you trust the answers."
+    ]
 
 
 def _misfit(plan: Plan, scenario: Scenario) -> str:

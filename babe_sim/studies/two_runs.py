@@ -10,10 +10,11 @@ import pandas as pd
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.errors import InputError
 from babe_sim.models.registry import model, scored_names
+from babe_sim.scenario.settings import Settings
 from babe_sim.scoring.losses import QUANTILES, losses, scores
 from babe_sim.scoring.metrics import Terms
 from babe_sim.scoring.significance import FEWEST_DAYS
-from babe_sim.storage.record import StoredRun
+from babe_sim.storage.record import StoredRun, flattened
 from babe_sim.studies.comparisons import LONG_RUN, EffectSize, significance_tests
 from babe_sim.studies.references import add_unadjusted
 
@@ -160,7 +161,9 @@ def _leading(run: StoredRun, extent: Extent) -> str:
 
 
 def _differences(a: StoredRun, b: StoredRun) -> pd.DataFrame:
-    first, second = a.settings, b.settings
+    # An older record lacks the keys that came later, and ran as their defaults do.
+    defaults = dict(flattened(Settings().model_dump(mode="json")))
+    first, second = defaults | a.settings, defaults | b.settings
     if not all(run.record["scenario"].get("market") for run in (a, b)):
         first, second = map(_market_folded, (first, second))
     names = [name for name in first | second if first.get(name) != second.get(name)]

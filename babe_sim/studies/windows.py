@@ -87,7 +87,7 @@ class Windows:
         if young := np.count_nonzero(first_origins > origins[0]):
             skipped.append(
                 f"{young:,} of {len(first_origins):,} series began late. The learning curve scores them only "
-                f"at origins by which they had {max(fitting, default=1):,} days of history."
+                f"at origins by which they had {max(fitting, default=1):,} days of history, if there are any."
             )
         return cls(origins, step, horizon, late, first, fitting, first_origins, tuple(skipped))
 

@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from scipy.stats import norm
 
-from babe_sim import InputError, Scenario, check_forecaster
+from babe_sim import InputError, Scenario, check_forecaster, forecast
 from babe_sim.data.history import Driver, Series
 from babe_sim.models.protocol import FIELDS, LEVELS, DriverWindow, PanelObservation, Setup
 from babe_sim.models.registry import MODELS
@@ -229,3 +229,15 @@ def test_a_failed_download_names_the_remedy(no_hub):
         InputError, match=r"Could not download .*No route to host.*`folder` under \[chronos\]"
     ):
         chronos_from(None)
+
+
+def test_a_typo_does_not_lift_lightgbm_and_a_slow_sellers_mean_is_its_rate(shop):
+    frame = shop(days=200, products=["pies", "slow"])
+    frame.loc[200:, "sales"] = np.random.default_rng(0).poisson(0.3, 200)
+    typo = frame.assign(sales=frame.sales.mask(frame.index == 188, 6000))
+    clean, spoilt = (
+        forecast(Scenario.from_frame(each, models="lightgbm")).table.groupby("product")["mean"].mean()
+        for each in (frame, typo)
+    )
+    assert spoilt.pies == pytest.approx(clean.pies, rel=0.15)
+    assert clean.slow == pytest.approx(frame.sales[200:].mean(), rel=0.3)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from babe_sim import Scenario
+from babe_sim import Scenario, study
 from babe_sim.studies.runner import Study
 
 NOISE = np.random.default_rng(0).uniform(4, 6, (8, 120))
@@ -123,3 +123,10 @@ def test_the_curve_has_the_error_within_its_band_and_the_adjustments_gain(study_
     assert point.gain_low < point.gain == pytest.approx(25)
     tested = found.tests.query("model_b == 'classic-unadjusted' and metric == 'absolute'").iloc[0]
     assert [point.gain_low, point.gain_high] == pytest.approx([-tested.effect_high, -tested.effect_low])
+
+
+def test_a_study_names_a_spike_among_its_test_days(shop):
+    frame = shop(products=["wors"])
+    frame.loc[65, "sales"] = 6000
+    (note,) = study("holdout", Scenario.from_frame(frame, models="naive")).skipped
+    assert "6 Mar 2024" in note

@@ -46,7 +46,7 @@ def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
         yield _stock_outs(history, zeros)
     yield from found("idle", zeros.idle, "A whole branch sold nothing")
     yield from found("returns", history.sales < 0, "Returns exceed sales")
-    yield from found("spike", _spikes(history.sales), f"Sales are over {SPIKE} times those of a busy day")
+    yield from found("spike", spikes(history.sales), f"Sales are over {SPIKE} times those of a busy day")
     yield from found("closed", history.listed & ~history.open, "Marked as closed")
     days_off = np.unique(weekday(history.dates[zeros.weekly.any(axis=0)]))
     weekdays = ", ".join(f"{WEEKDAYS[day]}s" for day in days_off)
@@ -77,7 +77,7 @@ def _stock_outs(history: History, zeros: Zeros) -> Finding:
     )
 
 
-def _spikes(sales: Floats) -> Flags:
+def spikes(sales: Floats) -> Flags:
     """A busy day is the 90th percentile of a series' days with sales, if it has enough of them."""
     days = (sales > 0).sum(axis=1, keepdims=True)
     busy = np.take_along_axis(

@@ -14,6 +14,21 @@ LEVEL_DAYS = 56
 REACH = YEAR + 7
 """The most days before an origin that a feature reads."""
 
+BUSY_DAYS = 3
+"""Features count a day as at most so many busy ones. Fewer would blunt real peaks, and more let a typo in."""
+
+
+def capped(sales: Floats) -> Floats:
+    """By series and day, without returns or spikes. A busy day is the 90th percentile of those with sales.
+
+    >>> capped(np.array([[5, 6, np.nan, 4, -2, 600]]))
+    array([[ 5.,  6., nan,  4.,  0., 18.]])
+    """
+    ordered, days = np.sort(np.where(sales > 0, sales, np.inf)), (sales > 0).sum(axis=1, keepdims=True)
+    return np.clip(
+        sales, 0, BUSY_DAYS * np.take_along_axis(ordered, np.maximum(days * 9 // 10 - 1, 0), axis=1)
+    )
+
 
 class Cases(NamedTuple):
     """Sales to learn or to forecast, each of a series on a day. Days and origins are positions in a grid."""
@@ -67,7 +82,7 @@ class Features:
     def __init__(self, grid: Grid, is_category: Flags, window: DriverWindow | None = None) -> None:
         self._start, self._numbers = grid.start, ~is_category
         self._closed = _closures(grid, window)
-        self._sales = np.maximum(grid.sales, 0)
+        self._sales = capped(grid.sales)
         self._daily, self._weekly = RunningMean(self._sales), RunningMean(self._sales, step=7)
         self._drivers = RunningMean(grid.values[..., self._numbers])
         days = np.arange(grid.sales.shape[1])

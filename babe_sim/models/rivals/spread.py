@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.models.rivals.features import Cases
+from babe_sim.models.rivals.features import Cases, capped
 
 EVEN_LEVELS = (np.arange(100) + 0.5) / 100
 """The quantiles at these levels average to the mean."""
@@ -21,8 +21,11 @@ class Spread:
 
     def __init__(self, grid: Floats, forecasts: Floats, level: Floats, cases: Cases) -> None:
         """`grid` has the sales by series and day. The forecasts and levels are by case."""
-        rows, series, sales = cases.rows, len(grid), grid[cases.rows, cases.days]
-        errors = np.sqrt(np.maximum(sales, 0) / level) - np.sqrt(forecasts / level)
+        rows, series, sales = cases.rows, len(grid), capped(grid)[cases.rows, cases.days]
+        errors = np.sqrt(sales / level) - np.sqrt(forecasts / level)
+        zeros = np.bincount(rows, sales == 0, series) / np.maximum(np.bincount(rows, minlength=series), 1)
+        self._slowness = np.minimum(2 * zeros**2, 1)
+        """By series: how far its mean is just its level, since roots say little of a slow seller's."""
         self._by_series, self._leads, self._by_lead = np.ones(series), np.ones(1), np.ones(1)
         if len(errors) < FEWEST_ERRORS:
             self._shape = PRIOR_SPREAD * ndtri(EVEN_LEVELS)
@@ -43,9 +46,10 @@ class Spread:
         size = (
             np.sqrt(level) * self._by_series[cases.rows] * np.interp(cases.leads, self._leads, self._by_lead)
         )
-        shape = np.quantile(self._shape, np.concatenate([levels, EVEN_LEVELS]))
-        quantiles = np.maximum(np.sqrt(median)[:, None] + size[:, None] * shape, 0) ** 2
-        return quantiles[:, len(levels) :].mean(axis=1), quantiles[:, : len(levels)]
+        root, shape = np.sqrt(median), np.quantile(self._shape, np.concatenate([levels, EVEN_LEVELS]))
+        mean = sum(np.maximum(root + size * each, 0) ** 2 for each in shape[len(levels) :]) / len(EVEN_LEVELS)
+        quantiles = np.maximum(root[:, None] + size[:, None] * shape[: len(levels)], 0) ** 2
+        return mean + self._slowness[cases.rows] * (level - mean), quantiles
 
 
 def _relative_size(errors: Floats, groups: Ints, count: int, prior: int) -> Floats:

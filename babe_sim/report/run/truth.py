@@ -57,12 +57,12 @@ def truth_section(results: Results) -> Markup:
 
 
 def _by_driver(scores: TruthScores) -> pd.DataFrame:
-    """Means over the series, with the strongest true cause first."""
+    """Over the series, with the strongest true cause first."""
     ranking, effects, edges = scores.ranking.groupby("driver"), scores.effects, scores.edges
     table = ranking[["strength", "true_rank", "rank"]].mean().assign(role=ranking.role.agg(_role))
     if len(effects):
         last = effects[effects.date == effects.date.max()]
-        table = table.join(last.groupby("driver")[["true_effect", "effect"]].mean())
+        table = table.join(last.groupby("driver")[["true_effect", "effect"]].median())
         table["miss"] = (effects.effect - effects.true_effect).abs().groupby(effects.driver).mean()
     if len(edges):
         links = edges[touches_sales(edges) & (edges.verdict != "missed")]
