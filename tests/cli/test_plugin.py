@@ -53,19 +53,20 @@ def test_a_run_of_ones_own_models_is_resumed_compared_and_forecast_from(command,
     ],
 )
 def test_agents_relearn_where_a_checkpoint_would_mislead(command, shop, change, reason):
+    shutil.copy("own.py", "beside.py")
     flaw = change if "Half" in change else ""
-    Path("mine.py").write_text(f"from collections import Counter\nfrom own import *\n{flaw}")
+    Path("mine.py").write_text(f"from collections import Counter\nfrom beside import *\n{flaw}")
     options = ["shop.csv", "--models", "half,latest", "--plugin", "mine.py", "--test-days", "12"]
     command("run", *options, "--until", "2024-02-08", "--out", "half")
     if change == "helper":
-        Path("own.py").write_text(Path("own.py").read_text().replace("total + obs", "total + 2 * obs"))
+        Path("beside.py").write_text(Path("beside.py").read_text().replace("total + obs", "total + 2 * obs"))
     elif change == "series":
         frame = shop(50, products=["pies", "wors", "buns"])
         frame.drop(frame.index[100:145]).to_csv("shop.csv", index=False)
-    del sys.modules["own"]
+    del sys.modules["beside"]
     assert reason in command("run", *options, "--resume", "half", "--out", "rest")[1]
     command("run", *options, "--out", "whole")
-    del sys.modules["own"]
+    del sys.modules["beside"]
     pd.testing.assert_frame_equal(ledger("rest"), ledger("whole"), check_exact=True)
 
 
