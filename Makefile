@@ -35,9 +35,11 @@ check: $(INSTALLED)
 
 install: $(INSTALLED)
 
+# The short replay compiles the kernels once, which processes that start together would each do.
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	@$(BIN)/python -c "from babe_sim import *; Simulation(Scenario.load('yaz', test_days=7)).run()"
 	touch $@
 
 # Every ">=" becomes "==", so pip refuses a bound that cannot be met, where a resolver would lift it.

@@ -16,7 +16,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page, shop, tmp_path, monkeypatch, capsys):
+def test_a_pages_examples_run_and_its_links_lead_somewhere(
+    page, shop, tmp_path, monkeypatch, capsys, no_run_page
+):
     monkeypatch.chdir(tmp_path)
     shop(days=140).to_csv("sales.csv", index=False)
     text, names = page.read_text(encoding="utf-8"), {}

@@ -49,7 +49,7 @@ def three_shards(command, shop, monkeypatch):
 
 @pytest.mark.parametrize(("place", "model"), [("cluster", "dynamic"), ("local", "naive")])
 def test_a_run_that_loses_a_worker_equals_one_in_a_single_process(
-    command, address, monkeypatch, place, model
+    command, address, monkeypatch, no_run_page, place, model
 ):
     run = ("run", "shop.csv", "--models", model)
     command(*run, "--out", "alone")

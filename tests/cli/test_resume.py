@@ -57,7 +57,8 @@ def last_58_days(frame):
 
 
 def test_a_run_resumed_in_a_new_process_equals_one_that_never_stopped(command, sales):
-    Path("lab.toml").write_text(LABORATORY)
+    # A search would have the new process import pgmpy. Other tests resume one.
+    Path("lab.toml").write_text(LABORATORY + '[classic]\nstructure = "naive"')
     command("run", "lab.toml", "--out", "whole")
     command("run", "lab.toml", "--until", "2024-03-15", "--out", "half")
     assert pd.read_parquet("half/forecasts.parquet").date.max() == pd.Timestamp("2024-03-17")

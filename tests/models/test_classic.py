@@ -76,9 +76,9 @@ def test_the_adjustment_forgets_old_errors_and_skips_unknown_drivers():
     assert adjustment.amount(today).tolist() == [(4 + 2) / 1.5, 8, 0]
 
 
-def test_the_search_joins_sales_to_the_real_drivers_only(shop, replay):
+def test_the_search_joins_sales_to_the_real_drivers_only(shop, whole_replay):
     frame = shop(days=600, products=["wors"])
-    edges = replay(frame, models="classic", test_days=1).edges
+    edges = whole_replay(frame, models="classic", test_days=1).edges
     assert (
         {"promotion", "weekday"}
         <= set(edges.query("parent == 'sales'").child)
@@ -86,10 +86,10 @@ def test_the_search_joins_sales_to_the_real_drivers_only(shop, replay):
     )
 
 
-def test_a_declared_structure_is_kept(shop, replay):
+def test_a_declared_structure_is_kept(shop, whole_replay):
     declared = [("promotion", "sales"), ("weekday", "sales")]
     frame = shop(days=140, products=["wors"])
-    results = replay(frame, models="classic", classic={"edges": [("Promotion", "Sales"), declared[1]]})
+    results = whole_replay(frame, models="classic", classic={"edges": [("Promotion", "Sales"), declared[1]]})
     assert list(zip(results.edges.parent, results.edges.child, strict=True)) == declared
     days = results.forecasts.merge(frame, on="date")
     assert days.query("promotion == 1").estimate.mean() > days.query("promotion == 0").estimate.mean()

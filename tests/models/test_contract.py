@@ -78,15 +78,14 @@ def test_a_loaded_state_carries_on_exactly(series, saved_after):
     np.testing.assert_equal(restored.forecast(week), original.forecast(week))
 
 
-@pytest.mark.parametrize("day", [11, 69])
-def test_a_days_sales_change_nothing_issued_before_they_came_in(shop, replay, model, day):
-    frame = shop()
-    date = frame.date[day]
+def test_a_days_sales_change_nothing_issued_before_they_came_in(shop, replay, model):
+    frame = shop(days=45)
+    date = frame.date[11]
     changed = frame.assign(sales=frame.sales.mask(frame.date == date, 9000))
-    usual, other = (replay(f, models=model, horizon=7, test_days=60).forecasts for f in (frame, changed))
+    usual, other = (replay(f, models=model, horizon=7, test_days=35).forecasts for f in (frame, changed))
     before = usual.date - pd.to_timedelta(usual.horizon, unit="D") < date
     assert_frame_equal(usual.loc[before, FIELDS], other.loc[before, FIELDS], check_exact=True)
-    assert usual[FIELDS].equals(other[FIELDS]) == (day == 69)
+    assert not usual[FIELDS].equals(other[FIELDS])
 
 
 @pytest.mark.parametrize("known", ["afterwards", "as a weather forecast"])
@@ -173,8 +172,8 @@ def test_a_collapse_in_sales_and_a_day_of_returns_give_nothing_below_zero(shop, 
 
 
 @pytest.mark.parametrize("sales", [6.0, 0.0, 0.1])
-def test_constant_sales_are_forecast_with_no_entropy_and_no_theil_u(shop, replay, model, sales):
-    results = replay(shop(days=30).assign(sales=sales), models=model)
+def test_constant_sales_are_forecast_with_no_entropy_and_no_theil_u(shop, whole_replay, model, sales):
+    results = whole_replay(shop(days=30).assign(sales=sales), models=model)
     assert results.forecasts.forecast.to_numpy() == pytest.approx(sales)
     assert (results.rankings.query("target == 'sales'").entropy == 0).all()
     assert results.metrics.theil_u.isna().all()

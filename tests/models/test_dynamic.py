@@ -81,9 +81,9 @@ def test_a_receipt_adds_up_where_a_root_is_negative_or_effects_cancel(parts, tot
     assert shapley_contributions(np.array(parts, dtype=float)).sum() == pytest.approx(total)
 
 
-def test_every_forecast_has_a_receipt_that_adds_up_to_it(shop, replay):
+def test_every_forecast_has_a_receipt_that_adds_up_to_it(shop, whole_replay):
     frame = shop(days=140).assign(open=lambda table: (table.date != "2024-05-01").astype(int))
-    results = replay(frame.drop(range(110)), models="naive,dynamic", horizon=3)
+    results = whole_replay(frame.drop(range(110)), models="naive,dynamic", horizon=3)
     receipts = results.receipts
     ledger = results.forecasts.query("model == 'dynamic'").reset_index(drop=True)
     keys = ["date", "product", "horizon", "adjustment", "forecast"]

@@ -65,13 +65,13 @@ def test_a_match_that_is_not_given_stays_likelier_at_weekends():
     assert width[saturday].item() > 3 * width[~saturday].max()
 
 
-def test_forecasts_do_not_depend_on_how_many_origins_are_sampled_together(shop, replay, monkeypatch):
+def test_forecasts_do_not_depend_on_how_many_origins_are_sampled_together(shop, whole_replay, monkeypatch):
     frame = shop(products=["a", "b", "c"]).assign(open=lambda rows: rows.date.dt.day_of_week < 6)
     frame.loc[frame["product"] == "b", "heat"] *= -1
     frame.loc[frame.index % 17 == 0, "sky"] = None
     settings = {"models": "dynamic", "horizon": 9, "knowledge": {"afterwards": ["promotion"]}}
-    together = replay(frame, **settings)
+    together = whole_replay(frame, **settings)
     monkeypatch.setattr(imputer, "BLOCK_ORIGINS", 1)
-    alone = replay(frame, **settings)
+    alone = whole_replay(frame, **settings)
     assert_frame_equal(together.forecasts, alone.forecasts, check_exact=True)
     assert_frame_equal(together.without_weather, alone.without_weather, check_exact=True)

@@ -17,7 +17,9 @@ def scenario_file(tmp_path, shop):
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_built_in_scenario_runs(name):
-    results = Simulation(Scenario.load(name, models="regression,seasonal-naive", test_days=60)).run()
+    results = Simulation(
+        Scenario.load(name, models="regression,seasonal-naive", test_days=60), detail="scores"
+    ).run()
     mae = results.metrics.query("branch == ''").set_index("model").mae
     assert mae["regression"] < mae["seasonal-naive"]
 
