@@ -1,8 +1,10 @@
 """The Mesa model: every morning its agents forecast, and every evening they learn and are scored."""
 
 import datetime
+import sys
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import lru_cache
 from typing import Literal
 
 import mesa
@@ -35,6 +37,12 @@ Detail = Literal["all", "scores"]
 """`scores` keeps only forecasts and accuracy."""
 
 Progress = Callable[[float], object]
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding the libraries' pools is slow, and only an import adds one."""
+    return ThreadpoolController()
 
 
 class ForecastModel(mesa.Model, Stateful):
@@ -93,7 +101,7 @@ class ForecastModel(mesa.Model, Stateful):
         self.leading = np.full((len(history.series), len(FIELDS)), np.nan)
         """The leading model's forecasts of the latest day."""
         self.sales = np.full(len(history.series), np.nan)
-        self.threads = ThreadpoolController()
+        self.threads = _thread_pools(len(sys.modules))
         self.elapsed = 0
         """How many days have been replayed, training days included."""
         self.restored()

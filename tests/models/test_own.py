@@ -9,6 +9,8 @@ import pytest
 
 import babe_sim
 from babe_sim import BaBe, Forecast, InputError, Scenario, Simulation, check_forecaster
+from babe_sim.dashboard.app import morning
+from babe_sim.dashboard.tabs import Tabs
 from babe_sim.execution import sharing
 from babe_sim.report.pages.explain import sentences
 from babe_sim.report.run.verdict import verdict
@@ -189,3 +191,9 @@ def test_the_check_names_the_one_promise_that_is_broken(scenario, model, promise
         check_forecaster(model, scenario)
     (broken,) = str(refusal.value).splitlines()[1:]
     assert promise in broken
+
+
+def test_the_dashboard_shows_a_forecast_that_has_no_interval(scenario):
+    tabs = Tabs(scenario.changed(models="half").with_forecasters({"half": Half}))
+    headline = morning(tabs, "tab", 0, scenario.first_scored, {})["headline"]
+    assert headline.startswith("half forecasts") and "interval" not in headline
