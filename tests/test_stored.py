@@ -41,10 +41,13 @@ def days_lived(monkeypatch):
     return days
 
 
-def test_stored_forecasts_stay_as_issued_however_the_models_change(stored_run, tmp_path, monkeypatch):
+def test_stored_forecasts_stay_as_issued_and_only_an_older_format_is_relearnt(
+    stored_run, days_lived, tmp_path, monkeypatch
+):
     monkeypatch.setattr(features, "LEVEL_RATE", 0.5)
-    run("run", SCENARIO, "--out", tmp_path / "fresh")
     run("run", SCENARIO, "--resume", stored_run, "--out", tmp_path / "resumed")
+    assert days_lived == list(range(78 if stored_run.name == f"run-{FORMAT_VERSION}" else 0, 90))
+    run("run", SCENARIO, "--out", tmp_path / "fresh")
     run("run", SCENARIO, "--resume", tmp_path / "resumed", "--out", tmp_path / "again")
     for name in ("receipts.parquet", "forecasts.parquet"):
         stored = pd.read_parquet(stored_run / name).drop(columns="actual", errors="ignore")
@@ -64,11 +67,6 @@ def test_forecasts_stored_without_a_chance_took_it_for_granted_that_the_product_
     run("run", SCENARIO, "--resume", STORED / "run-3", "--out", tmp_path)
     stored = pd.read_parquet(STORED / "run-3/forecasts.parquet").iloc[:, :5]
     assert set(stored.merge(pd.read_parquet(tmp_path / "forecasts.parquet")).on_sale) == {1}
-
-
-def test_only_a_current_checkpoint_saves_the_replay(stored_run, days_lived, tmp_path):
-    run("run", SCENARIO, "--resume", stored_run, "--out", tmp_path)
-    assert days_lived == list(range(78 if stored_run.name == f"run-{FORMAT_VERSION}" else 0, 90))
 
 
 def test_a_stored_run_folder_can_be_compared_and_forecast_from(stored_run, tmp_path):

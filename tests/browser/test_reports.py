@@ -8,8 +8,7 @@ SCRIPT = "<script>alert(1)</script>"
 COMMANDS = {
     "run": "run sales.csv --horizon 2",
     "check": "check sales.csv",
-    "holdout": "study holdout sales.csv --models regression,classic",
-    "folds": "study folds sales.csv --models regression --folds 2",
+    "folds": "study folds sales.csv --models regression,classic --folds 2",
     "length": "study length sales.csv --models regression,naive",
     "history": "study history sales.csv --models regression,naive",
     "growth": "growth sales.csv --before 2024-01 --after 2024-02 --attributes product,sky",

@@ -191,7 +191,7 @@ def test_a_new_series_moves_nobody_and_makes_nobody_relearn(command, shop, monke
     frame.loc[100:].to_csv("without.csv", index=False)
     frame.loc[100:].query("date < '2024-03-31'").to_csv("short.csv", index=False)
     frame.loc[92:].to_csv("shop.csv", index=False)
-    options = ["--horizon", 2, "--driver-file", "weather.csv"]
+    options = ["--horizon", 2, "--driver-file", "weather.csv", "--models", "dynamic,regression"]
     command("run", "short.csv", *options, "--out", "run")
     lived, evening = [], ForecastModel.evening
     with monkeypatch.context() as watch:

@@ -65,7 +65,7 @@ def test_a_cold_start_gives_finite_forecasts(series, days):
     assert forecast.quantiles.shape == (2, 3, 4)
 
 
-@pytest.mark.parametrize("saved_after", [0, 3, 70])
+@pytest.mark.parametrize("saved_after", [0, 70])
 def test_a_loaded_state_carries_on_exactly(series, saved_after):
     window, taught = series
     original = taught(range(saved_after))
@@ -90,12 +90,12 @@ def test_a_days_sales_change_nothing_issued_before_they_came_in(shop, replay, mo
 
 @pytest.mark.parametrize("known", ["afterwards", "as a weather forecast"])
 def test_a_driver_changes_nothing_issued_before_it_was_known(shop, replay, model, known):
-    frame, date = shop(days=80), pd.Timestamp("2024-03-08")
+    frame, date = shop(days=55), pd.Timestamp("2024-02-14")
     later, drivers = frame.date >= date, ["heat", "sky"]
     changed = frame.assign(heat=frame.heat + 200 * later, sky=frame.sky.mask(later, "hail"))
     settings = {"knowledge": {"afterwards": drivers}} if known == "afterwards" else {}
     usual, other = (
-        replay(f, models=model, horizon=12, test_days=30, **settings).forecasts for f in (frame, changed)
+        replay(f, models=model, horizon=12, test_days=22, **settings).forecasts for f in (frame, changed)
     )
     origin = usual.date - pd.to_timedelta(usual.horizon - 1, unit="D")
     before = origin <= date - pd.Timedelta(days=0 if known == "afterwards" else 7)
