@@ -234,6 +234,11 @@ class Scenario:
             self, history=self.history.part(rows), as_read=None, pinned=self.first_scored, lent=lent
         )
 
+    def fullest(self, count: int, days: Ints | slice = slice(None)) -> Self:
+        """The `part` of so many series, which have the most known sales on those days."""
+        unknown = np.isnan(self.history.sales[:, days]).sum(axis=1)
+        return self.part(np.sort(np.argsort(unknown, kind="stable")[:count]))
+
     def world(self) -> World:
         interventions, named = self.settings.interventions, self.settings.data.market
         origin = loading.built_in_market(named) if named and interventions else None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from babe_sim.models import registry
 from babe_sim.models.registry import MODELS, RIVAL, model, unadjusted
 from babe_sim.scoring.losses import loss_series
 from babe_sim.scoring.significance import FEWEST_DAYS
@@ -32,7 +33,7 @@ def answers(
     """From the losses at each split's shortest horizon."""
     forward = splits[~splits.trained_on_later_days]
     history = _history(losses, forward, models, seed)
-    networks = [name for name in models if unadjusted(name) in models]
+    networks = registry.networks(models)
     if forward.empty or not networks:
         offered = " or ".join(name for name in MODELS if model(name).is_adjusted)
         reason = (

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
+from babe_sim.models import registry
 from babe_sim.models.registry import RIVAL, model, unadjusted
 from babe_sim.scoring.losses import TESTED, loss_series
 from babe_sim.scoring.significance import (
@@ -89,7 +90,7 @@ def holm_corrected(effects: list[EffectSize]) -> list[EffectSize]:
 
 def pairs(scored: Sequence[str]) -> Pairs:
     """The comparisons worth making. Every needless one would weaken the rest, through Holm's correction."""
-    networks = [name for name in scored if unadjusted(name) in scored]
+    networks = registry.networks(scored)
     models = [name for name in scored if name not in map(unadjusted, networks)]
     leading = [name for name in models if not model(name).is_baseline] or models[:1]
     rivals = [name for name in models if name not in leading]

@@ -52,8 +52,7 @@ class _Replays:
         days = np.arange(history.past)[-TRAINING_DAYS - SCORED_DAYS :]
         if len(days) < TRAINING_DAYS + SCORED_DAYS:
             raise InputError(f"The checks need a scenario of {TRAINING_DAYS + SCORED_DAYS} days.")
-        fullest = np.argsort(np.isnan(history.sales[:, days]).sum(axis=1), kind="stable")[:SERIES]
-        self._scenario = scenario.part(np.sort(fullest))
+        self._scenario = scenario.fullest(SERIES, days)
         self._split = Split.of(days[:-SCORED_DAYS], days[-SCORED_DAYS:], HORIZON)
         self._middle = int(days[-SCORED_DAYS // 2])
         self._usual = pd.DataFrame()

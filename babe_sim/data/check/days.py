@@ -78,9 +78,11 @@ def _stock_outs(history: History, zeros: Zeros) -> Finding:
 
 
 def spikes(sales: Floats) -> Flags:
-    """A busy day is the 90th percentile of a series' days with sales, if it has enough of them."""
-    days = (sales > 0).sum(axis=1, keepdims=True)
-    busy = np.take_along_axis(
-        np.sort(np.where(sales > 0, sales, np.inf)), np.maximum(days * 9 // 10 - 1, 0), axis=1
-    )
-    return (sales > SPIKE * busy) & (days >= 20)
+    """The days far above a `busy_day`, in the series that have enough days with sales."""
+    return (sales > SPIKE * busy_day(sales)) & ((sales > 0).sum(axis=1, keepdims=True) >= 20)
+
+
+def busy_day(sales: Floats) -> Floats:
+    """A column with the 90th percentile of each series' days with sales. It is infinite if there are none."""
+    ordered, days = np.sort(np.where(sales > 0, sales, np.inf)), (sales > 0).sum(axis=1, keepdims=True)
+    return np.take_along_axis(ordered, np.maximum(days * 9 // 10 - 1, 0), axis=1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import day_of_month, weekday
+from babe_sim.data.check.days import busy_day
 from babe_sim.models.protocol import DriverWindow
 from babe_sim.models.rivals.past import Grid, day_numbers
 
@@ -19,15 +20,12 @@ BUSY_DAYS = 3
 
 
 def capped(sales: Floats) -> Floats:
-    """By series and day, without returns or spikes. A busy day is the 90th percentile of those with sales.
+    """By series and day, without returns or spikes.
 
     >>> capped(np.array([[5, 6, np.nan, 4, -2, 600]]))
     array([[ 5.,  6., nan,  4.,  0., 18.]])
     """
-    ordered, days = np.sort(np.where(sales > 0, sales, np.inf)), (sales > 0).sum(axis=1, keepdims=True)
-    return np.clip(
-        sales, 0, BUSY_DAYS * np.take_along_axis(ordered, np.maximum(days * 9 // 10 - 1, 0), axis=1)
-    )
+    return np.clip(sales, 0, BUSY_DAYS * busy_day(sales))
 
 
 class Cases(NamedTuple):
