@@ -49,6 +49,8 @@ def extend_history(history: History, stop: int) -> History:
         open=np.pad(history.open, days, constant_values=True) & ~(assumed & day_off),
         listed=listed,
         has_row=has_row,
+        sold_out=None if history.sold_out is None else np.pad(history.sold_out, days),
+        leftover=None if history.leftover is None else np.pad(history.leftover, days, constant_values=np.nan),
         reading=Reading(history.reading.source, named=history.reading.named),
     )
 

@@ -13,7 +13,7 @@ from babe_sim.arrays import Dates, Flags, Floats, Ints
 UNNAMED = "all"
 """The branch or product of data that has no such column."""
 
-GRIDS = ("sales", "values", "ahead", "open", "listed", "has_row")
+GRIDS = ("sales", "values", "ahead", "open", "listed", "has_row", "sold_out", "leftover")
 """The fields of a history that have a row for each series."""
 
 
@@ -90,6 +90,10 @@ class History:
     """By series and day. Sales without one were judged. A planned day has one if that says it is open."""
     ahead: Floats | None = None
     """The drivers' values as they are known beforehand, if that differs from `values`."""
+    sold_out: Flags | None = None
+    """By series and day, if the data tells: where the sales are only a lower bound on demand."""
+    leftover: Floats | None = None
+    """By series and day, if the data tells: the usable units at closing time."""
     past: int = 0
     """How many of the days are over. Any later ones are plans."""
     constants: dict[str, float] = field(default_factory=dict)

@@ -34,7 +34,11 @@ class RecordedSales:
 
     def realise(self, day: int) -> PanelObservation:
         window = self._window(day, self._history.values[:, day : day + 1].copy(), NOTHING_HIDDEN)
-        return PanelObservation(window, self._history.sales[:, day].copy())
+        period, sold_out = (
+            PanelObservation(window, self._history.sales[:, day].copy()),
+            self._history.sold_out,
+        )
+        return period if sold_out is None else period._replace(sold_out=sold_out[:, day].copy())
 
     def _window(self, start: int, values: Floats, hidden: Hidden) -> DriverWindow:
         history, days = self._history, slice(start, start + values.shape[1])

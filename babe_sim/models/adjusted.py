@@ -74,7 +74,7 @@ class AnyNetwork(Stateful):
     def _offer(self, period: PanelObservation) -> None:
         if not np.isnan(period.sales).all():
             self._latest = None
-            self.forecaster.learn(period._replace(day=period.day.copy(), sales=period.sales.copy()))
+            self.forecaster.learn(period.part(np.arange(len(period.sales))))
 
 
 def _same(one: Days, other: Days) -> bool:
@@ -197,8 +197,7 @@ class EachAdjustment(Stateful):
     def learn(self, period: PanelObservation, hindcast: Estimate | None) -> None:
         estimates = self.expected[:, period.day.start % self.expected.shape[1]]
         for row in np.flatnonzero(np.isfinite(period.sales + estimates)).tolist():
-            day = Observation(period.day.of(row), period.sales.item(row), period.frozen)
-            self.adjustments[row].learn(day, estimates.item(row))
+            self.adjustments[row].learn(period.of(row), estimates.item(row))
         self.skip(period)
 
     def skip(self, period: PanelObservation) -> None:

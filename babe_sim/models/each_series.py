@@ -6,7 +6,7 @@ from math import isnan
 import numpy as np
 
 from babe_sim.errors import InputError
-from babe_sim.models.protocol import DriverWindow, Forecast, Forecaster, Observation, PanelObservation
+from babe_sim.models.protocol import DriverWindow, Forecast, Forecaster, PanelObservation
 from babe_sim.models.state import Stateful, declare
 
 
@@ -32,7 +32,7 @@ class EachSeries(Stateful):
     def learn(self, period: PanelObservation) -> None:
         for row, sales in enumerate(period.sales.tolist()):
             if not isnan(sales):
-                self.forecasters[row].learn(Observation(period.day.of(row), sales, period.frozen))
+                self.forecasters[row].learn(period.of(row))
 
 
 def checked(name: str, answer: object, shape: tuple[int, ...]) -> Forecast:

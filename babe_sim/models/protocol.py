@@ -93,6 +93,8 @@ class Observation(NamedTuple):
     sales: float
     frozen: frozenset[Part] = frozenset()
     """The parts that must not learn from this day. Regression counts as a network."""
+    sold_out: bool = False
+    """Whether the stock ran out, so that demand was at least these sales: it is right-censored."""
 
 
 class PanelObservation(NamedTuple):
@@ -101,6 +103,24 @@ class PanelObservation(NamedTuple):
     day: DriverWindow
     sales: Floats
     frozen: frozenset[Part] = frozenset()
+    sold_out: Flags = np.zeros((), dtype=bool)
+    """By series: whether demand was only at least these sales. A day with nothing to sell counts as unknown."""
+
+    def of(self, row: int) -> Observation:
+        sold_out = bool(self.sold_out.ndim and self.sold_out[row])
+        return Observation(self.day.of(row), self.sales.item(row), self.frozen, sold_out)
+
+    def part(self, rows: Ints) -> "PanelObservation":
+        """A copy for some of the series."""
+        sold_out = self.sold_out[rows] if self.sold_out.ndim else np.zeros(len(rows), dtype=bool)
+        return PanelObservation(self.day.part(rows), self.sales[rows], self.frozen, sold_out)
+
+    def informative(self) -> "PanelObservation":
+        """Without the days on which there was nothing to sell, which say nothing of demand."""
+        if not self.sold_out.any():
+            return self
+        sales = np.where(self.sold_out & (self.sales <= 0), np.nan, self.sales)
+        return self._replace(sales=sales, sold_out=self.sold_out & (sales > 0))
 
 
 class Forecast(NamedTuple):

@@ -135,9 +135,10 @@ class Forecasters(Stateful):
         return Issued(np.where(is_open, np.maximum(forecasts, 0), 0), fallback, receipts, further)
 
     def learn(self, period: PanelObservation) -> None:
+        period = period.informative()
         for panel in self.panels:
-            if not np.isnan(sales := period.sales[panel.rows]).all() or panel in self.rehearsing:
-                panel.forecaster.learn(PanelObservation(period.day.part(panel.rows), sales, period.frozen))
+            if not np.isnan(period.sales[panel.rows]).all() or panel in self.rehearsing:
+                panel.forecaster.learn(period.part(panel.rows))
         self.fallback.watch(period.day.dates[0], period.sales)
 
     def untried(self, model: str, window: DriverWindow) -> list[tuple[str, Series]]:
