@@ -80,6 +80,10 @@ def of_scenario(
         str | None, reading(metavar="A,B", help="The column of sales, or one for each product.")
     ] = None,
     open: Annotated[str | None, reading(metavar="COLUMN", help="The flag that is 0 on closed days.")] = None,
+    sold_out: Annotated[
+        str | None, reading(metavar="COLUMN", help="The flag that is 1 on days when the stock ran out.")
+    ] = None,
+    leftover: Annotated[str | None, reading(metavar="COLUMN", help="The units left at closing time.")] = None,
     drivers: Annotated[str | None, reading(metavar="A,B", help="Use just these columns as drivers.")] = None,
     categories: Annotated[str | None, reading(metavar="A,B", help="Drivers whose numbers are codes.")] = None,
     known_ahead: Annotated[

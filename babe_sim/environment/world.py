@@ -62,14 +62,13 @@ class World:
         announced = [each for each in interventions if each.is_announced]
         surprises = sorted((each for each in interventions if not each.is_announced), key=lambda x: x.start)
         if announced:
-            own = {name: grid.copy() for name in GRIDS if (grid := getattr(history, name)) is not None}
-            self.history = replace(history, **own)
+            self.history = _with_own(history, GRIDS)
             for each in announced:
                 self._announce(each)
             if truth:
                 self._answer(truth.after(announced).draw(history.series))
 
-        self.realised = replace(self.history, sales=self.history.sales.copy()) if surprises else self.history
+        self.realised = _with_own(self.history, ("sales", "leftover")) if surprises else self.history
         """The history once every shock has struck. It is for reports, and never replayed."""
         self.realised_truth = truth and truth.after(interventions)
         self.shocks = [self._shock(each) for each in surprises]
@@ -81,7 +80,13 @@ class World:
         if change.kind != "driver":
             days = change.days_off(history)
             (history.open if change.kind == "closure" else history.listed)[rows, days] = False
-            history.sales[rows, days] = np.nan
+            for grid, nothing in (
+                (history.sales, np.nan),
+                (history.leftover, np.nan),
+                (history.sold_out, False),
+            ):
+                if grid is not None:
+                    grid[rows, days] = nothing
             return
         days, (column, value) = (
             change.days(history),
@@ -136,11 +141,20 @@ class World:
         return effects[[products.index(each.product) for each in self.history.series]]
 
 
+def _with_own(history: History, grids: Sequence[str]) -> History:
+    """The history with copies of these grids, which may then be changed."""
+    own = {name: grid.copy() for name in grids if (grid := getattr(history, name)) is not None}
+    return replace(history, **own)
+
+
 def _multiply(history: History, rows: Flags, days: slice, factors: Floats | float) -> None:
-    """Sales that have been whole numbers so far stay whole."""
+    """Sales that have been whole numbers so far stay whole. The stock keeps pace with them."""
     whole = np.logical_and.accumulate(~(history.sales[rows] % 1 > 0), axis=1)[:, days]
     sales = history.sales[rows, days] * factors
     history.sales[rows, days] = np.where(whole, np.rint(sales), sales)
+    if history.leftover is not None:
+        left = history.leftover[rows, days] * np.where(np.equal(factors, 0), 1, factors)
+        history.leftover[rows, days] = np.where(whole, np.ceil(left.round(9)), left)
 
 
 def _take_sales(history: History, draw: Draw) -> None:

@@ -86,7 +86,8 @@ def _drawn(truth: Truth, name: str, settings: Settings, folder: Path) -> Loaded:
     """A market is read as any table is, but its drivers are causes, whatever their names and strength."""
     data, declared = settings.data, truth.market.drivers
     used = declared if data.drivers is None else declared.keys() & column_names(data.drivers)
-    roles = {role: role for role in ("date", "branch", "product", "sales")} | {"open": data.open or ""}
+    roles = {role: role for role in ("date", "branch", "product", "sales")}
+    roles |= {role: getattr(data, role) or "" for role in ("open", "sold_out", "leftover")}
     loaded = read(truth.frame(), name, settings, folder, **roles, known_ahead=[*data.known_ahead, *used])
     history = loaded.history
     for series in set(truth.market.series).difference(history.series):

@@ -260,7 +260,8 @@ class Scenario:
         """A SHA-256 of the history as it was read, so the same however the file was saved."""
         history = self.history
         digest = hashlib.sha256(repr((str(history.dates[0]), history.series, history.drivers)).encode())
-        for grid in (history.sales, history.values, history.ahead, history.open, history.listed):
+        stock = history.sold_out, history.leftover
+        for grid in (history.sales, history.values, history.ahead, history.open, history.listed, *stock):
             digest.update(b"" if grid is None else np.nan_to_num(grid, nan=np.inf).tobytes())
         return digest.hexdigest()
 

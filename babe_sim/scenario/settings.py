@@ -78,6 +78,8 @@ class DataSettings(BaseModel):
     sales: Names | None = None
     """One column, or one for each product."""
     open: str | None = None
+    sold_out: str | None = None
+    leftover: str | None = None
     drivers: Names | None = None
     categories: Names = ()
     known_ahead: Names = ()

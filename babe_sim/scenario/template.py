@@ -23,6 +23,8 @@ MEANINGS = {
     "product": "The column of products.",
     "sales": "The column of sales, or one for each product.",
     "open": "The column that marks closed days.",
+    "sold_out": "The column that marks the days on which the stock ran out.",
+    "leftover": "The column of usable units left at closing time.",
     "drivers": "Use exactly these columns as drivers. Each must be known before the day's sales.",
     "categories": "Drivers whose numbers are labels, rather than amounts.",
     "known_ahead": "Columns that are known before the day's sales, though they do not look it.",

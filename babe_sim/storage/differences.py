@@ -8,6 +8,7 @@ import numpy as np
 from babe_sim.data.check import left_out
 from babe_sim.data.drivers.public_holidays import is_holiday_driver
 from babe_sim.data.history import UNNAMED, History
+from babe_sim.data.tables.headings import STOCK_ROLES
 from babe_sim.scenario.settings import Settings
 
 FREE = {"title", "description", "credit", "format_version", "attributes", "data", "quantiles"}
@@ -66,7 +67,13 @@ def history_differences(
     screened = left_out(whole).values()
     changes: list[tuple[int, str]] = []
     news: list[tuple[int, str]] = []
+    stock, stock_now = (
+        {name for name in STOCK_ROLES if getattr(each, name) is not None} for each in (saved, whole)
+    )
+    changes += [(-1, f"the column {name!r} is missing.") for name in sorted(stock - stock_now)]
     for name in sorted(lost):
+        if stock_now - stock:  # It may be the very column that is now read as stock.
+            continue
         sentence = f"the driver {name!r} is missing, or of another kind."
         (news if may_change(name) or name in screened else changes).append((-1, sentence))
 
@@ -81,6 +88,11 @@ def history_differences(
         free = (blank & (after != after)) | ((blank | had_no_row) & unlived)
         if name == "sales":
             judged = (np.nan_to_num(before) == 0) & (np.nan_to_num(after) == 0)
+        elif name in stock:
+            # Sales that are filled in or emptied are judged for themselves.
+            free |= np.isnan(saved.sales[:, :days]) != np.isnan(same.sales[:, :days])
+            free |= blank & ~saved.listed[:, :days]
+            judged = np.zeros_like(free)
         else:
             free |= blank & ~saved.listed[:, :days]
             judged = (had_no_row & has_no_row) | may_change(name)
@@ -95,6 +107,7 @@ def history_differences(
     return Differences(
         min(changes, key=itemgetter(0), default=(0, ""))[1],
         [
+            *(f"the data now gives {name!r}." for name in sorted(stock_now - stock)),
             *(f"the data now reads differently: {each}" for _, each in sorted(news, key=itemgetter(0))),
             *(f"the driver {driver.name!r} is new." for driver in whole.drivers if driver.name not in known),
             *(f"{saved.series[row]} is back after a gap." for row in np.flatnonzero(bridged.any(axis=1))),
@@ -113,6 +126,9 @@ def _same_series(saved: History, whole: History) -> History:
 
 def _columns(history: History, days: int) -> dict[str, Any]:
     columns = {"open": history.open[:, :days].astype(np.float64), "sales": history.sales[:, :days]}
+    for name in ("leftover", "sold_out"):  # The first decides the second, so it is the one to name.
+        if (grid := getattr(history, name)) is not None:
+            columns[name] = grid[:, :days].astype(np.float64)
     grids = {"": history.values} | ({} if history.ahead is None else {AHEAD: history.ahead})
     for suffix, values in grids.items():
         for i, driver in enumerate(history.drivers):

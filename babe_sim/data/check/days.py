@@ -26,6 +26,7 @@ _ADVICE = {
     "returns": "These negative days are kept, though no forecast goes below zero.",
     "spike": "They are kept. Correct any that were mistyped.",
     "closed": "Closed days are forecast as 0, and neither learnt nor scored.",
+    "sold out": "Demand counts as at least the sales. A day with nothing to sell teaches nothing.",
     "day off": f"They count as open days, which are easy to forecast and so flatter the scores. {_IF_SHUT}",
     "no row": "They count as days when nobody bought. If rows were lost instead, give --absent unknown.",
     "zero": f"They count as days when nobody bought. {_IF_SHUT}",
@@ -48,6 +49,8 @@ def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
     yield from found("returns", history.sales < 0, "Returns exceed sales")
     yield from found("spike", spikes(history.sales), f"Sales are over {SPIKE} times those of a busy day")
     yield from found("closed", history.listed & ~history.open, "Marked as closed")
+    if history.sold_out is not None:
+        yield from found("sold out", history.sold_out, "Sold out")
     days_off = np.unique(weekday(history.dates[zeros.weekly.any(axis=0)]))
     weekdays = ", ".join(f"{WEEKDAYS[day]}s" for day in days_off)
     yield from found("day off", zeros.weekly, f"Regular days off ({weekdays}): nothing sold")
@@ -70,7 +73,8 @@ def _stock_outs(history: History, zeros: Zeros) -> Finding:
     return Finding(
         "stock-out",
         f"{counted(len(table), 'suspected stock-out')}{where}: runs of zeros too long for the usual sales.",
-        f"{_OFF_SALE} If there was nothing to sell, empty those sales cells.",
+        f"{_OFF_SALE} If there was nothing to sell, put 1 in a column called 'sold_out', or 0 in one called "
+        "'leftover'.",
         tuple(examples),
         True,
         zeros.stocked_out,

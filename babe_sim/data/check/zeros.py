@@ -26,7 +26,7 @@ IDLE_CHANCE = 0.002
 
 @dataclass(frozen=True, eq=False)
 class Zeros:
-    """The open days without sales, by series and day. Each is in exactly one of the four masks."""
+    """The open days without sales, by series and day. Each that did not sell out is in one mask."""
 
     weekly: Flags
     idle: Flags
@@ -38,12 +38,15 @@ class Zeros:
 
 def explain_zeros(history: History) -> Zeros:
     """The days without sales, sorted by their likeliest cause."""
-    zero = history.sales == 0
+    # The data itself explains the zero of an empty shelf, and rules out a stock-out where some was left.
+    empty = (history.sales == 0) & (False if history.sold_out is None else history.sold_out)
+    zero = (history.sales == 0) & ~empty
+    stocked = zero & (False if history.leftover is None else history.leftover > 0)
     # Zeros before the first sale mean that the product was not yet on offer.
-    on_offer = ~np.isnan(history.sales) & np.logical_or.accumulate(history.sales > 0, axis=1)
+    on_offer = ~np.isnan(history.sales) & ~empty & np.logical_or.accumulate(history.sales > 0, axis=1)
     day_off = _days_off(zero, on_offer)
     idle = _idle(history, zero, on_offer & ~day_off)
-    stocked_out, table = _stock_outs(history, on_offer & ~day_off & ~idle)
+    stocked_out, table = _stock_outs(history, on_offer & ~day_off & ~idle & ~stocked)
     weekly = zero & day_off
     return Zeros(weekly, idle, stocked_out, zero & ~(weekly | idle | stocked_out), table)
 
@@ -65,7 +68,7 @@ def _idle(history: History, zero: Flags, trading: Flags) -> Flags:
     zero_rate = ((zero & trading).sum(axis=1) + 0.5) / (trading.sum(axis=1) + 1)
     log_chance = np.add.reduceat(trading * np.log(zero_rate)[:, None], starts)
     several = np.add.reduceat(trading, starts, dtype=np.int32) >= FEWEST_TOGETHER
-    sold = np.logical_or.reduceat(~zero & ~np.isnan(history.sales), starts)
+    sold = np.logical_or.reduceat(np.nan_to_num(history.sales) != 0, starts)
     return zero & trading & (several & (log_chance < np.log(IDLE_CHANCE)) & ~sold)[branches]
 
 

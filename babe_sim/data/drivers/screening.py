@@ -7,7 +7,7 @@ import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data.history import Driver
-from babe_sim.data.tables.headings import candidates, words
+from babe_sim.data.tables.headings import candidates, names_stock, words
 
 CONSTANT = "it never changes"
 
@@ -70,7 +70,7 @@ def exclusion_by_name(name: str) -> str | None:
         return "it has no name"
     if is_identifier(name):
         return "it is an identifier"
-    is_outcome = _AFTER_SALES.fullmatch(plain) or candidates("sales", [name])
+    is_outcome = _AFTER_SALES.fullmatch(plain) or candidates("sales", [name]) or names_stock(name)
     if is_outcome and not _KNOWN_AHEAD.fullmatch(plain):
         return "it is known only after the sales"
     return None

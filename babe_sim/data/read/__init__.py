@@ -25,6 +25,7 @@ from babe_sim.data.read.pivots import (
     without_other_columns,
     without_subtotals,
 )
+from babe_sim.data.read.stock import stock_by_row, with_stock
 from babe_sim.data.tables.dates import DateOrder, Spelling, describe_order, read_dates
 from babe_sim.data.tables.numbers import NumberReader
 from babe_sim.data.tables.sources import open_table
@@ -44,6 +45,8 @@ def read_history(
     product: str | None = None,
     sales: Names | None = None,
     open: str | None = None,
+    sold_out: str | None = None,
+    leftover: str | None = None,
     drivers: Names | None = None,
     categories: Names = (),
     known_ahead: Names = (),
@@ -71,6 +74,13 @@ def read_history(
     chosen = None if drivers is None else frozenset(column_names(drivers))
     choice = DriverChoice(chosen, frozenset(column_names(known_ahead)), frozenset(column_names(categories)))
     asked = {"date": date, "branch": branch, "product": product, "open": open}
+    for role, name in {"sold_out": sold_out, "leftover": leftover}.items():
+        if by_day and name:
+            raise InputError(
+                f"{table.source}: beside a column for each day, {name!r} cannot say which day it is about. "
+                f"Give each day a row, or leave out {option(role)}."
+            )
+        asked[role] = "" if by_day else name
     sold = None if sales is None else column_names(sales)
     columns = find_columns(table, asked, sold, choice.named | choice.categories, sum_lines)
     if by_day:
@@ -105,6 +115,7 @@ def _from_table(
     numbers = NumberReader(table, spelling.decimal, (columns.date, columns.branch, columns.product))
     amounts = [numbers.numbers(table.column(name)) for name in columns.sales]
     sold, product = np.concatenate(amounts or [np.ones(len(days))]), columns.product
+    stock = stock_by_row(table, columns, numbers) if columns.sold_out or columns.leftover else None
     if columns.per_product:
         table, product, wide = melt_products(table, columns.sales), "product", True
         days = np.tile(days, len(columns.sales))
@@ -123,7 +134,7 @@ def _from_table(
     unsold = (daily.sales == 0) & ~grid.present
     values = [impute_driver(grid, *each, unsold) for each in drivers.used.items()]
     calendar = [np.broadcast_to(days, grid.shape) for days in calendar_values(grid.dates).T]
-    return replace(
+    history = replace(
         daily,
         drivers=(*drivers.used, *CALENDAR),
         values=np.stack([*values, *calendar], axis=-1),
@@ -139,3 +150,4 @@ def _from_table(
             sample_lines(grid, sold, drivers.by_line),
         ),
     )
+    return history if stock is None else with_stock(history, grid, columns, stock[:, ~totals])

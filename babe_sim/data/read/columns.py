@@ -1,4 +1,4 @@
-"""The roles of a table's columns: date, branch, product, sales and open."""
+"""The roles of a table's columns: date, branch, product, sales, open, sold out and leftover."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from babe_sim.data.drivers.screening import is_identifier
-from babe_sim.data.tables.headings import WHOLE_DATE, candidates, names_a_driver
+from babe_sim.data.tables.headings import STOCK_ROLES, WHOLE_DATE, candidates, names_a_driver
 from babe_sim.data.tables.table import Table, column_name, option
 from babe_sim.errors import InputError, suggest
 
@@ -21,10 +21,14 @@ class Columns:
     sales: tuple[str, ...]
     """None, if each line is one unit."""
     open: str | None
+    sold_out: tuple[str | None, ...] = ()
+    """Empty, or one for each column of sales, with None for a product that lacks it. So is `leftover`."""
+    leftover: tuple[str | None, ...] = ()
 
     @property
     def names(self) -> list[str]:
-        return [name for name in (self.date, self.branch, self.product, *self.sales, self.open) if name]
+        names = (self.date, self.branch, self.product, *self.sales, self.open, *self.sold_out, *self.leftover)
+        return [name for name in names if name]
 
     @property
     def per_product(self) -> bool:
@@ -38,6 +42,8 @@ class Columns:
             "product": [self.product],
             "sales of each product" if self.per_product else "sales": list(self.sales),
             "open": [self.open],
+            "sold out": list(self.sold_out),
+            "leftover": list(self.leftover),
         }
         parts = (f"{role} from {_quoted(table, names)}" for role, names in roles.items() if any(names))
         return f"Columns: {'; '.join(parts)}.{'' if self.sales else ' Each line counts as one unit.'}"
@@ -69,8 +75,10 @@ def find_columns(
     date, branch, product, sold, is_open = map(find, ("date", "branch", "product", "sales", "open"))
     if not date:
         raise table.lacks("date", f"Name the column of dates with {option('date', 'COLUMN')}.")
+    free = [name for name in table.names if name not in (*taken, *date, *sold, *drivers)]
+    flags, counts = (_stock_columns(table, role, stated.get(role), free, sold) for role in STOCK_ROLES)
     if not sold and sales is None:
-        others = [name for name in table.names if name not in (*date, *branch, *product, *is_open, *drivers)]
+        others = [name for name in free if name not in (*branch, *product, *is_open, *flags, *counts)]
         _require_till_lines(table, others, sum_lines or bool(product and any(map(is_identifier, others))))
     if sum_lines and (identifier := next(filter(is_identifier, sold), None)):
         raise InputError(
@@ -82,7 +90,30 @@ def find_columns(
             f"{table.source}: column {product[0]!r} names the products, so the sales need one column. "
             f"Give one in {option('sales')}, or read that column as the branch with --branch."
         )
-    return Columns(date[0], _only(branch), _only(product), tuple(sold), _only(is_open))
+    return Columns(date[0], _only(branch), _only(product), tuple(sold), _only(is_open), flags, counts)
+
+
+def _stock_columns(
+    table: Table, role: str, stated: list[str] | None, free: list[str], sales: list[str]
+) -> tuple[str | None, ...]:
+    """The columns of `sold_out` or of `leftover`. Where each product has a column, it needs its own."""
+    if "stock_in" in table.names:  # Then 'stock out' is what was issued.
+        free = [name for name in free if name != "stock_out"]
+    if stated and len(sales) > 1:
+        raise InputError(
+            f"{table.source}: column {stated[0]!r} cannot speak for several products. Give each its own, "
+            f"such as '{sales[0]}_{role}', and leave out {option(role)}."
+        )
+    if stated is not None:
+        return tuple(stated)
+    own = []
+    for product in sales:
+        rests = {name.removeprefix(f"{product}_").removesuffix(f"_{product}"): name for name in free}
+        found = candidates(role, (rest for rest, name in rests.items() if rest != name))
+        own.append(rests[found[0]] if found else None)
+    if any(own):
+        return tuple(own)
+    return () if len(sales) > 1 else tuple(guess_role(table, role, free))
 
 
 def _require_till_lines(table: Table, others: list[str], has_lines: bool) -> None:

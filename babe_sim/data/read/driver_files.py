@@ -19,7 +19,13 @@ from babe_sim.data.read.columns import Columns, guess_role
 from babe_sim.data.read.driver_columns import CALENDAR_NAMES, read_drivers
 from babe_sim.data.read.grid import Grid, build_grid
 from babe_sim.data.tables.dates import DateOrder, Spelling, is_day, read_sparse_dates
-from babe_sim.data.tables.headings import candidates, names_a_level, names_events, names_special_days
+from babe_sim.data.tables.headings import (
+    candidates,
+    names_a_level,
+    names_events,
+    names_special_days,
+    names_stock,
+)
 from babe_sim.data.tables.numbers import NumberReader, is_unknown
 from babe_sim.data.tables.sources import open_table
 from babe_sim.data.tables.table import ROLES, TEXT, Column, Table, column_name
@@ -41,6 +47,8 @@ class DriverFile:
     is_sparse: bool
     """Whether most days between the file's first and its last have no row."""
     notes: tuple[str, ...]
+    named: frozenset[str]
+    """The drivers that the user asked for by name."""
 
     @classmethod
     def open(cls, source: Path | pd.DataFrame, history: History, spelling: Spelling) -> Self:
@@ -74,17 +82,19 @@ class DriverFile:
             positions,
             bool(is_sparse),
             (*table.notes, *notes),
+            history.reading.named,
         )
 
     @property
     def others(self) -> list[str]:
         """The columns that may be drivers."""
-        return [name for name in self.table.names if name not in (*self.columns.names, *ROLES)]
+        return [name for name in self.table.names if name not in (*self.columns.names, *self.roles)]
 
     @property
     def roles(self) -> list[str]:
         """The columns, such as `open`, that only the sales file can give."""
-        return [name for name in self.table.names if name in ROLES and name not in self.columns.names]
+        names = (name for name in self.table.names if name not in self.columns.names)
+        return [name for name in names if name in ROLES or (names_stock(name) and name not in self.named)]
 
     def refuse_conflicts(self) -> None:
         """A row may be repeated, but not contradicted."""
@@ -175,14 +185,20 @@ def add_drivers(history: History, path: Path, spelling: Spelling) -> History:
     else:
         file.refuse_conflicts()
         special = _special_days(file, numbers)
-        rest = replace(table, cells=table.cells.drop(columns=[driver.name for driver in special]))
+        taken = [*file.roles, *(driver.name for driver in special)]
+        rest = replace(table, cells=table.cells.drop(columns=taken))
         # Without a column of sales, it would pass for a table with a column for each product.
         long = replace(columns, sales=("sales",))
         found = read_drivers(rest, long, file.grid, numbers, DriverChoice(None, history.reading.named))
         others, notes = found.used, found.notes
         otherwise = f"has no {' or '.join(driver.name for driver in special)}" if special else "is unknown"
         otherwise += ", and is otherwise unknown" if special and others else ""
-        notes += [f"Column {name!r} is no driver, and is ignored." for name in file.roles]
+    notes += [
+        f"Column {name!r} is left out: it is read only from the file of sales."
+        if names_stock(name)
+        else f"Column {name!r} is no driver, and is ignored."
+        for name in file.roles
+    ]
 
     drivers = {driver: file.broadcast(values, 0) for driver, values in special.items()}
     drivers |= {driver: file.broadcast(values, np.nan) for driver, values in others.items()}

@@ -10,6 +10,8 @@ WHOLE_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\
 TOTAL = r"totals?|totaal|totale|sum\b|summe|gesamt"
 """The words for a total."""
 
+STOCK_ROLES = ("sold_out", "leftover")
+
 _LABEL = r"(_?(id|no|nr|nbr|num|number|nummer|code|name|naam))?"
 _DATE = "date|datum|fecha|ds"
 _USUAL = {
@@ -40,6 +42,19 @@ _USUAL = {
     "first day": ("(start|from|begin|first|von|debut|desde|van)(_(date|day))?|date_(start|from)",),
     "last day": ("(end|to|until|through|last|bis|fin|hasta|tot)(_(date|day))?|date_(end|to)",),
     "open": ("open", "is_open|opened|geoffnet|offen|ouvert|abierto|geopend"),
+    "sold_out": (
+        "sold_out",
+        "((is|was)_)?(sold_?out|stock(ed)?_?outs?|out_?of_?stock|ran_out|oos)(_(flag|y_n|yes_no))?"
+        "|ausverkauft|epuise|rupture_de_stock|agotado|uitverkocht",
+    ),
+    # 'Stock', 'on hand' and 'remaining' may be counted in the morning, and what is wasted is not usable.
+    "leftover": (
+        "leftover",
+        "((units|qty|quantity)_)?(left_?overs?|unsold)(_(units|qty|quantity|stock|kg))?"
+        "|unverkauft|invendus?|sobrantes?|onverkocht",
+        "(closing|ending|end_of_day)_?(stock|inventory)(_(units|qty|quantity))?|(stock|left)_at_clos(e|ing)"
+        "|endbestand|schlussbestand|stock_final|eindvoorraad",
+    ),
 }
 """For each role, patterns from the surest down. Names that fit the same pattern are equally likely."""
 
@@ -81,6 +96,15 @@ def candidates(role: str, names: Iterable[str]) -> list[str]:
         if found := [name for name in plain if re.fullmatch(pattern, plain[name])]:
             return found
     return []
+
+
+def names_stock(name: str) -> bool:
+    """Whether a name is that of a flag for sold-out days, or of the units left at closing time.
+
+    >>> [names_stock(name) for name in ("soldout", "left_over_(kg)", "stock", "waste")]
+    [True, True, False, False]
+    """
+    return any(candidates(role, [name]) for role in STOCK_ROLES)
 
 
 def names_a_driver(name: str) -> bool:

@@ -1,6 +1,7 @@
 """Numbers and flags, as people write them."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,13 +64,17 @@ class NumberReader:
 
     def is_open(self, column: Column) -> Flags:
         """False for the rows that say closed. An empty cell does not."""
+        problem = "is not a flag. Write 1 for open and 0 for closed."
+        return self.flags(column, _OPEN, problem, amounts=True) != 0
+
+    def flags(self, column: Column, words: Mapping[str, int], problem: str, *, amounts: bool) -> Floats:
+        """Each row's 0 or 1, or NaN if it is unknown. Other numbers pass only if `amounts` are allowed."""
         column.refuse_errors()
-        words = column.lower.map(_OPEN).to_numpy(np.float64, na_value=np.nan)
-        flags = np.where(np.isnan(words), np.fmax(*_readings(column)), words)
-        column.refuse(
-            np.isnan(flags) & ~is_unknown(column), "is not a flag. Write 1 for open and 0 for closed."
-        )
-        return flags[column.codes] != 0
+        said = column.folded.map(words).to_numpy(np.float64, na_value=np.nan)
+        flags = np.where(np.isnan(said), np.fmax(*_readings(column)), said)
+        is_flag = ~np.isnan(flags) if amounts else np.isin(flags, (0, 1))
+        column.refuse(~is_flag & ~is_unknown(column), problem)
+        return flags[column.codes]
 
     def _resolve(self, column: Column, point: Floats, comma: Floats) -> Floats:
         column.refuse_errors()
