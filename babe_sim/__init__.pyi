@@ -9,6 +9,8 @@ from babe_sim.mining.rules.association import rules as rules
 from babe_sim.mining.trees.tree import tree as tree
 from babe_sim.models.adjusted import Adjustment as Adjustment
 from babe_sim.models.babe import BaBe as BaBe
+from babe_sim.models.policy import Policy as Policy
+from babe_sim.models.policy import Shelf as Shelf
 from babe_sim.models.protocol import Days as Days
 from babe_sim.models.protocol import DriverWindow as DriverWindow
 from babe_sim.models.protocol import Forecast as Forecast

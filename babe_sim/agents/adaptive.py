@@ -14,6 +14,8 @@ class AdaptiveAgent(mesa.Agent):
     That loop is `models/babe.py`. The Mesa model runs it for all series at once; this is one series' view.
     """
 
+    ordered = in_hand = None  # For Mesa's DataCollector, as in the analyst.
+
     def __init__(
         self, model: mesa.Model, series: Series, row: int, forecasters: dict[str, Any], babe: str | None
     ) -> None:

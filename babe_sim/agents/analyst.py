@@ -33,7 +33,7 @@ class Analyst(mesa.Agent, Stateful):
     """`reviews` are the days on which it ranks the drivers."""
 
     # Mesa's DataCollector asks every agent, and newer releases refuse one that lacks an attribute.
-    series = branch = product = estimate = forecast = sales = network = adjustment = None
+    series = branch = product = estimate = forecast = sales = network = adjustment = ordered = in_hand = None
 
     STATE = declare(
         "scorecard",

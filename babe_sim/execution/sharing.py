@@ -23,7 +23,7 @@ def require_unshared(scenario: Scenario) -> None:
     """
     if not (names := [name for name, model in scenario.models.items() if model.is_own]):
         return
-    trial, sharing = scenario.fullest(SERIES), []
+    trial, sharing = scenario.without_ordering().fullest(SERIES), []
     with suppress(Exception):  # A model that cannot be sent there is not a fault.
         sharing = run_apart(_sharing, (trial, names))
     for name in sharing:

@@ -15,10 +15,22 @@ from typing import Any
 from babe_sim.data.tables.sources import file_hash
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.babe import BaBe
-from babe_sim.models.registry import ADJUSTED, MODELS, YARDSTICK, Model, adjusted, unadjusted
+from babe_sim.models.policy import Policy
+from babe_sim.models.registry import (
+    ADJUSTED,
+    MODELS,
+    RULE_OF_THUMB,
+    VIEWS,
+    YARDSTICK,
+    Model,
+    adjusted,
+    split_ending,
+    unadjusted,
+    with_ending,
+)
 
-Makers = Mapping[str, Callable[..., Any] | BaBe]
-"""For each name, a class or function that makes a new forecaster, or a `BaBe` of such."""
+Makers = Mapping[str, Callable[..., Any] | BaBe | Policy]
+"""For each name, a class or function that makes a new forecaster, or a `BaBe` or `Policy` of such."""
 
 GROUP = "babe_sim.models"
 """Of the entry points through which installed packages offer models."""
@@ -74,18 +86,29 @@ def own_models(makers: Makers) -> dict[str, Model]:
     if not isinstance(makers, Mapping):
         raise InputError('Give your forecasters by name, as in forecasters={"mine": Mine}.')
     for name in makers:
-        if not isinstance(name, str) or not name.strip() or name.endswith((ADJUSTED, unadjusted(""))):
+        if (
+            not isinstance(name, str)
+            or not name.strip()
+            or name.endswith(unadjusted(""))
+            or split_ending(name)[1]
+        ):
             raise InputError(
-                f"A model cannot be called {name!r}. Give it a name that does not end in {ADJUSTED} or "
-                f"{unadjusted('')}."
+                f"A model cannot be called {name!r}. Give it a name that does not end in {ADJUSTED}, "
+                f"{', '.join(VIEWS)} or {unadjusted('')}."
             )
-        if name in MODELS and not MODELS[name].requires:
+        if name == RULE_OF_THUMB or (name in MODELS and not MODELS[name].requires):
             raise InputError(f"{name!r} is the name of a built-in model. Give your forecaster another.")
     code = makers.code if isinstance(makers, Plugin) else {}
     return {name: replace(_entry(name, maker), code=code.get(name, "")) for name, maker in makers.items()}
 
 
 def _entry(name: str, maker: object) -> Model:
+    if isinstance(maker, Policy):
+        if not callable(maker.order):
+            raise InputError(f"The policy of {name!r} must be a function that takes a shelf.")
+        beneath = maker.forecaster
+        entry = _named(beneath, {}) if isinstance(beneath, str) else _entry(name, beneath)
+        return replace(entry, policy=maker.order)
     if isinstance(maker, BaBe):
         if isinstance(maker.network, BaBe) or str(maker.network).endswith(ADJUSTED):
             raise InputError(f"The network of {name!r} has an adjustment already. Give the model beneath it.")
@@ -114,8 +137,9 @@ def spelt(name: str, known: Iterable[str]) -> str:
     >>> spelt("Naive+Adjustment", ["naive"]), spelt("mine", ["Mine"]), spelt("Other", [])
     ('naive+adjustment', 'Mine', 'Other')
     """
-    if name.lower().endswith(ADJUSTED):
-        return spelt(name[: -len(ADJUSTED)], known) + ADJUSTED
+    shorter, ending = split_ending(name)
+    if ending:
+        return spelt(shorter, known) + ending
     return name if name in known else {each.lower(): each for each in known}.get(name.lower(), name)
 
 
@@ -130,10 +154,16 @@ def models_named(names: Iterable[str], own: Mapping[str, Model]) -> dict[str, Mo
 
 
 def _named(name: str, own: Mapping[str, Model]) -> Model:
-    if name.endswith(ADJUSTED):
-        if (network := _named(name.removesuffix(ADJUSTED), own)).network:
+    shorter, ending = split_ending(name)
+    if ending:
+        beneath = _named(shorter, own)
+        if beneath.network and ending == ADJUSTED:
             raise InputError(f"{name!r}: that model has such an adjustment already. Leave out {ADJUSTED}.")
-        return adjusted(network)
+        return with_ending(beneath, ending)
+    if name == RULE_OF_THUMB:
+        raise InputError(
+            f"models: {name} makes no forecasts, and every run with [ordering] has it. Leave it out."
+        )
     if found := own.get(name) or MODELS.get(name) or _installed(name):
         if found.requires and not find_spec(found.requires):
             raise InputError(f"The model {name} needs an extra. In a clone, run: pip install '.[{name}]'")

@@ -104,7 +104,7 @@ class PanelObservation(NamedTuple):
     sales: Floats
     frozen: frozenset[Part] = frozenset()
     sold_out: Flags = np.zeros((), dtype=bool)
-    """By series: whether demand was only at least these sales. A day with nothing to sell counts as unknown."""
+    """By series: whether these sales are only a lower bound on demand."""
 
     def of(self, row: int) -> Observation:
         sold_out = bool(self.sold_out.ndim and self.sold_out[row])

@@ -1,8 +1,10 @@
 """The built-in models by name, and what each can do."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
+
+import numpy as np
 
 from babe_sim.models.adjusted import Adjusted
 from babe_sim.models.babe import BaBeLoop
@@ -10,7 +12,8 @@ from babe_sim.models.baselines.naive import Naive, SeasonalNaive
 from babe_sim.models.baselines.regression import Regression
 from babe_sim.models.classic.forecaster import Classic
 from babe_sim.models.dynamic.forecaster import Dynamic
-from babe_sim.models.protocol import HasEffects, HasGraph, HasReceipts, Rounds
+from babe_sim.models.policy import Shelf
+from babe_sim.models.protocol import HasEffects, HasGraph, HasReceipts, PanelObservation, Rounds
 from babe_sim.models.rivals.boosting import LightGBM
 from babe_sim.models.rivals.chronos import Chronos
 from babe_sim.models.rivals.ets import AutoETS
@@ -53,10 +56,20 @@ class Model:
     """A user's class or function. It makes the forecaster or, if there is a `network`, the adjustment."""
     code: str = ""
     """What a user's model came from, if that is known: a plugin's hash, or a package and its version."""
+    policy: Callable[[Shelf], float] | None = None
+    """A user's rule for ordering from its forecasts."""
+    sees: str = ""
+    """One of `VIEWS`, if it is shown something other than its sales and sell-outs."""
+
+    def view(self, shelf: PanelObservation, demand: PanelObservation) -> PanelObservation:
+        """What it is taught of a day on which its shelf showed one thing, and the demand was another."""
+        if self.sees == SALES_ONLY:
+            return shelf._replace(sold_out=np.zeros_like(shelf.sold_out))
+        return (demand if self.sees == TRUE_DEMAND else shelf).informative()
 
     @property
     def is_own(self) -> bool:
-        return bool(self.maker or (self.network and self.network.is_own))
+        return bool(self.maker or self.policy or (self.network and self.network.is_own))
 
     @property
     def is_adjusted(self) -> bool:
@@ -73,15 +86,19 @@ class Model:
 
     @property
     def has_receipts(self) -> bool:
-        return issubclass(self.forecaster, HasReceipts)
+        return self._shows(HasReceipts)
 
     @property
     def has_effects(self) -> bool:
-        return issubclass(self.forecaster, HasEffects)
+        return self._shows(HasEffects)
 
     @property
     def has_graph(self) -> bool:
-        return issubclass(self.forecaster, HasGraph)
+        return self._shows(HasGraph)
+
+    def _shows(self, ability: type) -> bool:
+        """Pages know a user's policy only by its name, which tells nothing of the model beneath."""
+        return issubclass(self.forecaster, ability) and not self.policy
 
 
 MODELS = {
@@ -122,15 +139,41 @@ YARDSTICK = "seasonal-naive"
 RIVAL = "regression"
 """The baseline that studies test the networks against."""
 
+RULE_OF_THUMB = "rule-of-thumb"
+"""The way of ordering that every model's cost is measured against. It is no forecaster."""
 
 ADJUSTED = "+adjustment"
+
+VIEWS = SALES_ONLY, TRUE_DEMAND = "+sales-only", "+true-demand"
+"""Endings of a name: it learns a sold-out day as plain sales, or is shown the demand that a shelf hid."""
+
+
+def split_ending(name: str) -> tuple[str, str]:
+    """A name without its last ending, and that ending, whatever its case.
+
+    >>> split_ending("naive+adjustment+Sales-Only"), split_ending("naive")
+    (('naive+adjustment', '+sales-only'), ('naive', ''))
+    """
+    ending = next((each for each in (ADJUSTED, *VIEWS) if name.lower().endswith(each)), "")
+    return name[: len(name) - len(ending)], ending
+
+
+def stem(name: str) -> str:
+    """A name without any endings."""
+    shorter, ending = split_ending(name)
+    return stem(shorter) if ending else name
+
+
+def with_ending(entry: Model, ending: str) -> Model:
+    if ending == ADJUSTED:
+        return replace(adjusted(entry), policy=entry.policy, sees=entry.sees)
+    return replace(entry, sees=ending, colour=None)
 
 
 def model(name: str) -> Model:
     """The entry for a name. A user's own model has no special abilities."""
-    if name.endswith(ADJUSTED):
-        return adjusted(model(name.removesuffix(ADJUSTED)))
-    return MODELS.get(name, Model())
+    shorter, ending = split_ending(name)
+    return with_ending(model(shorter), ending) if ending else MODELS.get(name, Model())
 
 
 def adjusted(network: Model, adjustment: Callable[[], Any] | None = None) -> Model:

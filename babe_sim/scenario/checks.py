@@ -42,6 +42,14 @@ def check_attributes(history: History, settings: Settings, place: str) -> None:
             )
 
 
+def check_ordering(settings: Settings, history: History, place: str) -> None:
+    try:
+        if settings.ordering:
+            settings.ordering.check(history.series)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
 def check_interventions(settings: Settings, history: History, truth: Truth | None, place: str) -> None:
     for number, intervention in enumerate(settings.interventions, start=1):
         try:

@@ -21,9 +21,9 @@ from babe_sim.environment.truth import Truth
 from babe_sim.environment.world import World
 from babe_sim.errors import InputError
 from babe_sim.models.own import Makers, models_named, own_models, spelt
-from babe_sim.models.registry import ADJUSTED, DEFAULT_MODELS, MODELS, Model
+from babe_sim.models.registry import DEFAULT_MODELS, MODELS, Model, stem
 from babe_sim.scenario import loading
-from babe_sim.scenario.checks import check_attributes, check_interventions, check_length
+from babe_sim.scenario.checks import check_attributes, check_interventions, check_length, check_ordering
 from babe_sim.scenario.pools import Lent, pools, sales_elsewhere
 from babe_sim.scenario.settings import Settings
 
@@ -132,7 +132,7 @@ class Scenario:
         new = own_models(makers or {})
         own = {**self.own, **new}
         names = [spelt(name, [*MODELS, *own]) for name in self.settings.models]
-        if not new.keys() & {name.removesuffix(ADJUSTED) for name in names}:
+        if not new.keys() & set(map(stem, names)):
             names += new
         if not new and tuple(dict.fromkeys(names)) == self.settings.models:
             return self
@@ -142,7 +142,7 @@ class Scenario:
     @property
     def lookahead(self) -> int:
         """The most days beyond today whose drivers an agent may read."""
-        return max(2 * (self.settings.horizon + self.settings.knowledge.late_days), 7) + 2
+        return max(2 * (self.settings.reach + self.settings.knowledge.late_days), 7) + 2
 
     def days_until(self, last: date | str | None) -> int:
         """How many days of the history have elapsed once this one is over. With none, all of them."""
@@ -207,6 +207,8 @@ class Scenario:
         changed = changed._prepared(self.name) if moved and self.as_read else changed
         if "interventions" in settings:
             check_interventions(changed.settings, self.history, self.truth, self.name)
+        if "ordering" in settings:
+            check_ordering(changed.settings, self.history, self.name)
         return changed
 
     def reloaded(self, **keys: Any) -> Self:
@@ -249,6 +251,10 @@ class Scenario:
         world = self.world()
         return replace(self, history=world.realised, truth=world.realised_truth, as_read=None)
 
+    def without_ordering(self) -> Self:
+        """The open loop: every model learns the recorded sales."""
+        return replace(self, settings=self.settings.model_copy(update={"ordering": None}))
+
     def with_hindsight(self) -> Self:
         """As if every driver were known at every horizon, and sales came in on the day."""
         names = tuple(driver.name for driver in self.history.drivers)
@@ -278,7 +284,7 @@ class Scenario:
 
     @property
     def _first_origin(self) -> int:
-        return max(self.first_scored - max(self.settings.horizon - 1, REHEARSAL_DAYS), 0)
+        return max(self.first_scored - max(self.settings.reach - 1, REHEARSAL_DAYS), 0)
 
     @cached_property
     def _lendable(self) -> Lent:
@@ -289,6 +295,7 @@ class Scenario:
         name, settings, history, truth, folder = loaded
         scenario = cls(name, settings, history, truth, as_read=history, folder=folder)._prepared(place)
         check_attributes(history, settings, place)
+        check_ordering(settings, history, place)
         check_interventions(settings, scenario.history, truth, place)
         return scenario
 

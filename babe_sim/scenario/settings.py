@@ -12,6 +12,7 @@ from babe_sim.data.tables.dates import Spelling
 from babe_sim.environment.interventions import Intervention
 from babe_sim.environment.knowledge import Knowledge
 from babe_sim.environment.market import KeyProblem, Market, MarketDriver
+from babe_sim.environment.terms import Ordering
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.protocol import Part
@@ -24,7 +25,11 @@ FORMAT_VERSION = 1
 LONGEST_HORIZON = 366
 MOST_QUANTILES = 99
 
-_INTERVENTION_KEYS = [f"interventions.{key}" for key in Intervention.model_fields]
+_OPTIONAL_KEYS = [
+    f"{name}.{key}"
+    for name, table in (("interventions", Intervention), ("ordering", Ordering))
+    for key in table.model_fields
+]
 
 
 def _listed(names: object) -> object:
@@ -119,12 +124,18 @@ class Settings(BaseModel):
     """For growth analysis: each gives values to the names of branches, or to those of products."""
     interventions: tuple[Intervention, ...] = ()
     knowledge: Knowledge = Knowledge()
+    ordering: Ordering | None = None
     data: DataSettings = DataSettings()
     market: Annotated[Market | None, BeforeValidator(_declared)] = None
     classic: ClassicSettings = ClassicSettings()
     lightgbm: LightGBMSettings = LightGBMSettings()
     chronos: ChronosSettings = ChronosSettings()
     analyst: AnalystSettings = AnalystSettings()
+
+    @property
+    def reach(self) -> int:
+        """How many days each morning's forecasts cover: the horizon, or those that an order needs."""
+        return max(self.horizon, self.ordering.days if self.ordering else 1)
 
     @classmethod
     def parse(cls, keys: Mapping[str, Any], place: str) -> Self:
@@ -175,7 +186,7 @@ def _known_keys(path: list[str]) -> list[str]:
     driver = path[2] if path[:2] == ["market", "drivers"] else "NAME"
     market = [f"market.{key}" for key in Market.model_fields]
     market += [f"market.drivers.{driver}.{key}" for key in MarketDriver.model_fields]
-    others = [key for key in _keys(Settings) if key != "market"] + _INTERVENTION_KEYS + ["market"]
+    others = [key for key in _keys(Settings) if key != "market"] + _OPTIONAL_KEYS + ["market"]
     return market + others if path[0] == "market" else others + market
 
 

@@ -7,7 +7,7 @@ from babe_sim.arrays import Ints
 from babe_sim.data.history import History
 from babe_sim.models.protocol import HasEffects
 from babe_sim.models.state import Stateful, declare
-from babe_sim.simulation.forecasters import Panel
+from babe_sim.simulation.forecasters import Forecasters
 
 COLUMNS = ["date", "branch", "product", "driver", "level", "before", "after", "effect", "low", "high"]
 
@@ -17,8 +17,9 @@ class EffectLog(Stateful):
 
     STATE = declare(figures="review contrast figure")
 
-    def __init__(self, history: History, panels: list[Panel], reviews: Ints) -> None:
+    def __init__(self, history: History, forecasters: Forecasters, reviews: Ints) -> None:
         self._dates, self._reviews = history.dates[reviews], reviews.tolist()
+        panels = [each for each in forecasters.panels if forecasters.models[each.name].has_effects]
         able = [(each, each.forecaster) for each in panels if isinstance(each.forecaster, HasEffects)]
         self._panels = [
             (each, model) for each, model in able if each.name == able[0][0].name and self._reviews

@@ -34,6 +34,7 @@ from babe_sim.models.quantiles import further_levels
 from babe_sim.models.registry import Model
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scenario.settings import Settings
 from babe_sim.simulation.fallback import Fallback
 from babe_sim.simulation.ledger import Issued, Receipts
 
@@ -57,25 +58,28 @@ class Panel(Stateful):
 
 
 class Forecasters(Stateful):
-    STATE = declare("fallback", panels="panel")
+    STATE = declare(fallbacks="fallback", panels="panel")
 
     def __init__(self, scenario: Scenario, history: History, split: Split) -> None:
         self._history, self.models = history, scenario.models
-        self._further = len(further_levels(scenario.settings.quantiles))
+        self._further = _further_levels(scenario.settings)
         self.names = tuple(self.models)
         self.panels = [
             Panel(name, rows, setup.series, make(name, model, setup))
             for name, model in self.models.items()
             for rows, setup in _setups(model, scenario, history, split)
         ]
-        self.fallback = Fallback(history.series, scenario.pools, scenario.elsewhere(split.origins[0]))
+        differ = scenario.settings.ordering or any(model.sees for model in self.models.values())
+        lent, count = scenario.elsewhere(split.origins[0]), len(self.names) if differ else 1
+        self.fallbacks = [Fallback(history.series, scenario.pools, lent) for _ in range(count)]
+        """Models that see different sales cannot share one."""
         self.rehearsing = {
             each: each.forecaster for each in self.panels if isinstance(each.forecaster, Rehearses)
         }
         with_receipts = (
             Receipts(panel.name, panel.forecaster.receipt_parts())
             for panel in self.panels
-            if isinstance(panel.forecaster, HasReceipts)
+            if self.models[panel.name].has_receipts and isinstance(panel.forecaster, HasReceipts)
         )
         self.receipts = next(with_receipts, None)
         self._rounding = [
@@ -88,7 +92,7 @@ class Forecasters(Stateful):
 
     def rehearse(self, window: DriverWindow) -> None:
         for panel, forecaster in self.rehearsing.items():
-            if self.fallback.days[panel.rows].any():
+            if self._fallback(panel.name).days[panel.rows].any():
                 forecaster.rehearse(window.part(panel.rows))
 
     def estimate(self, model: str, window: DriverWindow) -> Floats:
@@ -112,7 +116,7 @@ class Forecasters(Stateful):
         """Forecasts with fallbacks for new series, and zeros on closed days."""
         names, (series, days) = models or self.names, window.open.shape
         forecasts = np.empty((series, len(names), days, len(FIELDS)))
-        further = np.full((series, len(names), days, self._further), np.nan)
+        further = np.full((series, len(names), days, len(self._further)), np.nan)
         receipts = np.empty((series, days, len(self.receipts.parts) if self.receipts else 0))
         for panel in (each for each in self.panels if each.name in names):
             answer = panel.forecaster.forecast(window.part(panel.rows))
@@ -126,20 +130,27 @@ class Forecasters(Stateful):
                 receipts[panel.rows] = answer.receipt
         listed = self._history.listed[:, window.start : window.start + days]
         helped = np.array([not self.models[name].has_priors for name in names])
-        fallback = self.fallback.cover(forecasts, window.dates, listed, helped)
-        receipts[self.fallback.days == 0] = 0
-        is_open = window.open[:, None, :, None]
-        if self._further:
-            further[fallback[:, None] & (helped | (self.fallback.days == 0)[:, None])] = np.nan
-            further = np.where(is_open, further, 0)
-        return Issued(np.where(is_open, np.maximum(forecasts, 0), 0), fallback, receipts, further)
+        is_new, is_open = np.zeros(series, dtype=bool), window.open[:, None, :, None]
+        for at, name in enumerate(names[: len(self.fallbacks)]):
+            fallback, own = self._fallback(name), slice(at, at + 1 if len(self.fallbacks) > 1 else None)
+            is_new |= (covered := fallback.cover(forecasts[:, own], window.dates, listed, helped[own]))
+            if self._further:
+                further[:, own][covered[:, None] & (helped[own] | (fallback.days == 0)[:, None])] = np.nan
+        if self.receipts:
+            receipts[self._fallback(self.receipts.model).days == 0] = 0
+        further = np.where(is_open, further, 0)
+        return Issued(
+            np.where(is_open, np.maximum(forecasts, 0), 0), is_new, receipts, further, self._further
+        )
 
-    def learn(self, period: PanelObservation) -> None:
-        period = period.informative()
+    def learn(self, seen: Sequence[PanelObservation]) -> None:
+        """Teach each model a day, as it sees that."""
         for panel in self.panels:
+            period = seen[self.names.index(panel.name)]
             if not np.isnan(period.sales[panel.rows]).all() or panel in self.rehearsing:
                 panel.forecaster.learn(period.part(panel.rows))
-        self.fallback.watch(period.day.dates[0], period.sales)
+        for fallback, period in zip(self.fallbacks, seen, strict=False):
+            fallback.watch(period.day.dates[0], period.sales)
 
     def untried(self, model: str, window: DriverWindow) -> list[tuple[str, Series]]:
         """The drivers and series for which a model widens its intervals, as it has never seen such values."""
@@ -170,6 +181,13 @@ class Forecasters(Stateful):
                 views[row][panel.name] = view_of(panel.forecaster, position)
         return views
 
+    def _fallback(self, model: str) -> Fallback:
+        return self.fallbacks[self.names.index(model) % len(self.fallbacks)]
+
+
+def _further_levels(settings: Settings) -> dict[str, float]:
+    return further_levels([*settings.quantiles, *(settings.ordering.levels if settings.ordering else ())])
+
 
 def _setups(model: Model, scenario: Scenario, history: History, split: Split) -> Iterator[tuple[Ints, Setup]]:
     """The rows of each of a model's panels, and what that is made from."""
@@ -178,12 +196,13 @@ def _setups(model: Model, scenario: Scenario, history: History, split: Split) ->
     setup = Setup(
         history.series,
         history.drivers,
-        horizon=max(split.horizon, ALWAYS_LEARNT) + late_days,
+        horizon=max(split.horizon, settings.ordering.days if settings.ordering else 1, ALWAYS_LEARNT)
+        + late_days,
         settings=getattr(settings, model.table, None),
         feasts=feast_days(country, history.dates) if model.is_panel and country else (),
         late_days=late_days,
         seed=settings.seed,
-        levels=np.array([*LEVELS, *further_levels(settings.quantiles).values()]),
+        levels=np.array([*LEVELS, *_further_levels(settings).values()]),
     )
     if model.spans_all or not model.is_panel:
         yield np.arange(len(history.series)), setup

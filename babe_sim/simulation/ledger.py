@@ -10,7 +10,8 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError
-from babe_sim.models.protocol import ESTIMATE, FIELDS, FORECAST, ON_SALE, QUANTILE_FIELDS, QUANTILES
+from babe_sim.models.paths import percentile_weights
+from babe_sim.models.protocol import ESTIMATE, FIELDS, FORECAST, LEVELS, ON_SALE, QUANTILE_FIELDS, QUANTILES
 from babe_sim.models.quantiles import completed, further_levels, named_levels
 from babe_sim.models.state import State, Stateful, declare
 
@@ -28,6 +29,17 @@ class Issued(NamedTuple):
     """By series, horizon and part of a receipt."""
     further: Floats
     """By series, model, horizon and further quantile. NaN where there are only the usual four."""
+    levels: dict[str, float]
+    """Those of the further quantiles, by name."""
+
+    def percentiles(self, days: int) -> Floats:
+        """By series, model, day and percentile. A model that has no interval gives its forecast for all."""
+        fields, further = self.forecasts[:, :, :days], np.array(list(self.levels.values()))
+        forecast, usual = fields[..., FORECAST].ravel(), fields[..., QUANTILE_FIELDS].reshape(-1, len(LEVELS))
+        given = self.further[:, :, :days].reshape(len(usual), -1)
+        levels, knots = np.r_[LEVELS, further], np.hstack([usual, completed(forecast, usual, given, further)])
+        knots = np.where(np.isnan(knots), forecast[:, None], knots)[:, levels.argsort()]
+        return (knots @ percentile_weights(tuple(np.sort(levels)))).reshape(*fields.shape[:3], -1)
 
 
 class Receipts(NamedTuple):
@@ -89,13 +101,14 @@ class Ledger(Stateful):
         ]
 
     def record(self, origin: int, issued: Issued) -> None:
-        for ahead in range(issued.forecasts.shape[2]):
+        wanted = [list(issued.levels).index(name) for name in self._levels]
+        for ahead in range(min(issued.forecasts.shape[2], self.forecasts.shape[3])):
             if (position := self._positions.get(origin + ahead)) is not None:
                 empty = np.isnan(self.forecasts[position, :, 0, ahead, FORECAST])
                 free = slice(None) if empty.all() else empty
                 self.forecasts[position, free, :, ahead] = issued.forecasts[free, :, ahead]
                 if self._levels:
-                    self.further[position, free, :, ahead] = issued.further[free, :, ahead]
+                    self.further[position, free, :, ahead] = issued.further[free, :, ahead][..., wanted]
                 self.fallback[position, free, ahead] = issued.fallback[free]
                 self.amounts[position, free, ahead] = issued.amounts[free, ahead, : len(self._parts)]
 

@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from babe_sim.agents.adaptive import AdaptiveAgent
 from babe_sim.agents.analyst import Analyst
+from babe_sim.agents.ordering import OrderingAgent
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.environment.clock import Clock
 from babe_sim.environment.recorded import RecordedSales
@@ -26,6 +27,7 @@ from babe_sim.simulation.edges import EdgeLog
 from babe_sim.simulation.effects import EffectLog
 from babe_sim.simulation.forecasters import ALWAYS_LEARNT, Forecasters
 from babe_sim.simulation.ledger import Ledger
+from babe_sim.simulation.shop import Shop
 
 MOST_SERIES = 20_000
 """In one simulation. Each takes about half a megabyte."""
@@ -57,6 +59,7 @@ class ForecastModel(mesa.Model, Stateful):
         "effects",
         "edges",
         "hindsight",
+        "shop",
         leading="series field",
         sales="series",
     )
@@ -74,20 +77,24 @@ class ForecastModel(mesa.Model, Stateful):
         self.weather = settings.knowledge.unstated_weather(history, settings.data.known_ahead)
         self.environment = Shocked(RecordedSales(history, self.weather), self.world.shocks)
         self.forecasters = Forecasters(scenario, history, split)
+        self.shop = self._open_shop(scenario) if settings.ordering else None
+        self._reach = max(split.horizon, self.shop.days if self.shop else 1)
         self._origins, self._rehearsals = self._mornings(settings.origin_every)
         self.issues = True
-        """Whether it makes the forecasts for its ledger. The agents learn the same without."""
+        """Whether it forecasts for its ledger. Agents that do not order learn the same without."""
         receipts = self.forecasters.receipts if self._explains else None
         self.ledger = Ledger(history, self.forecasters.names, receipts, split, settings.quantiles)
 
         babe = next((name for name, model in self.forecasters.models.items() if model.is_adjusted), None)
         for row, forecasters in enumerate(self.forecasters.by_series()):
             AdaptiveAgent(self, history.series[row], row, forecasters, babe)
+        for row in range(len(history.series) if self.shop else 0):
+            OrderingAgent(self, history.series, row)
         self.adaptive = self.agents_by_type[AdaptiveAgent]
         reviews = split.scored[:: settings.analyst.every] if self._explains else split.scored[:0]
         scorecard = Scorecard(history, self.forecasters.models, split)
         self.analyst = Analyst(self, history, scorecard, reviews, settings.analyst.window, settings.seed)
-        self.effects = EffectLog(history, self.forecasters.panels, reviews)
+        self.effects = EffectLog(history, self.forecasters, reviews)
         drawn = [name for name, model in self.forecasters.models.items() if model.has_graph][:1]
         graphs = {agent.series: agent.forecasters[name] for name in drawn for agent in self.adaptive}
         self.edges = EdgeLog(history, graphs, reviews)
@@ -108,15 +115,17 @@ class ForecastModel(mesa.Model, Stateful):
 
     def morning(self, day: int) -> None:
         if day in self._rehearsals:
-            days = max(self.split.horizon, ALWAYS_LEARNT)
+            days = max(self._reach, ALWAYS_LEARNT)
             self.forecasters.rehearse(self.environment.drivers(day, day + days))
-        if not (self.issues and day in self._origins):
+        if not ((self.issues or self.shop) and day in self._origins):
             self.leading[:] = np.nan
             self.analyst.expect(day, self.leading[:, FORECAST])
             return
-        window = self.environment.drivers(day, day + self.split.horizon)
+        window = self.environment.drivers(day, day + self._reach)
         issued = self.forecasters.issue(window)
         self.ledger.record(day, issued)
+        if self.shop:
+            self.shop.order(window, issued)
         self.leading[:] = issued.forecasts[:, 0, 0]
         self.analyst.expect(day, self.leading[:, FORECAST])
         if self.weather and self._explains and self.ledger.scores(day):
@@ -128,8 +137,10 @@ class ForecastModel(mesa.Model, Stateful):
             report = report._replace(frozen=frozenset(self._settings.freeze))
             forecasts = self.ledger.record_actuals(day, sales)
             self.analyst.scorecard.add(sales, self.forecasters.with_rounded_estimates(forecasts))
-        self.forecasters.learn(report)
-        self.sales[:] = sales
+        models = self.forecasters.models.values()
+        seen = self.shop.learn(report) if self.shop else [model.view(report, report) for model in models]
+        self.forecasters.learn(seen)
+        self.sales[:] = self.shop.stock.seen(report)[0].sales if self.shop else sales
         if self._explains:
             self.analyst.watch(day, sales)
             self.effects.note(day)
@@ -171,8 +182,16 @@ class ForecastModel(mesa.Model, Stateful):
 
     def restored(self) -> None:
         self._first_turn, self.running = len(self.split.training), self.elapsed < len(self.split.days)
-        late_days = self._settings.knowledge.late_days
-        self._clock = Clock(self.environment, self.split, self, late_days, self.elapsed)
+        late_days, stock = self._settings.knowledge.late_days, self.shop.stock if self.shop else None
+        self._clock = Clock(self.environment, self.split, self, late_days, self.elapsed, stock)
+
+    def _open_shop(self, scenario: Scenario) -> Shop:
+        if scenario.settings.origin_every > 1:
+            raise InputError("[ordering] needs a forecast every morning. Leave out origin_every.")
+        if (np.diff(self.split.days) != 1).any() or self.split.days[-1] != self.split.scored[-1]:
+            raise InputError("[ordering] needs every day in order, and this split is not. Leave it out.")
+        first = int(self.split.scored[0])
+        return Shop(self.world.history, scenario.settings, self.forecasters.models, first, self._explains)
 
     def _mornings(self, every: int) -> tuple[set[int], set[int]]:
         """The days on which forecasts are issued, and those on which adjustments rehearse."""

@@ -40,6 +40,11 @@ class Results:
     without_weather: pd.DataFrame
     """The first model's forecasts one day ahead, when it was not told those drivers."""
 
+    orders: pd.DataFrame | None
+    """With [ordering]: what each model's shelf ordered, sold, wasted and lost, by day and series."""
+    curve_sums: pd.DataFrame | None
+    """With [ordering]: each pool's totals for shelves that were stocked at other service levels."""
+
     def __repr__(self) -> str:
         return f"<Results of {self.scenario.name}: {len(self.forecasts):,} forecasts>"
 

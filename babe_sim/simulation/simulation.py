@@ -129,6 +129,8 @@ class Simulation:
             hindsight=model.hindsight.ledger.table() if model.hindsight else None,
             weather=model.weather,
             without_weather=model.ledger.without_weather(),
+            orders=model.shop.stock.table() if model.shop else None,
+            curve_sums=model.shop.curves() if model.shop else None,
         )
 
     def agent(self, branch: str, product: str) -> AdaptiveAgent:

@@ -8,6 +8,7 @@ import numpy as np
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic import distribution, features
+from babe_sim.models.dynamic.censoring import average, strata
 from babe_sim.models.dynamic.components import COMMON_PARTS, NOT_ON_SALE
 from babe_sim.models.dynamic.mean import Mean
 from babe_sim.models.dynamic.network import NetworkEstimate
@@ -106,25 +107,35 @@ class RegressionAdjustment(Stateful):
         """Set the hindcast aside for its days, and learn from all that was set aside for this one."""
         if hindcast:
             self.set_aside(hindcast)
-        day, roots = period.day.start, self._transform.transform(period.sales)
+        day, sales = period.day.start, self._transform.in_units(period.sales)
         due = Prediction(*(ring[:, day % self._leads[-1]] for ring in self.pending))
         # A network that is not asked every morning has a longer lead as its nearest.
         near = int(np.isnan(due.estimate).all(axis=0).argmin())
-        errors, remaining = ((roots[:, None] - each) / due.scale for each in (due.estimate, due.centre))
+        # A first axis holds equally likely values of demand. Unless something sold out, there is one.
+        roots = np.sqrt(np.maximum(sales, 0))[None]
+        if period.sold_out.any():
+            bounds = self._transform.lower_bounds(period.sales)
+            above = self.distribution.above(bounds, due.centre[:, near], due.spread[:, near], strata(day))
+            roots = np.where(period.sold_out, np.fmax(above, roots), roots)
+            sales = np.where(period.sold_out, average(roots**2), sales)
+        errors, misses = (roots[..., None] - due.estimate) / due.scale, roots[..., None] - due.centre
         # Weighting by the inverse of the error that remained aims at the median, not the mean.
-        self.regression.learn(day, due.features, errors, weights=1 / np.maximum(np.abs(remaining), 0.6))
+        weights = 1 / np.maximum(np.abs(misses / due.scale), 0.6)
+        targets = average(errors * weights) / average(weights) if len(roots) > 1 else errors[0]
+        self.regression.learn(day, due.features, targets, average(weights))
         fence = due.centre[:, near] + FENCE * due.scale[:, near]
-        self.features.observe(day, np.where(roots > fence, fence, roots), errors[:, near], due.scale[:, near])
-        misses, days = roots[:, None] - due.centre, self.features.days
-        self.distribution.learn(
-            day, misses, due.spread_features, due.centre, due.spread, due.scale, days, near
+        self.features.observe(
+            day, np.where(roots > fence, fence, roots), errors[..., near], due.scale[:, near]
         )
-        self.mean.learn(self._transform.in_units(period.sales), due.centre[:, near], due.spread[:, near])
+        self.distribution.learn(
+            day, misses, due.spread_features, due.centre, due.spread, due.scale, self.features.days, near
+        )
+        self.mean.learn(sales, due.centre[:, near], due.spread[:, near])
         self._clear(day)
 
     def skip(self, period: PanelObservation) -> None:
         unknown = np.full_like(period.sales, np.nan)
-        self.features.observe(period.day.start, unknown, unknown, unknown)
+        self.features.observe(period.day.start, unknown[None], unknown[None], unknown)
         self._clear(period.day.start)
 
     def _clear(self, day: int) -> None:

@@ -1,9 +1,11 @@
 """The bank of Kalman filters: for each series, a Gaussian belief under each of several hypotheses."""
 
 import numpy as np
+from scipy.special import stdtr
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.models.dynamic import kalman
+from babe_sim.models.dynamic.censoring import Censored, mean_above
 from babe_sim.models.dynamic.kalman import Covariance
 from babe_sim.models.dynamic.online import ewma_update, warming
 from babe_sim.models.dynamic.priors import FILTERS, Prior
@@ -104,16 +106,28 @@ class FilterBank(Stateful):
         # Rounding must not pass for evidence.
         return np.maximum(0.999 - left, 0) * self._lasting * (self.days > 0)[:, None]
 
-    def step(self, inputs: Floats, roots: Floats, expected: Floats, offsets: Floats) -> None:
+    def step(
+        self, inputs: Floats, roots: Floats, expected: Floats, offsets: Floats, censored: Censored | None
+    ) -> None:
         """Move on a day, and take in the roots that are not NaN. `offsets` is what other effects explain."""
-        innovations, doubts = self._step(self.decay, self.drift, inputs, roots - offsets, FREEDOM)
+        observed, is_bound = censored.observed(roots) if censored else (roots, np.zeros(len(roots), bool))
+        innovations, doubts = self._step(
+            self.decay, self.drift, inputs, observed - offsets, is_bound, FREEDOM
+        )
         tail = (FIT_FREEDOM + 1) * np.log1p(innovations**2 / FIT_FREEDOM)
         fits = -0.5 * (np.log(self.noise * (1 + doubts)) + tail)
+        squares, misses = innovations**2, np.abs(expected**2 - roots[:, None] ** 2)
+        if censored:
+            # Each figure is what it would be on average, given that the root was at least its bound.
+            bounds = innovations[is_bound]
+            fits[is_bound] = np.log(stdtr(FIT_FREEDOM, -bounds))
+            squares[is_bound] = 1 + bounds * mean_above(bounds)
+            misses[is_bound] = np.abs(expected**2 - censored.possible[..., None] ** 2).mean(axis=0)[is_bound]
         # The first day only sets the level, and so says nothing of the noise or the filters.
         ewma_update(self.fits, fits / RATE, RATE * (self.days > 0)[:, None])
-        squared = self.noise * np.minimum(innovations**2, LARGEST_INNOVATION**2)
+        squared = self.noise * np.minimum(squares, LARGEST_INNOVATION**2)
         ewma_update(self.measured, squared, warming(self.measurements, RATE)[:, None])
-        ewma_update(self.losses, np.abs(expected**2 - roots[:, None] ** 2), RATE)
+        ewma_update(self.losses, misses, RATE)
         self.days += (known := ~np.isnan(roots))
         self.measurements += known
         self.age += 1
@@ -122,7 +136,8 @@ class FilterBank(Stateful):
         """Take in so many days without sales for each series, undamped and while no time passes."""
         inputs, still = np.tile(inputs, (len(counts), 1)), np.ones_like(self.decay)
         for count in range(int(counts.max())):
-            self._step(still, 0 * self.drift, inputs, np.where(counts > count, 0, np.nan), freedom=1e12)
+            zeros = np.where(counts > count, 0, np.nan)
+            self._step(still, 0 * self.drift, inputs, zeros, np.zeros(len(counts), bool), freedom=1e12)
         self.days += counts
 
     def settle_noise(self, expected: Floats, least: Floats) -> None:
@@ -152,10 +167,12 @@ class FilterBank(Stateful):
         self.marked[rows] += moved
         self.prior_means[rows] = prior_means
 
-    def _step(self, decay: Floats, drift: Floats, inputs: Floats, roots: Floats, freedom: float) -> Floats:
+    def _step(
+        self, decay: Floats, drift: Floats, inputs: Floats, roots: Floats, censored: Flags, freedom: float
+    ) -> Floats:
         found = np.full((2, *self.noise.shape), np.nan)
         kalman.kalman_step(
-            self.means, self.covariance, decay, drift, inputs, roots, self.noise, freedom, *found
+            self.means, self.covariance, decay, drift, inputs, roots, censored, self.noise, freedom, *found
         )
         kalman.flush_covariance(self.covariance)
         return found

@@ -3,6 +3,7 @@
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.models.dynamic.censoring import average
 from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import OnlineRidge, ewma_update
 from babe_sim.models.state import Stateful, declare
@@ -66,6 +67,12 @@ class Distribution(Stateful):
         z = np.where(levels < 0.5, np.minimum(z, 0), np.maximum(z, 0))
         return np.maximum(centre[..., None] + spread[..., None] * z, 0) ** 2 * (levels > 0)
 
+    def above(self, bounds: Floats, centre: Floats, spread: Floats, shares: Floats) -> Floats:
+        """The roots at these `shares` of what lies above the bounds."""
+        counts = np.cumsum(self.histogram + IMAGINED)
+        below = np.interp((bounds - centre) / spread, EDGES[1:], counts)
+        return centre + spread * np.interp(below + shares * (counts[-1] - below), counts, EDGES[1:])
+
     def learn(
         self,
         day: int,
@@ -77,15 +84,20 @@ class Distribution(Stateful):
         days: Floats,
         nearest: int,
     ) -> None:
-        """Take in a day's errors and their forecasts, by series and lead. The series are `days` old."""
+        """Take in a day's errors and their forecasts, by series and lead. The series are `days` old.
+
+        The errors have a first axis of equally likely values, which share the day's weight.
+        """
         weights = np.minimum(days[:, None] / FULL_DAYS, 1) ** 2
-        excess = np.minimum(np.abs(errors) / scale, 6) - 1
+        excess = average(np.minimum(np.abs(errors) / scale, 6)) - 1
         self.regression.learn(day, features, excess, weights)
         ewma_update(self.recent, excess[:, nearest], FAST_RATE)
         ewma_update(self.by_weekday[:, day % 7], excess[:, nearest], WEEKDAY_RATE)
 
         # Near zero, errors are cut off below and say nothing about the shape.
-        rows, leads = np.nonzero(((centre > spread) & ~np.isnan(errors))[:, : nearest + SHAPE_LEADS])
+        rows, leads = np.nonzero(((centre > spread) & ~np.isnan(errors[0]))[:, : nearest + SHAPE_LEADS])
         self.histogram *= SHAPE_FORGETTING
-        bins = EDGES[1:-1].searchsorted((errors / spread)[rows, leads])
-        np.add.at(self.histogram, bins, weights[rows, 0] / SHAPE_LEADS)
+        bins = EDGES[1:-1].searchsorted((errors / spread)[:, rows, leads])
+        np.add.at(
+            self.histogram, bins.ravel(), np.tile(weights[rows, 0] / (SHAPE_LEADS * len(bins)), len(bins))
+        )

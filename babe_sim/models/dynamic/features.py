@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Series
+from babe_sim.models.dynamic.censoring import average
 from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import ewma_update, warming
 from babe_sim.models.dynamic.priors import FILTERS
@@ -125,12 +126,16 @@ class ErrorFeatures(Stateful):
         return features.clip(-LARGEST_FEATURE, LARGEST_FEATURE, out=features).transpose(1, 2, 0)
 
     def observe(self, day: int, roots: Floats, errors: Floats, scale: Floats) -> None:
-        """Note a day's roots of sales, and the networks' standardised errors a day ahead."""
-        self.days += ~np.isnan(roots)
+        """Note a day's roots of sales, and the networks' standardised errors a day ahead.
+
+        Both have a first axis of equally likely values.
+        """
         errors = np.clip(errors, -LARGEST_ERROR, LARGEST_ERROR)
+        roots, errors, sizes = average(roots), average(errors), average(np.abs(errors))
+        self.days += ~np.isnan(roots)
         self.residuals.post(day, errors)
         ewma_update(self.lasting_error, errors, LASTING_RATE)
-        ewma_update(self.scale, np.abs(errors) * scale, warming(self.days - 6, SCALE_RATE))
+        ewma_update(self.scale, sizes * scale, warming(self.days - 6, SCALE_RATE))
         ewma_update(self.level, roots, warming(self.days, LEVEL_RATE))
         np.maximum(self.scale, 0.002 + 0.005 * self.level, out=self.scale)
         same_weekday = self.by_weekday[:, day % 7]

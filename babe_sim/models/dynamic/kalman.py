@@ -1,5 +1,6 @@
 """The Kalman filter of a dynamic linear model, compiled: its covariance, a day's update, and a forecast."""
 
+from math import erfc
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -63,6 +64,14 @@ class Covariance(NamedTuple):
         ).astype(np.float64)
 
 
+@compiled(error_model="numpy")
+def inverse_mills(bound: float) -> float:
+    """E[z | z ≥ bound] for a standard normal z. Far out, where the ratio would be 0 / 0, it is a series."""
+    if bound > 30:
+        return bound + 1 / bound - 2 / bound**3
+    return np.sqrt(2 / np.pi) * np.exp(-(bound**2) / 2) / erfc(bound / np.sqrt(2))
+
+
 @compiled(fastmath={"contract"}, error_model="numpy")
 def kalman_step(
     means: Floats,
@@ -71,6 +80,7 @@ def kalman_step(
     drift: Floats,
     inputs: Floats,
     observed: Floats,
+    censored: Flags,
     noise: Floats,
     freedom: float,
     innovations: Floats,
@@ -88,6 +98,11 @@ def kalman_step(
 
     The weight w damps a surprise as a Student-t with ν degrees of `freedom` would. `innovations` receives r,
     and `doubts` x·u.
+
+    A `censored` observation says only that the root was at least y (a Tobit step). With λ = E[z | z ≥ r], the
+    belief takes the exact mean and covariance that follow: e becomes λ √(σ² (x·u + 1)), P loses the share
+    λ (λ − r) of what it would, and only a bound above the forecast is damped.
+
     A series whose observation is NaN takes the first line only. `flush_covariance` must follow.
 
     Most inputs are zero, so sums run over the others, in order. Components that appended days bring then
@@ -143,8 +158,13 @@ def kalman_step(
                 variance += inputs[s, i] * u[i]
             innovation = innovations[s, k] = error / np.sqrt(noise[s, k] * (variance + 1))
             doubts[s, k] = variance
+            told = 1.0
+            if censored[s]:
+                mills = inverse_mills(innovation)
+                error, told = mills * np.sqrt(noise[s, k] * (variance + 1)), mills * (mills - innovation)
+                innovation = max(innovation, 0)
             share = 1 / (variance + max(1.0, (freedom + innovation**2) / (freedom + 1)))
-            root, day = np.float32(np.sqrt(share)), waiting[s]
+            root, day = np.float32(np.sqrt(share * told)), waiting[s]
             for i in range(components):
                 m[i] += u[i] * (error * share)
                 w[day, i] = u[i] * root

@@ -9,6 +9,7 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic.availability import OWN, Availability
 from babe_sim.models.dynamic.bank import LEVEL, FilterBank
+from babe_sim.models.dynamic.censoring import Censored, SellOutRuns
 from babe_sim.models.dynamic.components import SPECIAL_DATES, TIME_OF_MONTH
 from babe_sim.models.dynamic.dates import DateEffects
 from babe_sim.models.dynamic.design import DesignMatrix
@@ -46,6 +47,9 @@ MOST_DOUBT = 0.4
 BORROWING_AGES, BORROWING_DAYS = np.array([21, 180]), np.array([1, 7, 28])
 """A series borrows anew daily, weekly and then every four weeks, as it passes these ages."""
 
+RISE, MOST_RISE = 0.5, 2.0
+"""The doubt about the level, in variances of the noise, that a run of sell-outs adds as it grows unlikely."""
+
 SHORT_WAIT, MOST_RECALLED = 28, 60
 """So many zeros before a slow seller's first sale count at once. More need proof, and have a limit."""
 
@@ -80,7 +84,7 @@ class DynamicLinearModel(Stateful):
 
     STATE = declare(
         *("today", "transform", "bank", "scaling"),
-        *("availability", "dates", "recurrence", "shifts", "untried"),
+        *("availability", "dates", "recurrence", "shifts", "sell_outs", "untried"),
         weights="series filter",
         noise="series",
     )
@@ -100,6 +104,7 @@ class DynamicLinearModel(Stateful):
         self.scaling, self.dates = Scaling(design, count), DateEffects(design, count)
         self.availability, self.untried = Availability(series, design), UntriedValues(design.forms, count)
         self.recurrence, self.shifts = Recurrence(priors, count), LevelShifts(count)
+        self.sell_outs = SellOutRuns(count)
         self.weights, self.noise = np.zeros_like(self.bank.noise), np.zeros(count)
         """The trust in each filter, and the standard deviation of the noise under their blend."""
         self._take_stock()
@@ -150,7 +155,12 @@ class DynamicLinearModel(Stateful):
         known = ~np.isnan(roots)
         if (starting := starting & known).any():
             self._start(starting, roots)
-        self._filter(period.day.start, roots)
+        # A first day has no forecast to be censored under, and is only a start.
+        sold_out = period.sold_out & ~starting & known
+        bounds = (
+            np.where(sold_out, self.transform.lower_bounds(period.sales), np.nan) if sold_out.any() else None
+        )
+        self._filter(period.day.start, roots, bounds)
         self._recall_zeros()
         self.untried.learn(period.day.values, known)
         every = BORROWING_DAYS[np.searchsorted(BORROWING_AGES, self.bank.days, side="right")]
@@ -206,14 +216,21 @@ class DynamicLinearModel(Stateful):
         self._take_stock()
         self._borrow(np.flatnonzero(rows))
 
-    def _filter(self, day: int, roots: Floats) -> None:
-        """Move on to `day`, and take in the root of its sales where that is not NaN."""
+    def _filter(self, day: int, roots: Floats, bounds: Floats | None = None) -> None:
+        """Move on to `day`, and take in the root of its sales where that is not NaN.
+
+        Where `bounds` has a number, demand was only at least that, and its expected value is what is judged.
+        """
         self.today, bank, days = day, self.bank, np.array([day])
         block, (today,) = self.design.inputs(days)
         inputs = block[:, today] * self.scaling.of_inputs(days)[:, 0]
         dated = self._dated_parts(days).sum(axis=(1, 2))
         by_filter = np.maximum(bank.expected(inputs) + dated[:, None], 0)
-        expected, judged = np.vecdot(self.weights, by_filter), np.where(bank.days > 0, roots, np.nan)
+        expected, censored = np.vecdot(self.weights, by_filter), None
+        if bounds is not None:
+            censored = Censored.of(~np.isnan(bounds), bounds, expected, self.noise)
+            roots = np.where(censored.rows, censored.means, roots)
+        judged = np.where(bank.days > 0, roots, np.nan)
         errors = np.abs(judged - expected)
         plausible = errors < PLAUSIBLE * self.scaling.recent
 
@@ -228,6 +245,9 @@ class DynamicLinearModel(Stateful):
             # A shift is a change of unit, so that the effects and the noise go with it.
             self.transform.unit *= factors**2
             roots = roots / factors
+            if censored:
+                centre = np.vecdot(self.weights, by_filter)
+                censored = Censored.of(censored.rows, censored.bounds / factors, centre, self.noise)
             bank.widen(rows, LEVEL, bank.noise[rows] + (roots[:, None] - by_filter)[rows] ** 2)
             bank.remeasure(np.abs(np.log(factors)) > LARGE_SHIFT)
         self._mark(
@@ -235,7 +255,9 @@ class DynamicLinearModel(Stateful):
         )
         far = errors > np.maximum(FENCE * self.noise, 2 * np.sqrt(self.transform.step))
         roots = np.where(far & ~(plausible | explained | shifted), np.nan, roots)
-        bank.step(inputs, roots, by_filter, dated)
+        if len(rows := np.flatnonzero(excess := self.sell_outs.excess(~np.isnan(roots), censored))):
+            bank.widen(rows, LEVEL, bank.noise[rows] * np.minimum(RISE * excess[rows, None], MOST_RISE))
+        bank.step(inputs, roots, by_filter, dated, censored)
         self.scaling.learn(roots, bank.days)
 
     def _learn_occasions(

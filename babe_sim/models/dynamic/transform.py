@@ -39,7 +39,7 @@ class SqrtTransform(Stateful):
     @property
     def step(self) -> Floats:
         """In units, and 0 for continuous sales."""
-        return self._step_in_sales() / np.where(self.unit > 0, self.unit, 1)
+        return self.step_in_sales() / np.where(self.unit > 0, self.unit, 1)
 
     def chance_of_zero(self, root: Floats, sd: Floats) -> Floats:
         """That a day with this expected root sells nothing. However steady the sales, they are counts."""
@@ -49,7 +49,7 @@ class SqrtTransform(Stateful):
         by_counting = np.exp(-(root**2) / np.maximum(step, 1e-9))
         return np.maximum(by_errors, np.where((step == 0) & (self.days < STEP_DAYS), 0.3, by_counting))
 
-    def _step_in_sales(self) -> Floats:
+    def step_in_sales(self) -> Floats:
         """Until a few days have shown a series' step, it has the others' middle one if that fits, or none."""
         own, shown = self.first / np.where(self.steps > 0, self.steps, np.inf), self.days >= STEP_DAYS
         if shown.all() or not (others := np.sort(own[shown & (own > 0)])).size:
@@ -90,9 +90,13 @@ class SqrtTransform(Stateful):
     def transform(self, sales: Floats) -> Floats:
         return np.sqrt(np.maximum(self.in_units(sales), 0))
 
+    def lower_bounds(self, sales: Floats) -> Floats:
+        """The least roots that would be rounded to these sales."""
+        return (self.transform(sales) + self.transform(sales - self.step_in_sales())) / 2
+
     def inverse_transform(self, units: Floats) -> Floats:
         """So many units, as the nearest sales that can occur. The first axis is the series."""
-        step, sales = self._step_in_sales()[:, None, None], units * self.unit[:, None, None]
+        step, sales = self.step_in_sales()[:, None, None], units * self.unit[:, None, None]
         return np.where(step > 0, nearest_count(sales / np.where(step > 0, step, 1)) * step, sales)
 
 

@@ -1,0 +1,114 @@
+"""The closed loop: each model's forecasts become orders for a shelf of its own, which caps what it sees."""
+
+from collections.abc import Callable, Mapping
+from math import isfinite
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.agents.ordering import Buyer, RuleOfThumb
+from babe_sim.arrays import Floats
+from babe_sim.data.history import History
+from babe_sim.environment.stock import DECIMALS, OWN, Stock
+from babe_sim.errors import InputError
+from babe_sim.models.paths import ErrorTemplates
+from babe_sim.models.policy import Shelf
+from babe_sim.models.protocol import FORECAST, DriverWindow, PanelObservation
+from babe_sim.models.registry import RULE_OF_THUMB, Model
+from babe_sim.models.state import Stateful, declare
+from babe_sim.scenario.settings import Settings
+from babe_sim.simulation.ledger import Issued
+
+CURVE_LEVELS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.97)
+"""Each model also stocks a shelf at these service levels. It learns nothing from those."""
+
+
+class Shop(Stateful):
+    """Shelves, buyers and templates are in the order of the models. The rule of thumb has the last shelf."""
+
+    STATE = declare("stock", "rule", buyers="shelf", templates="model")
+
+    def __init__(
+        self, history: History, settings: Settings, models: Mapping[str, Model], first: int, has_curve: bool
+    ) -> None:
+        assert settings.ordering
+        self._history, self._models, self.days = history, models, settings.ordering.days
+        self._terms = terms = settings.ordering.of(history.series)
+        self._levels = np.vstack(np.broadcast_arrays(terms.service_level, *CURVE_LEVELS * has_curve))
+        self.stock = Stock(history, terms, [*models, RULE_OF_THUMB], len(self._levels), first)
+        self.buyers, self.rule = [Buyer(terms) for _ in self.stock.names], RuleOfThumb(len(history.series))
+        self.templates = [
+            ErrorTemplates(history.series, self.days, settings.knowledge.late_days) for _ in models
+        ]
+
+    def order(self, window: DriverWindow, issued: Issued) -> None:
+        """Take in a morning's forecasts and, once the books are open, order from them."""
+        percentiles = issued.percentiles(self.days).swapaxes(0, 1)
+        for templates, own in zip(self.templates, percentiles, strict=True):
+            templates.expect(window.start, own)
+        if window.start not in self.stock.days:
+            return
+        paths = list(map(ErrorTemplates.paths, self.templates, percentiles))
+        paths.append(self.rule.paths(window, issued.forecasts[:, 0, :, FORECAST])[:, : self.days].copy())
+        shelves = self.stock.shelves
+        orders = np.zeros(shelves.batches.shape[:-1])
+        for shelf, buyer in enumerate(self.buyers):
+            batches, pipeline = shelves.batches[shelf], shelves.pipeline[shelf]
+            orders[shelf] = buyer.orders(window, paths[shelf], batches, pipeline, self._levels)
+        for shelf, model in enumerate(self._models.values()):
+            if model.policy:
+                forecast = issued.forecasts[:, shelf, : self.days, FORECAST]
+                orders[shelf, OWN] = self._by_policy(
+                    model.policy, shelf, window, forecast, paths[shelf], orders[shelf, OWN]
+                )
+        self.stock.order(window.start, orders)
+
+    def learn(self, report: PanelObservation) -> list[PanelObservation]:
+        """Let the buyers see a day, and return what each model sees of it."""
+        *shown, of_rule = self.stock.seen(report)
+        seen = [model.view(own, report) for model, own in zip(self._models.values(), shown, strict=True)]
+        for buyer, period in zip(self.buyers, [*seen, of_rule := of_rule.informative()], strict=True):
+            buyer.learn(period)
+        for templates, period in zip(self.templates, seen, strict=True):
+            templates.learn(period)
+        self.rule.learn(of_rule, self.buyers[-1].transform.step_in_sales())
+        return seen
+
+    def curves(self) -> pd.DataFrame:
+        """For each model and each of `CURVE_LEVELS`: the units so far, and their cost."""
+        (sold, wasted), demand = self.stock.totals, np.nansum(self.stock.demand, axis=0)
+        cost = (demand - sold) @ self._terms.margin + wasted @ self._terms.waste
+        rows = [
+            (name, level, demand.sum(), sold[shelf, at].sum(), wasted[shelf, at].sum(), cost[shelf, at])
+            for shelf, name in enumerate(self.stock.names)
+            for at, level in enumerate(CURVE_LEVELS[: len(self._levels) - 1], start=1)
+            if not self._models.get(name, Model()).policy
+        ]
+        return pd.DataFrame(rows, columns=["model", "service_level", "demand", "sold", "wasted", "cost"])
+
+    def _by_policy(
+        self,
+        policy: Callable[[Shelf], float],
+        shelf: int,
+        window: DriverWindow,
+        forecast: Floats,
+        paths: Floats,
+        suggested: Floats,
+    ) -> Floats:
+        """A user's orders, rounded up to whole packs. None is placed for a day after the history."""
+        shelves, orders = self.stock.shelves, np.zeros(len(suggested))
+        terms, date = self._terms._replace(pack=self.buyers[shelf].pack), window.dates[0].item()
+        for row in np.flatnonzero(terms.lead_time < len(window)).tolist():
+            series, own = self._history.series[row], {k: v.item(row) for k, v in terms._asdict().items()}
+            stock = shelves.batches[shelf, OWN, row, : own["shelf_life"]].copy()
+            arriving = shelves.pipeline[shelf, OWN, row, : own["lead_time"]].copy()
+            known = series, date, forecast[row].copy(), paths[row], stock, arriving
+            order, pack = policy(Shelf(*known, **own, suggested=suggested.item(row))), own["pack"]
+            if not (isinstance(order, Real) and isfinite(order)):
+                raise InputError(
+                    f"The policy of {self.stock.names[shelf]!r} ordered {order!r} for {series} on {date}. "
+                    "It must return one finite number."
+                )
+            orders[row] = np.ceil(order / pack - 1e-9) * pack if pack else order
+        return np.maximum(orders, 0).round(DECIMALS)
