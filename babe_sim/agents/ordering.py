@@ -21,8 +21,8 @@ DOUBT = 0.1
 USUAL_RATE, LEAST_SHARE = 0.05, 0.02
 """How fast a weekday's usual sales follow, and the least that they count for, as a share of any day's."""
 
-SHORTEST_WAIT, LONGEST_WAIT = 8, 64
-"""The days for which a shelf may stay empty. They are no whole weeks, so the trials move through the week."""
+LONGEST_WAIT = 10
+"""The days for which a shelf may end empty. It is not a week, so that the trials move through the week."""
 
 WEEKS, RISE = 8, 1.1
 """The rule of thumb goes by so many weeks, and takes a sold-out day's demand for so many times its sales."""
@@ -31,21 +31,19 @@ WEEKS, RISE = 8, 1.1
 class Buyer(Stateful):
     """Orders for one model's shelves, from paths of demand.
 
-    An empty shelf shows nothing of demand, so an order of nothing could never be proved wrong. Now and then
-    it therefore orders one pack, as a trial.
+    A shelf that always ends empty can never prove an order too small, least of all an order of nothing.
+    So now and then it orders one more pack, as a trial.
     """
 
-    STATE = declare(
-        "transform", last_sale="series", **dict.fromkeys(("usual", "seen", "last"), "series weekday")
-    )
+    STATE = declare("transform", blind="series", **dict.fromkeys(("usual", "seen", "last"), "series weekday"))
 
     def __init__(self, terms: Terms) -> None:
         self._terms, series = terms, len(terms.margin)
         self.transform = SqrtTransform(series)
-        self.usual, self.seen = np.zeros((2, series, 7))
-        """By position modulo 7: the mean sales while there was stock, and on how many days."""
-        self.last, self.last_sale = np.full((series, 7), -1e6), np.full(series, -1e6)
-        """The latest such day, and the latest with a sale."""
+        self.usual, self.seen, self.last = np.zeros((3, series, 7))
+        """By position modulo 7: the mean sales while there was stock, on how many days, and the latest."""
+        self.blind = np.zeros(series, dtype=np.int64)
+        """The days in a row that ended with an empty shelf."""
 
     @property
     def pack(self) -> Floats:
@@ -55,36 +53,37 @@ class Buyer(Stateful):
         """By variant and series, for the service `levels` of each."""
         terms, pack = self._terms, self.pack
         orders = best_orders(paths, batches, pipeline, terms.shelf_life, terms.lead_time, pack, levels)
-        if not orders.all():
-            one = np.where(pack > 0, pack, np.where(self.usual.any(axis=1), 0.01 * self.usual.max(axis=1), 1))
-            orders += one * ((orders == 0) & self._is_worth_a_trial(days, batches, pipeline, levels, one))
+        # One trial is enough until it has been delivered.
+        is_due = (self.blind >= LONGEST_WAIT) & ((self.blind - LONGEST_WAIT) % (terms.lead_time + 1) == 0)
+        if is_due.any() or not orders.all():
+            most, lead = self.usual.max(axis=1), terms.lead_time
+            one = np.where(pack > 0, pack, np.where(most > 0, 0.01 * most, 1))
+            is_open = days.open[np.arange(len(one)), np.minimum(lead, len(days) - 1)] & (lead < len(days))
+            is_empty = (orders == 0) & ~self._is_stocked(batches, pipeline)
+            pays = levels * DOUBT * self._unseen(days.start) >= (1 - levels) * one
+            orders += one * ((is_due | (is_empty & pays)) & is_open & (levels > 0))
         return orders.round(DECIMALS)
 
     def learn(self, period: PanelObservation) -> None:
-        day, known = period.day.start, ~np.isnan(period.sales)
-        self.transform.learn(period.sales)
-        self.seen[:, day % 7] += known
-        ewma_update(
-            self.usual[:, day % 7], np.maximum(period.sales, 0), warming(self.seen[:, day % 7], USUAL_RATE)
-        )
-        self.last[known, day % 7] = self.last_sale[period.sales > 0] = day
+        self.blind = np.where(np.isnan(period.sales), self.blind, (self.blind + 1) * period.sold_out)
+        day, sales = period.day.start, period.informative().sales
+        self.transform.learn(sales)
+        self.seen[:, day % 7] += (known := ~np.isnan(sales))
+        ewma_update(self.usual[:, day % 7], np.maximum(sales, 0), warming(self.seen[:, day % 7], USUAL_RATE))
+        self.last[known, day % 7] = day
 
-    def _is_worth_a_trial(
-        self, days: Days, batches: Floats, pipeline: Floats, levels: Floats, one: Floats
-    ) -> Flags:
-        """If the sales that may be going unseen outweigh a pack's waste, or the shelf has long been empty."""
-        rows, lead, life = np.arange(len(one)), self._terms.lead_time, self._terms.shelf_life
-        due, latest = days.start + lead, self.last.max(axis=1)
-        usual = np.maximum(self.usual[rows, due % 7], LEAST_SHARE * self.usual.mean(axis=1))
-        weeks = (days.start - self.last[rows, due % 7]) // 7
-        pays = levels * DOUBT * usual * np.maximum(weeks, 1) >= (1 - levels) * one
-        # Each trial that sells nothing doubles the wait.
-        wait = np.clip(latest - self.last_sale, SHORTEST_WAIT, LONGEST_WAIT)
-        is_stale = (days.start - latest >= wait) & ~pipeline.any(axis=-1)
-        lasting = (batches * (np.arange(batches.shape[-1]) >= lead[:, None])).any(axis=-1)
-        lasting |= (pipeline * (np.arange(pipeline.shape[-1]) > (lead - life)[:, None])).any(axis=-1)
-        is_open = days.open[rows, np.minimum(lead, len(days) - 1)] & (lead < len(days))
-        return (pays | is_stale) & ~lasting & is_open & (levels > 0)
+    def _is_stocked(self, batches: Floats, pipeline: Floats) -> Flags:
+        """Whether any unit could still be there when today's order arrives."""
+        lead, life = self._terms.lead_time[:, None], self._terms.shelf_life[:, None]
+        in_hand = batches * (np.arange(batches.shape[-1]) >= lead)
+        on_the_way = pipeline * (np.arange(pipeline.shape[-1]) > lead - life)
+        return in_hand.sum(axis=-1) + on_the_way.sum(axis=-1) > 0
+
+    def _unseen(self, today: int) -> Floats:
+        """What the weekday of the delivery used to sell, times the weeks since it last had stock."""
+        cells = np.arange(len(self.usual)), (today + self._terms.lead_time) % 7
+        usual = np.maximum(self.usual[cells], LEAST_SHARE * self.usual.mean(axis=1))
+        return usual * np.maximum((today - self.last[cells]) // 7, 1)
 
 
 class RuleOfThumb(Stateful):
@@ -104,7 +103,7 @@ class RuleOfThumb(Stateful):
         return np.where(np.isnan(paths), other[..., None], paths) * days.open[..., None]
 
     def learn(self, period: PanelObservation, step: Floats) -> None:
-        sales, same = np.maximum(period.sales, 0), self.sales[:, period.day.start % 7]
+        sales, same = np.maximum(period.informative().sales, 0), self.sales[:, period.day.start % 7]
         more = np.where(step > 0, np.ceil(RISE * sales / np.maximum(step, 1e-12) - 1e-9) * step, RISE * sales)
         known, demand = ~np.isnan(sales), np.where(period.sold_out, more, sales)
         same[known] = np.column_stack([demand, same[:, :-1]])[known]

@@ -65,7 +65,7 @@ class Model:
         """What it is taught of a day on which its shelf showed one thing, and the demand was another."""
         if self.sees == SALES_ONLY:
             return shelf._replace(sold_out=np.zeros_like(shelf.sold_out))
-        return (demand if self.sees == TRUE_DEMAND else shelf).informative()
+        return demand if self.sees == TRUE_DEMAND else shelf
 
     @property
     def is_own(self) -> bool:

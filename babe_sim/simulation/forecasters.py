@@ -145,6 +145,7 @@ class Forecasters(Stateful):
 
     def learn(self, seen: Sequence[PanelObservation]) -> None:
         """Teach each model a day, as it sees that."""
+        seen = [period.informative() for period in seen]
         for panel in self.panels:
             period = seen[self.names.index(panel.name)]
             if not np.isnan(period.sales[panel.rows]).all() or panel in self.rehearsing:

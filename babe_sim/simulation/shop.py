@@ -68,10 +68,10 @@ class Shop(Stateful):
         """Let the buyers see a day, and return what each model sees of it."""
         *shown, of_rule = self.stock.seen(report)
         seen = [model.view(own, report) for model, own in zip(self._models.values(), shown, strict=True)]
-        for buyer, period in zip(self.buyers, [*seen, of_rule := of_rule.informative()], strict=True):
+        for buyer, period in zip(self.buyers, [*seen, of_rule], strict=True):
             buyer.learn(period)
         for templates, period in zip(self.templates, seen, strict=True):
-            templates.learn(period)
+            templates.learn(period.informative())
         self.rule.learn(of_rule, self.buyers[-1].transform.step_in_sales())
         return seen
 

@@ -14,6 +14,9 @@ POINTS = 8
 UNLIKELY = np.log(100)
 """A run of sell-outs with less than one chance in so many shows that the level is too low."""
 
+RISE, MOST_RISE = 0.07, 0.4
+"""How fast the doubt about the level then grows, and how far. More finds demand sooner, and overshoots it."""
+
 
 def strata(day: int) -> Floats:
     """A column of `POINTS` evenly spaced shares. The golden ratio moves them, so days cover the tails."""
@@ -63,12 +66,15 @@ class SellOutRuns(Stateful):
     def __init__(self, series: int) -> None:
         self.surprise = np.zeros(series)
 
-    def excess(self, known: Flags, censored: Censored | None) -> Floats:
-        """Take in a day, and say by how much each series' run is now more than `UNLIKELY`."""
+    def doubts(self, known: Flags, censored: Censored | None) -> Floats:
+        """Take in a day, and give the standard deviation due to each level, as a share of the root."""
         if not censored:
             self.surprise[known] = 0
             return 0 * self.surprise
         # One day's surprise may be a typo, or an event.
-        more = self.surprise + np.minimum(censored.surprise, UNLIKELY / 3)
-        self.surprise[known] = np.where(censored.rows, more, 0)[known]
-        return np.maximum(self.surprise - UNLIKELY, 0) * known
+        today = np.where(censored.rows & known, np.minimum(censored.surprise, UNLIKELY / 3), 0)
+        self.surprise[known] = ((self.surprise + today) * censored.rows)[known]
+        # A stock that is far below the forecast will always sell out, and says nothing more.
+        return np.minimum(RISE * (self.surprise - UNLIKELY).clip(0), MOST_RISE) * np.minimum(
+            today / np.log(2), 1
+        )

@@ -9,7 +9,7 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic.availability import OWN, Availability
 from babe_sim.models.dynamic.bank import LEVEL, FilterBank
-from babe_sim.models.dynamic.censoring import Censored, SellOutRuns
+from babe_sim.models.dynamic.censoring import UNLIKELY, Censored, SellOutRuns
 from babe_sim.models.dynamic.components import SPECIAL_DATES, TIME_OF_MONTH
 from babe_sim.models.dynamic.dates import DateEffects
 from babe_sim.models.dynamic.design import DesignMatrix
@@ -46,9 +46,6 @@ MOST_DOUBT = 0.4
 
 BORROWING_AGES, BORROWING_DAYS = np.array([21, 180]), np.array([1, 7, 28])
 """A series borrows anew daily, weekly and then every four weeks, as it passes these ages."""
-
-RISE, MOST_RISE = 0.5, 2.0
-"""The doubt about the level, in variances of the noise, that a run of sell-outs adds as it grows unlikely."""
 
 SHORT_WAIT, MOST_RECALLED = 28, 60
 """So many zeros before a slow seller's first sale count at once. More need proof, and have a limit."""
@@ -161,6 +158,7 @@ class DynamicLinearModel(Stateful):
             np.where(sold_out, self.transform.lower_bounds(period.sales), np.nan) if sold_out.any() else None
         )
         self._filter(period.day.start, roots, bounds)
+        self.sell_outs.surprise[starting & period.sold_out] = UNLIKELY
         self._recall_zeros()
         self.untried.learn(period.day.values, known)
         every = BORROWING_DAYS[np.searchsorted(BORROWING_AGES, self.bank.days, side="right")]
@@ -255,8 +253,8 @@ class DynamicLinearModel(Stateful):
         )
         far = errors > np.maximum(FENCE * self.noise, 2 * np.sqrt(self.transform.step))
         roots = np.where(far & ~(plausible | explained | shifted), np.nan, roots)
-        if len(rows := np.flatnonzero(excess := self.sell_outs.excess(~np.isnan(roots), censored))):
-            bank.widen(rows, LEVEL, bank.noise[rows] * np.minimum(RISE * excess[rows, None], MOST_RISE))
+        if len(rows := np.flatnonzero(doubts := self.sell_outs.doubts(~np.isnan(roots), censored))):
+            bank.widen(rows, LEVEL, (doubts * roots)[rows, None] ** 2)
         bank.step(inputs, roots, by_filter, dated, censored)
         self.scaling.learn(roots, bank.days)
 
