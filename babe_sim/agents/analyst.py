@@ -11,7 +11,7 @@ from babe_sim.data.history import History
 from babe_sim.environment.knowledge import MOST_LATE_DAYS
 from babe_sim.mining.ranking import LEVEL_DAYS, Ranking, measure_drivers, ranking, relative
 from babe_sim.models.state import Stateful, declare
-from babe_sim.scoring.metrics import ratio
+from babe_sim.scoring.metrics import capped, ratio
 
 TARGETS = {"sales": 3, "error": 2}
 """Each target's number of classes. With over two for errors, their mere spread would look like a cause."""
@@ -64,10 +64,10 @@ class Analyst(mesa.Agent, Stateful):
         """Keep the leading model's forecasts of a day until its sales are reported."""
         self.expected[day % len(self.expected)] = forecasts
 
-    def watch(self, day: int, sales: Floats) -> None:
+    def watch(self, day: int, sales: Floats, stock: Floats | None = None) -> None:
         """Note how a day's sales stood against their level and their forecast, and rank if that is due."""
         level = ratio(np.nansum(self.recent_sales, axis=0), (~np.isnan(self.recent_sales)).sum(axis=0))
-        references = np.column_stack([level, self.expected[day % len(self.expected)]])
+        references = np.column_stack([level, capped(self.expected[day % len(self.expected)], stock)])
         self.targets[:, :, day % self._window] = relative(sales[:, None], references)
         self.recent_sales[day % LEVEL_DAYS] = sales
         if day in self._reviews:

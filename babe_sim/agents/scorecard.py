@@ -6,19 +6,20 @@ from copy import copy
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Flags, Floats
 from babe_sim.data.history import History
 from babe_sim.environment.split import Split
 from babe_sim.models.protocol import ESTIMATE, FORECAST, QUANTILE_FIELDS
 from babe_sim.models.registry import Model, scored_names
 from babe_sim.models.state import Stateful, declare
+from babe_sim.scoring.censoring import censored, labelled, tally
 from babe_sim.scoring.metrics import COUNTS, Terms, metrics, ratio, terms
 
 
 class Scorecard(Stateful):
     """Sums of error terms by series, model and horizon. A network on its own counts as one more model."""
 
-    STATE = declare(sums="term series line horizon", previous="series")
+    STATE = declare(sums="term series line horizon", previous="series", tallies="count series")
 
     def __init__(self, history: History, models: Mapping[str, Model], split: Split) -> None:
         self._series = history.series
@@ -34,9 +35,14 @@ class Scorecard(Stateful):
         self.names = scored_names(models)
         self.sums = np.zeros((len(Terms._fields), len(history.series), len(lines), split.horizon))
         self.previous = np.full(len(history.series), np.nan)
+        self.tallies = np.zeros((3, len(history.series)))
 
-    def add(self, sales: Floats, forecasts: Floats) -> None:
+    def add(
+        self, sales: Floats, forecasts: Floats, sold_out: Flags | None = None, stock: Floats | None = None
+    ) -> None:
         """Score one day's forecasts, given by series, model, horizon and field."""
+        if sold_out is not None:
+            self.tallies += tally(sales, sold_out, stock)
         chosen = forecasts[:, self._positions]
         adjusted = (self._fields == FORECAST)[:, None]
         self.sums += terms(
@@ -45,6 +51,7 @@ class Scorecard(Stateful):
             quantiles=np.where(adjusted[..., None], chosen[..., QUANTILE_FIELDS], np.nan),
             previous=self.previous[:, None, None],
             scale=self._scale[:, None, None],
+            stock=None if stock is None else stock[:, None, None],
         )
         self.previous = np.where(np.isnan(sales), self.previous, sales)
 
@@ -56,7 +63,13 @@ class Scorecard(Stateful):
         order = sorted(range(len(series)), key=series.__getitem__)
         whole._series = tuple(sorted(series))
         whole.sums = np.concatenate([part.sums for part in parts], axis=1)[:, order]
+        whole.tallies = np.concatenate([part.tallies for part in parts], axis=1)[:, order]
         return whole
+
+    @property
+    def censored(self) -> Flags:
+        """Whether the overall scores are censored, and then each series'."""
+        return censored(self.tallies)
 
     def table(self) -> pd.DataFrame:
         """For each model, the overall rows, which have no branch or product, and then each series'."""
@@ -65,4 +78,4 @@ class Scorecard(Stateful):
         branches, products = np.array([("", ""), *self._series], dtype=object).T
         keys = {"model": self._names[model], "branch": branches[series], "product": products[series]}
         table = pd.DataFrame({**keys, "horizon": horizon + 1, **metrics(sums.reshape(len(sums), -1))})
-        return table.astype(dict.fromkeys(COUNTS, "int64"))
+        return labelled(table.astype(dict.fromkeys(COUNTS, "int64")), self.censored[series])

@@ -28,5 +28,6 @@ def compare(
     say(*differences)
     rows = nearest_metrics(found)
     mae = rows.pivot(index="model", columns="run", values="mae").loc[rows.model.unique()]
-    print_table({"model": mae.index, "MAE in A": mae.A.map(amount), "MAE in B": mae.B.map(amount)})
+    heading = "model (censored scores)" if found.censored else "model"
+    print_table({heading: mae.index, "MAE in A": mae.A.map(amount), "MAE in B": mae.B.map(amount)})
     say(*found.verdict, "", *found.notes, "", f"Report: {folder / 'report.html'}")

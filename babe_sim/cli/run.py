@@ -29,6 +29,7 @@ def run(
     from babe_sim.report.columns import amount
     from babe_sim.report.run.folder import write_pools
     from babe_sim.report.run.verdict import verdict
+    from babe_sim.scoring.censoring import is_censored
     from babe_sim.simulation.ledger import Ledger
     from babe_sim.storage.checkpoint import UNFINISHED, Checkpoint
     from babe_sim.storage.repeat import RecordedRun
@@ -85,7 +86,7 @@ def run(
     table = summary(results)
     print_table(
         {
-            "one day ahead": table.model,
+            "one day ahead" + ", censored" * is_censored(results.metrics): table.model,
             "MAE": table.mae.map(amount),
             "MAPE %": table.mape.map(amount),
             "Theil's U": table.theil_u.map(amount),

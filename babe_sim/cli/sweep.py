@@ -41,7 +41,7 @@ def sweep(
         write_sweep(found, folder)
 
     say(f"{scenario.title}{', with synthetic sales' if found.is_synthetic else ''}.", basis(found), "")
-    if 1 < len(found.cells) <= SHOWN and len(found.ranking) > len(found.cells):
+    if 1 < len(found.cells) <= SHOWN and len(found.ranking) > len(found.cells) and not found.censored:
         for cell in found.cells:
             say(f"{described(cell.at)}: {cell.ranking.leaders} ({cell.ranking.certainty})")
         say("")

@@ -16,6 +16,7 @@ from babe_sim.report.figures.forecast import forecast_against_actual
 from babe_sim.report.figures.network import network_graph
 from babe_sim.report.pages.explain import sentences, waterfall
 from babe_sim.report.run.series_panels import rows_of
+from babe_sim.scoring.censoring import NO_VERDICT
 from babe_sim.scoring.losses import losses, pooled_mae
 from babe_sim.simulation.simulation import Simulation
 
@@ -62,6 +63,8 @@ def panels(
         shown["scores"] = " · ".join(
             f"{model} {amount(running[model].iloc[-1])}" for model in simulation.models
         )
+        if simulation.analyst.scorecard.censored[1 + simulation.agent(*series).row]:
+            shown["scores"] += f". {NO_VERDICT}"
     if len(rankings):
         gains = latest_gains(rankings)
         shown["ranking"] = driver_gains(gains, rankings.gain_above_chance.max())

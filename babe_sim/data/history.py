@@ -124,6 +124,18 @@ class History:
         """The drivers' values that forecasts are made from."""
         return self.values if self.ahead is None else self.ahead
 
+    @cached_property
+    def stock(self) -> Floats | None:
+        """By series and day, if the data has leftovers: the most that could have been sold."""
+        if self.leftover is None or self.sold_out is None:
+            return None
+        return (self.sales + np.where(self.sold_out, 0, self.leftover)).clip(0)
+
+    def stock_at(self, rows: Ints | slice, days: Ints | slice | int) -> dict[str, Any]:
+        """These cells of `sold_out` and `stock`, as far as the history has them."""
+        grids = {"sold_out": self.sold_out, "stock": self.stock}
+        return {name: grid[rows, days] for name, grid in grids.items() if grid is not None}
+
     def same_weekday_last_week(self, late_days: int = 0) -> Floats:
         """For each series and day, the latest reported sales on that weekday, or else on any day."""
         sales = pd.DataFrame(self.sales.T)

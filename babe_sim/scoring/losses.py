@@ -21,7 +21,7 @@ def losses(ledger: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     """The `Terms` of each forecast, or their sums for each value of the columns `by`.
 
     Only `forecast` and `actual` are needed. The `QUANTILES` count if the ledger has them, and so does
-    `previous`, for Theil's U. Where sales are unknown, every term is 0.
+    `previous`, for Theil's U. A `stock` caps the forecasts. Where sales are unknown, every term is 0.
 
     >>> ledger = pd.DataFrame({"model": ["a", "a", "b"], "forecast": [8, 14, 9], "actual": 10})
     >>> losses(ledger).error.tolist()
@@ -69,9 +69,13 @@ def scored_rows(ledger: pd.DataFrame, model: str | None = None) -> pd.DataFrame:
     return ledger[scored if model is None else scored & (ledger.model == model)]
 
 
+def stock_of(ledger: pd.DataFrame) -> Floats | None:
+    return ledger.stock.to_numpy(dtype=float) if "stock" in ledger else None
+
+
 def _terms(ledger: pd.DataFrame) -> Floats:
     columns = ledger.reindex(columns=["actual", "forecast", "previous", *QUANTILES]).to_numpy(dtype=float)
     actual, forecast, previous = columns[:, :3].T
     # Rounded, or two models that are both exactly right could differ steadily in the sixteenth digit.
     forecast = actual + (forecast - actual).round(9)
-    return terms(actual, forecast, columns[:, 3:], previous, scale=np.array(np.nan))
+    return terms(actual, forecast, columns[:, 3:], previous, np.array(np.nan), stock_of(ledger))

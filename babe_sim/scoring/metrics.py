@@ -30,12 +30,27 @@ class Terms(NamedTuple):
     interval_days: Floats
 
 
-def terms(actual: Floats, forecast: Floats, quantiles: Floats, previous: Floats, scale: Floats) -> Floats:
+def capped(forecast: Floats, stock: Floats | None) -> Floats:
+    """A forecast of demand as one of sales: no more than the stock, where that is known."""
+    return forecast if stock is None else np.where(stock < forecast, stock, forecast)
+
+
+def terms(
+    actual: Floats,
+    forecast: Floats,
+    quantiles: Floats,
+    previous: Floats,
+    scale: Floats,
+    stock: Floats | None = None,
+) -> Floats:
     """The `Terms` of some forecasts, stacked on a new first axis. An unknown actual adds nothing.
 
     `quantiles` has a last axis of q10, q30, q70 and q90. `previous` is the actual of the scored day
     before, for Theil's U, and `scale` is the denominator of MASE. All of them broadcast, and may be NaN.
+    Every forecast is `capped` by the `stock`, also the one that Theil's U compares with.
     """
+    if stock is not None:
+        forecast, quantiles = capped(forecast, stock), capped(quantiles, stock[..., None])
     error = forecast - actual
     scored = ~np.isnan(error)
     percentage, scaled = ratio(np.abs(error), np.abs(actual)), ratio(np.abs(error), scale)
@@ -56,7 +71,7 @@ def terms(actual: Floats, forecast: Floats, quantiles: Floats, previous: Floats,
         percentage=percentage,
         percentage_days=~np.isnan(percentage),
         theil_error=ratio(error, previous) ** 2,
-        theil_change=ratio(actual - previous, previous) ** 2,
+        theil_change=ratio(actual - capped(previous, stock), previous) ** 2,
         theil_left_out=np.equal(previous, 0),
         scaled=scaled,
         scaled_days=~np.isnan(scaled),

@@ -5,13 +5,16 @@ import re
 import numpy as np
 import pandas as pd
 
+from babe_sim.scoring.metrics import capped
+
 KEYS = ["unique_id", "ds", "cutoff"]
 
 
 def cross_validation_frame(ledger: pd.DataFrame, late_days: int = 0) -> pd.DataFrame:
     """`unique_id, ds, cutoff, y`, and each model's forecast and quantiles, for the days with known sales.
 
-    `cutoff` is the last day whose sales had been reported, and those come in `late_days` late.
+    `cutoff` is the last day whose sales had been reported, and those come in `late_days` late. The frame
+    is for scoring against sales, so forecasts are capped by the stock where the ledger has it.
     """
     rows = ledger[ledger.actual.notna()]
     long = rows.assign(
@@ -21,6 +24,8 @@ def cross_validation_frame(ledger: pd.DataFrame, late_days: int = 0) -> pd.DataF
         y=rows.actual,
     ).set_index(KEYS)
     suffixes = {"forecast": ""} | {name: _suffix(name) for name in rows if re.fullmatch(r"q[\d.]+", name)}
+    if "stock" in long:
+        long = long.assign(**{key: capped(long[key].to_numpy(), long.stock.to_numpy()) for key in suffixes})
     columns = [long.y[~long.index.duplicated()]]
     for model, own in long.groupby("model", sort=False, observed=True):
         name = f"{model}-model" if model in (*KEYS, "y") else model

@@ -157,6 +157,7 @@ class Ledger(Stateful):
             "open": self._history.open[series, self._days[day]],
             "fallback": self.fallback[day, series, ahead],
             "on_sale": fields[:, ON_SALE],
+            **self._stock(day, series),
         }
         return pd.DataFrame(table, copy=False)
 
@@ -190,6 +191,14 @@ class Ledger(Stateful):
             "actual": self.actual[day, series],
         }
         return pd.DataFrame(table)
+
+    def _stock(self, day: Ints, series: Ints) -> dict[str, Any]:
+        """The columns `sold_out` and `stock`, if the history has them. They come in with the sales."""
+        nothing = {"sold_out": False, "stock": np.nan}
+        return {
+            name: np.where(np.isnan(self.actual[day, series]), nothing[name], cells)
+            for name, cells in self._history.stock_at(series, self._days[day]).items()
+        }
 
     def _issued(self) -> Flags:
         listed = self._history.listed[:, self._days].T

@@ -83,7 +83,7 @@ class ForecastModel(mesa.Model, Stateful):
         self.issues = True
         """Whether it forecasts for its ledger. Agents that do not order learn the same without."""
         receipts = self.forecasters.receipts if self._explains else None
-        self.ledger = Ledger(history, self.forecasters.names, receipts, split, settings.quantiles)
+        self.ledger = Ledger(self.world.realised, self.forecasters.names, receipts, split, settings.quantiles)
 
         babe = next((name for name, model in self.forecasters.models.items() if model.is_adjusted), None)
         for row, forecasters in enumerate(self.forecasters.by_series()):
@@ -133,16 +133,17 @@ class ForecastModel(mesa.Model, Stateful):
 
     def evening(self, report: PanelObservation) -> None:
         day, sales = report.day.start, report.sales
+        shelf = self.world.realised.stock_at(slice(None), day)
         if self.ledger.scores(day):
             report = report._replace(frozen=frozenset(self._settings.freeze))
             forecasts = self.ledger.record_actuals(day, sales)
-            self.analyst.scorecard.add(sales, self.forecasters.with_rounded_estimates(forecasts))
+            self.analyst.scorecard.add(sales, self.forecasters.with_rounded_estimates(forecasts), **shelf)
         models = self.forecasters.models.values()
         seen = self.shop.learn(report) if self.shop else [model.view(report, report) for model in models]
         self.forecasters.learn(seen)
         self.sales[:] = self.shop.stock.seen(report)[0].sales if self.shop else sales
         if self._explains:
-            self.analyst.watch(day, sales)
+            self.analyst.watch(day, sales, shelf.get("stock"))
             self.effects.note(day)
             self.edges.note(day)
 

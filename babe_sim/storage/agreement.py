@@ -64,7 +64,9 @@ class LedgerAgreement:
     def _compare(self, made: pd.DataFrame) -> None:
         filters = [(label, "in", set(made[label].unique())) for label in ("branch", "product")]
         stored = pd.read_parquet(self._path, filters=filters)
-        amounts = [name for name in made.select_dtypes(float) if name in stored and name != "actual"]
+        amounts = [
+            name for name in made.select_dtypes(float) if name in stored and name not in ("actual", "stock")
+        ]
         both = made[KEYS + amounts].merge(stored[KEYS + amounts], on=KEYS, suffixes=("", " stored"))
         new, old = both[amounts].to_numpy(), both[[f"{name} stored" for name in amounts]].to_numpy()
         self._shared += len(both)

@@ -114,7 +114,7 @@ class StoredRun:
         return bool(digest) and not Output("run", str(digest)).is_intact(path)
 
     def scored(self, *columns: str) -> Iterator[pd.DataFrame]:
-        """The ledger's rows that have an actual: the keys, `actual` and these columns."""
+        """The ledger's rows that have an actual: the keys, `actual`, these columns and any of stock."""
         path, names = self.folder / LEDGER, ["date", *LABELS, "horizon", "actual", *columns]
         try:
             with path.open("rb") as stream:
@@ -123,6 +123,7 @@ class StoredRun:
                         f"Another run replaced {self.folder} while it was being read. Try again."
                     )
                 ledger = ParquetFile(stream, read_dictionary=LABELS, pre_buffer=False)
+                names += [name for name in ("sold_out", "stock") if name in ledger.schema_arrow.names]
                 for batch in ledger.iter_batches(BATCH_ROWS, columns=names):
                     rows = batch.to_pandas()[names].dropna(subset="actual")
                     if len(rows):

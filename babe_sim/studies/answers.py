@@ -8,6 +8,7 @@ import pandas as pd
 
 from babe_sim.models import registry
 from babe_sim.models.registry import MODELS, RIVAL, model, unadjusted
+from babe_sim.scoring.censoring import NO_VERDICT
 from babe_sim.scoring.losses import loss_series
 from babe_sim.scoring.significance import FEWEST_DAYS
 from babe_sim.studies.comparisons import EffectSize, holm_corrected
@@ -58,6 +59,12 @@ def answers(
     if against_rival:
         network = Answer(NETWORK, tuple(against_rival), basis)
     return network, Answer(ADJUSTMENT, tuple(against_itself), basis), history
+
+
+def censored_answers() -> tuple[Answer, ...]:
+    """What takes the place of `answers` where the losses are censored."""
+    likewise = ("This study cannot say, as its scores are censored.",)
+    return Answer(NETWORK, (NO_VERDICT,)), Answer(ADJUSTMENT, likewise), Answer(HISTORY, likewise)
 
 
 def _evidence(losses: pd.DataFrame, forward: pd.DataFrame) -> tuple[pd.DataFrame, str]:

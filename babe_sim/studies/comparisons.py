@@ -101,9 +101,9 @@ def pairs(scored: Sequence[str]) -> Pairs:
 
 
 def significance_tests(
-    losses: pd.DataFrame, splits: pd.DataFrame, compared: Pairs, one_origin: bool
+    losses: pd.DataFrame, splits: pd.DataFrame, compared: Pairs, one_origin: bool, censored: bool = False
 ) -> pd.DataFrame:
-    """A row for each split, horizon, pair of models, loss and test."""
+    """A row for each split, horizon, pair of models, loss and test. Censored losses are not tested."""
     # The rows of a learning curve are origins, a week or more apart.
     apart = {each.split: 7 if each.family == CURVE else 1 for each in splits.itertuples()}
     rows = [
@@ -118,6 +118,9 @@ def significance_tests(
         # Its days all share the luck of one cut-off, so they are one observation however many they are.
         table.loc[table.test == LONG_RUN, ["statistic", "p_value"]] = np.nan
         table[["effect_low", "effect_high"]] = np.nan
+    if censored:
+        table[["statistic", "p_value", "effect_low", "effect_high"]] = np.nan
+        table["censored"] = True
     table = table.merge(splits[["split", "family", "trained_on_later_days"]], on="split")
     # The pooled and Welch's t-test are one test, in whichever form the F-test chose.
     alike = table.groupby(["family", "metric", table.test.replace(WELCH, POOLED)]).p_value

@@ -13,7 +13,8 @@ from babe_sim.environment.split import Split
 from babe_sim.execution.workers import run_jobs
 from babe_sim.models.registry import scored_names
 from babe_sim.scenario.scenario import Scenario
-from babe_sim.scoring.losses import QUANTILES
+from babe_sim.scoring.censoring import censored, labelled, tally
+from babe_sim.scoring.losses import QUANTILES, stock_of
 from babe_sim.scoring.metrics import COUNTS, Terms, metrics, ratio, terms
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.studies.plans import CURVE, Plan
@@ -51,7 +52,7 @@ def replay_lengths(
         row, day = _cells(ledger, history)
         origin = day - ledger.horizon.to_numpy() + 1
         # A replay of the curve ends with its last origin, before the days that were forecast.
-        ledger["actual"] = history.sales[row, day]
+        ledger = ledger.assign(actual=history.sales[row, day], **history.stock_at(row, day))
         for name, origins in replay.origins.items():
             kept = np.isin(origin, origins) & np.isin(day, by_name[name].scored)
             if by_name[name].family == CURVE:
@@ -103,11 +104,12 @@ def _metrics(ledger: pd.DataFrame, history: History, plan: Plan, scored: Sequenc
         for name, rows in add_unadjusted(own, scored).groupby("model"):
             row, day = _cells(rows, history)
             actual, forecast, quantiles = (rows[key].to_numpy() for key in ("actual", "forecast", QUANTILES))
-            each = terms(actual, forecast, quantiles, previous[row, day - first], scale[row])
+            each = terms(actual, forecast, quantiles, previous[row, day - first], scale[row], stock_of(rows))
             np.add.at(sums[scored.index(name)], (1 + row, rows.horizon.to_numpy() - 1), each.T)
     sums[:, 0] = sums.sum(axis=1)
     model, series, ahead = np.indices(sums.shape[:-1]).reshape(3, -1)
     branches, products = np.array([("", ""), *history.series], dtype=object).T
     keys = {"model": np.array(scored)[model], "branch": branches[series], "product": products[series]}
     table = pd.DataFrame({**keys, "horizon": ahead + 1, **metrics(sums.reshape(-1, sums.shape[-1]).T)})
-    return table.astype(dict.fromkeys(COUNTS, "int64"))
+    tallies = tally(history.sales[:, plan.scored], **history.stock_at(slice(None), plan.scored)).sum(axis=2)
+    return labelled(table.astype(dict.fromkeys(COUNTS, "int64")), censored(tallies)[series])

@@ -1,7 +1,7 @@
 """Which of several contenders has the least error, by paired differences, and how sure that is."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal, Self
 
@@ -12,6 +12,7 @@ from scipy import special
 from babe_sim.arrays import Floats
 from babe_sim.data.check.finding import counted
 from babe_sim.models.registry import unadjusted
+from babe_sim.scoring.censoring import NO_VERDICT
 from babe_sim.scoring.significance import (
     SIGNIFICANCE,
     diebold_mariano,
@@ -22,6 +23,8 @@ from babe_sim.scoring.significance import (
 )
 
 BEST, TIED, UNSURE, WORSE = "best", "tied", "cannot tell", "worse"
+CENSORED = "censored"
+"""The verdict on every contender, where the losses allow none."""
 
 Unit = Literal["seed", "day"]
 """What is paired: independent markets, or the days of one history."""
@@ -64,7 +67,7 @@ class Ranking:
         return cls(table, unit, len(losses))
 
     @classmethod
-    def of_models(cls, losses: pd.DataFrame, unit: Unit) -> Self:
+    def of_models(cls, losses: pd.DataFrame, unit: Unit, censored: bool = False) -> Self:
         """Without each `NAME-unadjusted` that is only another name for one of the models."""
         suffix = unadjusted("")
         models = [name for name in map(str, losses) if not name.endswith(suffix)]
@@ -74,7 +77,13 @@ class Ranking:
             if name not in models
             and not any(np.allclose(losses[name], losses[other], atol=0) for other in models)
         ]
-        return cls.of(losses[models + alone], unit)
+        found = cls.of(losses[models + alone], unit)
+        untested = dict.fromkeys(["gap_low", "gap_high", "p_holm"], np.nan)
+        return replace(found, table=found.table.assign(**untested, verdict=CENSORED)) if censored else found
+
+    @property
+    def is_censored(self) -> bool:
+        return bool(self.named(CENSORED))
 
     @property
     def best(self) -> str:
@@ -119,6 +128,8 @@ class Ranking:
 
     def sentence(self, noun: str = "model") -> str:
         """The verdict. `noun` is what the contenders are."""
+        if self.is_censored:
+            return NO_VERDICT
         leaders, unsure, worse = self.named(BEST, TIED), self.named(UNSURE), self.named(WORSE)
         if len(self.table) == 1:
             return f"{self.best} is the only {noun}, so there is nothing to compare."

@@ -41,7 +41,7 @@ def add_unadjusted(ledger: pd.DataFrame, scored: Container[str] = ()) -> pd.Data
 def noise_floor(results: Results) -> pd.DataFrame:
     """A synthetic market's true medians, as the forecasts of `NOISE_FLOOR` on the scored days."""
     assert results.scenario.truth
-    sold = scored_rows(results.forecasts, results.models[0])[[*KEYS, "actual"]]
+    sold = scored_rows(results.forecasts, results.models[0]).filter([*KEYS, "actual", "stock"])
     days = sold.merge(results.scenario.truth.expected, on=KEYS)
     previous = days.groupby(KEYS[1:]).actual.shift()
     return days.assign(model=NOISE_FLOOR, forecast=days["median"], previous=previous)
@@ -54,7 +54,9 @@ def summary(results: Results) -> pd.DataFrame:
     if not results.scenario.truth:
         return table
     floor = {"model": NOISE_FLOOR, **metrics(losses(noise_floor(results)).sum().to_numpy())}
-    return pd.concat([table, pd.DataFrame([floor]).astype(table.dtypes)], ignore_index=True)
+    return pd.concat(
+        [table, pd.DataFrame([table.iloc[0].to_dict() | floor]).astype(table.dtypes)], ignore_index=True
+    )
 
 
 def _rounded(rows: pd.DataFrame) -> Floats:
@@ -105,7 +107,7 @@ def weather_flattery(results: Results) -> pd.DataFrame:
 
 def _compared(honest: pd.DataFrame, hindsight: pd.DataFrame) -> pd.DataFrame:
     keys = ["model", *KEYS]
-    told = scored_rows(hindsight)[[*keys, "forecast"]].rename(columns={"forecast": "told"})
+    told = scored_rows(hindsight).filter([*keys, "forecast", "stock"]).rename(columns={"forecast": "told"})
     both = scored_rows(honest)[[*keys, "forecast", "actual"]].merge(told, on=keys)
     mae, hindsight_mae = (
         scores(losses(rows, ["model"])).mae for rows in (both, both.assign(forecast=both.told))

@@ -9,6 +9,7 @@ from babe_sim.errors import InputError
 from babe_sim.execution.sharing import require_unshared
 from babe_sim.execution.workers import run_jobs
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.censoring import is_censored
 from babe_sim.scoring.losses import loss_series, losses, scored_rows
 from babe_sim.simulation.model import Progress
 from babe_sim.simulation.simulation import Simulation
@@ -41,6 +42,7 @@ class Paired(NamedTuple):
     """A column for each model, and a row for each `unit`."""
     unit: Unit
     sales: tuple[int, ...]
+    censored: bool = False
 
 
 def replays(
@@ -70,10 +72,13 @@ def paired(batch: Sequence[Replay]) -> Paired:
     Repeats of one history are no new evidence, so they are averaged, and paired over its days.
     """
     distinct = {replay.sales: replay for replay in batch}
+    censored = any("censored" in replay.scores for replay in batch)
     if len(distinct) > 1:
         by_seed = {replay.seed: replay.scores.mae for replay in distinct.values()}
-        return Paired(pd.DataFrame(by_seed).T, "seed", tuple(distinct))
-    return Paired(pd.concat(each.daily for each in batch).groupby(level=0).mean(), "day", tuple(distinct))
+        return Paired(pd.DataFrame(by_seed).T, "seed", tuple(distinct), censored)
+    return Paired(
+        pd.concat(each.daily for each in batch).groupby(level=0).mean(), "day", tuple(distinct), censored
+    )
 
 
 def _replayed(scenario: Scenario) -> Replay:
@@ -88,7 +93,9 @@ def _replayed(scenario: Scenario) -> Replay:
     scores["mae_all_horizons"] = totals.missed / totals.days
     if scenario.truth:
         scores["noise_floor"] = overall.mae[NOISE_FLOOR]
+    if is_censored(results.metrics):
+        scores["censored"] = True
     daily = loss_series(losses(scored_rows(add_unadjusted(results.forecasts, models)), ["date", "model"]))
-    sales = int(pd.util.hash_pandas_object(sold[[*KEYS, "actual"]], index=False).sum())
+    sales = int(pd.util.hash_pandas_object(sold.filter([*KEYS, "actual", "stock"]), index=False).sum())
     seed = scenario.settings.seed
     return Replay(seed, scores, daily[models], recovery(results), sales, scenario.is_synthetic)

@@ -55,7 +55,7 @@ def replicate(
     grid = Grid.of(scenario.with_forecasters(forecasters), {}, count)
     (batch,) = replays(grid, workers, scheduler, progress)
     seeds, evidence = pd.concat(map(_measures, batch), ignore_index=True), paired(batch)
-    ranking = Ranking.of_models(evidence.losses, evidence.unit)
+    ranking = Ranking.of_models(evidence.losses, evidence.unit, evidence.censored)
     verdict = [ranking.sentence()]
     if len(evidence.sales) < count:
         verdict.append("Some seeds drew the very same sales, which count once. Give the market some noise.")

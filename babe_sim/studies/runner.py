@@ -17,10 +17,11 @@ from babe_sim.execution.workers import run_jobs
 from babe_sim.models.own import Makers
 from babe_sim.models.registry import YARDSTICK, model, scored_names
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.censoring import is_censored
 from babe_sim.scoring.losses import losses
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.studies import plans
-from babe_sim.studies.answers import Answer, answers
+from babe_sim.studies.answers import Answer, answers, censored_answers
 from babe_sim.studies.comparisons import pairs, significance_tests
 from babe_sim.studies.learning_curve import error_curve
 from babe_sim.studies.length import replay_lengths
@@ -58,6 +59,11 @@ class Study:
         """The models that sit out the splits that train on later days."""
         return tuple(name for name, entry in self.scenario.models.items() if entry.forward_only)
 
+    @property
+    def censored(self) -> bool:
+        """Whether sold-out days leave any split's scores unfit for a verdict."""
+        return is_censored(self.metrics)
+
     @cached_property
     def losses(self) -> pd.DataFrame:
         """The `losses` summed over the series, by `split, horizon, date, model`, with the unadjusted models.
@@ -84,17 +90,20 @@ class Study:
     def tests(self) -> pd.DataFrame:
         """The significance tests of every split."""
         return significance_tests(
-            self.losses, self.splits, pairs(self.scored_models), one_origin=self.kind == "history"
+            self.losses, self.splits, pairs(self.scored_models), self.kind == "history", self.censored
         )
 
     @cached_property
     def curve(self) -> pd.DataFrame:
         """Error against training length. Only a `length` study has rows."""
-        return error_curve(self.nearest_losses, self.splits, self.scored_models, self.scenario.settings.seed)
+        curve = error_curve(self.nearest_losses, self.splits, self.scored_models, self.scenario.settings.seed)
+        return curve.assign(censored=True) if self.censored else curve
 
     @cached_property
     def findings(self) -> tuple[Answer, ...]:
         """The `answers`, sentence by sentence."""
+        if self.censored:
+            return censored_answers()
         settings = self.scenario.settings
         frozen = "network" in settings.freeze
         return answers(self.nearest_losses, self.splits, self.scored_models, frozen, settings.seed)
@@ -170,6 +179,8 @@ def study(
         metrics.append(table.assign(**marks))
     notes = [*_spike_notes(scenario, fitting), *scenario.freezing_notes()]
     splits = pd.DataFrame([_described(plan, scenario) for plan in fitting])
+    if any("censored" in table for table in metrics):
+        metrics = [table.assign(censored=table.get("censored", False)) for table in metrics]
     tables = (pd.concat(parts, ignore_index=True) for parts in (ledgers, metrics))
     return Study(kind, scenario, models, splits, (*skipped, *notes), *tables)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from babe_sim.models.own import Makers
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.censoring import NO_VERDICT
 from babe_sim.simulation.model import Progress
 from babe_sim.studies.grid import Combination, Grid, Vary, described, label
 from babe_sim.studies.ranking import Ranking
@@ -37,6 +38,11 @@ class Sweep:
     def seeds(self) -> list[int]:
         return [int(seed) for seed in self.table.seed.unique()]
 
+    @property
+    def censored(self) -> bool:
+        """Whether sold-out days leave any combination's scores unfit for a verdict."""
+        return any(cell.ranking.is_censored for cell in self.cells)
+
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """Each combination's models, the best first."""
@@ -47,12 +53,12 @@ class Sweep:
     @cached_property
     def verdict(self) -> list[str]:
         """Sentences: which model is best, and where that changes."""
-        return verdict(self.cells)
+        return [NO_VERDICT] if self.censored else verdict(self.cells)
 
     @cached_property
     def tunings(self) -> list[Tuning]:
         """Each model's best setting, if all combinations were scored on the same sales."""
-        return list(tunings(self.cells))
+        return [] if self.censored else list(tunings(self.cells))
 
     @property
     def main_axis(self) -> str:
@@ -90,11 +96,16 @@ def sweep(
             new = evidence.losses.drop(columns=list(earlier), errors="ignore")
             evidence = evidence._replace(losses=earlier.join(new))
         cells[described(at)] = at, evidence
+    if any("censored" in table for table in tables):
+        tables = [table.assign(censored=table.get("censored", False)) for table in tables]
     return Sweep(
         grid.scenario,
         {key: [label(each) for each in values] for key, values in grid.values.items()},
         pd.concat(tables, ignore_index=True),
-        [Cell(at, Ranking.of_models(each.losses, each.unit), each) for at, each in cells.values()],
+        [
+            Cell(at, Ranking.of_models(each.losses, each.unit, each.censored), each)
+            for at, each in cells.values()
+        ],
         is_synthetic,
     )
 

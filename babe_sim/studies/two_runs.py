@@ -11,6 +11,7 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.errors import InputError
 from babe_sim.models.registry import model, scored_names
 from babe_sim.scenario.settings import Settings
+from babe_sim.scoring.censoring import NO_VERDICT, censored, labelled, tally
 from babe_sim.scoring.losses import QUANTILES, losses, scores
 from babe_sim.scoring.metrics import Terms
 from babe_sim.scoring.significance import FEWEST_DAYS
@@ -19,6 +20,9 @@ from babe_sim.studies.comparisons import LONG_RUN, EffectSize, significance_test
 from babe_sim.studies.references import add_unadjusted
 
 METRICS = ["days", "mae", "mape", "mse", "rmse", "wape", "bias", "pinball", "coverage"]
+
+Outcomes = dict[str, Floats]
+"""A ledger's `actual`, and any `sold_out` and `stock`, by series, day and horizon. NaN is unscored."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +38,11 @@ class Comparison:
     """A sentence for each pair of models."""
     notes: tuple[str, ...]
     """What the verdict rests on."""
+
+    @property
+    def censored(self) -> bool:
+        """Whether sold-out days leave either run's scores unfit for a verdict."""
+        return "censored" in self.metrics
 
     def __repr__(self) -> str:
         return f"<Comparison of {self.a.folder} with {self.b.folder}>"
@@ -91,7 +100,8 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
     a, b = StoredRun.open(run_a), StoredRun.open(run_b)
     of_a, of_b = Extent.of(a), Extent.of(b)
     both = of_a & of_b
-    sold_a, sold_b = _actuals(a, both), _actuals(b, both)
+    known_a, known_b = _outcomes(a, both), _outcomes(b, both)
+    sold_a, sold_b = known_a["actual"], known_b["actual"]
     shared = ~np.isnan(sold_a) & ~np.isnan(sold_b)
     if not shared.any():
         raise InputError(
@@ -107,19 +117,25 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
             f"The actual sales differ on {differing:,} of them, as after an intervention. Each run is scored "
             "against its own, so less error may mean easier sales rather than a better model."
         )
+    known = {"A": _completed(known_a, known_b), "B": _completed(known_b, known_a)}
+    unfit = {name: _is_censored(each, shared) for name, each in known.items()}
     pairs = [(name, name) for name in both.models]
     if (leading := (_leading(a, of_a), _leading(b, of_b))) not in pairs:
         pairs.insert(0, leading)
         notes.append("The runs are led by different models, so those are compared first.")
     days = pd.concat(
-        [_daily_losses(run, both, shared).assign(run=name) for name, run in (("A", a), ("B", b))],
+        [
+            _daily_losses(run, both, shared, known[name].get("stock")).assign(run=name)
+            for name, run in (("A", a), ("B", b))
+        ],
         ignore_index=True,
     )
-    tests = _tests(days, pairs)
+    tests = _tests(days, pairs, any(unfit.values()))
     table = _metrics(days, list(dict.fromkeys(_scored(a, of_a) + _scored(b, of_b))))
+    table = labelled(table, table.run.map(unfit).to_numpy(bool))
     nearest = tests[tests.horizon == tests.horizon.min()]
     deciding = nearest[(nearest.test == LONG_RUN) & (nearest.metric == "absolute")]
-    verdict = tuple(map(_sentence, deciding.to_dict("records")))
+    verdict = (NO_VERDICT,) if any(unfit.values()) else tuple(map(_sentence, deciding.to_dict("records")))
     return Comparison(a, b, _differences(a, b), table, tests, verdict, tuple(notes))
 
 
@@ -130,18 +146,34 @@ def _scored(run: StoredRun, extent: Extent) -> tuple[str, ...]:
     )
 
 
-def _actuals(run: StoredRun, extent: Extent) -> Floats:
-    """By series, day and horizon. NaN where the run scored nothing."""
-    sales = np.full(extent.shape, np.nan)
+def _outcomes(run: StoredRun, extent: Extent) -> Outcomes:
+    found = {"actual": np.full(extent.shape, np.nan)}
     for rows, cells in map(extent.locate, run.scored()):
-        sales[cells] = rows.actual
-    return sales
+        for name in rows.columns.intersection(["actual", "sold_out", "stock"]):
+            if name not in found:
+                found[name] = np.full(extent.shape, np.nan)
+            found[name][cells] = rows[name]
+    return found
 
 
-def _daily_losses(run: StoredRun, extent: Extent, shared: Flags) -> pd.DataFrame:
+def _completed(own: Outcomes, other: Outcomes) -> Outcomes:
+    """What only the other run knows of the stock holds for this one too, wherever they sold the same."""
+    same = own["actual"] == other["actual"]
+    return own | {name: np.where(same, other[name], np.nan) for name in other.keys() - own.keys()}
+
+
+def _is_censored(known: Outcomes, shared: Flags) -> bool:
+    if "sold_out" not in known:
+        return False
+    counts = tally(np.where(shared, known["actual"], np.nan), known["sold_out"] == 1, known.get("stock"))
+    return bool(censored(counts.sum(axis=(2, 3)))[0])
+
+
+def _daily_losses(run: StoredRun, extent: Extent, shared: Flags, stock: Floats | None) -> pd.DataFrame:
     """The losses of the shared cells, summed over the series, by `model, horizon, date`."""
     keys, sums = ["model", "horizon", "date"], pd.DataFrame()
     for inside, cells in map(extent.locate, run.scored("estimate", "forecast", *QUANTILES)):
+        inside = inside if stock is None else inside.assign(stock=stock[cells])
         if len(rows := inside[shared[cells]]):
             sums = (
                 pd.concat([sums, losses(add_unadjusted(rows, run.record.get("scored_models", ())), keys)])
@@ -197,12 +229,14 @@ def _metrics(days: pd.DataFrame, models: list[str]) -> pd.DataFrame:
     return table.sort_values(["horizon", "place", "run"], ignore_index=True).drop(columns="place")
 
 
-def _tests(days: pd.DataFrame, pairs: list[tuple[str, str]]) -> pd.DataFrame:
+def _tests(days: pd.DataFrame, pairs: list[tuple[str, str]], unfit: bool) -> pd.DataFrame:
     """Each horizon stands as a split of its own, so a longer one does not weaken the verdict."""
     days = days.assign(split=days.horizon, model=days.run + days.model)
     horizons = days.horizon.unique()
     splits = pd.DataFrame({"split": horizons, "family": horizons, "trained_on_later_days": False})
-    tests = significance_tests(days, splits, [(f"A{a}", f"B{b}") for a, b in pairs], one_origin=False)
+    tests = significance_tests(
+        days, splits, [(f"A{a}", f"B{b}") for a, b in pairs], one_origin=False, censored=unfit
+    )
     tests = tests.assign(model_a=tests.model_a.str[1:], model_b=tests.model_b.str[1:])
     return tests.drop(columns=["split", "trained_on_later_days"])
 

@@ -33,7 +33,9 @@ def study_of(shop):
         described = ["split", "family", "trained_on_later_days", "training_days"]
         splits = ledger[[*described, "first_test_date", "last_test_date"]].drop_duplicates(ignore_index=True)
         models = ("classic", "regression")
-        return Study(kind, Scenario.from_frame(shop(), models=models), models, splits, (), ledger, None)
+        return Study(
+            kind, Scenario.from_frame(shop(), models=models), models, splits, (), ledger, pd.DataFrame()
+        )
 
     return make
 

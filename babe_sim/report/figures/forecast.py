@@ -25,6 +25,9 @@ def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit:
     if (fallback := days.fallback.eq(True) & days.open.eq(True)).any():
         ring = {"color": theme.INK, "size": 10, "symbol": "diamond-open"}
         traces.append(_dots("fallback forecast", days.forecast.where(fallback), ring))
+    if "sold_out" in days and (sold_out := days.sold_out.eq(True)).any():
+        arrow = {"color": theme.INK, "size": 11, "symbol": "triangle-up-open"}
+        traces.append(_dots("sold out", days.actual.where(sold_out), arrow))
     if (closed := days.open.eq(False)).any():
         traces.append(_closed(closed))
     return theme.figure(

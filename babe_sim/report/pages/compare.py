@@ -50,6 +50,7 @@ def compare_page(found: Comparison) -> str:
         "compare.html",
         title=" against ".join(run.folder.resolve().name for run in runs),
         synthetic=any(run.record.get("synthetic") for run in runs),
+        censored=found.censored,
         found=found,
         setting_columns={"setting": Column("Setting"), "a": Column("A"), "b": Column("B")},
         accuracy=accuracy,

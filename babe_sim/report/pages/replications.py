@@ -11,6 +11,7 @@ from babe_sim.report.figures.theme import Figure, Lines
 from babe_sim.report.page import render
 from babe_sim.report.pages.ranking import ranking_columns, with_gaps
 from babe_sim.storage.folder import Content, scenario_record, write_folder
+from babe_sim.studies.ranking import CENSORED
 from babe_sim.studies.replications import DAYS, EXCESS, Replications
 
 INTERVAL = "mean (95% interval)"
@@ -50,6 +51,7 @@ def replications_page(found: Replications) -> str:
         "replications.html",
         title=found.scenario.title,
         synthetic=True,
+        censored=(found.ranking.verdict == CENSORED).any(),
         settings=settings,
         seeds=found.seeds.seed.unique().tolist(),
         verdict=found.verdict,

@@ -55,10 +55,11 @@ def overview(study: Study) -> pd.DataFrame:
 def overviews(study: Study) -> dict[str, pd.DataFrame]:
     """The `overview` under a short heading. A learning curve looks further ahead, and so has its own."""
     table, on_curve = overview(study), (study.splits.family == CURVE).to_numpy()
+    mae = "censored MAE" if study.censored else "MAE"
     if study.kind == "history":
-        return {f"MAE, last {study.losses.horizon.min()} days": table}
+        return {f"{mae}, last {study.losses.horizon.min()} days": table}
     curve = table[on_curve].rename(index=lambda name: name.replace("training ", "").replace("the ", ""))
-    tables = {"MAE": table[~on_curve], f"MAE over\n{_reach(study)} days, after": curve}
+    tables = {mae: table[~on_curve], f"{mae} over\n{_reach(study)} days, after": curve}
     return {heading: rows for heading, rows in tables.items() if len(rows)}
 
 
@@ -69,6 +70,7 @@ def study_page(study: Study) -> str:
         "study.html",
         title=scenario.title,
         synthetic=scenario.is_synthetic,
+        censored=study.censored,
         settings=scenario.settings,
         history=scenario.history,
         study=study,

@@ -34,13 +34,14 @@ def write_sweep(found: Sweep, folder: str | Path) -> None:
 def sweep_page(found: Sweep) -> str:
     settings, table = found.scenario.settings, found.table
     columns = ranking_columns(settings.data.unit)
-    is_contest = any(len(cell.ranking.table) > 1 for cell in found.cells)
+    is_contest = not found.censored and any(len(cell.ranking.table) > 1 for cell in found.cells)
     key = found.main_axis if found.axes else ""
     looks_further = (table.mae_all_horizons - table.mae).abs().gt(1e-9 * table.mae).any()
     return render(
         "sweep.html",
         title=found.scenario.title,
         synthetic=found.is_synthetic,
+        censored=found.censored,
         settings=settings,
         found=found,
         key=key,
@@ -64,6 +65,8 @@ def sweep_page(found: Sweep) -> str:
 
 def basis(found: Sweep) -> str:
     """What the verdicts rest on."""
+    if found.censored:
+        return "Errors are one day ahead, against the sales."
     seeds, units = len(found.seeds), {cell.ranking.unit for cell in found.cells}
     advice = max(cell.ranking.advice for cell in found.cells)
     if units == {"seed"}:

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Flags, Floats
 from babe_sim.data.check import DataCheck
 from babe_sim.data.history import Series
 from babe_sim.report.columns import Column, amount, named, short_date, signed
 from babe_sim.report.page import render
+from babe_sim.scoring.censoring import is_censored
 from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import FEWEST_DAYS, SIGNIFICANCE, holm, long_run_diebold_mariano
 from babe_sim.simulation.results import Results
@@ -30,12 +31,15 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
     return render(
         "exceptions_section.html",
         lead=lead,
+        censored=is_censored(results.metrics),
+        has_stock="stock" in scored,
         misses=named(largest_misses(scored, MOST_ROWS)),
         miss_columns={
             **series,
             "date": Column("Day", short_date),
             "miss": Column("Miss", lambda miss: _trimmed(signed(miss)), unit),
             "forecast": Column("Forecast", _sales, unit),
+            **({"stock": Column("Stock", _sales, unit)} if "stock" in scored else {}),
             "actual": Column("Sold", _sales, unit),
         },
         enough_days=scored.date.nunique() >= FEWEST_DAYS,
@@ -85,13 +89,17 @@ def lasting_bias(scored: pd.DataFrame) -> pd.DataFrame:
 
     Among many series some lean by chance, so the tests are corrected for their number.
     """
-    rows = scored[[*SERIES, "date", "actual"]].assign(miss=losses(scored).error).sort_values("date")
+    # A forecast that reaches the sales of a sold-out day may have been on either side of demand.
+    either = (scored.forecast >= scored.actual) & scored.get("sold_out", False)
+    rows = scored[[*SERIES, "date", "actual"]].assign(miss=losses(scored).error, either=either)
+    rows = rows.sort_values("date")
     by_series = rows.assign(too_high=rows.miss > 0).groupby(SERIES)
     table = by_series.agg(
         bias=("miss", "mean"), sales=("actual", "mean"), too_high=("too_high", "mean"), days=("miss", "size")
     )
-    misses, positions = rows.miss.to_numpy(), by_series.indices
-    p_values = np.array([_leaning(misses[positions[series]]) for series in table.index])
+    misses, unsure = rows.miss.to_numpy(), rows.either.to_numpy()
+    positions = (by_series.indices[series] for series in table.index)
+    p_values = np.array([_leaning(misses[own], unsure[own]) for own in positions])
     return table[holm(p_values) < SIGNIFICANCE].sort_values("bias", key=abs, ascending=False).reset_index()
 
 
@@ -109,13 +117,14 @@ def stock_outs(check: DataCheck, days: int) -> pd.DataFrame:
     return runs.assign(lost=runs.days * runs.usual_sales).sort_values("lost", ascending=False, kind="stable")
 
 
-def _leaning(misses: Floats) -> float:
+def _leaning(misses: Floats, unsure: Flags) -> float:
     """The p-value of misses leaning one way both in size and in number.
 
     Size alone would accuse a sound median forecast of skewed sales, and number alone a sound mean.
+    The days that are `unsure` count against the leaning.
     """
     size = long_run_diebold_mariano(misses)
     if not size.p_value < SIGNIFICANCE:
         return size.p_value
-    number = long_run_diebold_mariano(np.sign(misses))
+    number = long_run_diebold_mariano(np.where(unsure, -np.sign(size.statistic), np.sign(misses)))
     return max(size.p_value, number.p_value) if size.statistic * number.statistic > 0 else 1.0

@@ -18,6 +18,7 @@ from babe_sim.report.run.laboratory import laboratory
 from babe_sim.report.run.series_panels import series_accuracy, series_panels
 from babe_sim.report.run.truth import truth_section
 from babe_sim.report.run.verdict import verdict
+from babe_sim.scoring.censoring import is_censored
 from babe_sim.scoring.losses import scored_rows
 from babe_sim.simulation.results import Results
 
@@ -30,6 +31,7 @@ def run_page(results: Results) -> str:
         "run.html",
         title=scenario.title,
         synthetic=scenario.is_synthetic,
+        censored=is_censored(results.metrics),
         has_truth=scenario.truth is not None,
         settings=scenario.settings,
         history=scenario.history,

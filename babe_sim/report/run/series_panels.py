@@ -120,6 +120,7 @@ def _panel(
         has_truth=results.scenario.truth is not None,
         forecast=forecast_figure(results, series, ledger),
         has_interval=ledger.q10[ledger.open & (ledger.model == lead)].notna().any(),
+        has_sold_out="sold_out" in ledger and ledger.sold_out.any(),
         has_closed=not ledger.open.all(),
         has_fallback=(ledger.fallback & ledger.open).any(),
         receipts_of=receipts_of,

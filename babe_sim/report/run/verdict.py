@@ -5,6 +5,7 @@ import pandas as pd
 from babe_sim.data.check.finding import some
 from babe_sim.models.registry import YARDSTICK, unadjusted
 from babe_sim.report.columns import amount
+from babe_sim.scoring.censoring import NO_VERDICT, is_censored
 from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import SIGNIFICANCE, long_run_diebold_mariano, loss_differences
 from babe_sim.simulation.results import Results
@@ -21,6 +22,9 @@ def verdict(results: Results) -> list[str]:
         return [results.scenario.why_unscored(), *_unfinished(results)]
     mae = summary(results).set_index("model").mae
     unit = results.scenario.settings.data.unit
+    if is_censored(results.metrics):
+        miss = f"One day ahead, {lead} misses the sales by {amount(mae[lead])} {unit} on average."
+        return [miss, NO_VERDICT, *_origins(results), *_unfinished(results)]
     comparison = _compare(days, _last_week(results, days), RULE, wins="That rule wins.")
     sentences = [f"One day ahead, {lead} misses by {amount(mae[lead])} {unit} on average: {comparison}"]
     if unadjusted(lead) in results.scored_models:
@@ -30,6 +34,11 @@ def verdict(results: Results) -> list[str]:
     best = mae.drop([NOISE_FLOOR, unadjusted(lead)], errors="ignore").idxmin()
     if mae[best] < mae[lead] and best != YARDSTICK:
         sentences.append(f"The lowest error is that of {best}, at {amount(mae[best])} {unit}.")
+    if "stock" in days:
+        sentences.append(
+            "Forecasts are of demand, so each is scored as no more than that day's stock. "
+            f"Sold out: {days.sold_out.sum():,} of the {len(days):,} daily figures that were scored."
+        )
     if NOISE_FLOOR in mae:
         sentences.append(
             f"This market is synthetic. Its noise alone makes a miss of {amount(mae[NOISE_FLOOR])} {unit}, "
