@@ -5,6 +5,7 @@ import numpy as np
 from babe_sim.arrays import Floats, Ints
 from babe_sim.mining.discretise import UNKNOWN
 from babe_sim.models.classic.binning import Binning
+from babe_sim.models.classic.censoring import CensoredDemand
 from babe_sim.models.classic.kernel import add_errors
 from babe_sim.models.classic.network import DiscreteNetwork, Posterior
 from babe_sim.models.memory import CAPACITY
@@ -16,11 +17,12 @@ from babe_sim.models.state import Stateful, declare
 class LikeDaysAdjustment(Stateful):
     """Adds the network's mean error on like days. It keeps the errors, to count them again in new bins."""
 
-    STATE = declare("memory", "estimates", "table")
+    STATE = declare("memory", "estimates", "table", "censored")
 
     def __init__(self, network: DiscreteNetwork, forgetting: float) -> None:
         self._network, self._forgetting = network, forgetting
         self.memory, self.estimates = ScreenedMemory(network.drivers), np.empty(0)
+        self.censored = CensoredDemand()
         self._binning: Binning | None = None
         self._follow_bins()
 
@@ -31,6 +33,10 @@ class LikeDaysAdjustment(Stateful):
 
     def learn(self, period: Observation, hindcast: Posterior | None) -> None:
         if hindcast:
+            if period.sold_out:
+                period = self._expected(period, hindcast)
+            else:
+                self.censored.learn_exact()
             self.estimates = np.concatenate([self.estimates[1 - CAPACITY :], hindcast.mean])
             self.table.learn(hindcast.states, period.sales - hindcast.mean)
             if self.memory.add(period):
@@ -39,6 +45,15 @@ class LikeDaysAdjustment(Stateful):
 
     def skip(self, period: Observation) -> None:
         self._follow_bins()
+
+    def _expected(self, period: Observation, hindcast: Posterior) -> Observation:
+        """A sold-out day with its mean demand under the adjusted forecast. Only mean errors are learnt."""
+        is_whole, amount = self._network.is_whole(period.sales), self.table.amount(hindcast.states).item()
+        quantiles = hindcast.quantiles[0] + amount
+        quantiles = quantiles.round() if is_whole else quantiles
+        # The quantiles' mean is not quite the forecast, and that gap would add up from day to day.
+        gain = self.censored.learn_bound(period.sales, quantiles, is_whole).mean() - quantiles.mean()
+        return period._replace(sales=max(hindcast.mean.item() + amount + gain, period.sales))
 
     def _follow_bins(self) -> None:
         """Count the errors again whenever the network has cut new bins."""

@@ -8,6 +8,7 @@ from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import Driver
 from babe_sim.models.classic import structure
 from babe_sim.models.classic.binning import Binning, SalesBins
+from babe_sim.models.classic.censoring import GRID, CensoredDemand
 from babe_sim.models.classic.settings import ClassicSettings
 from babe_sim.models.classic.tables import SALES, CountTables, Parents
 from babe_sim.models.outliers import ScreenedMemory
@@ -19,6 +20,9 @@ REBIN_DAYS = 56
 
 SEARCH_DAYS = (64, 364)
 """The days learnt before the first search for a structure, and the most between two searches."""
+
+GOLDEN = (5**0.5 - 1) / 2
+"""The fractional parts of its multiples cover 0 to 1 evenly, over any stretch of them."""
 
 
 class Posterior(NamedTuple):
@@ -33,29 +37,40 @@ class Posterior(NamedTuple):
 class DiscreteNetwork(Stateful):
     """Counts grow every day. Now and then the bins are cut again, and the structure searched for again."""
 
-    STATE = declare("learnt", "rebin_at", "search_at", "memory", "binning", "tables", "sales")
+    STATE = declare(
+        "learnt", "rebin_at", "search_at", "memory", "binning", "tables", "sales", "censored", "imputed"
+    )
 
     def __init__(self, drivers: tuple[Driver, ...], settings: ClassicSettings, levels: Floats) -> None:
         self.drivers, self._settings, self.levels = drivers, settings, levels
         self.names = ["sales", *(driver.name for driver in drivers)]
         self.memory = ScreenedMemory(drivers)
+        self.censored, self.imputed = CensoredDemand(), 0
         self.learnt, self.rebin_at, self.search_at = 0, 1, SEARCH_DAYS[0]
         edges = settings.edges
         parents = structure.naive(len(self.names)) if edges is None else structure.declared(edges, self.names)
         self._start_over(Binning.fit(self.memory.rows, drivers, settings), parents)
 
     def estimate(self, days: Days) -> Posterior:
+        return self._posterior(days, self.levels)
+
+    def _posterior(self, days: Days, levels: Floats) -> Posterior:
         states = self.binning.states(np.nan, days.values)
         if not self.learnt:
-            return Posterior(states[:, 1:], np.zeros(len(days)), np.zeros((len(days), len(self.levels))))
+            return Posterior(states[:, 1:], np.zeros(len(days)), np.zeros((len(days), len(levels))))
         chances = self.tables.posterior(states, wanted=days.open)
         mean = np.maximum(self.sales.mean(chances), 0)
-        return Posterior(states[:, 1:], mean, self.sales.quantiles(chances, self.levels))
+        return Posterior(states[:, 1:], mean, self.sales.quantiles(chances, levels))
 
     def hindcast(self, day: Days) -> Posterior | None:
-        return self.estimate(day) if self.learnt else None
+        """Its quantiles are those of the `GRID`."""
+        return self._posterior(day, GRID) if self.learnt else None
 
     def learn(self, period: Observation) -> None:
+        if period.sold_out:
+            period = self._imputed(period)
+        else:
+            self.censored.learn_exact()
         states = self.binning.states(period.sales, period.day.values)
         is_revised = self.memory.add(period)
         self.learnt += 1
@@ -66,6 +81,20 @@ class DiscreteNetwork(Stateful):
 
     def skip(self, period: Observation) -> None:
         """Counts do not age."""
+
+    def is_whole(self, sales: float) -> bool:
+        """Whether these sales and all remembered ones are whole numbers."""
+        remembered = self.memory.memory.rows[:, 0]
+        return sales % 1 == 0 and bool((remembered == remembered.round()).all())
+
+    def _imputed(self, period: Observation) -> Observation:
+        """A sold-out day with one quantile of its demand. The levels take turns, to keep the spread."""
+        is_whole, quantiles = self.is_whole(period.sales), self._posterior(period.day, GRID).quantiles[0]
+        demand = self.censored.learn_bound(
+            period.sales, quantiles.round() if is_whole else quantiles, is_whole
+        )
+        self.imputed += 1
+        return period._replace(sales=demand.item(int(self.imputed * GOLDEN % 1 * len(GRID))))
 
     def _count(self, states: Ints, sales: Floats) -> None:
         self.tables.learn(states)
