@@ -19,7 +19,7 @@ from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import Settings
 from babe_sim.storage.differences import Differences, history_differences, settings_difference
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 """Of checkpoints. Agents learn again from an older one's history and settings, and ignore its state."""
 
 ARRAY, DATE, TUPLE, ITEMS = "$array", "$date", "$tuple", "$items"

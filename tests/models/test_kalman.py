@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import multivariate_normal, norm
 
 from babe_sim.models.dynamic import kalman
 
@@ -25,7 +26,9 @@ def by_kernel(days, decay, drift):
     means, covariance = np.zeros((SERIES, FILTERS, COMPONENTS)), kalman.Covariance.of(PRIORS, SERIES)
     noise, found = np.ones((SERIES, FILTERS)), np.empty((2, SERIES, FILTERS))
     for inputs, observed in history(days):
-        kalman.kalman_step(means, covariance, decay, drift, inputs, observed, noise, 1e12, *found)
+        kalman.kalman_step(
+            means, covariance, decay, drift, inputs, observed, np.zeros(SERIES, bool), noise, 1e12, *found
+        )
         kalman.flush_covariance(covariance)
     return means, covariance
 
@@ -69,3 +72,18 @@ def test_a_predictive_variance_is_that_of_the_covariance_moved_on_day_by_day(day
     _, covariance = by_kernel(days, decay, drift)
     found = kalman.predictive_variances(covariance, ROWS, inputs, fading, drifted, wanted)
     assert found == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("bound", [-6, -0.5, 1, 5])
+def test_a_sold_out_day_gives_the_moments_of_the_exact_posterior(bound):
+    priors, x, noise = np.array([[2, 0.5]]), np.array([[1, -2.0]]), np.array([[0.7]])
+    means, covariance = np.array([[[0.3, -0.1]]]), kalman.Covariance.of(priors, 1)
+    grid = np.stack(np.meshgrid(*[np.linspace(-10, 10, 401)] * 2), axis=-1).reshape(-1, 2)
+    prior = multivariate_normal(means[0, 0], noise.item() * np.diag(priors[0])).pdf(grid)
+    posterior = prior * norm.sf(bound, grid @ x[0], np.sqrt(noise.item()))
+
+    day = x, np.array([float(bound)]), np.array([True]), noise, 1e12, *np.empty((2, 1, 1))
+    kalman.kalman_step(means, covariance, np.ones(2), np.zeros((1, 2)), *day)
+    assert means[0, 0] == pytest.approx(np.average(grid, axis=0, weights=posterior), abs=1e-5)
+    found = noise.item() * covariance.of_sums(np.eye(2)[None])[0, 0]
+    assert found == pytest.approx(np.cov(grid.T, aweights=posterior, ddof=0), abs=1e-5)

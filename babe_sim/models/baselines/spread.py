@@ -1,11 +1,12 @@
 """How far sales may fall from a baseline's forecast, judged by its past errors."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
 from babe_sim.arrays import Floats
-from babe_sim.models.outliers import apart
+from babe_sim.models.outliers import GAP, LONGEST_RUN, MOST_RUNS, apart
 from babe_sim.models.protocol import LEVELS
 
 FEWEST_ERRORS = 3
@@ -27,15 +28,23 @@ def error_quantiles(errors: Floats, typical_sales: float, levels: Floats = LEVEL
         errors = _without_outliers(errors)
     if len(errors) < FEWEST_ERRORS:
         return abs(typical_sales) * (2 * levels - 1)
-    usual = _interpolation(len(errors)).dot(np.sort(errors))
+    usual = _interpolation(len(errors)).dot(ordered := np.sort(errors))
     if len(levels) == len(LEVELS):
         return usual
     # The far tails would reach a typo however many errors there are.
-    ordered = np.sort(errors if len(errors) < ROBUST_ERRORS else _without_outliers(errors))
+    if len(errors) >= ROBUST_ERRORS and _has_gap(ordered):
+        ordered = np.sort(_without_outliers(errors))
     # On average, k / (n + 1) of new errors fall below the kth of n, which matters in the tails.
     ranks = np.arange(1, len(ordered) + 1) / (len(ordered) + 1)
     further = levels[len(LEVELS) :]
     return np.concatenate([usual, np.interp(further, ranks, ordered)])
+
+
+def _has_gap(ordered: Floats) -> bool:
+    """Whether any error can be `apart`, which is much quicker to tell than which."""
+    most = LONGEST_RUN * MOST_RUNS + 1
+    low, high = ordered[:most].tolist(), ordered[-most:].tolist()
+    return any(a < GAP * b for a, b in pairwise(low)) or any(b > GAP * a for a, b in pairwise(high))
 
 
 def _without_outliers(errors: Floats) -> Floats:
