@@ -11,6 +11,7 @@ from babe_sim.errors import InputError
 from babe_sim.models.own import models_named
 from benchmarks.accuracy import DIRECT, FORECASTERS, accuracy
 from benchmarks.cost import beside_peers, by_size, by_workers
+from benchmarks.ordering import relative_costs
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -49,6 +50,14 @@ def cost_command(
         if scaling:
             _show(by_workers(file, Path(scratch)))
             _show(by_size(Path(scratch)))
+
+
+@app.command("ordering")
+def ordering_command(
+    files: Annotated[list[Path], Argument(exists=True, dir_okay=False)], model: str = "dynamic"
+) -> None:
+    """Stock a shelf from a model's forecasts, and compare its cost with that of knowing the demand."""
+    _show(relative_costs(files, model))
 
 
 def _show(table: pd.DataFrame) -> None:

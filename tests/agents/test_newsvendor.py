@@ -12,7 +12,7 @@ from babe_sim.models.protocol import DriverWindow, PanelObservation
 
 
 def cost_unit_by_unit(order, paths, in_hand, arriving, life, level):
-    """Lost sales on the day of delivery, and the order's own waste. A unit is its last day, and if it is new."""
+    """Sales lost on the day of delivery, and the order's waste. A unit is its last day, and if it is new."""
     lead, cost = len(arriving), 0
     for path in paths.T.astype(int):
         units = [(day, False) for day, count in enumerate(in_hand) for _ in range(count)]

@@ -24,6 +24,7 @@ def filtered(inputs, observed, freedom):
             DRIFT[None],
             x[None],
             y[None],
+            np.zeros(1, bool),
             np.ones((1, 1)),
             freedom,
             *np.empty((2, 1, 1)),

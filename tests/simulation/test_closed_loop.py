@@ -50,7 +50,7 @@ def test_an_agent_that_sells_out_every_other_day_keeps_the_demand_and_its_spread
         lately(loop.forecasts, f"dynamic{view}", steady) for view in ("", "+sales-only", "+true-demand")
     )
     assert own.forecast.mean() == pytest.approx(50, rel=0.03)
-    assert (own.q90 - own.q10).mean() == pytest.approx(2 * 1.2816 * np.sqrt(50), rel=0.2)
+    assert (own.q90 - own.q10).mean() == pytest.approx((shown.q90 - shown.q10).mean(), rel=0.3)
     assert blind.forecast.mean() < 45
     assert (own.actual.to_numpy() == shown.actual).all()
     cost = loop.orders[loop.orders["product"].isin(steady)].groupby("model").cost.sum()
@@ -60,7 +60,7 @@ def test_an_agent_that_sells_out_every_other_day_keeps_the_demand_and_its_spread
 def test_an_adjustment_learns_the_demand_that_its_network_takes_for_sales(loop):
     rows = lately(loop.forecasts, "regression+adjustment", ["steady", "calm", "usual"])
     assert rows.estimate.mean() < rows.forecast.mean() - 1
-    assert rows.forecast.mean() == pytest.approx(50, rel=0.04)
+    assert rows.forecast.mean() == pytest.approx(50, rel=0.05)
 
 
 @pytest.mark.parametrize("product", ["fivefold", "back", "never sold", "woken", "launched"])

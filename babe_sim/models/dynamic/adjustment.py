@@ -116,7 +116,7 @@ class RegressionAdjustment(Stateful):
         if period.sold_out.any():
             bounds = self._transform.lower_bounds(period.sales)
             above = self.distribution.above(bounds, due.centre[:, near], due.spread[:, near], strata(day))
-            roots = np.where(period.sold_out, np.fmax(above, roots), roots)
+            roots = np.where(period.sold_out & ~np.isnan(above), np.maximum(above, bounds), roots)
             sales = np.where(period.sold_out, average(roots**2), sales)
         errors, misses = (roots[..., None] - due.estimate) / due.scale, roots[..., None] - due.centre
         # Weighting by the inverse of the error that remained aims at the median, not the mean.

@@ -23,6 +23,10 @@ RATE = 0.01
 LARGEST_INNOVATION = 3.0
 """In standard deviations. A larger one counts as this when the noise is measured."""
 
+PEAKED = 0.64
+"""The share of the noise under which a sell-out is judged. Large errors are damped, and most are smaller than
+a normal variable's, so with all of it the sell-outs would outweigh the other days."""
+
 IMAGINED_DAYS = 2
 """How many days of measurements the noise that is expected beforehand is worth."""
 
@@ -171,8 +175,9 @@ class FilterBank(Stateful):
         self, decay: Floats, drift: Floats, inputs: Floats, roots: Floats, censored: Flags, freedom: float
     ) -> Floats:
         found = np.full((2, *self.noise.shape), np.nan)
+        noise = self.noise * np.where(censored, PEAKED, 1)[:, None] if censored.any() else self.noise
         kalman.kalman_step(
-            self.means, self.covariance, decay, drift, inputs, roots, censored, self.noise, freedom, *found
+            self.means, self.covariance, decay, drift, inputs, roots, censored, noise, freedom, *found
         )
         kalman.flush_covariance(self.covariance)
         return found

@@ -14,8 +14,11 @@ POINTS = 8
 UNLIKELY = np.log(100)
 """A run of sell-outs with less than one chance in so many shows that the level is too low."""
 
-RISE, MOST_RISE = 0.07, 0.4
-"""How fast the doubt about the level then grows, and how far. More finds demand sooner, and overshoots it."""
+RISE, MOST_RISE = 0.5, 0.4
+"""The doubt about the level then grows from this share of the noise, to at most this share of the root.
+
+More finds a risen demand sooner, and overshoots it.
+"""
 
 
 def strata(day: int) -> Floats:
@@ -66,15 +69,15 @@ class SellOutRuns(Stateful):
     def __init__(self, series: int) -> None:
         self.surprise = np.zeros(series)
 
-    def doubts(self, known: Flags, censored: Censored | None) -> Floats:
-        """Take in a day, and give the standard deviation due to each level, as a share of the root."""
+    def doubts(self, roots: Floats, noise: Floats, censored: Censored | None) -> Floats:
+        """Take in a day, and give the standard deviation that is due to each series' level."""
+        known = ~np.isnan(roots)
         if not censored:
             self.surprise[known] = 0
             return 0 * self.surprise
         # One day's surprise may be a typo, or an event.
         today = np.where(censored.rows & known, np.minimum(censored.surprise, UNLIKELY / 3), 0)
         self.surprise[known] = ((self.surprise + today) * censored.rows)[known]
+        doubts = np.fmin(RISE * noise * np.expm1(np.clip(self.surprise - UNLIKELY, 0, 9)), MOST_RISE * roots)
         # A stock that is far below the forecast will always sell out, and says nothing more.
-        return np.minimum(RISE * (self.surprise - UNLIKELY).clip(0), MOST_RISE) * np.minimum(
-            today / np.log(2), 1
-        )
+        return doubts * np.minimum(today / np.log(2), 1)

@@ -19,6 +19,9 @@ _NORMAL = np.exp(-((EDGES[:-1] + EDGES[1:]) ** 2) / (4 * np.pi))
 IMAGINED = 30 * _NORMAL / _NORMAL.sum()
 """Thirty normal errors of mean size 1, which give the shape until there are real ones."""
 
+NORMAL_PULL = 0.5
+"""Their weight beside the real ones, above a stock. More loses a true skew, and less keeps a past one."""
+
 SHAPE_LEADS = 3
 """The first leads give the shape. Every replay has these, so its horizon changes no shorter forecast."""
 
@@ -68,8 +71,13 @@ class Distribution(Stateful):
         return np.maximum(centre[..., None] + spread[..., None] * z, 0) ** 2 * (levels > 0)
 
     def above(self, bounds: Floats, centre: Floats, spread: Floats, shares: Floats) -> Floats:
-        """The roots at these `shares` of what lies above the bounds."""
-        counts = np.cumsum(self.histogram + IMAGINED)
+        """The roots at these `shares` of what lies above the bounds.
+
+        A tail that is seldom seen would feed on these values for ever, so it leans towards a normal one.
+        """
+        counts = np.cumsum(
+            self.histogram + IMAGINED * (1 + NORMAL_PULL * self.histogram.sum() / IMAGINED.sum())
+        )
         below = np.interp((bounds - centre) / spread, EDGES[1:], counts)
         return centre + spread * np.interp(below + shares * (counts[-1] - below), counts, EDGES[1:])
 

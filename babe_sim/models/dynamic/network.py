@@ -253,8 +253,8 @@ class DynamicLinearModel(Stateful):
         )
         far = errors > np.maximum(FENCE * self.noise, 2 * np.sqrt(self.transform.step))
         roots = np.where(far & ~(plausible | explained | shifted), np.nan, roots)
-        if len(rows := np.flatnonzero(doubts := self.sell_outs.doubts(~np.isnan(roots), censored))):
-            bank.widen(rows, LEVEL, (doubts * roots)[rows, None] ** 2)
+        if len(rows := np.flatnonzero(doubts := self.sell_outs.doubts(roots, self.noise, censored))):
+            bank.widen(rows, LEVEL, doubts[rows, None] ** 2)
         bank.step(inputs, roots, by_filter, dated, censored)
         self.scaling.learn(roots, bank.days)
 
