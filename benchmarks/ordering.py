@@ -19,7 +19,9 @@ def relative_costs(files: Sequence[Path], model: str, test_days: int = 364) -> p
         scenario = Scenario.load(file, test_days=test_days, models=[*shelves[:2], model + TRUE_DEMAND])
         for level in SERVICE_LEVELS:
             stocked = scenario.changed(ordering={"margin": level, "waste": 1 - level})
-            cost = Simulation(stocked, detail="scores").run().orders.groupby("model").cost.sum()
+            orders = Simulation(stocked, detail="scores").run().orders
+            assert orders is not None
+            cost = orders.groupby("model").cost.sum()
             rows[f"{file.stem} {level}"] = cost[shelves] / cost[model + TRUE_DEMAND]
     table = pd.DataFrame(rows).T
     table.loc["geometric mean"] = np.exp(np.log(table).mean())

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
+from babe_sim.data.frequency import DAILY, Frequency
 
 UNNAMED = "all"
 """The branch or product of data that has no such column."""
@@ -75,7 +76,7 @@ class History:
     """
 
     dates: Dates
-    """Every calendar day from the first to the last."""
+    """Every period from the first to the last."""
     series: tuple[Series, ...]
     drivers: tuple[Driver, ...]
     sales: Floats
@@ -94,6 +95,7 @@ class History:
     """By series and day, if the data tells: where the sales are only a lower bound on demand."""
     leftover: Floats | None = None
     """By series and day, if the data tells: the usable units at closing time."""
+    frequency: Frequency = DAILY
     past: int = 0
     """How many of the days are over. Any later ones are plans."""
     constants: dict[str, float] = field(default_factory=dict)
@@ -146,7 +148,15 @@ class History:
         """Some of the series."""
         series = tuple(self.series[row] for row in rows)
         grids = {name: grid[rows] for name in GRIDS if (grid := getattr(self, name)) is not None}
-        return History(self.dates, series, self.drivers, past=self.past, constants=self.constants, **grids)
+        return History(
+            self.dates,
+            series,
+            self.drivers,
+            frequency=self.frequency,
+            past=self.past,
+            constants=self.constants,
+            **grids,
+        )
 
     @classmethod
     def joined(cls, parts: "list[History]") -> "History":

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.data.history import Driver, Series
 from babe_sim.errors import InputError
 from babe_sim.models.state import State
@@ -206,6 +207,7 @@ class Setup:
     seed: int = 0
     levels: Floats = field(default_factory=LEVELS.copy)
     """Those of `QUANTILES`, and then any further ones that the scenario asks for."""
+    frequency: Frequency = DAILY
 
 
 class Forecaster(Protocol):

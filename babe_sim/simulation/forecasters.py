@@ -203,6 +203,7 @@ def _setups(model: Model, scenario: Scenario, history: History, split: Split) ->
         feasts=feast_days(country, history.dates) if model.is_panel and country else (),
         late_days=late_days,
         seed=settings.seed,
+        frequency=history.frequency,
         levels=np.array([*LEVELS, *_further_levels(settings).values()]),
     )
     if model.spans_all or not model.is_panel:

@@ -1,0 +1,87 @@
+"""The length of a period: a day, a week or a month. Elsewhere in the code, a "day" is any one period."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from babe_sim.arrays import Dates, Ints
+
+Unit = Literal["day", "week", "month"]
+
+DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
+
+
+@dataclass(frozen=True)
+class Frequency:
+    """A period's date is only its label, and is kept as the user wrote it.
+
+    >>> months = Frequency("month", label="end")
+    >>> months.after(np.datetime64("2024-01-31"), [1, 3]).astype(str).tolist()
+    ['2024-02-29', '2024-04-30']
+    >>> months.count(1), months.count(6), months.periods(364)
+    ('1 month', '6 months', 12)
+    """
+
+    unit: Unit = "day"
+    label: Literal["start", "end"] = "start"
+    """Which end of a period its date marks. A month's `start` may be any day up to the 28th."""
+
+    @property
+    def is_daily(self) -> bool:
+        return self.unit == "day"
+
+    @property
+    def days(self) -> float:
+        """In an average period."""
+        return {"day": 1, "week": 7, "month": 365.25 / 12}[self.unit]
+
+    @property
+    def year(self) -> int:
+        """The periods back to the like one of last year."""
+        return {"day": 364, "week": 52, "month": 12}[self.unit]
+
+    @property
+    def week(self) -> int:
+        """The periods after which the weekday is the same again: 7, or 1 where there are no weekdays."""
+        return 7 if self.is_daily else 1
+
+    @property
+    def season(self) -> int:
+        """The lag of the seasonal naive forecast: a week of days, and otherwise a year."""
+        return 7 if self.is_daily else self.year
+
+    def periods(self, days: float) -> int:
+        """About so many days' worth, and at least one."""
+        return max(round(days / self.days), 1)
+
+    def count(self, periods: int) -> str:
+        return f"{periods:,} {self.unit}{'s' * (periods != 1)}"
+
+    def after(self, date: np.datetime64, periods: ArrayLike) -> Dates:
+        """The dates of the periods that lie so many after this one."""
+        steps = np.asarray(periods, dtype=np.int64)
+        if self.unit != "month":
+            return date + steps * int(self.days) * DAY
+        month = date.astype("datetime64[M]")
+        if self.label == "end":
+            return (month + (steps + 1) * MONTH) - DAY
+        return (month + steps * MONTH) + (date - month.astype("datetime64[D]"))
+
+    def spans(self, dates: Dates) -> tuple[Dates, Dates]:
+        """Each period's first day, and the day after its last."""
+        if self.unit == "month":
+            months = dates.astype("datetime64[M]")
+            return months.astype("datetime64[D]"), (months + MONTH).astype("datetime64[D]")
+        first = dates - (int(self.days) - 1) * (self.label == "end") * DAY
+        return first, first + int(self.days) * DAY
+
+    def numbers(self, dates: Dates) -> Ints:
+        """Periods since 1970, which are consecutive and stay the same wherever a history begins."""
+        if self.unit == "month":
+            return dates.astype("datetime64[M]").astype(np.int64)
+        return dates.astype("datetime64[D]").astype(np.int64) // int(self.days)
+
+
+DAILY = Frequency()
