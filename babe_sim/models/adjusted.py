@@ -96,9 +96,7 @@ class ErrorAdjustment(Stateful):
         self._ahead = np.union1d(np.r_[1:8, days], LEADS[days > LEADS]) - 1
         self.transform = SqrtTransform(len(setup.series))
         leads = self._ahead + 1 + setup.late_days
-        self.regression = RegressionAdjustment(
-            setup.series, self.transform, leads, setup.levels, PENALTY, NARROWEST
-        )
+        self.regression = RegressionAdjustment(setup, self.transform, leads, PENALTY, NARROWEST)
         self.has_begun = False
         """Its running means start with the first rehearsal, so that they warm up together."""
 

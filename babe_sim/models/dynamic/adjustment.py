@@ -1,12 +1,10 @@
 """The dynamic agent's adjustment: a regression of the network's errors on what could have foretold them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.data.history import Series
 from babe_sim.models.dynamic import distribution, features
 from babe_sim.models.dynamic.censoring import average, strata
 from babe_sim.models.dynamic.components import COMMON_PARTS, NOT_ON_SALE
@@ -14,11 +12,8 @@ from babe_sim.models.dynamic.mean import Mean
 from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import OnlineRidge
 from babe_sim.models.dynamic.transform import SqrtTransform, shapley_contributions
-from babe_sim.models.protocol import Forecast, PanelObservation
+from babe_sim.models.protocol import Forecast, PanelObservation, Setup
 from babe_sim.models.state import Stateful, declare
-
-PENALTY = 500
-"""About the number of errors after which a feature gets half its due. Less learns sooner, and noisier."""
 
 LEADS = np.array([1, 2, 4, 7, 14, 28, 56, 112, 224, 364])
 """The days ahead at which the adjustment and the spread are learnt. Other days use the nearest."""
@@ -68,17 +63,19 @@ class RegressionAdjustment(Stateful):
 
     def __init__(
         self,
-        series: Sequence[Series],
+        setup: Setup,
         transform: SqrtTransform,
         leads: Ints,
-        levels: Floats,
         penalty: float,
         narrowest: float,
     ) -> None:
         self._transform, self._leads, self._midpoints = transform, leads, _midpoints(leads)
-        self.features = features.ErrorFeatures(series)
+        series, frequency = setup.series, setup.frequency
+        self.features = features.ErrorFeatures(series, frequency)
         self.regression = OnlineRidge(len(leads), features.FEATURES, penalty)
-        self.distribution = distribution.Distribution(len(series), len(leads), narrowest, levels)
+        self.distribution = distribution.Distribution(
+            len(series), len(leads), narrowest, setup.levels, frequency.week
+        )
         self.mean = Mean(len(series))
         ring = (len(series), leads[-1], len(leads))
         shapes = [ring] * 4 + [(*ring, features.FEATURES), (*ring, distribution.FEATURES)]

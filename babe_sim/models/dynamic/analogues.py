@@ -22,14 +22,21 @@ SELDOM = 0.3
 
 
 @compiled()
-def weeks_by(today: int) -> int:
+def weeks_by(today: int, cycle: int) -> int:
     """How many past weeks offer a value. One alone would show no spread, so then none does."""
-    return 0 if today < 13 else min((today + 1) // 7, WEEKS)
+    return 0 if today + 1 < 2 * cycle else min((today + 1) // cycle, WEEKS)
 
 
 @compiled(error_model="numpy")
 def fill_analogues(
-    known: Floats, first: int, leads: Ints, is_number: bool, is_weather: bool, samples: Floats
+    known: Floats,
+    first: int,
+    leads: Ints,
+    is_number: bool,
+    is_weather: bool,
+    cycle: int,
+    year: int,
+    samples: Floats,
 ) -> None:
     """Fill in one driver's `samples`, by series, origin, lead and sample. The origins count from day `first`.
 
@@ -43,11 +50,13 @@ def fill_analogues(
 
     Weather without a last year is moved from the season of day s to the present one. With m its level, it
     gains (1 − rᵍ) (m − mₛ₋g), and every other sample has the level's change over those g days reversed.
+
+    A `cycle` is 7 days, or else one week or month. Their weather comes from the last three of `year` periods.
     """
     levels = np.empty(known.shape[2])
     for s in range(known.shape[0]):
         for origin in range(known.shape[1]):
-            values, weeks = known[s, origin], min(weeks_by(first + origin), samples.shape[3] - 1)
+            values, weeks = known[s, origin], min(weeks_by(first + origin, cycle), samples.shape[3] - 1)
             mean, persistent = np.nan, np.nan
             for ahead, lead in enumerate(leads):
                 day = latest = PAST - 1 + lead
@@ -56,19 +65,22 @@ def fill_analogues(
                 if not weeks or not np.isnan(values[day]):
                     continue
                 if np.isnan(persistent):
-                    mean = np.nanmean(values[PAST - 7 * WEEKS : PAST])
-                    persistent = persistence(values[PAST - 7 * weeks : PAST], is_number)
+                    mean = np.nanmean(values[PAST - cycle * WEEKS : PAST])
+                    persistent = persistence(values[PAST - cycle * weeks : PAST], is_number)
                     if is_weather and is_number:
                         trailing_means(values, levels)
-                while latest > PAST - 7 * WEEKS and np.isnan(values[latest]):
+                while latest > PAST - cycle * WEEKS and np.isnan(values[latest]):
                     latest -= 1
                 gap = day - latest
                 stays = 0.0 if np.isnan(values[latest]) else persistent**gap
                 for week in range(weeks):
-                    source, shift = PAST - 7 + (day - PAST) % 7 - 7 * week, 0.0
+                    source, shift = PAST - cycle + (day - PAST) % cycle - cycle * week, 0.0
                     if is_weather:
                         last_year = day - YEAR + STRIDE * (week - weeks // 2)
                         last_year -= YEAR * (last_year >= PAST)
+                        if cycle == 1:
+                            last_year = day - year * (1 + (day - PAST) // year + week % 3)
+                            last_year += year * (week % 3) * np.isnan(values[last_year])
                         if not np.isnan(values[last_year]):
                             source = last_year
                         elif is_number:

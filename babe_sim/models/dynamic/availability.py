@@ -48,7 +48,7 @@ class Availability(Stateful):
         self._branch = np.unique([each.branch for each in series], return_inverse=True)[1]
         self.habits, self.seasons = (
             Habits(design.priors, len(series)),
-            Seasons(len(series), design.first_date),
+            Seasons(len(series), design.first_date, design.frequency),
         )
         self.breaks, self.runs = np.zeros((2, len(series), 2))
         """The chance that a break of each kind is under way, and the days in a row without a sale."""

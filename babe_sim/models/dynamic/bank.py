@@ -8,7 +8,7 @@ from babe_sim.models.dynamic import kalman
 from babe_sim.models.dynamic.censoring import Censored, mean_above
 from babe_sim.models.dynamic.kalman import Covariance
 from babe_sim.models.dynamic.online import ewma_update, warming
-from babe_sim.models.dynamic.priors import FILTERS, Prior
+from babe_sim.models.dynamic.priors import FilterConfig, Prior
 from babe_sim.models.state import Stateful, declare
 
 LEVEL = 0
@@ -56,9 +56,9 @@ class FilterBank(Stateful):
         },
     )
 
-    def __init__(self, priors: list[Prior], series: int) -> None:
-        self._variances = np.array([[each.variance_of(prior) for prior in priors] for each in FILTERS])
-        self.drift = np.array([[each.drift_of(prior) for prior in priors] for each in FILTERS])
+    def __init__(self, priors: list[Prior], filters: tuple[FilterConfig, ...], series: int) -> None:
+        self._variances = np.array([[each.variance_of(prior) for prior in priors] for each in filters])
+        self.drift = np.array([[each.drift_of(prior) for prior in priors] for each in filters])
         self.decay = np.array([prior.decay for prior in priors], dtype=np.float64)
         self._lasting = np.array([prior.is_lasting_effect for prior in priors])
         self._prior = Covariance.of(self._variances, series=1)
@@ -69,8 +69,8 @@ class FilterBank(Stateful):
         """The means before the latest run of surprises or zeros, which may have to be unlearnt."""
         self.prior_means = np.zeros((series, len(priors)))
         self.covariance = Covariance.of(self._variances, series)
-        self.noise = np.ones((series, len(FILTERS)))
-        self.measured, self.losses, self.fits = np.zeros((3, series, len(FILTERS)))
+        self.noise = np.ones((series, len(filters)))
+        self.measured, self.losses, self.fits = np.zeros((3, series, len(filters)))
         """Each filter's recent record: its noise, its absolute error in sales, and its log-likelihood."""
         self.days, self.age, self.measurements = np.zeros((3, series))
         """The days that a series has learnt, all the days since its first, and those of its present noise."""

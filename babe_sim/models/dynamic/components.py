@@ -66,6 +66,7 @@ class LaggedDrivers(NamedTuple):
     """1 or 0, by series and day."""
     series: Ints | slice = slice(None)
     """Which of the pool's series it holds."""
+    is_daily: bool = True
 
 
 def calendar_components(dates: Dates, feasts: Sequence[Dates]) -> Components:

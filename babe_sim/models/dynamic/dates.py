@@ -4,9 +4,10 @@ import numpy as np
 from scipy.special import expit
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
-from babe_sim.data.calendar import DAY, day_of_month, month
+from babe_sim.data.calendar import day_of_month, month
 from babe_sim.models.dynamic.components import RUN_UP_DAYS, days_until
 from babe_sim.models.dynamic.design import DesignMatrix
+from babe_sim.models.dynamic.periods import slots_of_year
 from babe_sim.models.state import Stateful, declare
 
 KEPT = 12
@@ -30,8 +31,10 @@ class DateEffects(Stateful):
     def __init__(self, design: DesignMatrix, series: int) -> None:
         # The run-up to a feast that keeps to one date is a matter of dates.
         self._moving = [feast for feast in design.feasts if np.ptp(_date(feast[:3]))]
+        self._frequency = design.frequency
         self._first_date, self._calendar = design.first_date, np.empty((0, 2), dtype=np.int64)
         self._bars = np.repeat([OF_MONTH, OF_YEAR, OF_RUN_UP], [31, 12 * 31, RUN_UP_DAYS * len(self._moving)])
+        self._bars[:31] = OF_MONTH if self._frequency.is_daily else np.inf
         self.own, self.borrowed, self.counts = np.zeros((3, series, len(self._bars)))
         """`counts` is how often each day has been seen, as a share of its `WITNESSES`."""
         self.errors = np.full((*self.own.shape, KEPT), np.nan, dtype=np.float32)
@@ -71,11 +74,17 @@ class DateEffects(Stateful):
 
     def _slots(self, days: Ints) -> Ints:
         if days[-1] >= len(self._calendar):
-            self._calendar = self._slots_of(self._first_date + np.arange(2 * days[-1] + 366) * DAY)
+            self._calendar = self._slots_of(
+                self._frequency.after(self._first_date, np.arange(2 * days[-1] + 366))
+            )
         return self._calendar[days]
 
     def _slots_of(self, dates: Dates) -> Ints:
         """In the run-up to a moving feast, the days left stand in for the date. The first feast wins."""
+        if not self._frequency.is_daily:
+            starts, stops = self._frequency.spans(dates)
+            yearly = 31 + slots_of_year(starts + (stops - starts) // 2, self._frequency)
+            return np.column_stack([0 * yearly, yearly])
         yearly = 31 + _date(dates)
         for number, feast in reversed(list(enumerate(self._moving))):
             left = days_until(feast, dates)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
-from babe_sim.data.calendar import CALENDAR, DAY
+from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic.components import (
     COMMON_PARTS,
@@ -32,6 +33,7 @@ from babe_sim.models.dynamic.driver_components import (
     pair_components,
     pairs,
 )
+from babe_sim.models.dynamic.periods import TUNINGS, period_components
 from babe_sim.models.dynamic.priors import Prior
 from babe_sim.models.protocol import SeriesDrivers
 
@@ -62,8 +64,14 @@ class DesignMatrix:
     Inputs are worked out in blocks, ahead of time, which is why this reads a record and not a window.
     """
 
-    def __init__(self, drivers: tuple[Driver, ...], record: SeriesDrivers, feasts: Sequence[Dates]) -> None:
-        self.feasts = feasts
+    def __init__(
+        self,
+        drivers: tuple[Driver, ...],
+        record: SeriesDrivers,
+        feasts: Sequence[Dates],
+        frequency: Frequency,
+    ) -> None:
+        self.feasts, self.frequency, self.tuning = feasts, frequency, TUNINGS[frequency.unit]
         self._record, training = record, record.training
         self.first_date, self.forms = record.dates[0], []
         ranges: list[NewRange] = []
@@ -76,7 +84,7 @@ class DesignMatrix:
                 values = record.values[..., column]
                 first_known = values[np.arange(len(record.open)), np.isnan(values).argmin(axis=1)]
                 values = np.where(absent, np.nan, values)
-                form = form_of(driver, column, values[:, training], first_known)
+                form = form_of(driver, column, values[:, training], first_known, frequency)
                 if begins.all() and isinstance(form, Flag) and not driver.is_category:
                     form = replace(form, share=RARE)  # A pool of newcomers has no sign that it is rare.
                 self.forms.append(form)
@@ -105,7 +113,7 @@ class DesignMatrix:
         self.begins = np.zeros(len(components))
         """The day on which each component's range is found. No earlier forecast may know of it."""
         for each, group in zip(self._ranges[::-1], self.groups[::-1], strict=False):
-            self.begins[group.positions] = (each.start - self.first_date) / DAY
+            self.begins[group.positions] = record.dates.searchsorted(each.start)
         self._first, self._block = 0, np.empty((len(record.open), 0, len(components)))
 
     def inputs(self, days: Ints) -> tuple[Floats, Ints]:
@@ -140,8 +148,10 @@ class DesignMatrix:
         """
         values = np.full((len(self._record.open), 7, self._record.values.shape[2]), np.nan)
         values[..., column] = np.reshape(value, (-1, 1))
-        dates = self._record.dates[-1] + np.arange(7) * DAY
-        week = LaggedDrivers(dates, lambda at, _: values[..., at], lambda _: np.zeros(7))
+        dates = self.frequency.after(self._record.dates[-1], np.arange(7))
+        week = LaggedDrivers(
+            dates, lambda at, _: values[..., at], lambda _: np.zeros(7), is_daily=self.frequency.is_daily
+        )
         inputs = np.zeros((len(values), len(self.priors)))
         for group in (group for group in self.groups if column in group.columns):
             for position, component in zip(group.positions, group.components(week), strict=True):
@@ -156,19 +166,22 @@ class DesignMatrix:
             *(((each.number.column, each.number.column), each.components) for each in self._ranges),
         ]
         self.groups: list[ComponentGroup] = []
-        stop = len(
-            list(self._kept(calendar_components(lagged.dates, self.feasts), closure_components(lagged)))
-        )
+        stop = len(self._common(lagged))
         for columns, reader in readers:
             components = partial(self._kept_of, reader)
             start, stop = stop, stop + len(list(components(lagged)))
             self.groups += [ComponentGroup(columns, range(start, stop), components)] * (stop > start)
         return self._components(lagged)
 
+    def _common(self, lagged: LaggedDrivers) -> list[StateComponent]:
+        if self.frequency.is_daily:
+            calendar = calendar_components(lagged.dates, self.feasts)
+        else:
+            calendar = period_components(lagged.dates, self.feasts, self.frequency, self.first_date)
+        return list(self._kept(calendar, closure_components(lagged)))
+
     def _components(self, lagged: LaggedDrivers) -> list[StateComponent]:
-        components = list(
-            self._kept(calendar_components(lagged.dates, self.feasts), closure_components(lagged))
-        )
+        components = self._common(lagged)
         components += [component for group in self.groups for component in group.components(lagged)]
         return components + [IDLE] * (-len(components) % VECTOR)
 
@@ -176,7 +189,12 @@ class DesignMatrix:
         return self._kept(reader(lagged))
 
     def _kept(self, *groups: Components) -> Components:
-        return (component for component in chain(*groups) if component.prior.detail <= self._detail)
+        is_daily = self.frequency.is_daily
+        return (
+            each
+            for each in chain(*groups)
+            if each.prior.detail <= self._detail and each.prior.is_daily <= is_daily
+        )
 
     def _inputs(self, lagged: LaggedDrivers) -> Floats:
         inputs = np.empty((len(self._record.open), len(lagged.dates), len(self.priors)))
@@ -195,9 +213,10 @@ class DesignMatrix:
         values, ahead, opening = self._record.values, self._record.ahead, self._record.open
         drivers = cache(lambda later: _read(ahead if later > 0 else values, days + later, np.nan))
         return LaggedDrivers(
-            self.first_date + days * DAY,
+            self.frequency.after(self.first_date, days),
             lambda column, later: drivers(later)[..., column],
             cache(lambda later: 1 - _read(opening, days + later, 1)),
+            is_daily=self.frequency.is_daily,
         )
 
 

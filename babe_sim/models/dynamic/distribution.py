@@ -37,7 +37,8 @@ class Distribution(Stateful):
 
     STATE = declare("regression", "histogram", recent="series", by_weekday="series day")
 
-    def __init__(self, series: int, leads: int, narrowest: float, levels: Floats) -> None:
+    def __init__(self, series: int, leads: int, narrowest: float, levels: Floats, week: int) -> None:
+        self._week = week
         self._narrowest, self._levels = narrowest, np.r_[0.5, levels]
         self.regression = OnlineRidge(leads, FEATURES, penalty=30)
         self.histogram = np.zeros(len(EDGES) - 1)
@@ -50,7 +51,7 @@ class Distribution(Stateful):
         features = np.empty((*estimate.root.shape, FEATURES))
         features[..., 0] = 1
         features[..., 1] = self.recent[:, None]
-        features[..., 2] = self.by_weekday[:, (estimate.origin + estimate.leads) % 7]
+        features[..., 2] = self.by_weekday[:, (estimate.origin + estimate.leads) % self._week]
         features[..., 3] = np.abs(estimate.by_filter - estimate.root[..., None]).sum(axis=2) / (5 * scale)
         features[..., 4] = np.abs(estimate.parts[..., 4:]).sum(axis=2) / (2 * scale)
         features[..., 5] = np.exp(-estimate.root / scale)
@@ -100,7 +101,7 @@ class Distribution(Stateful):
         excess = average(np.minimum(np.abs(errors) / scale, 6)) - 1
         self.regression.learn(day, features, excess, weights)
         ewma_update(self.recent, excess[:, nearest], FAST_RATE)
-        ewma_update(self.by_weekday[:, day % 7], excess[:, nearest], WEEKDAY_RATE)
+        ewma_update(self.by_weekday[:, day % self._week], excess[:, nearest], WEEKDAY_RATE)
 
         # Near zero, errors are cut off below and say nothing about the shape.
         rows, leads = np.nonzero(((centre > spread) & ~np.isnan(errors[0]))[:, : nearest + SHAPE_LEADS])

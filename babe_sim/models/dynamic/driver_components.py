@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic import priors
 from babe_sim.models.dynamic.components import (
@@ -30,6 +31,8 @@ EVENT_REACH = 2
 
 AFTERMATH = (0, 2, 4, 6, 9, 14)
 """Each span of days after a flag or a price cut has an effect, as customers may have stocked up."""
+
+AFTERMATH_OF_PERIODS = (0, 1, 2)
 
 MOST_NAMES = 48
 """A category's most frequent values get components of their own. The rest share one."""
@@ -90,8 +93,9 @@ class Flag:
     def components(self, lagged: LaggedDrivers) -> Components:
         parts, rare = (driver_part(self.driver.name),), self.share < RARE
         yield from (self._event_components if rare else self._flag_components)(lagged, parts)
-        since = np.maximum.accumulate([self._on(lagged, -days) for days in range(AFTERMATH[-1] + 1)])
-        for first, last in pairwise(AFTERMATH):
+        spans = AFTERMATH if lagged.is_daily else AFTERMATH_OF_PERIODS
+        since = np.maximum.accumulate([self._on(lagged, -days) for days in range(spans[-1] + 1)])
+        for first, last in pairwise(spans):
             yield StateComponent(priors.AFTER_FLAG, since[last] - since[first], parts)
         # Names come last, so that one which appended days bring leaves every other component its label.
         today, tomorrow = (lagged.values(self.column, later) for later in (0, 1))
@@ -186,12 +190,11 @@ class Number:
         yield StateComponent(priors.SLOPE, today, parts)
         yield from bumps(today, parts)
         yield StateComponent(priors.INTERACTION, self.standardised(lagged, -1), parts)
-        yield StateComponent(priors.INTERACTION, today * weekend(lagged.dates), parts)
+        yield StateComponent(priors.SLOPE_AT_WEEKENDS, today * weekend(lagged.dates), parts)
         if self.like_a_price:
-            cut = np.minimum.accumulate(
-                [self.standardised(lagged, -days) for days in range(AFTERMATH[-1] + 1)]
-            )
-            for first, last in pairwise(AFTERMATH):
+            spans = AFTERMATH if lagged.is_daily else AFTERMATH_OF_PERIODS
+            cut = np.minimum.accumulate([self.standardised(lagged, -days) for days in range(spans[-1] + 1)])
+            for first, last in pairwise(spans):
                 yield StateComponent(priors.AFTER_PRICE_CUT, cut[first] - cut[last], parts)
 
     def contrasts(self) -> list[Contrast]:
@@ -217,9 +220,32 @@ class Number:
         return (np.abs(self.distances(values)) > FARTHEST) | (self.rooted & (values < 0))
 
 
-def form_of(driver: Driver, column: int, training: Floats, first_known: Floats) -> Flag | Number:
+class Exposure(Number):
+    """The days on which a shop was open in a period. Sales may well be in proportion to them."""
+
+    @classmethod
+    def of(cls, driver: Driver, column: int, values: Floats, frequency: Frequency) -> Self:
+        """Standardised so that a period without an open day is as far out as a number can be."""
+        days = np.where(values > 0, values, np.nan)
+        usual = np.sqrt(
+            np.nan_to_num(ratio(np.nansum(days, axis=1), (days > 0).sum(axis=1)), nan=frequency.days)
+        )
+        return cls(driver, column, rooted=True, like_a_price=False, centre=usual, scale=usual / FARTHEST)
+
+    def components(self, lagged: LaggedDrivers) -> Components:
+        parts = (driver_part(self.driver.name),)
+        yield StateComponent(priors.EXPOSURE, self.standardised(lagged), parts)
+        for later in (-1, 1):
+            yield StateComponent(priors.SLOPE, np.maximum(self.standardised(lagged, later), -1), parts)
+
+
+def form_of(
+    driver: Driver, column: int, training: Floats, first_known: Floats, frequency: Frequency
+) -> Flag | Number:
     """How a driver enters the network, given its values by series and training day."""
     known = training[~np.isnan(training)]
+    if driver == Driver("days_open") and not frequency.is_daily:
+        return Exposure.of(driver, column, training, frequency)
     if driver.is_category or np.isin(known, (0, 1)).all():
         return Flag.fit(driver, column, training)
     return Number.fit(driver, column, training, first_known)

@@ -6,23 +6,24 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic.censoring import average
 from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import ewma_update, warming
+from babe_sim.models.dynamic.periods import TUNINGS
 from babe_sim.models.dynamic.priors import FILTERS
 from babe_sim.models.state import Stateful, declare
 
 OWN, BRANCH, PRODUCT, POOL = range(4)
 """The circles of neighbours. Each includes the series itself."""
 
-YEAR = 364
-"""Whole weeks, so that a year ago is the same weekday."""
-KEPT_DAYS = YEAR + 7
+KEPT_DAYS = 371
+"""A year and a week."""
 
 FEATURES = 19 + len(FILTERS)
 
-SCALE_RATE, LASTING_RATE, LEVEL_RATE, WEEKDAY_RATE = 0.015, 0.05, 0.07, 0.2
+LASTING_RATE, LEVEL_RATE, WEEKDAY_RATE = 0.05, 0.07, 0.2
 """How fast the running means follow."""
 
 LARGEST_ERROR, LARGEST_FEATURE = 4, 6
@@ -78,7 +79,13 @@ class ErrorFeatures(Stateful):
         **dict.fromkeys(("days", "scale", "lasting_error", "level"), "series"),
     )
 
-    def __init__(self, series: Sequence[Series]) -> None:
+    def __init__(self, series: Sequence[Series], frequency: Frequency) -> None:
+        self._week, self._year, self._scale_rate = (
+            frequency.week,
+            frequency.year,
+            TUNINGS[frequency.unit].scale_rate,
+        )
+        self._around = WEEK_AROUND if frequency.is_daily else WEEK_AROUND.clip(-1, 1)
         self.residuals = PooledResiduals(series)
         self.days = np.zeros(len(series))
         self.scale = np.full(len(series), 0.15)
@@ -90,11 +97,12 @@ class ErrorFeatures(Stateful):
     def of(self, network: NetworkEstimate, scale: Floats) -> Floats:
         """By series, coming day and feature."""
         residuals, today, leads, estimate = self.residuals, network.origin, network.leads, network.root
-        days = today + leads
+        days, year = today + leads, self._year
         level = self.level[:, None] + 0.01
         past_week = residuals.on(today - np.arange(7))
-        year_ago = residuals.on(days - YEAR) * (leads <= YEAR)
-        week_around = residuals.on(days[:, None] - YEAR + WEEK_AROUND, PRODUCT) * (leads <= YEAR - 3)[:, None]
+        year_ago = residuals.on(days - year) * (leads <= year)
+        week_around = residuals.on(days[:, None] - year + self._around, PRODUCT)
+        week_around *= (leads <= year - self._around[-1])[:, None]
         effects = network.parts[..., 1:]
         all_effects = np.einsum("sdp->sd", effects)
         neighbours = residuals.means((all_effects - effects[..., 0]) / level, self.days > 0)
@@ -111,7 +119,10 @@ class ErrorFeatures(Stateful):
             week_around @ np.full(7, 1 / 7),
             # How far plain averages of recent sales lie from the estimate.
             (self.level[:, None] - estimate) / scale,
-            (np.where(np.isnan(weekday := self.by_weekday[:, days % 7]), estimate, weekday) - estimate)
+            (
+                np.where(np.isnan(weekday := self.by_weekday[:, days % self._week]), estimate, weekday)
+                - estimate
+            )
             / scale,
             # What the neighbours have learnt about such a day, beyond what this series has.
             *(neighbours[OWN + 1 :] - neighbours[OWN]) * (level / scale),
@@ -135,9 +146,9 @@ class ErrorFeatures(Stateful):
         self.days += ~np.isnan(roots)
         self.residuals.post(day, errors)
         ewma_update(self.lasting_error, errors, LASTING_RATE)
-        ewma_update(self.scale, sizes * scale, warming(self.days - 6, SCALE_RATE))
+        ewma_update(self.scale, sizes * scale, warming(self.days - 6, self._scale_rate))
         ewma_update(self.level, roots, warming(self.days, LEVEL_RATE))
         np.maximum(self.scale, 0.002 + 0.005 * self.level, out=self.scale)
-        same_weekday = self.by_weekday[:, day % 7]
+        same_weekday = self.by_weekday[:, day % self._week]
         np.copyto(same_weekday, roots, where=np.isnan(same_weekday))
         ewma_update(same_weekday, roots, WEEKDAY_RATE)

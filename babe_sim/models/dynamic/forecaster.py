@@ -7,7 +7,7 @@ import pandas as pd
 
 from babe_sim.arrays import Flags, Floats
 from babe_sim.models.babe import BaBeLoop
-from babe_sim.models.dynamic.adjustment import PENALTY, RegressionAdjustment, leads_for
+from babe_sim.models.dynamic.adjustment import RegressionAdjustment, leads_for
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.distribution import NARROWEST
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
@@ -30,11 +30,12 @@ class Dynamic(BaBeLoop[NetworkEstimate, PanelObservation]):
 
     def __init__(self, setup: Setup) -> None:
         assert setup.record, "Its design matrix is precomputed."
-        design, leads = DesignMatrix(setup.drivers, setup.record, setup.feasts), leads_for(setup.horizon)
-        network = DynamicLinearModel(design, FutureDriverImputer(setup.record, design), setup.series, leads)
-        adjustment = RegressionAdjustment(
-            setup.series, network.transform, leads, setup.levels, PENALTY, NARROWEST
+        design, leads = (
+            DesignMatrix(setup.drivers, setup.record, setup.feasts, setup.frequency),
+            leads_for(setup.horizon),
         )
+        network = DynamicLinearModel(design, FutureDriverImputer(setup.record, design), setup.series, leads)
+        adjustment = RegressionAdjustment(setup, network.transform, leads, design.tuning.penalty, NARROWEST)
         super().__init__(network, adjustment)
         self.frozen: list[Part] = []
         """As on the last day learnt."""

@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.ndimage import maximum_filter1d
 
 from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.data.calendar import DAY
 from babe_sim.data.drivers.weather import observed_weather
 from babe_sim.models.dynamic.analogues import PAST, WEEKS, average_samples, fill_analogues, weeks_by
 from babe_sim.models.dynamic.components import LaggedDrivers
@@ -74,7 +73,7 @@ class FutureDriverImputer:
         effects = effects.take(components, axis=1) * self._novelty[today + 1].take(columns, axis=1).min(
             axis=2
         )
-        weeks = min(weeks_by(today), samples.shape[3] - 1)
+        weeks = min(weeks_by(today, self._design.frequency.week), samples.shape[3] - 1)
         average_samples(
             samples[today - first], rows, components, effects, weeks, replaced, unknown, inputs, driver_sd
         )
@@ -116,7 +115,7 @@ class FutureDriverImputer:
             if gaps or (values != ahead).any():
                 uncertain.add(column)
             unknown |= gaps
-        shape = len(origins), len(leads), 1 + WEEKS * unknown
+        shape, frequency = (len(origins), len(leads), 1 + WEEKS * unknown), self._design.frequency
 
         @cache
         def known(column: int) -> Floats:
@@ -130,14 +129,16 @@ class FutureDriverImputer:
             else:
                 form = self._forms[column]
                 kind = isinstance(form, Number), form.driver.name in self._weather
-                fill_analogues(known(column), origins[0], leads + later, *kind, cells)
+                fill_analogues(
+                    known(column), origins[0], leads + later, *kind, frequency.week, frequency.year, cells
+                )
             return cells.reshape(len(cells), -1)
 
-        dates = (self._record.dates[0] + (origins[:, None] + leads) * DAY).repeat(shape[2])
+        dates = frequency.after(self._record.dates[0], origins[:, None] + leads).repeat(shape[2])
 
         def lagged(series: Ints) -> LaggedDrivers:
             values = cache(lambda column, later: possible(column, later)[self._tables[column].rows[series]])
-            return LaggedDrivers(dates, values, lambda _: np.zeros(len(dates)), series)
+            return LaggedDrivers(dates, values, lambda _: np.zeros(len(dates)), series, frequency.is_daily)
 
         groups = [group for group in self._design.groups if uncertain.intersection(group.columns)]
         alike = [_distinct(self._tables[a].rows, self._tables[b].rows) for (a, b), *_ in groups]

@@ -23,9 +23,6 @@ from babe_sim.models.dynamic.untried import UntriedValues
 from babe_sim.models.protocol import NOTHING_HIDDEN, Days, Hidden, PanelObservation
 from babe_sim.models.state import Stateful, declare
 
-SHARPNESS = 32
-"""More puts the trust in the best filter alone; less spreads it."""
-
 EFFECT_SHARPNESS = 100
 """A blend forecasts best, but its poorer filters would make the effects' intervals too wide."""
 
@@ -38,11 +35,8 @@ LARGE_SHIFT = 0.35
 Effects must not soak up such a shift while it is in doubt, and the noise is measured afresh after it.
 """
 
-YOUNG_DAYS = 70
-"""Until then a series' spread rests partly on the filters' variances, which take long to work out."""
-
 MOST_DOUBT = 0.4
-"""The most that those variances add to the standard deviation, as a share of the root."""
+"""The most that the filters' variances add to the standard deviation, as a share of the root."""
 
 BORROWING_AGES, BORROWING_DAYS = np.array([21, 180]), np.array([1, 7, 28])
 """A series borrows anew daily, weekly and then every four weeks, as it passes these ages."""
@@ -91,13 +85,13 @@ class DynamicLinearModel(Stateful):
     ) -> None:
         self.design, self._imputer, self._leads = design, imputer, leads
         priors, count = design.priors, len(series)
-        self._siblings = Siblings(series, priors)
+        self._siblings = Siblings(series, priors, design.tuning)
         self._weekdays = np.flatnonzero([prior.occasion == "weekday" for prior in priors])
         self._dated = [design.parts.index(part) for part in (TIME_OF_MONTH, SPECIAL_DATES)]
 
         self.today: int | None = None
         """The last day that it has moved on to."""
-        self.transform, self.bank = SqrtTransform(count), FilterBank(priors, count)
+        self.transform, self.bank = SqrtTransform(count), FilterBank(priors, design.tuning.filters, count)
         self.scaling, self.dates = Scaling(design, count), DateEffects(design, count)
         self.availability, self.untried = Availability(series, design), UntriedValues(design.forms, count)
         self.recurrence, self.shifts = Recurrence(priors, count), LevelShifts(count)
@@ -162,6 +156,7 @@ class DynamicLinearModel(Stateful):
         self._recall_zeros()
         self.untried.learn(period.day.values, known)
         every = BORROWING_DAYS[np.searchsorted(BORROWING_AGES, self.bank.days, side="right")]
+        every = every if self.design.frequency.is_daily else 1
         self._borrow(np.flatnonzero((self.bank.days > 0) & (period.day.start % every == 0)))
         self._take_stock()
 
@@ -324,7 +319,7 @@ class DynamicLinearModel(Stateful):
         beyond = np.sqrt(np.maximum(self.noise**2 - counting, 0)) / typical
         usual = self._siblings.noise(np.clip(beyond, 0.01, 0.5), self.bank.days)
         self.bank.settle_noise((usual * typical) ** 2 + counting, least=(0.01 * typical) ** 2)
-        self.weights[:] = self._trust(SHARPNESS)
+        self.weights[:] = self._trust(self.design.tuning.sharpness)
         self.noise[:] = np.sqrt(np.vecdot(self.weights, self.bank.noise))
         self.scaling.follow(self._blended(self._weekdays), np.maximum(self.noise, np.sqrt(counting)))
 
@@ -340,7 +335,7 @@ class DynamicLinearModel(Stateful):
         project(bank.means, self.weights, scaling, fading, inputs, positions, *sharing, parts, by_filter)
         total, sd = parts.sum(axis=2), self.noise[:, None].repeat(len(leads), axis=1)
 
-        youth = np.maximum(1 - bank.measurements / YOUNG_DAYS, 0)
+        youth = np.maximum(1 - bank.measurements / design.tuning.young, 0)
         if len(young := np.flatnonzero(youth * bank.days)):
             own = inputs[young[:, None], positions] * scaling[young] * (design.begins <= origin)
             within = bank.variances(young, own, leads, wanted=self.weights[young] > 0.002)

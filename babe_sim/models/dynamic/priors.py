@@ -7,7 +7,7 @@ follows a change sooner, and is less steady.
 
 from typing import Literal, NamedTuple
 
-Family = Literal["level", "disturbance", "week", "season", "event", "number"]
+Family = Literal["level", "disturbance", "week", "season", "event", "number", "trend", "exposure"]
 
 
 class Prior(NamedTuple):
@@ -22,9 +22,12 @@ class Prior(NamedTuple):
     occasion: Literal["weekday", "date", "flag", "nearby"] | None = None
     """What marks its days, if its input is 1 on those and 0 on others. No shop shuts for a `nearby` one."""
 
+    is_daily: bool = False
+    """Whether it means nothing for weeks or months."""
+
     @property
     def is_lasting_effect(self) -> bool:
-        return self.family != "level" and self.decay == 1 and self.variance > 0
+        return self.family not in ("level", "trend") and self.decay == 1 and self.variance > 0
 
 
 LEVEL = Prior("level", 1000, drift=1)
@@ -49,19 +52,19 @@ FESTIVE_RAMP = Prior("event", 2)
 RUN_UP = Prior("event", 1, detail=2)
 
 RARE_EVENT = Prior("event", 7, drift=2e-4, occasion="flag")
-RARE_EVENT_AT_WEEKENDS = Prior("event", 0.2, detail=2)
+RARE_EVENT_AT_WEEKENDS = Prior("event", 0.2, detail=2, is_daily=True)
 RARE_EVENT_BY_NAME = Prior("event", 0.5, detail=1, occasion="flag")
 EVE_BY_NAME = Prior("event", 0.5, detail=2, occasion="nearby")
-LONG_WEEKEND = Prior("event", 0.5, detail=2)
+LONG_WEEKEND = Prior("event", 0.5, detail=2, is_daily=True)
 AROUND_EVENT = {
     -1: Prior("event", 1.5, detail=2, occasion="nearby"),
-    -2: Prior("event", 0.2, detail=2),
+    -2: Prior("event", 0.2, detail=2, is_daily=True),
     1: Prior("event", 0.08, detail=2),
 }
 """By days after the event."""
 
 FLAG = Prior("event", 3, drift=3e-5, occasion="flag")
-FLAG_BY_WEEKDAY = Prior("event", 0.028, detail=2)
+FLAG_BY_WEEKDAY = Prior("event", 0.028, detail=2, is_daily=True)
 FLAG_BY_NAME = Prior("event", 10, detail=1, occasion="flag")
 AFTER_FLAG = Prior("event", 0.1, detail=2, occasion="nearby")
 FIRST_DAY_OF_FLAG = Prior("event", 0.05, detail=2)
@@ -71,6 +74,8 @@ AFTER_PRICE_CUT = Prior("number", 0.1, detail=2)
 NEW_SLOPE = Prior("number", 3)
 BUMP = Prior("number", 0.7, detail=1)
 INTERACTION = Prior("number", 0.04, detail=2)
+SLOPE_AT_WEEKENDS = INTERACTION._replace(is_daily=True)
+EXPOSURE = Prior("exposure", 300)
 
 
 class FilterConfig(NamedTuple):
@@ -85,14 +90,15 @@ class FilterConfig(NamedTuple):
     drift: float
     """Multiplies every other drift."""
     week: float
-    """This and the next three multiply a family's prior variances."""
+    """This and the rest multiply a family's prior variances."""
     season: float
     event: float
     number: float
+    trend: float = 0
 
     def variance_of(self, prior: Prior) -> float:
-        factors = {"season": self.season, "event": self.event, "number": self.number, "week": self.week}
-        return prior.variance * factors.get(prior.family, 1)
+        is_scaled = prior.family in ("week", "season", "event", "number", "trend")
+        return prior.variance * (getattr(self, prior.family) if is_scaled else 1)
 
     def drift_of(self, prior: Prior) -> float:
         return prior.drift * {"level": self.level, "disturbance": self.disturbance}.get(

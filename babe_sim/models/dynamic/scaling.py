@@ -20,7 +20,9 @@ class Scaling(Stateful):
     def __init__(self, design: DesignMatrix, series: int) -> None:
         families = np.array([prior.family for prior in design.priors])
         self._first_weekday = weekday(np.array([design.first_date]))
-        self._kinds = np.select([np.isin(families, ("level", "disturbance")), families == "week"], [0, 1], 2)
+        self._kinds = np.select(
+            [np.isin(families, ("level", "disturbance", "trend")), families == "week"], [0, 1], 2
+        )
         self.recent, self.typical = np.ones((2, series))
         """Means of the root of sales: over the last few weeks, and over all days."""
         self.marked = np.ones(series)
@@ -50,5 +52,7 @@ class Scaling(Stateful):
         """Take up the latest level and weekdays' effects. Ratios within the `noise` mean little."""
         floor = np.maximum(0.1 * self.typical, noise)
         self.growth[:] = np.sqrt((self.recent + floor) / (self.typical + floor))
+        if not weekdays.size:
+            return
         shares = (weekdays - weekdays.mean(axis=1, keepdims=True)) / (self.typical + noise)[:, None]
         self.week[:] = np.clip(1 + shares, 0.3, 3) ** WEEK_POWER

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.data.calendar import DAY
+from babe_sim.data.frequency import Frequency
 from babe_sim.models.state import Stateful, declare
 
 YEARS = np.arange(1, 5)[:, None] * np.timedelta64(12, "M")
@@ -26,8 +26,10 @@ class Seasons(Stateful):
 
     STATE = declare(past="series slot")
 
-    def __init__(self, series: int, first_date: np.datetime64) -> None:
-        self._first_date = first_date
+    def __init__(self, series: int, first_date: np.datetime64, frequency: Frequency) -> None:
+        self._first_date, self._frequency = first_date, frequency
+        self._jitter = round(JITTER / frequency.days)
+        self._on, self._off, self._year = map(frequency.periods, (ON_DAYS, OFF_DAYS, 365))
         self.past = np.full((series, KEPT_DAYS), np.nan, dtype=np.float32)
         """Each day's chance of a break, at its position modulo `KEPT_DAYS`."""
 
@@ -37,26 +39,30 @@ class Seasons(Stateful):
             self.past[row, (day - np.arange(round(lengths[row]))) % KEPT_DAYS] = 1
         self.past[:, day % KEPT_DAYS] = broken
         # The time before a launch is no break, though its end may be the start of a season.
-        self.past[~launched, (day - OFF_DAYS) % KEPT_DAYS] = np.nan
+        self.past[~launched, (day - self._off) % KEPT_DAYS] = np.nan
 
     def revise(self, origin: int, leads: Ints, if_off: Floats, if_on: Floats) -> None:
         """Revise, in place, the chances of a break on coming days, if a series is now off sale and if on."""
-        if origin + leads[-1] + JITTER < 365:
+        jitter, now, year = self._jitter, self._off, self._year
+        if origin + leads[-1] + jitter < year:
             return
-        dates = self._first_date + np.arange(origin - OFF_DAYS + 1, origin + leads[-1] + JITTER + 1) * DAY
+        dates = self._frequency.after(
+            self._first_date, np.arange(origin - now + 1, origin + leads[-1] + jitter + 1)
+        )
         months = dates.astype("datetime64[M]")
         days = ((months - YEARS) + (dates - months) - self._first_date).astype(np.int64)
+        days = np.rint(days / self._frequency.days).astype(np.int64)
         past = np.where((days >= 0) & (days <= origin), self.past[:, days % KEPT_DAYS], np.nan)
         if not len(rows := np.flatnonzero((past > 0.5).any(axis=(1, 2)))):
             return
         past, whole = past[rows], self.past[rows]
-        was_on = np.nan_to_num(1 - past[..., OFF_DAYS - ON_DAYS : OFF_DAYS]).max(axis=2)
-        was_off = np.nan_to_num(past[..., :OFF_DAYS]).max(axis=2)
-        near = past[..., OFF_DAYS - 1 + leads[:, None] + np.arange(-JITTER, JITTER + 1)]
-        off, nearly_off, nearly_on = near[..., JITTER], np.fmax.reduce(near, 3), 1 - np.fmin.reduce(near, 3)
+        was_on = np.nan_to_num(1 - past[..., now - self._on : now]).max(axis=2)
+        was_off = np.nan_to_num(past[..., :now]).max(axis=2)
+        near = past[..., np.maximum(now - 1 + leads[:, None] + np.arange(-jitter, jitter + 1), 0)]
+        off, nearly_off, nearly_on = near[..., jitter], np.fmax.reduce(near, 3), 1 - np.fmin.reduce(near, 3)
         # The more breaks a series has in a year, the likelier it is that two coincide.
         breaks = ((whole[:, 1:] > 0.5) & (whole[:, :-1] <= 0.5)).sum(axis=1)
-        often = np.maximum(365 * breaks / np.maximum((whole >= 0).sum(axis=1), 365), 1)
+        often = np.maximum(year * breaks / np.maximum((whole >= 0).sum(axis=1), year), 1)
         anyway = COINCIDENCE * np.sqrt(often)[:, None]
 
         if_on[rows] = _raised(if_on[rows], was_on, off, nearly_off, np.maximum(anyway, if_on[rows]))

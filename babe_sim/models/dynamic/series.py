@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from babe_sim.data.calendar import DAY
 from babe_sim.errors import InputError
 from babe_sim.models.dynamic.adjustment import RegressionAdjustment
 from babe_sim.models.dynamic.network import DynamicLinearModel
@@ -39,8 +38,11 @@ class DynamicSeries:
         network, row = self.network, self.row
         if network.today is None or not network.bank.days[row]:
             raise InputError("The agent has seen no sales yet. Step the simulation first.")
-        learnt = network.design.first_date + network.today * DAY
-        lead = 1 if day is None else int((np.datetime64(day, "D") - learnt).astype(np.int64))
+        frequency = network.design.frequency
+        learnt = frequency.after(network.design.first_date, network.today)
+        lead = (
+            1 if day is None else round((np.datetime64(day, "D") - learnt).astype(np.int64) / frequency.days)
+        )
         if lead < 1:
             raise InputError(f"The agent has learnt the days up to {learnt}. Choose a later one.")
         means, covariance, noise = network.belief(row, network.today, lead)

@@ -6,7 +6,8 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.history import Series
-from babe_sim.models.dynamic.priors import FILTERS, Prior
+from babe_sim.models.dynamic.periods import Tuning
+from babe_sim.models.dynamic.priors import Prior
 
 KINSHIP = np.array([1, 0.3, 0.05])
 """What a sibling's noise and fit count for, by circle: product, branch and pool."""
@@ -26,8 +27,8 @@ NOISINESS = 10
 LIKENESS = 8
 """How many effects of its own a series must know before they count as much as the pool's likeness."""
 
-USUAL_NOISE, USUAL_DAYS = 0.11, 30
-"""The noise of a series without siblings, as a share of its root, and its worth in siblings' days."""
+USUAL_DAYS = 30
+"""What the noise of a series without siblings is worth, in siblings' days."""
 
 BORROWED_DAYS = 30
 """How many of a series' own days its siblings' errors are worth, when the filters are judged."""
@@ -39,7 +40,8 @@ FIT_DAYS, OWN_FIT, SIBLINGS_FIT = 60, 0.6, 1
 class Siblings:
     """Empirical Bayes: a series' priors come from the others' beliefs. It keeps no state of its own."""
 
-    def __init__(self, series: Sequence[Series], priors: list[Prior]) -> None:
+    def __init__(self, series: Sequence[Series], priors: list[Prior], tuning: Tuning) -> None:
+        self._tuning = tuning
         branch, product = (np.equal.outer(names, names) for names in map(np.array, zip(*series, strict=True)))
         self._circles = (np.array([product, branch, branch | True]) & ~(branch & product)).astype(np.float64)
         """By circle, borrower and lender."""
@@ -66,7 +68,7 @@ class Siblings:
     def noise(self, shares: Floats, days: Floats) -> Floats:
         """The noise to expect of each series. `shares` is each one's own, which takes weeks to measure."""
         weights = np.clip(days - 28, 0, 100)
-        total = self._kinship @ (weights * np.log(shares)) + USUAL_DAYS * np.log(USUAL_NOISE)
+        total = self._kinship @ (weights * np.log(shares)) + USUAL_DAYS * np.log(self._tuning.noise)
         return np.exp(total / (self._kinship @ weights + USUAL_DAYS))
 
     def trust(self, losses: Floats, fits: Floats, days: Floats, sharpness: float) -> Floats:
@@ -85,7 +87,11 @@ class Siblings:
         if days.min() < FIT_DAYS:
             of_a_month = fits * (np.minimum(days, 30) / np.clip(days, 1, 100))[:, None]
             theirs = self._kinship @ of_a_month / (self._kinship @ (days > 0) + 1)[:, None]
-            by_fit = np.log([each.chance for each in FILTERS]) + OWN_FIT * fits + SIBLINGS_FIT * theirs
+            by_fit = (
+                np.log([each.chance for each in self._tuning.filters])
+                + OWN_FIT * fits
+                + SIBLINGS_FIT * theirs
+            )
             logs += np.maximum(1 - days / FIT_DAYS, 0)[:, None] * (by_fit - logs)
         weights = np.exp(logs - logs.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True)
