@@ -92,7 +92,8 @@ def _of_day(
     beliefs: Floats, occasions: Ints, is_weekday: Flags, inputs: Floats, unshown: Floats, but: int
 ) -> tuple[float, float]:
     """The chance of a weekly day off, and that no other occasion puts it off sale. One may be left out."""
-    day_off, others = 1.0, 1.0
+    # The weekdays come first. Weeks and months have none.
+    day_off, others = 1.0 if len(occasions) and is_weekday[occasions[0]] else 0.0, 1.0
     for i in occasions:
         if inputs[i] and i != but:
             rate, opens = 0.0, 0.0

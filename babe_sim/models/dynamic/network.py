@@ -156,7 +156,7 @@ class DynamicLinearModel(Stateful):
         self._recall_zeros()
         self.untried.learn(period.day.values, known)
         every = BORROWING_DAYS[np.searchsorted(BORROWING_AGES, self.bank.days, side="right")]
-        every = every if self.design.frequency.is_daily else 1
+        every[:] = every if self.design.frequency.is_daily else 1
         self._borrow(np.flatnonzero((self.bank.days > 0) & (period.day.start % every == 0)))
         self._take_stock()
 

@@ -99,7 +99,7 @@ CALENDARS: dict[Unit, Calendar] = {
         Prior("level", 0.3, drift=1.5, decay=0.8),
         waves=2,
         wave=Prior("season", 1, drift=1e-3),
-        sharp=Prior("week", 1, drift=1e-3),
+        sharp=Prior("week", 1, drift=1e-3, occasion="date"),
         of_month=0,
         of_dates=0.003,
     ),
@@ -139,9 +139,9 @@ def period_components(
             yield StateComponent(TRADING_DAY, summed(on_weekday) - lengths / 7, (WEEKDAY,))
     for prior, daily, parts, _ in calendar_components(days, feasts):
         if share := {TIME_OF_MONTH: calendar.of_month, SPECIAL_DATES: calendar.of_dates}.get(parts[0]):
-            yield StateComponent(
-                prior._replace(variance=share * prior.variance), summed(np.asarray(daily)), parts
-            )
+            # No date shuts a shop for a whole period.
+            smaller = prior._replace(variance=share * prior.variance, occasion=prior.occasion and "nearby")
+            yield StateComponent(smaller, summed(np.asarray(daily)), parts)
 
 
 def slots_of_year(days: Dates, frequency: Frequency) -> Ints:

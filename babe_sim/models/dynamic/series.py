@@ -40,9 +40,7 @@ class DynamicSeries:
             raise InputError("The agent has seen no sales yet. Step the simulation first.")
         frequency = network.design.frequency
         learnt = frequency.after(network.design.first_date, network.today)
-        lead = (
-            1 if day is None else round((np.datetime64(day, "D") - learnt).astype(np.int64) / frequency.days)
-        )
+        lead = 1 if day is None else round((np.datetime64(day, "D") - learnt).item().days / frequency.days)
         if lead < 1:
             raise InputError(f"The agent has learnt the days up to {learnt}. Choose a later one.")
         means, covariance, noise = network.belief(row, network.today, lead)
