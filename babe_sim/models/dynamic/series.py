@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from babe_sim.data.frequency import DAY
 from babe_sim.errors import InputError
 from babe_sim.models.dynamic.adjustment import RegressionAdjustment
 from babe_sim.models.dynamic.network import DynamicLinearModel
@@ -40,7 +41,8 @@ class DynamicSeries:
             raise InputError("The agent has seen no sales yet. Step the simulation first.")
         frequency = network.design.frequency
         learnt = frequency.after(network.design.first_date, network.today)
-        lead = 1 if day is None else round((np.datetime64(day, "D") - learnt).item().days / frequency.days)
+        ahead = frequency.days if day is None else float((np.datetime64(day, "D") - learnt) / DAY)
+        lead = round(ahead / frequency.days)
         if lead < 1:
             raise InputError(f"The agent has learnt the days up to {learnt}. Choose a later one.")
         means, covariance, noise = network.belief(row, network.today, lead)
