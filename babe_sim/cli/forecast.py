@@ -16,7 +16,11 @@ def forecast(
     context: Context,
     source: options.Source,
     resume: options.StartFrom = None,
-    days: Annotated[int, Option(metavar="N", help="How many days to forecast.")] = 7,
+    periods: Annotated[
+        int | None,
+        Option(metavar="N", help="How many to forecast. By default, 7 days, 13 weeks or 6 months."),
+    ] = None,
+    days: Annotated[int | None, Option(metavar="N", help="The same as --periods, for daily data.")] = None,
     coming: options.Coming = None,
     excel: Annotated[bool, Option("--excel", help="Write forecast.xlsx in place of CSV files.")] = False,
     out: options.Out = None,
@@ -30,7 +34,7 @@ def forecast(
     tables = ["forecast.xlsx"] if excel else ["forecast.csv", "by_branch.csv", "by_product.csv"]
     with output_folder(out, f"{scenario.name}-forecast", tables, scenario, checkpoint, coming) as folder:
         with progress("Forecasting") as show:
-            prospect = forecast_days(scenario, days, coming, checkpoint, show)
+            prospect = forecast_days(scenario, days, coming, checkpoint, show, periods=periods)
         write_forecast(prospect, folder, excel)
 
     say(headline(prospect))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from babe_sim.arrays import Dates, Floats, Ints
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.data.history import Driver
 
 DAY = np.timedelta64(1, "D")
@@ -30,10 +31,18 @@ def month(dates: Dates) -> Ints:
     return dates.astype("datetime64[M]").astype(np.int64) % 12
 
 
-def calendar_values(dates: Dates) -> Floats:
-    """A row for each date, and a column for each driver in `CALENDAR`.
+def calendar_drivers(frequency: Frequency) -> tuple[Driver, ...]:
+    """Those that tell one such period from another."""
+    return CALENDAR[{"day": 0, "week": 1, "month": 2}[frequency.unit] :]
+
+
+def calendar_values(dates: Dates, frequency: Frequency = DAILY) -> Floats:
+    """A row for each period, and a column for each of its `calendar_drivers`, as of its middle day.
 
     >>> calendar_values(np.array(["2024-02-29"], dtype="datetime64[D]"))
     array([[3., 4., 1.]])
     """
-    return np.column_stack([weekday(dates), (day_of_month(dates) - 1) // 7, month(dates)]).astype(np.float64)
+    starts, stops = frequency.spans(dates)
+    days = starts + (stops - starts) // 2
+    columns = [weekday(days), (day_of_month(days) - 1) // 7, month(days)]
+    return np.column_stack(columns[-len(calendar_drivers(frequency)) :]).astype(np.float64)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
-from babe_sim.data.calendar import CALENDAR, DAY, calendar_values
+from babe_sim.data.calendar import calendar_values
 from babe_sim.data.history import History, Reading, branch_runs
 from babe_sim.errors import InputError
 
@@ -26,12 +26,12 @@ def first_coming_day(history: History) -> int:
 def extend_history(history: History, stop: int) -> History:
     """At least `stop` days long. New days have only the calendar, and the weekly closing days."""
     start, added = first_coming_day(history), max(stop - len(history.dates), 0)
-    dates = history.dates[0] + np.arange(len(history.dates) + added) * DAY
-    days = ((0, 0), (0, added))
+    dates = history.frequency.after(history.dates[0], np.arange(len(history.dates) + added))
+    days, calendar = ((0, 0), (0, added)), calendar_values(dates, history.frequency)
 
     def longer(values: Floats) -> Floats:
         values = np.pad(values, (*days, (0, 0)), constant_values=np.nan)
-        values[..., -len(CALENDAR) :] = calendar_values(dates)
+        values[..., -calendar.shape[1] :] = calendar
         return values
 
     has_row = np.pad(history.has_row, days)
@@ -78,6 +78,8 @@ def _ended(history: History, start: int) -> Flags:
 
 def _days_off(history: History, start: int) -> Flags:
     """By series and position modulo 7: its branch's weekly closing days, and any of its own."""
+    if not history.frequency.is_daily:
+        return np.zeros((len(history.series), 7), bool)
     recent = np.arange(start - RECENT_DAYS, start)
     weeks = recent[np.argsort(recent % 7, kind="stable")].reshape(7, -1)
     cells = np.arange(len(history.series))[:, None, None], _usual_days(history, start)[:, weeks.clip(0)]

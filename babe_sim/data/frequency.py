@@ -77,6 +77,13 @@ class Frequency:
         first = dates - (int(self.days) - 1) * (self.label == "end") * DAY
         return first, first + int(self.days) * DAY
 
+    def positions(self, first: np.datetime64, days: ArrayLike) -> Ints:
+        """How many periods after the one dated `first` is the one that holds each of these days."""
+        days = np.asarray(days, dtype="datetime64[D]")
+        if self.unit == "month":
+            return (days.astype("datetime64[M]") - first.astype("datetime64[M]")).astype(np.int64)
+        return (days - self.spans(np.array([first]))[0][0]).astype(np.int64) // int(self.days)
+
     def numbers(self, dates: Dates) -> Ints:
         """Periods since 1970, which are consecutive and stay the same wherever a history begins."""
         if self.unit == "month":

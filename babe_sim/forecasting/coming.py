@@ -7,6 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from babe_sim.data.extension import extend_history, first_coming_day
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.read.coming_drivers import with_coming_file, with_driver_file, with_holidays
 from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError
@@ -34,6 +35,19 @@ def resumed(scenario: Scenario, run: Checkpoint | str | Path | None) -> tuple[Sc
     """The scenario, fitted to the checkpoint in a run folder if there is one."""
     checkpoint = Checkpoint(run) if isinstance(run, str | Path) else run
     return checkpoint.adopt(scenario) if checkpoint and scenario.pinned is None else scenario, checkpoint
+
+
+def periods_ahead(frequency: Frequency, days: int | None, periods: int | None) -> int:
+    """How many periods to forecast: as asked, or else a week of days, a quarter of weeks or half a year."""
+    if days is not None and not frequency.is_daily:
+        raise InputError(
+            f"The sales are by {frequency.unit}, so single days cannot be forecast. "
+            f"Give the number of {frequency.unit}s with --periods (periods= in Python)."
+        )
+    if days is not None and periods is not None:
+        raise InputError("--days and --periods both say how far to forecast. Give one of them.")
+    usual = {"day": 7, "week": 13, "month": 6}[frequency.unit]
+    return next(each for each in (days, periods, usual) if each is not None)
 
 
 def configure_for_horizon(

@@ -10,7 +10,14 @@ from babe_sim.data.check.finding import some
 from babe_sim.data.check.zeros import explain_zeros
 from babe_sim.data.extension import first_coming_day, silent_branches
 from babe_sim.data.history import History, Series
-from babe_sim.forecasting.coming import Plans, configure_for_horizon, leading, resumed, with_coming_days
+from babe_sim.forecasting.coming import (
+    Plans,
+    configure_for_horizon,
+    leading,
+    periods_ahead,
+    resumed,
+    with_coming_days,
+)
 from babe_sim.forecasting.constants import with_changed_constants
 from babe_sim.forecasting.restore import simulation_at
 from babe_sim.models.own import Makers
@@ -47,19 +54,21 @@ class ForecastResult:
 
 def forecast(
     scenario: Scenario,
-    days: int = 7,
+    days: int | None = None,
     coming: Plans = None,
     checkpoint: Checkpoint | str | Path | None = None,
     progress: Progress = lambda share: None,
     *,
+    periods: int | None = None,
     forecasters: Makers | None = None,
 ) -> ForecastResult:
-    """Forecast the days after the last known sales.
+    """Forecast the `periods` after the last known sales. For daily data, `days` says the same.
 
     `coming` is a file or table of those days' drivers. `checkpoint` is a run folder, which saves the replay.
     """
     scenario, checkpoint = resumed(scenario.with_forecasters(forecasters), checkpoint)
     model, start = leading(scenario), first_coming_day(scenario.history)
+    days = periods_ahead(scenario.history.frequency, days, periods)
     ready = configure_for_horizon(scenario, model, days, checkpoint)
     ready, checkpoint = with_changed_constants(ready, checkpoint, days, coming, {})
     longer = with_coming_days(ready, days, coming)

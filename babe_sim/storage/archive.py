@@ -1,6 +1,7 @@
 """One pool's file in a checkpoint: JSON and plain arrays in an `.npz` archive, and never a pickle."""
 
 import json
+from dataclasses import asdict
 from io import BytesIO
 from math import prod
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from numpy.typing import NDArray
 
-from babe_sim.data.calendar import DAY
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import GRIDS, Driver, History, Series
 from babe_sim.errors import InputError
 from babe_sim.models.state import State
@@ -39,6 +40,7 @@ def packed(part: Scenario, all_series: int, state: State) -> bytes:
             "first_scored": part.first_scored,
             "all_series": all_series,
             "first_date": str(history.dates[0]),
+            "frequency": asdict(history.frequency),
             "past": history.past,
             "series": list(map(list, history.series)),
             "drivers": [[driver.name, driver.levels] for driver in history.drivers],
@@ -71,8 +73,11 @@ class SavedPool:
         drivers = tuple(
             Driver(name, None if levels is None else tuple(levels)) for name, levels in saved["drivers"]
         )
-        dates = np.datetime64(saved["first_date"]) + days * DAY
-        history = History(dates, series, drivers, past=past, constants=saved.get("constants", {}), **grids)
+        frequency, constants = Frequency(**saved.get("frequency", {})), saved.get("constants", {})
+        dates = frequency.after(np.datetime64(saved["first_date"]), days)
+        history = History(
+            dates, series, drivers, frequency=frequency, past=past, constants=constants, **grids
+        )
         settings = Settings.parse(saved["settings"], "The checkpoint")
         self.scenario = Scenario(saved["name"], settings, history, pinned=saved["first_scored"])
         self.state, self.all_series, self.folder = saved["state"], saved["all_series"], saved.get("folder")

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from babe_sim.data.calendar import CALENDAR, calendar_values
+from babe_sim.data.calendar import calendar_drivers, calendar_values
 from babe_sim.data.drivers.choice import DriverChoice
 from babe_sim.data.drivers.public_holidays import add_holidays
 from babe_sim.data.history import History, Reading
@@ -18,6 +18,7 @@ from babe_sim.data.read.daily import daily_sales
 from babe_sim.data.read.driver_columns import impute_driver, read_drivers, sample_lines
 from babe_sim.data.read.driver_files import add_drivers
 from babe_sim.data.read.grid import build_grid
+from babe_sim.data.read.periods import frequency_of
 from babe_sim.data.read.pivots import (
     melt_days,
     melt_products,
@@ -124,7 +125,7 @@ def _from_table(
     if totals.any():
         table, days, sold = replace(table, cells=table.cells[~totals]), days[~totals], sold[~totals]
         labels = table.labels(columns.branch, product)
-    grid = build_grid(labels, days, table.source)
+    grid = build_grid(labels, days, table.source, frequency_of(days, table.source))
     if not sum_lines and columns.sales:
         grid.refuse_repeats(table)
 
@@ -133,10 +134,10 @@ def _from_table(
     drivers = read_drivers(table, columns, grid, numbers, choice)
     unsold = (daily.sales == 0) & ~grid.present
     values = [impute_driver(grid, *each, unsold) for each in drivers.used.items()]
-    calendar = [np.broadcast_to(days, grid.shape) for days in calendar_values(grid.dates).T]
+    calendar = [np.broadcast_to(days, grid.shape) for days in calendar_values(grid.dates, grid.frequency).T]
     history = replace(
         daily,
-        drivers=(*drivers.used, *CALENDAR),
+        drivers=(*drivers.used, *calendar_drivers(grid.frequency)),
         values=np.stack([*values, *calendar], axis=-1),
         constants=drivers.constants,
         notes=(*table.notes, *total_notes, *grid.notes, *drivers.notes, *daily.notes),

@@ -9,7 +9,7 @@ import pandas as pd
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data import limits
-from babe_sim.data.calendar import DAY
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.data.history import UNNAMED, Series, branch_runs
 from babe_sim.data.tables.table import Column, Table, option
 from babe_sim.errors import InputError
@@ -26,6 +26,7 @@ class Grid:
     cells: Ints
     """Each row's position in the flattened grid."""
     notes: tuple[str, ...]
+    frequency: Frequency = DAILY
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -82,17 +83,17 @@ class Grid:
         )
 
 
-def build_grid(labels: dict[str, Column], days: Dates, source: str) -> Grid:
+def build_grid(labels: dict[str, Column], days: Dates, source: str, frequency: Frequency = DAILY) -> Grid:
     """The grid for rows that have these `Table.labels`, and fall on these days."""
-    dates = np.arange(days.min(), days.max() + DAY)
-    day = (days - dates[0]).astype(np.int64)
+    day = frequency.positions(days.min(), days)
+    dates = frequency.after(days.min(), np.arange(day.max() + 1))
     branch, branches, branch_notes = _names(labels.get("branch"), "branch", day)
     product, products, product_notes = _names(labels.get("product"), "product", day)
     position, pairs = pd.factorize(branch * len(products) + product, sort=True)
     limits.SERIES.check(len(pairs), source)
     limits.GRID_CELLS.check(len(pairs) * len(dates), source)
     series = tuple(Series(branches[pair // len(products)], products[pair % len(products)]) for pair in pairs)
-    return Grid(dates, series, position * len(dates) + day, (*branch_notes, *product_notes))
+    return Grid(dates, series, position * len(dates) + day, (*branch_notes, *product_notes), frequency)
 
 
 def _names(column: Column | None, role: str, day: Ints) -> tuple[Ints, list[str], list[str]]:

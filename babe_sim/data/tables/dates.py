@@ -54,8 +54,6 @@ def read_dates(column: Column, order: DateOrder | None, daily: bool = True) -> D
         f"is not a {f'{order} ' if order else ''}date. Write a day such as 2024-01-31, or remove the row.",
     )
     _refuse_strays(column, days)
-    if daily:
-        _refuse_unless_daily(column, days)
     limits.DAYS.check(int(np.ptp(days.astype(np.int64))) + 1, column.source)
     return days[column.codes]
 
@@ -189,12 +187,3 @@ def _refuse_strays(column: Column, days: Dates) -> None:
                 np.isin(days, stretch),
                 f"is far from the other dates ({main[0]} to {main[-1]}). Correct it, or remove the row.",
             )
-
-
-def _refuse_unless_daily(column: Column, days: Dates) -> None:
-    gaps = np.diff(np.unique(days)).astype(np.int64)
-    # Not every gap, since a weekly report is sometimes a day early.
-    if len(gaps) > 1 and (gaps >= 7).mean() > 2 / 3:
-        raise InputError(
-            f"{column.source}: the dates are about {np.median(gaps):.0f} days apart. {_NOT_DAILY}"
-        )

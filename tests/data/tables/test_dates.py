@@ -54,16 +54,3 @@ def test_a_long_closure_is_no_stray():
     assert len(days([*pd.date_range("2020-01-01", periods=9), *pd.date_range("2022-01-01", periods=9)])) == 18
 
 
-@pytest.mark.parametrize(
-    "cells",
-    [
-        pd.date_range("2024-01-01", periods=9, freq="W"),
-        pd.date_range("2024-01-01", periods=9, freq="MS"),
-        pd.date_range("2015-01-01", periods=9, freq="YS"),
-        ["2024-01", "2024-02"],
-        ["2024-W01", "2024-W02"],
-    ],
-)
-def test_weekly_or_monthly_rows_are_refused_as_not_daily(cells):
-    with pytest.raises(InputError, match="not daily"):
-        days(cells)

@@ -1,0 +1,25 @@
+"""Whether a table's rows are days, weeks or months, going by their dates."""
+
+import numpy as np
+
+from babe_sim.arrays import Dates
+from babe_sim.data.calendar import day_of_month, weekday
+from babe_sim.data.frequency import DAILY, DAY, Frequency
+from babe_sim.errors import InputError
+
+
+def frequency_of(days: Dates, source: str) -> Frequency:
+    dates = np.unique(days)
+    gaps = np.diff(dates).astype(np.int64)
+    if len(gaps) < 2 or (gaps >= 7).mean() <= 2 / 3:
+        return DAILY
+    if (day_of_month(dates + DAY) == 1).all():
+        return Frequency("month", "end")
+    if np.ptp(day_of_month(dates)) == 0 and day_of_month(dates)[0] <= 28:
+        return Frequency("month", "start")
+    if np.ptp(weekday(dates)) == 0:
+        return Frequency("week", "end" if weekday(dates)[0] else "start")
+    raise InputError(
+        f"{source}: the dates are about {np.median(gaps):.0f} days apart. "
+        "Export a row for each day, week or month."
+    )
