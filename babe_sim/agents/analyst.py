@@ -1,10 +1,11 @@
-"""The analyst: it keeps accuracy up to date, and ranks the drivers, while the replay advances."""
+"""The analyst: it keeps accuracy and costs up to date, and ranks the drivers, while the replay advances."""
 
 import mesa
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
+from babe_sim.agents.accounts import costs
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import History
@@ -77,6 +78,13 @@ class Analyst(mesa.Agent, Stateful):
     def metrics(self) -> pd.DataFrame:
         """Accuracy over the scored days so far."""
         return self.scorecard.table()
+
+    @property
+    def costs(self) -> pd.DataFrame | None:
+        """With [ordering]: waste, lost sales and their cost, over the days so far."""
+        if not (shop := self.model.shop):
+            return None
+        return costs(shop.stock.table(), self._history, shop._terms, shop.stock.names[:-1])
 
     @property
     def rankings(self) -> pd.DataFrame:

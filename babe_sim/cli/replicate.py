@@ -24,17 +24,20 @@ def replicate(
         recovery_tables,
         write_replications,
     )
+    from babe_sim.report.pages.savings import printed
     from babe_sim.studies import replications
 
     scenario = load_scenario(context, source)
-    with output_folder(
-        out, f"{scenario.name}-replications", ["replications.csv", "seeds.csv", "ranking.csv"], scenario
-    ) as folder:
+    tables = ["replications.csv", "seeds.csv", "ranking.csv"]
+    tables += ["savings.csv"] * bool(scenario.settings.ordering)
+    with output_folder(out, f"{scenario.name}-replications", tables, scenario) as folder:
         with progress("Replaying markets") as show:
             found = replications.replicate(scenario, count, workers, show, scheduler=scheduler)
         write_replications(found, folder)
 
     say(f"{scenario.title}: means over {count} synthetic markets, with 95% intervals.")
+    if found.savings is not None:
+        print_table(printed(found.savings))
     scores = accuracy_table(found)
     print_table({"one day ahead": scores.model, "MAE": scores.mae, "× noise floor": scores.ratio})
     for label, table in recovery_tables(found):

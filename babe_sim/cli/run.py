@@ -27,7 +27,9 @@ def run(
     from babe_sim.execution.executor import WorkersLost
     from babe_sim.models.registry import model
     from babe_sim.report.columns import amount
+    from babe_sim.report.pages.savings import printed
     from babe_sim.report.run.folder import write_pools
+    from babe_sim.report.run.money import Money
     from babe_sim.report.run.verdict import verdict
     from babe_sim.scoring.censoring import is_censored
     from babe_sim.simulation.ledger import Ledger
@@ -48,6 +50,7 @@ def run(
     tables += ["receipts.parquet"] * any(model(name).has_receipts for name in scenario.settings.models)
     tables += ["effects.csv"] * any(model(name).has_effects for name in scenario.settings.models)
     tables += ["edges.csv"] * any(model(name).has_graph for name in scenario.settings.models)
+    tables += ["orders.parquet", "costs.csv", *["orders.csv"] * csv] * bool(scenario.settings.ordering)
     with output_folder(out, scenario.name, tables, scenario) as folder:
         checkpoint = Checkpoint(resume) if resume else None
         if checkpoint:
@@ -83,6 +86,9 @@ def run(
                 raise type(error)(f"{error} To carry on, add --resume {folder}") from None
             raise
 
+    if money := Money.of(results):
+        print_table(printed(money.table))
+        say(*money.verdict)
     table = summary(results)
     print_table(
         {

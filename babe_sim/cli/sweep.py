@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from babe_sim.cli import options
-from babe_sim.cli.output import output_folder, progress, say
+from babe_sim.cli.output import output_folder, print_table, progress, say
 from babe_sim.cli.scenario import load_scenario
 from babe_sim.errors import InputError
 
@@ -29,23 +29,30 @@ def sweep(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Replay every combination of some keys' values, and name the best model of each."""
-    from babe_sim.report.pages.sweep import basis, write_sweep
+    from babe_sim.report.pages.savings import printed
+    from babe_sim.report.pages.sweep import basis, savings_tables, write_sweep
     from babe_sim.studies import sweeps
     from babe_sim.studies.grid import described
 
     values = _by_key(vary or [])
     scenario = load_scenario(context, source)
-    with output_folder(out, f"{scenario.name}-sweep", ["sweep.csv", "ranking.csv"], scenario) as folder:
+    tables = ["sweep.csv", "ranking.csv"] + ["savings.csv"] * bool(scenario.settings.ordering)
+    with output_folder(out, f"{scenario.name}-sweep", tables, scenario) as folder:
         with progress("Sweeping") as show:
             found = sweeps.sweep(scenario, values, count, workers, show, scheduler=scheduler)
         write_sweep(found, folder)
 
     say(f"{scenario.title}{', with synthetic sales' if found.is_synthetic else ''}.", basis(found), "")
-    if 1 < len(found.cells) <= SHOWN and len(found.ranking) > len(found.cells) and not found.censored:
+    if 0 < len(found.cost_cells) <= SHOWN:
+        for heading, rows in savings_tables(found):
+            say(*filter(None, [heading]))
+            print_table(printed(rows))
+    elif 1 < len(found.cells) <= SHOWN and len(found.ranking) > len(found.cells) and not found.censored:
         for cell in found.cells:
             say(f"{described(cell.at)}: {cell.ranking.leaders} ({cell.ranking.certainty})")
         say("")
-    say(*found.verdict, *(each.sentence for each in found.tunings), f"Report: {folder / 'report.html'}")
+    tunings = (each.sentence for each in found.cost_tunings + found.tunings)
+    say(*found.verdict, *tunings, f"Report: {folder / 'report.html'}")
 
 
 def _by_key(given: list[str]) -> dict[str, str]:

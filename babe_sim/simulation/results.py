@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from babe_sim.agents import accounts
 from babe_sim.agents.growth import RecentGrowth, recent_growth
 from babe_sim.agents.scorecard import Scorecard
 from babe_sim.mining.days import trailing_days
@@ -56,6 +57,19 @@ class Results:
     @cached_property
     def metrics(self) -> pd.DataFrame:
         return self.scorecard.table()
+
+    @cached_property
+    def costs(self) -> pd.DataFrame | None:
+        """With [ordering]: each model's waste, lost sales and their cost, overall and by series."""
+        history, ordering = self.scenario.history, self.scenario.settings.ordering
+        if self.orders is None or ordering is None:
+            return None
+        return accounts.costs(self.orders, history, ordering.of(history.series), self.models)
+
+    @property
+    def waste_curve(self) -> pd.DataFrame | None:
+        """With [ordering]: waste against fill rate, had the same forecasts served other service levels."""
+        return None if self.curve_sums is None else accounts.waste_curve(self.curve_sums)
 
     @property
     def growth(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A run folder's record, `run.json`: writing it, and reading the folder back by it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 BATCH_ROWS = 100_000
 """Larger batches are a little faster, and take more memory."""
 
-LEDGER = "forecasts.parquet"
+LEDGER, ORDERS = "forecasts.parquet", "orders.parquet"
 
 LABELS = ["branch", "product", "model"]
 
@@ -115,7 +115,20 @@ class StoredRun:
 
     def scored(self, *columns: str) -> Iterator[pd.DataFrame]:
         """The ledger's rows that have an actual: the keys, `actual`, these columns and any of stock."""
-        path, names = self.folder / LEDGER, ["date", *LABELS, "horizon", "actual", *columns]
+        for batch in self._batches(LEDGER, ["horizon", "actual", *columns], ("sold_out", "stock")):
+            if len(rows := batch.dropna(subset="actual")):
+                yield rows
+
+    @property
+    def has_orders(self) -> bool:
+        return bool(self.record["scenario"].get("ordering"))
+
+    def orders(self) -> Iterator[pd.DataFrame]:
+        """The keys and the `cost` of its orders."""
+        return self._batches(ORDERS, ["cost"])
+
+    def _batches(self, file: str, columns: list[str], optional: Iterable[str] = ()) -> Iterator[pd.DataFrame]:
+        path, names = self.folder / file, ["date", *LABELS, *columns]
         try:
             with path.open("rb") as stream:
                 if self.open(self.folder).record != self.record:
@@ -123,11 +136,9 @@ class StoredRun:
                         f"Another run replaced {self.folder} while it was being read. Try again."
                     )
                 ledger = ParquetFile(stream, read_dictionary=LABELS, pre_buffer=False)
-                names += [name for name in ("sold_out", "stock") if name in ledger.schema_arrow.names]
+                names += [name for name in optional if name in ledger.schema_arrow.names]
                 for batch in ledger.iter_batches(BATCH_ROWS, columns=names):
-                    rows = batch.to_pandas()[names].dropna(subset="actual")
-                    if len(rows):
-                        yield rows
+                    yield batch.to_pandas()[names]
         except (OSError, KeyError, pa.ArrowException):
             raise InputError(f"{path}: this ledger is missing or damaged. Repeat the run.") from None
 

@@ -26,7 +26,8 @@ def check_forecaster(model: Callable[..., Any] | BaBe | str, scenario: Scenario 
     It runs on the last weeks of a few series of `yaz`, or of a scenario that has the drivers it needs.
     """
     name, own = (model, None) if isinstance(model, str) else ("yours", {"yours": model})
-    scenario = (scenario or Scenario.load("yaz")).changed(models=[name], origin_every=1, freeze=[])
+    scenario = (scenario or Scenario.load("yaz")).without_ordering()
+    scenario = scenario.changed(models=[name], origin_every=1, freeze=[])
     replays = _Replays(scenario.with_forecasters(own))
     broken: dict[str, Exception | None] = {}
     for promise, is_kept in replays.promises().items():

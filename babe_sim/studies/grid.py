@@ -133,6 +133,8 @@ def _place(key: str, keys: dict[str, Any]) -> Place:
             return place
     if (outer := str(key).partition(".")[0]) == "market" and keys[outer] is None:
         raise InputError(f"Cannot vary {key}: the scenario has recorded sales. Give one with a [market].")
+    if outer == "ordering" and keys[outer] is None:
+        raise InputError(f"Cannot vary {key}: the scenario orders no stock. Give it a margin and a waste.")
     for each, (_, value) in known.items():
         number = str(key).removeprefix(f"{each}.").partition(".")[0]
         if isinstance(value, list) and number.isdecimal() and f"{each}.{number}" not in known:

@@ -42,6 +42,8 @@ class Ranking:
     """
     unit: Unit
     pairs: int
+    measure: str = "error"
+    """What the losses are, for its sentences."""
 
     @classmethod
     def of(cls, losses: pd.DataFrame, unit: Unit) -> Self:
@@ -62,7 +64,7 @@ class Ranking:
         for at, own in enumerate(columns):
             gaps, p = loss_differences(own, columns[0]), p_holm.get(alike[at], np.nan)
             verdict = (WORSE if p < SIGNIFICANCE else UNSURE) if alike[at] else TIED if at else BEST
-            rows.append((own.mean(), gaps.mean(), *_interval(gaps, unit), p, verdict))
+            rows.append((own.mean(), gaps.mean(), *paired_interval(gaps, unit), p, verdict))
         table = pd.DataFrame(rows, names, ["mae", "gap", "gap_low", "gap_high", "p_holm", "verdict"])
         return cls(table, unit, len(losses))
 
@@ -93,6 +95,10 @@ class Ranking:
     def leaders(self) -> str:
         """The best, with any that tie with it."""
         return listed(self.named(BEST, TIED))
+
+    @property
+    def superlative(self) -> str:
+        return "cheapest" if self.measure == "cost" else "best"
 
     @property
     def is_clear(self) -> bool:
@@ -134,14 +140,15 @@ class Ranking:
         if len(self.table) == 1:
             return f"{self.best} is the only {noun}, so there is nothing to compare."
         if not (unsure or worse):
-            return f"{self.leaders} tie, with the very same errors."
+            return f"{self.leaders} tie, with the very same {self.measure}s."
         if unsure:
             lead = "tie for" if leaders[1:] else "has"
             beaten = f" Clearly worse: {listed(worse)}." if worse else ""
-            return f"{self.leaders} {lead} the least error, but {self.certainty} ({self.evidence}).{beaten}"
-        lead = "tie as the best" if leaders[1:] else f"is the best {noun}"
+            least = f"{self.leaders} {lead} the least {self.measure}"
+            return f"{least}, but {self.certainty} ({self.evidence}).{beaten}"
+        lead = f"tie as the {self.superlative}" if leaders[1:] else f"is the {self.superlative} {noun}"
         second, p = self.table.loc[worse[0]], self.table.p_holm.max()
-        margin = f"{_percent(second.gap / second.mae)} less error than the next, {worse[0]}"
+        margin = f"{_percent(second.gap / second.mae)} less {self.measure} than the next, {worse[0]}"
         sure = "p < 0.001" if p < 0.001 else f"{'largest ' if worse[1:] else ''}p = {p:.3f}"
         return f"{self.leaders} {lead}, clearly: {margin} ({self.evidence}, {sure})."
 
@@ -159,7 +166,8 @@ def _same(one: Floats, other: Floats) -> bool:
     return not loss_differences(one, other).any()
 
 
-def _interval(gaps: Floats, unit: Unit) -> tuple[float, float]:
+def paired_interval(gaps: Floats, unit: Unit) -> tuple[float, float]:
+    """The 95% interval of the mean of paired differences."""
     if unit == "day":
         return long_run_interval(gaps) if gaps.any() else (0, 0)
     reach = gaps.std(ddof=1) / np.sqrt(len(gaps)) * special.stdtrit(len(gaps) - 1, 1 - SIGNIFICANCE / 2)

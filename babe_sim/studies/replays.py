@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from babe_sim.agents.accounts import daily_costs
 from babe_sim.errors import InputError
 from babe_sim.execution.sharing import require_unshared
 from babe_sim.execution.workers import run_jobs
@@ -17,8 +18,10 @@ from babe_sim.studies.grid import Grid
 from babe_sim.studies.ranking import Unit
 from babe_sim.studies.recovery import recovery
 from babe_sim.studies.references import KEYS, NOISE_FLOOR, add_unadjusted, summary
+from babe_sim.studies.savings import SHARES
 
 METRICS = ["mae", "rmse", "wape", "mase", "bias", "pinball", "coverage", "days"]
+COSTS = ["cost", "waste_cost", "lost_cost", "saving", "wasted", "lost", *SHARES]
 
 
 class Replay(NamedTuple):
@@ -33,6 +36,9 @@ class Replay(NamedTuple):
     sales: int
     """A fingerprint of the sales that were scored."""
     is_synthetic: bool
+    costs: pd.DataFrame | None = None
+    """With [ordering], by model and for the rule of thumb: the `COSTS`, and `cost_censored` if they are."""
+    daily_costs: pd.DataFrame | None = None
 
 
 class Paired(NamedTuple):
@@ -81,6 +87,18 @@ def paired(batch: Sequence[Replay]) -> Paired:
     )
 
 
+def paired_costs(batch: Sequence[Replay]) -> Paired | None:
+    """As `paired`, of each seed's whole cost or of each day's. None without [ordering]."""
+    as_errors = [
+        each._replace(scores=each.costs.assign(mae=each.costs.cost), daily=each.daily_costs)
+        for each in batch
+        if each.costs is not None and each.daily_costs is not None
+    ]
+    if not as_errors:
+        return None
+    return paired(as_errors)._replace(censored=any("cost_censored" in each.scores for each in as_errors))
+
+
 def _replayed(scenario: Scenario) -> Replay:
     results = Simulation(scenario, detail="scores").run()
     models, sold = list(results.scored_models), scored_rows(results.forecasts, results.models[0])
@@ -98,4 +116,9 @@ def _replayed(scenario: Scenario) -> Replay:
     daily = loss_series(losses(scored_rows(add_unadjusted(results.forecasts, models)), ["date", "model"]))
     sales = int(pd.util.hash_pandas_object(sold.filter([*KEYS, "actual", "stock"]), index=False).sum())
     seed = scenario.settings.seed
-    return Replay(seed, scores, daily[models], recovery(results), sales, scenario.is_synthetic)
+    replay = Replay(seed, scores, daily[models], recovery(results), sales, scenario.is_synthetic)
+    if results.orders is None or results.costs is None:
+        return replay
+    costs = results.costs.query("branch == ''").set_index("model").filter([*COSTS, "censored"])
+    costs = costs.rename(columns={"censored": "cost_censored"})
+    return replay._replace(costs=costs, daily_costs=daily_costs(results.orders))

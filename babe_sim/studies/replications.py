@@ -11,7 +11,9 @@ from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.model import Progress
 from babe_sim.studies.grid import Grid
 from babe_sim.studies.ranking import Ranking
-from babe_sim.studies.replays import Replay, paired, replays
+from babe_sim.studies.replays import Replay, paired, paired_costs, replays
+from babe_sim.studies.savings import SHARES, savings
+from babe_sim.studies.sweep_costs import cost_cell, cost_verdict
 
 CONFIDENCE = 0.95
 KEYS = ["measure", "change", "intervention", "model"]
@@ -30,6 +32,8 @@ class Replications:
     """The models, the best first, each with its paired difference from the best."""
     verdict: list[str]
     """Sentences: which model is best, and how sure that is."""
+    savings: pd.DataFrame | None = None
+    """With [ordering]: each model's mean cost, and what it saves against the rule of thumb."""
 
     def __repr__(self) -> str:
         return f"<{self.seeds.seed.nunique()} replications of {self.scenario.name}>"
@@ -61,7 +65,12 @@ def replicate(
         verdict.append("Some seeds drew the very same sales, which count once. Give the market some noise.")
     elif not ranking.is_clear:
         verdict.append(ranking.advice)
-    return Replications(grid.scenario, seeds, summarised(seeds), ranking.by_model(), verdict)
+    saved = None
+    if costs := paired_costs(batch):
+        verdict = cost_verdict([cost_cell({}, costs)]) + verdict
+        scores = [each.costs for each in batch if each.costs is not None]
+        saved = savings(costs.losses, costs.unit, costs.censored, scores)
+    return Replications(grid.scenario, seeds, summarised(seeds), ranking.by_model(), verdict, saved)
 
 
 def summarised(seeds: pd.DataFrame) -> pd.DataFrame:
@@ -75,6 +84,7 @@ def summarised(seeds: pd.DataFrame) -> pd.DataFrame:
     reach = groups.value.sem() * stats.t.ppf((1 + CONFIDENCE) / 2, table["count"] - 1)
     table = table.assign(low=table["mean"] - reach, high=table["mean"] + reach)
     table = table.join(groups[list(reasons)].sum()).reset_index()
+    table["high"] = table.high.mask(table.measure.isin(SHARES), table.high.clip(upper=1))
     is_excess = table.measure == EXCESS
     excess = table["mean"].where(is_excess).groupby([table.change, table.model]).transform("max")
     table = table.assign(low=table.low.where(is_excess, table.low.clip(lower=0)), excess=excess)
@@ -83,9 +93,12 @@ def summarised(seeds: pd.DataFrame) -> pd.DataFrame:
 
 def _measures(replay: Replay) -> pd.DataFrame:
     mae, floor = replay.scores.mae, replay.scores.noise_floor
+    measures = {"mae": mae, "ratio_to_noise_floor": mae / floor.where(floor > 0)}
+    if replay.costs is not None:
+        measures |= {name: replay.costs[name] for name in ("cost", "wasted", *SHARES)}
     rows = [
         (measure, 0, "", model, value, "")
-        for measure, values in {"mae": mae, "ratio_to_noise_floor": mae / floor.where(floor > 0)}.items()
+        for measure, values in measures.items()
         for model, value in values.items()
     ]
     for row in replay.recovery.to_dict("records"):

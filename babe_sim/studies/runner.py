@@ -31,6 +31,11 @@ from babe_sim.studies.windows import Windows
 
 Kind = Literal["holdout", "folds", "length", "history"]
 
+OPEN_LOOP = (
+    "A study measures accuracy on the recorded sales, so [ordering] is left out. "
+    "For costs, use `babe-sim run` or `babe-sim sweep`."
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
@@ -136,7 +141,8 @@ def study(
     cluster to run the splits on.
     """
     scenario.require_answers()
-    scenario = scenario.with_forecasters(forecasters)
+    left_out = [OPEN_LOOP] if scenario.settings.ordering else []
+    scenario = scenario.without_ordering().with_forecasters(forecasters)
     planned = {
         "holdout": (plans.random_holdout if random else plans.holdout)(scenario),
         "folds": plans.folds(scenario, folds),
@@ -177,7 +183,7 @@ def study(
         marks = {"split": plan.name, "trained_on_later_days": not plan.split().is_forward}
         ledgers.append(ledger.assign(**marks))
         metrics.append(table.assign(**marks))
-    notes = [*_spike_notes(scenario, fitting), *scenario.freezing_notes()]
+    notes = [*left_out, *_spike_notes(scenario, fitting), *scenario.freezing_notes()]
     splits = pd.DataFrame([_described(plan, scenario) for plan in fitting])
     if any("censored" in table for table in metrics):
         metrics = [table.assign(censored=table.get("censored", False)) for table in metrics]

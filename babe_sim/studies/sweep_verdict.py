@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -55,14 +56,20 @@ def verdict(cells: Sequence[Cell]) -> list[str]:
     changes = [each for key in cells[0].at for each in _changes(cells, key)]
     clear = [words for is_clear, words in changes if is_clear]
     told = clear[:MOST_CHANGES] if changes[MOST_CHANGES:] else [words for _, words in changes]
-    sentences = [("The best model changes. " if clear else "") + _headline(cells), *told]
+    sentences = [
+        (f"The {cells[0].ranking.superlative} model changes. " if clear else "") + _headline(cells),
+        *told,
+    ]
     sentences += _doubts(cells)
     if untold := len(changes) - len(told):
         chance = "" if clear[MOST_CHANGES:] else ", which could be chance"
-        sentences.append(f"The lead {'also ' * bool(told)}changes in {counted(untold, 'way')}{chance}.")
+        sentences.append(
+            f"The {_lead(cells[0])} {'also ' * bool(told)}changes in {counted(untold, 'way')}{chance}."
+        )
     moving = {key for model in cells[0].evidence.losses for key in _keys_moving(cells, str(model))}
     if idle := [key for key in cells[0].at if key not in moving and len(along(cells, key)[0]) > 1]:
-        sentences.append(f"No model’s error one day ahead depends on {listed(idle, 'or')}.")
+        measure = "cost" if cells[0].ranking.measure == "cost" else "error one day ahead"
+        sentences.append(f"No model’s {measure} depends on {listed(idle, 'or')}.")
     return sentences
 
 
@@ -73,7 +80,12 @@ def tunings(cells: Sequence[Cell]) -> Iterator[Tuning]:
     for model in map(str, cells[0].evidence.losses):
         if not model.endswith(unadjusted("")) and (keys := _keys_moving(cells, model)):
             losses = {_joined([written(c.at[key]) for key in keys]): c.evidence.losses[model] for c in cells}
-            yield Tuning(model, _joined(keys), Ranking.of(pd.DataFrame(losses), cells[0].evidence.unit))
+            ranking = Ranking.of(pd.DataFrame(losses), cells[0].evidence.unit)
+            yield Tuning(model, _joined(keys), replace(ranking, measure=cells[0].ranking.measure))
+
+
+def _lead(cell: Cell) -> str:
+    return "lead in cost" if cell.ranking.measure == "cost" else "lead"
 
 
 def _joined(words: list[str]) -> str:
@@ -103,7 +115,7 @@ def _headline(cells: Sequence[Cell]) -> str:
     (name, won), *rest = sorted(wins.items(), key=lambda each: -len(each[1]))
     verb = "tie for" if won[0].named(BEST, TIED)[1:] else "has"
     where = f"{len(won)} of {len(cells)}" if rest else "both" if len(won) == 2 else f"all {len(won)}"
-    first = f"{name} {verb} the least error in {where} combinations ({_how_clearly(won)})"
+    first = f"{name} {verb} the least {won[0].measure} in {where} combinations ({_how_clearly(won)})"
     return "; ".join([first, *(f"{who} in {len(each)} ({_how_clearly(each)})" for who, each in rest)]) + "."
 
 
@@ -135,7 +147,7 @@ def _changes(cells: Sequence[Cell], key: str) -> Iterator[tuple[bool, str]]:
             )
             words = (
                 f"Between {key} = {written(old.at[key])} and {written(new.at[key])}, "
-                f"the lead passes from {old.ranking.leaders} to {new.ranking.leaders}"
+                f"the {_lead(old)} passes from {old.ranking.leaders} to {new.ranking.leaders}"
             )
             places.setdefault((is_clear, words), []).append(described(old.apart_from(key)))
     for (is_clear, words), where in places.items():

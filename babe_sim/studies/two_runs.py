@@ -1,6 +1,6 @@
 """Two finished runs, side by side on the series-days that both scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.errors import InputError
-from babe_sim.models.registry import model, scored_names
+from babe_sim.models.registry import RULE_OF_THUMB, model, scored_names
 from babe_sim.scenario.settings import Settings
 from babe_sim.scoring.censoring import NO_VERDICT, censored, labelled, tally
 from babe_sim.scoring.losses import QUANTILES, losses, scores
@@ -18,6 +18,7 @@ from babe_sim.scoring.significance import FEWEST_DAYS
 from babe_sim.storage.record import StoredRun, flattened
 from babe_sim.studies.comparisons import LONG_RUN, EffectSize, significance_tests
 from babe_sim.studies.references import add_unadjusted
+from babe_sim.studies.two_costs import compare_costs
 
 METRICS = ["days", "mae", "mape", "mse", "rmse", "wape", "bias", "pinball", "coverage"]
 
@@ -38,6 +39,9 @@ class Comparison:
     """A sentence for each pair of models."""
     notes: tuple[str, ...]
     """What the verdict rests on."""
+    costs: pd.DataFrame | None = None
+    """If both runs ordered stock: each pair of models' costs, and what A saves against B."""
+    cost_verdict: tuple[str, ...] = ()
 
     @property
     def censored(self) -> bool:
@@ -136,7 +140,18 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
     nearest = tests[tests.horizon == tests.horizon.min()]
     deciding = nearest[(nearest.test == LONG_RUN) & (nearest.metric == "absolute")]
     verdict = (NO_VERDICT,) if any(unfit.values()) else tuple(map(_sentence, deciding.to_dict("records")))
-    return Comparison(a, b, _differences(a, b), table, tests, verdict, tuple(notes))
+    if a.has_orders != b.has_orders:
+        notes.append(
+            f"Only {'A' if a.has_orders else 'B'} orders stock, so no costs are compared. "
+            "Its models learnt from their own shelves, and are scored against the demand."
+        )
+    found = Comparison(a, b, _differences(a, b), table, tests, verdict, tuple(notes))
+    if not (a.has_orders and b.has_orders):
+        return found
+    sold_out = any((each["sold_out"][shared] == 1).any() for each in known.values() if "sold_out" in each)
+    shelves = list(dict.fromkeys([leading, *pairs, (RULE_OF_THUMB, RULE_OF_THUMB)]))
+    costs, sentences = compare_costs(a, b, both.series, both.dates, shelves, sold_out)
+    return replace(found, costs=costs, cost_verdict=sentences)
 
 
 def _scored(run: StoredRun, extent: Extent) -> tuple[str, ...]:

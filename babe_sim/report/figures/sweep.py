@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from babe_sim.models.registry import RULE_OF_THUMB
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Trace
 from babe_sim.studies.grid import described, written
@@ -24,10 +25,12 @@ CLOSEST = 1 / 12
 def by_keys(found: Sweep, measure: str) -> Figure:
     """The mean of a column of the table over the seeds. The MAE comes with a market's noise floor."""
     table, unit = found.table, found.scenario.settings.data.unit
-    rows = table.assign(value=table[measure])[table.model.isin(found.ranking.model)]  # Without twins.
+    rows = table.assign(value=table[measure])
+    rows = rows[rows.model.isin([*found.ranking.model, RULE_OF_THUMB])]  # Without twins.
     if measure == "mae" and "noise_floor" in table:
         rows = pd.concat([rows, table.assign(model=NOISE_FLOOR, value=table.noise_floor)])
     titles = {"mae": f"MAE, {unit}", "mae_all_horizons": f"MAE over all horizons, {unit}"}
+    titles |= {"fill_rate": "share of demand met", "waste_share": "share of deliveries wasted"}
     return _panels(found, rows.dropna(subset="value"), titles.get(measure, measure.replace("_", " ")))
 
 

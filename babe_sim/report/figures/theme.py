@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from babe_sim.models.registry import YARDSTICK, model, networks, unadjusted
+from babe_sim.models.registry import RULE_OF_THUMB, YARDSTICK, model, networks, unadjusted
 from babe_sim.studies.references import NOISE_FLOOR
 
 Figure = dict[str, Any]
@@ -45,12 +45,13 @@ LEGEND_IN_ORDER = LEGEND_BELOW | {"traceorder": "normal"}
 
 
 def model_lines(scored: Iterable[str]) -> Lines:
-    """A line for each model, for each network alone and for the noise floor.
+    """A line for each model, for each network alone, for the noise floor and for the rule of thumb.
 
     A built-in model has the same colour in every report. Dashes tell lines apart in print.
     """
-    spare, names = cycle(SPARE_COLOURS), list(scored)
+    spare, names = cycle(SPARE_COLOURS), [name for name in scored if name != RULE_OF_THUMB]
     lines = {NOISE_FLOOR: {"color": INK, "dash": "dash", "width": 1.5}}
+    lines[RULE_OF_THUMB] = lines[NOISE_FLOOR] | {"color": "#52606d"}
     for name in (each for each in names if each not in map(unadjusted, names)):
         colour, dash = model(name).colour or next(spare), "dashdot" if name == YARDSTICK else "solid"
         lines[name] = {"color": colour, "dash": dash, "width": 1.5}

@@ -9,8 +9,10 @@ from babe_sim.errors import InputError
 from babe_sim.report.columns import Column, fixed, metric_columns, p_value
 from babe_sim.report.figures.theme import model_lines
 from babe_sim.report.page import render
+from babe_sim.report.pages.savings import with_saved
 from babe_sim.storage.folder import Content, write_folder
 from babe_sim.studies.comparisons import F_TEST, LONG_RUN, PLAIN, POOLED, WELCH
+from babe_sim.studies.savings import money
 from babe_sim.studies.two_runs import Comparison
 
 
@@ -24,11 +26,13 @@ def write_comparison(found: Comparison, folder: str | Path) -> None:
         "tests.csv": found.tests,
         "report.html": compare_page(found),
     }
+    if found.costs is not None:
+        files["costs.csv"] = found.costs
     record = {
         "command": "compare",
         "runs": {"A": str(found.a.folder), "B": str(found.b.folder)},
         "differences": found.settings.to_dict("records"),
-        "verdict": found.verdict,
+        "verdict": found.cost_verdict + found.verdict,
         "notes": found.notes,
     }
     write_folder(folder, files, record)
@@ -36,6 +40,14 @@ def write_comparison(found: Comparison, folder: str | Path) -> None:
 
 def nearest_metrics(found: Comparison) -> pd.DataFrame:
     return found.metrics[found.metrics.horizon == found.metrics.horizon.min()]
+
+
+def cost_table(found: Comparison) -> pd.DataFrame | None:
+    """With the columns that `COST_COLUMNS` names."""
+    if (costs := found.costs) is None:
+        return None
+    names = costs.model_a.where(costs.model_a == costs.model_b, costs.model_a + " against " + costs.model_b)
+    return with_saved(costs).assign(model=names)
 
 
 def compare_page(found: Comparison) -> str:
@@ -53,6 +65,8 @@ def compare_page(found: Comparison) -> str:
         censored=found.censored,
         found=found,
         setting_columns={"setting": Column("Setting"), "a": Column("A"), "b": Column("B")},
+        costs=cost_table(found),
+        cost_columns=COST_COLUMNS,
         accuracy=accuracy,
         columns={"model": Column("Model"), "run": Column("Run"), **columns},
         lines=model_lines(names),
@@ -77,6 +91,13 @@ def _by_pair(tests: pd.DataFrame) -> pd.DataFrame:
 def _interval(ends: tuple[float, float]) -> str:
     return " to ".join(map(fixed("+z,.1f"), ends)) if isfinite(sum(ends)) else "–"
 
+
+COST_COLUMNS = {
+    "model": Column("Ordering by"),
+    "cost_a": Column("Cost in A", money),
+    "cost_b": Column("Cost in B", money),
+    "saved": Column("A saves", str, "(95% interval)"),
+}
 
 TEST_COLUMNS = {
     "pair": Column("Models"),

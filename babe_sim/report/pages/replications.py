@@ -10,6 +10,7 @@ from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure, Lines
 from babe_sim.report.page import render
 from babe_sim.report.pages.ranking import ranking_columns, with_gaps
+from babe_sim.report.pages.savings import COST_COLUMNS, with_saved
 from babe_sim.storage.folder import Content, scenario_record, write_folder
 from babe_sim.studies.ranking import CENSORED
 from babe_sim.studies.replications import DAYS, EXCESS, Replications
@@ -27,13 +28,15 @@ RECOVERY_COLUMNS = {
 
 
 def write_replications(found: Replications, folder: str | Path) -> None:
-    """Write `replications.csv`, `seeds.csv`, `ranking.csv`, `report.html` and `run.json`."""
+    """Write `replications.csv`, `seeds.csv`, `ranking.csv`, any `savings.csv`, the report and its record."""
     files: dict[str, Content] = {
         "replications.csv": found.summary,
         "seeds.csv": found.seeds,
         "ranking.csv": found.ranking,
         "report.html": replications_page(found),
     }
+    if found.savings is not None:
+        files["savings.csv"] = found.savings
     record = {
         "command": "replicate",
         **scenario_record(found.scenario),
@@ -55,6 +58,8 @@ def replications_page(found: Replications) -> str:
         settings=settings,
         seeds=found.seeds.seed.unique().tolist(),
         verdict=found.verdict,
+        savings=None if found.savings is None else with_saved(found.savings),
+        cost_columns=COST_COLUMNS,
         lines=lines,
         ranking=with_gaps(found.ranking),
         ranking_columns=ranking_columns(settings.data.unit),

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from babe_sim.report.columns import Column
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.sweep import by_keys, gaps
 from babe_sim.report.page import render
 from babe_sim.report.pages.ranking import ranking_columns, with_gaps
+from babe_sim.report.pages.savings import COST_COLUMNS, with_saved
 from babe_sim.storage.folder import Content, scenario_record, write_folder
 from babe_sim.studies.grid import described, written
 from babe_sim.studies.sweep_verdict import along
@@ -14,19 +17,21 @@ from babe_sim.studies.sweeps import Sweep
 
 
 def write_sweep(found: Sweep, folder: str | Path) -> None:
-    """Write `sweep.csv`, `ranking.csv`, `report.html` and `run.json`."""
+    """Write `sweep.csv`, `ranking.csv`, any `savings.csv`, `report.html` and `run.json`."""
     files: dict[str, Content] = {
         "sweep.csv": found.table,
         "ranking.csv": found.ranking,
         "report.html": sweep_page(found),
     }
+    if found.savings is not None:
+        files["savings.csv"] = found.savings
     record = {
         "command": "sweep",
         **scenario_record(found.scenario),
         "synthetic": found.is_synthetic,
         "vary": found.vary,
         "seeds": found.seeds,
-        "verdict": [*found.verdict, *(each.sentence for each in found.tunings)],
+        "verdict": [*found.verdict, *(each.sentence for each in found.cost_tunings + found.tunings)],
     }
     write_folder(Path(folder), files, record)
 
@@ -58,9 +63,21 @@ def sweep_page(found: Sweep) -> str:
         ],
         rankings=[(cell, with_gaps(cell.ranking.by_model())) for cell in found.cells],
         columns=columns,
+        savings=savings_tables(found),
+        cost_columns=COST_COLUMNS,
+        money=[by_keys(found, name) for name in ("cost", "fill_rate", "waste_share") if found.cost_cells],
         described=described,
         written=written,
     )
+
+
+def savings_tables(found: Sweep) -> list[tuple[str, pd.DataFrame]]:
+    """Each combination that orders stock, in words, with its rows of the `savings`."""
+    if found.savings is None:
+        return []
+    rows = with_saved(found.savings)
+    headings = [described(cell.at) for cell in found.cost_cells for _ in cell.evidence.losses]
+    return [(str(heading), own) for heading, own in rows.groupby(pd.Series(headings), sort=False)]
 
 
 def basis(found: Sweep) -> str:
@@ -81,4 +98,5 @@ def basis(found: Sweep) -> str:
         over = "the scored days."
     if "origin_every" not in found.vary and (every := found.scenario.settings.origin_every) > 1:
         over += f" Forecasts were made only every {every} days{'' if every % 7 else ', on one weekday'}."
-    return f"Errors are one day ahead, and paired over {over} {advice}".strip()
+    paired = "Errors are one day ahead" + (". They and the costs are" if found.cost_cells else ", and")
+    return f"{paired} paired over {over} {advice}".strip()

@@ -31,6 +31,7 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
     return render(
         "exceptions_section.html",
         lead=lead,
+        has_costs=results.orders is not None,
         censored=is_censored(results.metrics),
         has_stock="stock" in scored,
         misses=named(largest_misses(scored, MOST_ROWS)),

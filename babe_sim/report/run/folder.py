@@ -19,7 +19,7 @@ from babe_sim.storage.spreadsheet import write_csv
 
 
 def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
-    """Write a replay's run folder, without a checkpoint. With `csv`, `forecasts.csv` is written too."""
+    """Write a replay's run folder, without a checkpoint. With `csv`, forecasts and orders are CSV too."""
     _write(results.scenario, [results], Path(folder), csv, checkpoints={})
 
 
@@ -37,6 +37,8 @@ def _write(
         results = merged(scenario, list(_streamed(parts, claim.stage, csv)))
         files: dict[str, Content] = {path.name: path for path in claim.stage.iterdir()}
         files |= {"metrics.csv": results.metrics, "report.html": run_page(results)}
+        if results.costs is not None:
+            files["costs.csv"] = results.costs
         record = {"command": "run", **scenario_record(scenario), "scored_models": results.scored_models}
         elapsed = results.days_reported + scenario.settings.knowledge.late_days
         record |= provenance(scenario, folder, elapsed)
@@ -54,6 +56,8 @@ def _streamed(parts: Iterable[Results], stage: Path, csv: bool) -> Iterator[Resu
             tables = {"forecasts": part.forecasts}
             if any(model(name).has_receipts for name in part.models):
                 tables["receipts"] = part.receipts
+            if part.orders is not None:
+                tables["orders"] = part.orders
             for name, frame in tables.items():
                 table = pa.Table.from_pandas(frame, preserve_index=False)
                 if name not in writers:
@@ -67,6 +71,6 @@ def _streamed(parts: Iterable[Results], stage: Path, csv: bool) -> Iterator[Resu
                 write_csv(part.effects, stage / "effects.csv")
             if any(model(name).has_graph for name in part.models):
                 write_csv(part.edge_history, stage / "edges.csv")
-            if csv:
-                write_csv(part.forecasts, stage / "forecasts.csv")
+            for name in tables.keys() & {"forecasts", "orders"} if csv else ():
+                write_csv(tables[name], stage / f"{name}.csv")
             yield replace(part.one_day_ahead(), edge_history=part.edge_history[:0].copy())

@@ -15,18 +15,20 @@ from babe_sim.report.pages.tree import tree_section
 from babe_sim.report.run.accuracy import accuracy_section
 from babe_sim.report.run.exceptions import exceptions_section
 from babe_sim.report.run.laboratory import laboratory
+from babe_sim.report.run.money import Money
 from babe_sim.report.run.series_panels import series_accuracy, series_panels
 from babe_sim.report.run.truth import truth_section
 from babe_sim.report.run.verdict import verdict
 from babe_sim.scoring.censoring import is_censored
 from babe_sim.scoring.losses import scored_rows
 from babe_sim.simulation.results import Results
+from babe_sim.studies.grid import described
 
 
 def run_page(results: Results) -> str:
     """The whole of `report.html`."""
     scenario, scored = results.scenario, scored_rows(results.forecasts, results.models[0])
-    check = data_check(scenario.history)
+    check, ordering = data_check(scenario.history), scenario.settings.ordering
     return render(
         "run.html",
         title=scenario.title,
@@ -41,6 +43,8 @@ def run_page(results: Results) -> str:
         models=results.models,
         lines=model_lines(results.scored_models),
         verdict=verdict(results),
+        money=Money.of(results),
+        terms=described(ordering.model_dump(exclude_none=True)) if ordering else "",
         scored_dates=scored.date.drop_duplicates().sort_values().tolist(),
         accuracy=accuracy_section(results),
         gains=gain_figures(results),

@@ -13,6 +13,9 @@ from babe_sim.studies.references import NOISE_FLOOR, add_unadjusted, flattery, s
 
 RULE = '"same weekday last week"'
 
+INFORMED_RULE = "repeating last week's true demand"
+"""Its name in a closed loop, where the model of the rule sees only its own shelf, and so does worse."""
+
 
 def verdict(results: Results) -> list[str]:
     """The first sentence sets the leading model against "same weekday last week", one day ahead."""
@@ -25,14 +28,15 @@ def verdict(results: Results) -> list[str]:
     if is_censored(results.metrics):
         miss = f"One day ahead, {lead} misses the sales by {amount(mae[lead])} {unit} on average."
         return [miss, NO_VERDICT, *_origins(results), *_unfinished(results)]
-    comparison = _compare(days, _last_week(results, days), RULE, wins="That rule wins.")
+    rule = INFORMED_RULE if results.scenario.settings.ordering else RULE
+    comparison = _compare(days, _last_week(results, days), rule, wins="That rule wins.")
     sentences = [f"One day ahead, {lead} misses by {amount(mae[lead])} {unit} on average: {comparison}"]
     if unadjusted(lead) in results.scored_models:
         alone = scored_rows(add_unadjusted(days, results.scored_models), unadjusted(lead))
         comparison = _compare(days, alone, "the network alone", "It does not help.")
         sentences.append(f"With its adjustment, its error is {comparison}")
     best = mae.drop([NOISE_FLOOR, unadjusted(lead)], errors="ignore").idxmin()
-    if mae[best] < mae[lead] and best != YARDSTICK:
+    if mae[best] < mae[lead] and (best, rule) != (YARDSTICK, RULE):
         sentences.append(f"The lowest error is that of {best}, at {amount(mae[best])} {unit}.")
     if "stock" in days:
         sentences.append(
