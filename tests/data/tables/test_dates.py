@@ -52,5 +52,3 @@ def test_a_stray_date_is_refused_at_its_row(stray):
 
 def test_a_long_closure_is_no_stray():
     assert len(days([*pd.date_range("2020-01-01", periods=9), *pd.date_range("2022-01-01", periods=9)])) == 18
-
-
