@@ -14,6 +14,9 @@ from babe_sim.data.frequency import DAILY, Frequency
 UNNAMED = "all"
 """The branch or product of data that has no such column."""
 
+DAYS_OPEN = "days_open"
+"""The driver that counts a week's or a month's trading days: its exposure. With 0, the period is closed."""
+
 GRIDS = ("sales", "values", "ahead", "open", "listed", "has_row", "sold_out", "leftover")
 """The fields of a history that have a row for each series."""
 

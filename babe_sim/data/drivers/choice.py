@@ -55,7 +55,8 @@ class DriverChoice:
                 limits.LEVELS.check(
                     len(driver.levels or ()), f"{history.reading.source}, driver {driver.name!r}"
                 )
-            if driver in CALENDAR or self.wants(driver.name) or self.wants(list_name(driver)):
+            kept = driver in CALENDAR or driver.name in history.reading.named
+            if kept or self.wants(driver.name) or self.wants(list_name(driver)):
                 drivers.append(driver)
                 values.append(cells)
         return replace(history, drivers=tuple(drivers), values=np.stack(values, axis=-1))

@@ -11,14 +11,14 @@ import pandas as pd
 from babe_sim.data.calendar import calendar_drivers, calendar_values
 from babe_sim.data.drivers.choice import DriverChoice
 from babe_sim.data.drivers.public_holidays import add_holidays
-from babe_sim.data.history import History, Reading
+from babe_sim.data.history import DAYS_OPEN, History, Reading
 from babe_sim.data.read.absent import Absent
 from babe_sim.data.read.columns import Columns, find_columns
 from babe_sim.data.read.daily import daily_sales
 from babe_sim.data.read.driver_columns import impute_driver, read_drivers, sample_lines
 from babe_sim.data.read.driver_files import add_drivers
 from babe_sim.data.read.grid import build_grid
-from babe_sim.data.read.periods import frequency_of
+from babe_sim.data.read.periods import frequency_of, read_days_open
 from babe_sim.data.read.pivots import (
     melt_days,
     melt_products,
@@ -130,6 +130,10 @@ def _from_table(
         grid.refuse_repeats(table)
 
     open_rows = numbers.is_open(table.column(columns.open)) if columns.open else None
+    if not grid.frequency.is_daily and DAYS_OPEN in set(table.names) - set(columns.names):
+        choice = replace(choice, known_ahead=choice.known_ahead | {DAYS_OPEN})
+        trading = read_days_open(table.column(DAYS_OPEN), numbers, grid.frequency) != 0
+        open_rows = trading if open_rows is None else open_rows & trading
     daily = daily_sales(grid, sold, open_rows, said, wide=wide, till=sum_lines)
     drivers = read_drivers(table, columns, grid, numbers, choice)
     unsold = (daily.sales == 0) & ~grid.present
