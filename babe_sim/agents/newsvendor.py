@@ -35,7 +35,7 @@ def best_orders(
             arrived, expired = batches[v, s].sum(), 0.0
             gone[:] = 0
             for day in range(stop):
-                arrived += pipeline[v, s, day] if day < lead[s] else 0
+                arrived += pipeline[v, s, day] if day <= lead[s] else 0
                 for k in range(count):
                     gone[k] = max(gone[k], expired) + paths[s, day, k]
                     if day < lead[s]:

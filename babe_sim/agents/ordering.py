@@ -49,13 +49,15 @@ class Buyer(Stateful):
     def pack(self) -> Floats:
         return np.where(self._terms.pack > 0, self._terms.pack, self.transform.step_in_sales())
 
-    def orders(self, days: Days, paths: Floats, batches: Floats, pipeline: Floats, levels: Floats) -> Floats:
+    def orders(
+        self, days: Days, paths: Floats, batches: Floats, pipeline: Floats, levels: Floats, tries: bool = True
+    ) -> Floats:
         """By variant and series, for the service `levels` of each."""
         terms, pack = self._terms, self.pack
         orders = best_orders(paths, batches, pipeline, terms.shelf_life, terms.lead_time, pack, levels)
         # One trial is enough until it has been delivered.
         is_due = (self.blind >= LONGEST_WAIT) & ((self.blind - LONGEST_WAIT) % (terms.lead_time + 1) == 0)
-        if is_due.any() or not orders.all():
+        if tries and (is_due.any() or not orders.all()):
             most, lead = self.usual.max(axis=1), terms.lead_time
             one = np.where(pack > 0, pack, np.where(most > 0, 0.01 * most, 1))
             is_open = days.open[np.arange(len(one)), np.minimum(lead, len(days) - 1)] & (lead < len(days))

@@ -16,6 +16,7 @@ from babe_sim.cli.explain import explain
 from babe_sim.cli.export import export
 from babe_sim.cli.forecast import forecast
 from babe_sim.cli.growth import growth
+from babe_sim.cli.options import ORDERING
 from babe_sim.cli.output import printable
 from babe_sim.cli.replicate import replicate
 from babe_sim.cli.rules import rules
@@ -30,10 +31,10 @@ from babe_sim.errors import InputError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command(cls=ScenarioCommand)(run)
 app.command(cls=ScenarioCommand)(forecast)
-app.command(cls=ScenarioCommand)(explain)
-app.command(cls=ScenarioCommand.without("horizon", "origin_every", "quantiles"))(serve)
-app.command(cls=ScenarioCommand)(check)
-app.command(cls=ScenarioCommand)(study)
+app.command(cls=ScenarioCommand.without(*ORDERING))(explain)
+app.command(cls=ScenarioCommand.without("horizon", "origin_every", "quantiles", *ORDERING))(serve)
+app.command(cls=ScenarioCommand.without(*ORDERING))(check)
+app.command(cls=ScenarioCommand.without(*ORDERING))(study)
 app.command(cls=ScenarioCommand)(replicate)
 app.command(cls=ScenarioCommand)(sweep)
 app.command()(compare)
@@ -42,10 +43,18 @@ app.command()(tree)
 app.command()(rules)
 app.command(
     cls=ScenarioCommand.without(
-        "test_days", "horizon", "origin_every", "quantiles", "models", "categories", "driver_files", "country"
+        "test_days",
+        "horizon",
+        "origin_every",
+        "quantiles",
+        "models",
+        "categories",
+        "driver_files",
+        "country",
+        *ORDERING,
     )
 )(clusters)
-app.command(cls=ScenarioCommand.without("horizon", "origin_every", "quantiles", "models"))(export)
+app.command(cls=ScenarioCommand.without("horizon", "origin_every", "quantiles", "models", *ORDERING))(export)
 
 
 @app.callback()

@@ -25,16 +25,28 @@ def forecast(
     excel: Annotated[bool, Option("--excel", help="Write forecast.xlsx in place of CSV files.")] = False,
     out: options.Out = None,
 ) -> None:
-    """Forecast the days after the last known sales. SOURCE may also be a run folder."""
+    """Forecast the days after the last known sales, and with --margin and --waste their orders.
+
+    SOURCE may also be a run folder.
+    """
     from babe_sim.forecasting.forecast import forecast as forecast_days
     from babe_sim.report.columns import amount, named
-    from babe_sim.report.pages.forecast import headline, write_forecast
+    from babe_sim.report.pages.forecast import (
+        ORDER_COLUMNS,
+        first_orders,
+        headline,
+        order_heading,
+        write_forecast,
+    )
 
+    ordering = context.obj.pop("ordering", None)  # It is no setting that a checkpoint has to have.
     scenario, checkpoint = load_with_checkpoint(context, source, resume)
     tables = ["forecast.xlsx"] if excel else ["forecast.csv", "by_branch.csv", "by_product.csv"]
     with output_folder(out, f"{scenario.name}-forecast", tables, scenario, checkpoint, coming) as folder:
         with progress("Forecasting") as show:
-            prospect = forecast_days(scenario, days, coming, checkpoint, show, periods=periods)
+            prospect = forecast_days(
+                scenario, days, coming, checkpoint, show, periods=periods, ordering=ordering
+            )
         write_forecast(prospect, folder, excel)
 
     say(headline(prospect))
@@ -52,4 +64,13 @@ def forecast(
     else:
         totals = table.groupby("date", as_index=False)[["mean"]].sum()
         print_table({"day": totals.date.dt.strftime("%a %d %b"), "all series": totals["mean"].map(amount)})
+    if prospect.ordering and len(orders := first_orders(prospect)) <= MOST_ROWS:
+        say(order_heading(prospect))
+        print_table(
+            {
+                each.heading.lower(): orders[name].map(each.write or str)
+                for name, each in ORDER_COLUMNS.items()
+                if name in orders
+            }
+        )
     say(*prospect.notes, f"Forecasts: {folder / tables[0]}", f"Report: {folder / 'report.html'}")

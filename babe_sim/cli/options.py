@@ -7,6 +7,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 reading = partial(Option, rich_help_panel="Reading the data")
+ordering = partial(
+    Option, metavar="N", rich_help_panel="Ordering: a number, or one by product as in pies=3,wors=5"
+)
+
+ORDERING = ("margin", "waste", "shelf_life", "lead_time", "pack")
 
 Source = Annotated[
     str,
@@ -72,6 +77,13 @@ def of_scenario(
     seed: Annotated[
         int | None, Option(metavar="N", help="Seeds a synthetic market and the analyst's shuffles.")
     ] = None,
+    margin: Annotated[str | None, ordering(help="What is lost on a unit of unmet demand.")] = None,
+    waste: Annotated[str | None, ordering(help="What is lost on a unit that is thrown away.")] = None,
+    shelf_life: Annotated[
+        str | None, ordering(help="Periods for which a unit can be sold. By default, 1.")
+    ] = None,
+    lead_time: Annotated[str | None, ordering(help="Periods from order to delivery. By default, 0.")] = None,
+    pack: Annotated[str | None, ordering(help="Order in multiples of this.")] = None,
     sheet: Sheet = None,
     date: Date = None,
     branch: Annotated[str | None, reading(metavar="COLUMN", help="The branches.")] = None,

@@ -1,5 +1,6 @@
 """What the commands that work on a scenario share: the options that shape it, and loading it."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -48,12 +49,28 @@ class ScenarioCommand(TyperCommand):
             from babe_sim.models.own import Plugin
 
             context.meta[_FORECASTERS] = Plugin(plugins)
-        context.obj = {name: value for name, value in values.items() if value not in (None, (), [])}
+        terms = {name: values.pop(name, None) for name in options.ORDERING}
+        values["ordering"] = {name: _by_product(text) for name, text in terms.items() if text is not None}
+        context.obj = {name: value for name, value in values.items() if value not in (None, (), [], {})}
         if context.params.get("workers", 1) > 1 and not context.params["scheduler"]:
             from babe_sim.execution.workers import workers_waking
 
             context.with_resource(workers_waking(context.params["workers"]))
         return super().invoke(context)
+
+
+def _by_product(text: str) -> object:
+    """A number, or a table of them. What is neither stays text, for the scenario to refuse.
+
+    >>> _by_product("2.5"), _by_product("pies=3, wors, dried=5"), _by_product("lots")
+    (2.5, {'pies': 3, 'wors, dried': 5}, 'lots')
+    """
+    if re.fullmatch(r"([^=]+=[^=,]+,)*[^=]+=[^=,]+,?", text):
+        return {name.strip(): _by_product(value) for name, value in re.findall(r"([^=]+)=([^,]+),?", text)}
+    try:
+        return int(number) if (number := float(text)).is_integer() else number
+    except ValueError:
+        return text
 
 
 @cache

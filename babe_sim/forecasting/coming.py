@@ -6,9 +6,10 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from babe_sim.arrays import Floats
 from babe_sim.data.extension import extend_history, first_coming_day
 from babe_sim.data.frequency import Frequency
-from babe_sim.data.read.coming_drivers import with_coming_file, with_driver_file, with_holidays
+from babe_sim.data.read.coming_drivers import arrivals, with_coming_file, with_driver_file, with_holidays
 from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError
 from babe_sim.scenario.scenario import Scenario
@@ -21,9 +22,6 @@ Plans: TypeAlias = str | Path | pd.DataFrame | None
 
 EVE_DAYS = 2
 """The last day forecast may be an eve, so the holidays and plans of these further days are read too."""
-
-STRETCH = 2
-"""A checkpoint may forecast this many times as far as it has learnt. Its intervals grow less sure."""
 
 
 def leading(scenario: Scenario) -> str:
@@ -52,21 +50,21 @@ def periods_ahead(frequency: Frequency, days: int | None, periods: int | None) -
 
 def configure_for_horizon(
     scenario: Scenario, model: str, days: int, checkpoint: Checkpoint | None
-) -> Scenario:
-    """With only that model, learning that far ahead. A checkpoint's settings have to stay as they are."""
+) -> tuple[Scenario, Checkpoint | None]:
+    """With only that model, learning that far ahead; or as it is, if a checkpoint has learnt as much."""
     if not 1 <= days <= LONGEST_HORIZON:
-        raise InputError(f"A forecast reaches 1 to {LONGEST_HORIZON} days beyond the last sales, not {days}.")
-    learnt = max(scenario.settings.horizon, ALWAYS_LEARNT)
-    if checkpoint is None:
-        scenario.split()  # Refuses a history that is too short to learn from.
-        return scenario.changed(models=[model], horizon=days if days > learnt else None)
-    if days > STRETCH * learnt:
-        raise InputError(
-            f"The agents in {checkpoint.folder} have learnt to forecast {learnt} days ahead, and {days} is "
-            f"too far beyond that. Stay within {STRETCH * learnt} days, give the data file without "
-            f"--resume, or make a new run with --horizon {days}."
-        )
-    return scenario
+        count = scenario.history.frequency.count(LONGEST_HORIZON)
+        raise InputError(f"A forecast reaches 1 to {count} beyond the last sales, not {days}.")
+    is_learnt = days <= max(scenario.settings.horizon, ALWAYS_LEARNT)
+    if checkpoint and is_learnt:
+        return scenario, checkpoint
+    scenario.split()  # Refuses a history that is too short to learn from.
+    return scenario.changed(models=[model], horizon=None if is_learnt else days), None
+
+
+def open_loop(scenario: Scenario, checkpoint: Checkpoint | None) -> tuple[Scenario, Checkpoint | None]:
+    """For the coming days. Agents that stocked shelves of their own have not seen all the recorded sales."""
+    return (scenario.without_ordering(), None) if scenario.settings.ordering else (scenario, checkpoint)
 
 
 def with_coming_days(scenario: Scenario, days: int, coming: Plans) -> Scenario:
@@ -82,6 +80,17 @@ def with_coming_days(scenario: Scenario, days: int, coming: Plans) -> Scenario:
     if coming is not None:
         stand_ins = {**scenario.settings.knowledge.forecasts, "open": data.open or "open"}
         headings = {column_name(heading): column_name(name) for name, heading in stand_ins.items()}
-        plans = coming if isinstance(coming, pd.DataFrame) else Path(coming).expanduser()
-        history = with_coming_file(history, start, plans, headings, data.spelling)
+        history = with_coming_file(history, start, _source(coming), headings, data.spelling)
     return replace(scenario, history=history, as_read=None, pinned=scenario.first_scored)
+
+
+def on_its_way(scenario: Scenario, coming: Plans) -> Floats | None:
+    """The units that are `arriving`, by series and coming day, if the plans tell."""
+    if coming is None:
+        return None
+    history = scenario.history
+    return arrivals(history, first_coming_day(history), _source(coming), scenario.settings.data.spelling)
+
+
+def _source(coming: str | Path | pd.DataFrame) -> Path | pd.DataFrame:
+    return coming if isinstance(coming, pd.DataFrame) else Path(coming).expanduser()

@@ -12,7 +12,14 @@ from babe_sim.data.extension import first_coming_day
 from babe_sim.data.history import History, Series
 from babe_sim.environment.world import driver_setting
 from babe_sim.errors import InputError
-from babe_sim.forecasting.coming import Plans, configure_for_horizon, leading, resumed, with_coming_days
+from babe_sim.forecasting.coming import (
+    Plans,
+    configure_for_horizon,
+    leading,
+    open_loop,
+    resumed,
+    with_coming_days,
+)
 from babe_sim.forecasting.constants import with_changed_constants
 from babe_sim.forecasting.restore import find_series, simulation_at
 from babe_sim.models.own import Makers, models_named
@@ -75,7 +82,8 @@ def explain(
     day = last if date is None else _position(scenario.history, date)
     elapsed = min(day, start)
     horizon = day - elapsed + 1
-    ready = configure_for_horizon(scenario, model, horizon, checkpoint)
+    ready, checkpoint = open_loop(scenario, checkpoint) if day >= start else (scenario, checkpoint)
+    ready, checkpoint = configure_for_horizon(ready, model, horizon, checkpoint)
     ready, checkpoint = with_changed_constants(ready, checkpoint, horizon, coming, changes or {})
     if coming is not None or day >= len(scenario.history.dates):
         ready = with_coming_days(ready, horizon, coming)

@@ -1,7 +1,9 @@
 """Forecasts of the days after the last known sales."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,19 +12,26 @@ from babe_sim.data.check.finding import some
 from babe_sim.data.check.zeros import explain_zeros
 from babe_sim.data.extension import first_coming_day, silent_branches
 from babe_sim.data.history import History, Series
+from babe_sim.environment.terms import Ordering
 from babe_sim.forecasting.coming import (
     Plans,
     configure_for_horizon,
     leading,
+    on_its_way,
+    open_loop,
     periods_ahead,
     resumed,
     with_coming_days,
 )
 from babe_sim.forecasting.constants import with_changed_constants
+from babe_sim.forecasting.orders import assumptions, order_plan
 from babe_sim.forecasting.restore import simulation_at
 from babe_sim.models.own import Makers
+from babe_sim.models.paths import REMEMBERED
 from babe_sim.models.quantiles import named_levels
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scenario.settings import LONGEST_HORIZON
+from babe_sim.simulation.forecasters import ALWAYS_LEARNT
 from babe_sim.simulation.model import Progress
 from babe_sim.storage.checkpoint import Checkpoint
 
@@ -43,13 +52,17 @@ class ForecastResult:
     ended: tuple[str, ...]
     """The series that are left out."""
     notes: tuple[str, ...]
+    ordering: Ordering | None = None
+    """The terms of the table's `order`, if it has one."""
 
     def __repr__(self) -> str:
         return f"<ForecastResult of {self.scenario.name}: {len(self.table):,} forecasts by {self.model}>"
 
     def totals(self, by: str) -> pd.DataFrame:
-        """The means by date and `branch` or `product`. Medians and quantiles do not add up."""
-        return self.table.groupby([by, "date"], as_index=False)[["mean"]].sum().round({"mean": DECIMALS})
+        """The means and any orders, by date and `branch` or `product`. Quantiles do not add up."""
+        amounts = [name for name in ("mean", "order") if name in self.table]
+        sums = self.table.groupby([by, "date"], as_index=False)[amounts].sum()
+        return sums.round(dict.fromkeys(amounts, DECIMALS))
 
 
 def forecast(
@@ -60,34 +73,44 @@ def forecast(
     progress: Progress = lambda share: None,
     *,
     periods: int | None = None,
+    ordering: Mapping[str, Any] | None = None,
     forecasters: Makers | None = None,
 ) -> ForecastResult:
     """Forecast the `periods` after the last known sales. For daily data, `days` says the same.
 
     `coming` is a file or table of those days' drivers. `checkpoint` is a run folder, which saves the replay.
+    With the keys of `ordering`, here or in the scenario, the table has the `order` to place on each day.
     """
     scenario, checkpoint = resumed(scenario.with_forecasters(forecasters), checkpoint)
     model, start = leading(scenario), first_coming_day(scenario.history)
     days = periods_ahead(scenario.history.frequency, days, periods)
-    ready = configure_for_horizon(scenario, model, days, checkpoint)
-    ready, checkpoint = with_changed_constants(ready, checkpoint, days, coming, {})
-    longer = with_coming_days(ready, days, coming)
+    terms = scenario.settings.changed({"ordering": ordering or None}, scenario.name).ordering
+    ready, saved, reach = _prepared(scenario, checkpoint, model, days, terms)
+    relearnt = _relearnt(scenario, terms, reach) if checkpoint else []
+    ready, saved = with_changed_constants(ready, saved, reach, coming, {})
+    longer = with_coming_days(ready, reach, coming)
+    arriving = on_its_way(longer, coming) if terms else None
     history, tables, untried = longer.history, [], []
-    for pool in range(len(longer.shards)):
-        simulation = simulation_at(longer, start, pool, checkpoint, scenario)
+    watched = REMEMBERED + terms.days + scenario.settings.knowledge.late_days if terms and reach > days else 0
+    for pool, rows in enumerate(longer.shards):
+        simulation = simulation_at(longer, max(start - watched, 0), pool, saved, scenario)
+        due = np.zeros((len(rows), 1)) if arriving is None else arriving[rows]
+        orders = order_plan(simulation, model, terms, start, days, due) if terms else None
         issued = simulation.coming(days).forecasts
         window = simulation.model.environment.drivers(start, start + days)
         untried += simulation.model.forecasters.untried(model, window)
-        tables.append(issued[issued.model == model])
+        tables.append(_with_orders(issued[issued.model == model], orders))
         progress((pool + 1) / len(longer.shards))
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
     amounts = ["forecast", "mean", *named_levels(scenario.settings.quantiles)]
     columns = ["date", "branch", "product", "horizon", *amounts, "open", "fallback", "inferred", "on_sale"]
     table = table.round(dict.fromkeys([*amounts, "on_sale"], DECIMALS))
-    table = table.assign(inferred=_inferred(history, table, start))[columns]
+    table = table.assign(inferred=_inferred(history, table, start))[columns + ["order"] * bool(terms)]
     ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start:].any(axis=1)))
     notes = (
         *history.notes,
+        *relearnt,
+        *(assumptions(history, terms, start, arriving is not None) if terms else ()),
         *(
             f"The plan changes {driver.name} for the first time, so it counts as a driver after all."
             for driver in ready.history.drivers
@@ -102,7 +125,44 @@ def forecast(
         *_untried(untried),
         *_notes(table, ended, scenario.settings.knowledge.late_days),
     )
-    return ForecastResult(scenario, model, table, ended, notes)
+    return ForecastResult(scenario, model, table, ended, notes, terms)
+
+
+def _prepared(
+    scenario: Scenario, checkpoint: Checkpoint | None, model: str, days: int, terms: Ordering | None
+) -> tuple[Scenario, Checkpoint | None, int]:
+    """The scenario to learn from, the checkpoint if it serves, and the days that the last order looks at."""
+    ready, checkpoint = open_loop(scenario, checkpoint)
+    ready, checkpoint = configure_for_horizon(ready, model, days, checkpoint)
+    if not terms:
+        return ready, checkpoint, days
+    terms.check(scenario.history.series)
+    if (reach := days + terms.days - 1) > days:
+        ready, checkpoint = configure_for_horizon(ready, model, min(reach, LONGEST_HORIZON), None)
+    levels = tuple(sorted({*ready.settings.quantiles, *terms.levels}))
+    return replace(ready, settings=ready.settings.model_copy(update={"quantiles": levels})), checkpoint, reach
+
+
+def _relearnt(scenario: Scenario, terms: Ordering | None, reach: int) -> list[str]:
+    """Why a checkpoint does not serve, if it does not."""
+    if scenario.settings.ordering:
+        reason = "those in the run saw only their own shelves"
+    elif terms and terms.days > 1:
+        reason = "an order with a shelf life or lead time needs their recent errors"
+    elif reach > max(scenario.settings.horizon, ALWAYS_LEARNT):
+        reason = f"the run did not look so far ahead. A run with --horizon {reach} spares that"
+    else:
+        return []
+    return [f"The agents relearnt from the start, because {reason}."]
+
+
+def _with_orders(forecasts: pd.DataFrame, orders: pd.DataFrame | None) -> pd.DataFrame:
+    """An order may be due before its product is launched. That day then has the row of a closed one."""
+    if orders is None:
+        return forecasts
+    table = forecasts.merge(orders, how="right")
+    table.loc[table.forecast.isna(), table.select_dtypes(float).columns.drop("order")] = 0.0
+    return table.assign(open=table.open.eq(True), fallback=table.fallback.eq(True))
 
 
 def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:

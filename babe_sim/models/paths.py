@@ -25,6 +25,9 @@ OVERSHOOT = 0.25
 SHUFFLE_DAYS = 7
 """The days from one ranking of the errors to the next. They change slowly, so fewer would only cost time."""
 
+REMEMBERED = PATHS + SHUFFLE_DAYS
+"""The origins that today's paths rest on, before those whose errors are not all known."""
+
 
 @cache
 def percentile_weights(levels: tuple[float, ...]) -> Floats:

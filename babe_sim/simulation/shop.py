@@ -11,6 +11,7 @@ from babe_sim.agents.ordering import Buyer, RuleOfThumb
 from babe_sim.arrays import Floats
 from babe_sim.data.history import History
 from babe_sim.environment.stock import DECIMALS, OWN, Stock
+from babe_sim.environment.terms import LONGEST_LEAD
 from babe_sim.errors import InputError
 from babe_sim.models.paths import ErrorTemplates
 from babe_sim.models.policy import Shelf
@@ -25,17 +26,26 @@ CURVE_LEVELS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.97)
 
 
 class Shop(Stateful):
-    """Shelves, buyers and templates are in the order of the models. The rule of thumb has the last shelf."""
+    """Shelves, buyers and templates are in the order of the models. The rule of thumb has the last shelf.
+
+    Without a `first` day of trade it keeps no books, and only watches the forecasts and the sales.
+    """
 
     STATE = declare("stock", "rule", buyers="shelf", templates="model")
 
     def __init__(
-        self, history: History, settings: Settings, models: Mapping[str, Model], first: int, has_curve: bool
+        self,
+        history: History,
+        settings: Settings,
+        models: Mapping[str, Model],
+        first: int | None,
+        has_curve: bool,
     ) -> None:
         assert settings.ordering
         self._history, self._models, self.days = history, models, settings.ordering.days
         self._terms = terms = settings.ordering.of(history.series)
         self._levels = np.vstack(np.broadcast_arrays(terms.service_level, *CURVE_LEVELS * has_curve))
+        first = history.past + LONGEST_LEAD if first is None else first
         self.stock = Stock(history, terms, [*models, RULE_OF_THUMB], len(self._levels), first)
         self.buyers, self.rule = [Buyer(terms) for _ in self.stock.names], RuleOfThumb(len(history.series))
         self.templates = [
@@ -44,25 +54,30 @@ class Shop(Stateful):
 
     def order(self, window: DriverWindow, issued: Issued) -> None:
         """Take in a morning's forecasts and, once the books are open, order from them."""
-        percentiles = issued.percentiles(self.days).swapaxes(0, 1)
-        for templates, own in zip(self.templates, percentiles, strict=True):
+        percentiles = issued.percentiles(self.days)
+        for templates, own in zip(self.templates, percentiles.swapaxes(0, 1), strict=True):
             templates.expect(window.start, own)
-        if window.start not in self.stock.days:
-            return
-        paths = list(map(ErrorTemplates.paths, self.templates, percentiles))
-        paths.append(self.rule.paths(window, issued.forecasts[:, 0, :, FORECAST])[:, : self.days].copy())
+        if window.start in self.stock.days:
+            self.stock.order(window.start, self.orders(window, issued.forecasts[..., FORECAST], percentiles))
+
+    def orders(
+        self, window: DriverWindow, forecasts: Floats, percentiles: Floats, tries: bool = True
+    ) -> Floats:
+        """By shelf, variant and series, from forecasts by series, model and day. It `tries` empty shelves."""
+        paths = list(map(ErrorTemplates.paths, self.templates, percentiles.swapaxes(0, 1)))
+        paths.append(self.rule.paths(window, forecasts[:, 0])[:, : self.days].copy())
         shelves = self.stock.shelves
         orders = np.zeros(shelves.batches.shape[:-1])
         for shelf, buyer in enumerate(self.buyers):
             batches, pipeline = shelves.batches[shelf], shelves.pipeline[shelf]
-            orders[shelf] = buyer.orders(window, paths[shelf], batches, pipeline, self._levels)
+            orders[shelf] = buyer.orders(window, paths[shelf], batches, pipeline, self._levels, tries)
         for shelf, model in enumerate(self._models.values()):
             if model.policy:
-                forecast = issued.forecasts[:, shelf, : self.days, FORECAST]
+                forecast = forecasts[:, shelf, : self.days]
                 orders[shelf, OWN] = self._by_policy(
                     model.policy, shelf, window, forecast, paths[shelf], orders[shelf, OWN]
                 )
-        self.stock.order(window.start, orders)
+        return orders
 
     def learn(self, report: PanelObservation) -> list[PanelObservation]:
         """Let the buyers see a day, and return what each model sees of it."""

@@ -65,11 +65,10 @@ def test_a_word_for_a_number_in_the_coming_file_is_refused(shop, tmp_path):
         forecast(scenario_of(shop(DAYS)), coming=tmp_path / "coming.csv")
 
 
-def test_a_checkpoint_forecasts_without_a_replay_and_within_its_reach(command, shop, monkeypatch):
+def test_a_checkpoint_forecasts_without_a_replay(command, shop, monkeypatch):
     frame = shop(DAYS + 1)
     frame[frame.date < FIRST].to_csv("sales.csv", index=False)
     command("run", "sales.csv", "--models", "dynamic", "--test-days", 12, "--out", "run")
-    assert "--horizon 30" in command("forecast", "run", "--days", 30)[2]
     assert "would be lost" in command("forecast", "run", "--out", "run")[2]
     frame.to_csv("sales.csv", index=False)
     command("forecast", "sales.csv", "--test-days", 13, "--out", "afresh")

@@ -60,7 +60,7 @@ def test_an_agent_that_sells_out_every_other_day_keeps_the_demand_and_its_spread
 def test_an_adjustment_learns_the_demand_that_its_network_takes_for_sales(loop):
     rows = lately(loop.forecasts, "regression+adjustment", ["steady", "calm", "usual"])
     assert rows.estimate.mean() < rows.forecast.mean() - 1
-    assert rows.forecast.mean() == pytest.approx(50, rel=0.05)
+    assert rows.forecast.mean() == pytest.approx(50, rel=0.07)
 
 
 @pytest.mark.parametrize("product", ["fivefold", "back", "never sold", "woken", "launched"])

@@ -19,6 +19,8 @@ from babe_sim.data.tables.dates import DateOrder, Spelling
 from babe_sim.data.tables.numbers import NumberReader, is_unknown
 from babe_sim.errors import InputError, suggest
 
+ARRIVING = "arriving"
+
 
 def with_driver_file(history: History, first: int, path: Path, spelling: Spelling) -> History:
     """Read one of the history's driver files again, for the days from `first` on."""
@@ -83,6 +85,8 @@ def with_coming_file(
             is_open, cells = history.open.copy(), on_grid(said)
             np.copyto(is_open[:, first:], cells == 1, where=~np.isnan(cells))
             history = replace(history, open=is_open)
+        elif name == ARRIVING and name not in drivers:
+            continue
         elif name not in drivers:
             note = (
                 f"{table.source}: column {heading!r} is no driver, and is ignored. {suggest(name, drivers)}"
@@ -96,6 +100,18 @@ def with_coming_file(
                 values = numbers.numbers(column)  # Names the cell that is no number.
             history = _filled(history, first, drivers[name], on_grid(values))
     return history
+
+
+def arrivals(history: History, first: int, source: Path | pd.DataFrame, spelling: Spelling) -> Floats | None:
+    """The units that a file says will be delivered, by series and day from `first`, if it has that column."""
+    file = _coming_file(source, replace(history, dates=history.dates[first:]), spelling)
+    if ARRIVING not in file.table.names:
+        return None
+    keys = file.columns.date, file.columns.branch, file.columns.product
+    units = NumberReader(file.table, spelling.decimal, keys).numbers(file.table.column(ARRIVING))
+    if (units < 0).any():
+        raise InputError(f"{file.table.source}: {ARRIVING!r} cannot be {np.nanmin(units):g}. Give 0 or more.")
+    return np.nan_to_num(file.broadcast(file.grid.aggregate(units, "min"), np.nan))
 
 
 def _coming_file(source: Path | pd.DataFrame, coming: History, spelling: Spelling) -> DriverFile:

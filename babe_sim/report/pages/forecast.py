@@ -2,19 +2,28 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from babe_sim.data.history import Series
 from babe_sim.forecasting.forecast import ForecastResult
-from babe_sim.report.columns import SURELY_ON_SALE, Column, amount, chance, named, short_date
+from babe_sim.forecasting.orders import stock_in_hand
+from babe_sim.report.columns import SURELY_ON_SALE, Column, amount, chance, named, quantity, short_date
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.forecast import interval_band
 from babe_sim.report.page import render
 from babe_sim.storage.folder import Content, scenario_record, write_folder
 
 MOST_CHARTS, MOST_ROWS, PAST_DAYS = 6, 200, 28
+
+ORDER_COLUMNS = {
+    "series": Column("Series"),
+    "in_stock": Column("In stock", quantity),
+    "arrives": Column("Arrives", short_date),
+    "order": Column("Order", lambda units: f"{units:,.10g}"),
+}
 
 
 def write_forecast(result: ForecastResult, folder: str | Path, excel: bool = False) -> None:
@@ -26,6 +35,7 @@ def write_forecast(result: ForecastResult, folder: str | Path, excel: bool = Fal
         "model": result.model,
         "first_date": f"{result.table.date.min():%Y-%m-%d}",
         "days": result.table.date.nunique(),
+        **({"ordering": result.ordering.model_dump()} if result.ordering else {}),
         "left_out": result.ended,
         "notes": [*result.scenario.history.notes, *result.notes],
     }
@@ -39,6 +49,22 @@ def headline(result: ForecastResult) -> str:
     first, last = short_date(table.date.min()), short_date(table.date.max())
     days = f"On {first}" if first == last else f"From {first} to {last}"
     return f"{days}, the {result.model} model expects {amount(table['mean'].sum())} {unit} in all."
+
+
+def order_heading(result: ForecastResult) -> str:
+    return f"To order on {short_date(result.table.date.min())}"
+
+
+def first_orders(result: ForecastResult) -> pd.DataFrame:
+    """The first day's, with those of `ORDER_COLUMNS` that say something."""
+    assert result.ordering
+    history, table = result.scenario.history, named(result.table[result.table.horizon == 1])
+    rows, terms = history.rows_of(table), result.ordering.of(history.series)
+    if (stock := stock_in_hand(history, history.past, terms.shelf_life).sum(axis=1)).any():
+        table["in_stock"] = stock[rows]
+    if terms.lead_time.any():
+        table["arrives"] = history.frequency.after(history.dates[0], history.past + terms.lead_time[rows])
+    return table
 
 
 def _page(result: ForecastResult) -> str:
@@ -57,7 +83,23 @@ def _page(result: ForecastResult) -> str:
         grids={by: _grid(table, by) for by in (*groups, "series")},
         chances=_chances(table),
         most_rows=MOST_ROWS,
+        **(_orders(result, table) if result.ordering else {"orders": None}),
     )
+
+
+def _orders(result: ForecastResult, table: pd.DataFrame) -> dict[str, Any]:
+    assert result.ordering
+    orders, terms = first_orders(result), result.ordering.of(result.scenario.history.series)
+    return {
+        "order_heading": order_heading(result),
+        "orders": orders,
+        "order_columns": {name: each for name, each in ORDER_COLUMNS.items() if name in orders},
+        "levels": sorted(
+            {f"{pick(terms.service_level):.0%}" for pick in (min, max)}, key=lambda t: (len(t), t)
+        ),
+        "keeps": (terms.shelf_life > 1).any(),
+        "plan": _grid(table, "series", "order", quantity) if table.horizon.max() > 1 else None,
+    }
 
 
 def _day_columns(days: pd.Index, write: Callable[[float], str]) -> dict[str, Column]:
@@ -75,14 +117,16 @@ def _chances(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Column]] | No
     return shown, {"name": Column("Series"), **columns}
 
 
-def _grid(table: pd.DataFrame, by: str) -> tuple[pd.DataFrame, dict[str, Column]]:
-    """The means, with a column for each day."""
-    means = table.pivot_table("mean", by, "date", "sum", fill_value=0)
-    columns = _day_columns(means.columns, amount)
+def _grid(
+    table: pd.DataFrame, by: str, column: str = "mean", write: Callable[[float], str] = amount
+) -> tuple[pd.DataFrame, dict[str, Column]]:
+    """The sums of a column, for each day."""
+    means = table.pivot_table(column, by, "date", "sum", fill_value=0)
+    columns = _day_columns(means.columns, write)
     means = means.set_axis(list(columns), axis=1).assign(total=means.sum(axis=1))
     shown = means.nlargest(MOST_ROWS, "total").sort_index()
     shown = pd.concat([shown, means.sum().to_frame("Total").T]) if len(means) > 1 else shown
-    columns = {"name": Column(by.capitalize()), **columns, "total": Column("Total", amount)}
+    columns = {"name": Column(by.capitalize()), **columns, "total": Column("Total", write)}
     return shown.reset_index(names="name"), columns
 
 
