@@ -10,7 +10,7 @@ from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.knowledge import MOST_LATE_DAYS
-from babe_sim.mining.ranking import LEVEL_DAYS, Ranking, measure_drivers, ranking, relative
+from babe_sim.mining.ranking import Ranking, level_periods, measure_drivers, ranking, relative
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scoring.metrics import capped, ratio
 
@@ -54,7 +54,7 @@ class Analyst(mesa.Agent, Stateful):
         series, drivers = len(history.series), len(history.drivers)
         # These three are rings: a day is kept at its position modulo their length.
         self.expected = np.full((MOST_LATE_DAYS + 1, series), np.nan)
-        self.recent_sales = np.full((LEVEL_DAYS, series), np.nan)
+        self.recent_sales = np.full((level_periods(history.frequency), series), np.nan)
         self.targets = np.full((series, len(TARGETS), window), np.nan)
         self.figures = np.full((len(reviews), series, len(TARGETS), len(Ranking._fields), drivers), np.nan)
 
@@ -70,7 +70,7 @@ class Analyst(mesa.Agent, Stateful):
         level = ratio(np.nansum(self.recent_sales, axis=0), (~np.isnan(self.recent_sales)).sum(axis=0))
         references = np.column_stack([level, capped(self.expected[day % len(self.expected)], stock)])
         self.targets[:, :, day % self._window] = relative(sales[:, None], references)
-        self.recent_sales[day % LEVEL_DAYS] = sales
+        self.recent_sales[day % len(self.recent_sales)] = sales
         if day in self._reviews:
             self._rank(day)
 

@@ -10,12 +10,10 @@ from babe_sim.arrays import Ints
 from babe_sim.data.history import History, Series
 from babe_sim.mining.attributes import COLUMNS
 from babe_sim.mining.growth.grid import NO_VALUE, grid_name, growth_grid, rank_growth
+from babe_sim.mining.ranking import level_periods
 
-PERIOD_DAYS = 28
-"""Whole weeks, so that weekdays cancel out."""
-
-FEWEST_DAYS = 7
-"""A series with fewer known days in either period is left out."""
+LEAST_KNOWN = 0.25
+"""A series with a smaller share of known days in either period is left out."""
 
 
 class RecentGrowth(NamedTuple):
@@ -28,17 +26,20 @@ class RecentGrowth(NamedTuple):
 def recent_growth(
     history: History, reviews: Ints, attributes: Mapping[str, Mapping[str, str]], seed: int
 ) -> RecentGrowth:
-    """On each review day, compare sales per open day in the last four weeks and the four before.
+    """On each review day, compare sales per open day in the last `level_periods` and in those before.
 
     Each of `attributes` gives values to the names of branches, or else to those of products. It is judged
     among those owners, since the series of one product or branch move together.
     """
     units, owners = _describe(history.series, attributes)
+    span = level_periods(history.frequency)
     latest, rows = growth_grid(units, *np.zeros((2, len(units)))), []
-    for day in reviews[reviews + 1 >= 2 * PERIOD_DAYS] if len(units) > 1 else ():
-        periods = history.sales[:, day + 1 - 2 * PERIOD_DAYS : day + 1].T.reshape(2, PERIOD_DAYS, -1)
+    for day in reviews[reviews + 1 >= 2 * span] if len(units) > 1 else ():
+        periods = history.sales[:, day + 1 - 2 * span : day + 1].T.reshape(2, span, -1)
         known = (~np.isnan(periods)).sum(axis=1)
-        per_day = np.where(known >= FEWEST_DAYS, np.nansum(periods, axis=1) / np.maximum(known, 1), np.nan)
+        per_day = np.where(
+            known >= LEAST_KNOWN * span, np.nansum(periods, axis=1) / np.maximum(known, 1), np.nan
+        )
         if len(grid := growth_grid(units, *per_day)) > 1:
             latest, ranking = grid, rank_growth(grid, list(units), seed, owners)
             rows += [(history.dates[day], *row) for row in ranking.to_numpy().tolist()]

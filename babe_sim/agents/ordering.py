@@ -37,11 +37,11 @@ class Buyer(Stateful):
 
     STATE = declare("transform", blind="series", **dict.fromkeys(("usual", "seen", "last"), "series weekday"))
 
-    def __init__(self, terms: Terms) -> None:
-        self._terms, series = terms, len(terms.margin)
+    def __init__(self, terms: Terms, week: int = 7) -> None:
+        self._terms, self._week, series = terms, week, len(terms.margin)
         self.transform = SqrtTransform(series)
-        self.usual, self.seen, self.last = np.zeros((3, series, 7))
-        """By position modulo 7: the mean sales while there was stock, on how many days, and the latest."""
+        self.usual, self.seen, self.last = np.zeros((3, series, week))
+        """By weekday: the mean sales while there was stock, on how many days, and the latest."""
         self.blind = np.zeros(series, dtype=np.int64)
         """The days in a row that ended with an empty shelf."""
 
@@ -68,11 +68,11 @@ class Buyer(Stateful):
 
     def learn(self, period: PanelObservation) -> None:
         self.blind = np.where(np.isnan(period.sales), self.blind, (self.blind + 1) * period.sold_out)
-        day, sales = period.day.start, period.informative().sales
+        day, slot, sales = period.day.start, period.day.start % self._week, period.informative().sales
         self.transform.learn(sales)
-        self.seen[:, day % 7] += (known := ~np.isnan(sales))
-        ewma_update(self.usual[:, day % 7], np.maximum(sales, 0), warming(self.seen[:, day % 7], USUAL_RATE))
-        self.last[known, day % 7] = day
+        self.seen[:, slot] += (known := ~np.isnan(sales))
+        ewma_update(self.usual[:, slot], np.maximum(sales, 0), warming(self.seen[:, slot], USUAL_RATE))
+        self.last[known, slot] = day
 
     def _is_stocked(self, batches: Floats, pipeline: Floats) -> Flags:
         """Whether any unit could still be there when today's order arrives."""
@@ -83,29 +83,33 @@ class Buyer(Stateful):
 
     def _unseen(self, today: int) -> Floats:
         """What the weekday of the delivery used to sell, times the weeks since it last had stock."""
-        cells = np.arange(len(self.usual)), (today + self._terms.lead_time) % 7
+        cells = np.arange(len(self.usual)), (today + self._terms.lead_time) % self._week
         usual = np.maximum(self.usual[cells], LEAST_SHARE * self.usual.mean(axis=1))
-        return usual * np.maximum((today - self.last[cells]) // 7, 1)
+        return usual * np.maximum((today - self.last[cells]) // self._week, 1)
 
 
 class RuleOfThumb(Stateful):
-    """A shopkeeper's paths of demand: the last eight such weekdays, plus a tenth for those that sold out."""
+    """A shopkeeper's paths of demand: the last eight such weekdays, plus a tenth for those that sold out.
+
+    Weeks and months have a `week` of 1, and so go by the last eight.
+    """
 
     STATE = declare(sales="series weekday week", latest="series")
 
-    def __init__(self, series: int) -> None:
-        self.sales, self.latest = np.full((series, 7, WEEKS), np.nan), np.full(series, np.nan)
+    def __init__(self, series: int, week: int = 7) -> None:
+        self._week = week
+        self.sales, self.latest = np.full((series, week, WEEKS), np.nan), np.full(series, np.nan)
 
     def paths(self, days: Days, unseen: Floats) -> Floats:
         """By series, day and path. A series that has no sales yet goes by `unseen`, by series and day."""
-        sales = self.sales[:, (days.start + np.arange(len(days))) % 7]
+        sales = self.sales[:, (days.start + np.arange(len(days))) % self._week]
         weeks = np.maximum((~np.isnan(sales)).sum(axis=2, keepdims=True), 1)
         paths = np.take_along_axis(sales, np.arange(WEEKS) % weeks, axis=2)
         other = np.where(np.isnan(self.latest[:, None]), unseen, self.latest[:, None])
         return np.where(np.isnan(paths), other[..., None], paths) * days.open[..., None]
 
     def learn(self, period: PanelObservation, step: Floats) -> None:
-        sales, same = np.maximum(period.informative().sales, 0), self.sales[:, period.day.start % 7]
+        sales, same = np.maximum(period.informative().sales, 0), self.sales[:, period.day.start % self._week]
         more = np.where(step > 0, np.ceil(RISE * sales / np.maximum(step, 1e-12) - 1e-9) * step, RISE * sales)
         known, demand = ~np.isnan(sales), np.where(period.sold_out, more, sales)
         same[known] = np.column_stack([demand, same[:, :-1]])[known]

@@ -24,7 +24,7 @@ class Scorecard(Stateful):
     def __init__(self, history: History, models: Mapping[str, Model], split: Split) -> None:
         self._series = history.series
         # MASE's scale: the mean error of "same weekday last week", on the days before scoring starts.
-        errors = np.abs(history.sales - history.same_weekday_last_week())[:, split.training]
+        errors = np.abs(history.sales - history.seasonal_naive())[:, split.training]
         self._scale = ratio(np.nansum(errors, axis=1), (~np.isnan(errors)).sum(axis=1))
         lines = [
             (name, position, field)

@@ -1,6 +1,8 @@
 """The length of a period: a day, a week or a month. Elsewhere in the code, a "day" is any one period."""
 
+import re
 from dataclasses import dataclass
+from datetime import date as Date
 from typing import Literal
 
 import numpy as np
@@ -11,6 +13,17 @@ from babe_sim.arrays import Dates, Ints
 Unit = Literal["day", "week", "month"]
 
 DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
+
+
+_WORDS = {
+    r"\bsame weekday last week\b": "same {unit} last year",
+    r"\bon(?= (each|every|one|any|that|this|such|the same) (scored )?days?\b)": "in",
+    r"(?<!test-)\b(day|morning|evening)(?=s?\b)": "{unit}",
+    r"\bDay(?=s?\b)": "{Unit}",
+    r"\bdaily\b": "{unit}ly",
+    r"\btoday\b": "this {unit}",
+    r"\bToday\b": "This {unit}",
+}
 
 
 @dataclass(frozen=True)
@@ -59,8 +72,25 @@ class Frequency:
     def count(self, periods: int) -> str:
         return f"{periods:,} {self.unit}{'s' * (periods != 1)}"
 
-    def after(self, date: np.datetime64, periods: ArrayLike) -> Dates:
-        """The dates of the periods that lie so many after this one."""
+    def worded(self, text: str) -> str:
+        """Words about days, said of these periods. Users' names must stay out of it, as one may hold "day".
+
+        >>> Frequency("week").worded("Days scored: 3. The daily error on each day, one day ahead.")
+        'Weeks scored: 3. The weekly error in each week, one week ahead.'
+        """
+        for pattern, words in () if self.is_daily else _WORDS.items():
+            text = re.sub(pattern, words.format(unit=self.unit, Unit=self.unit.title()), text)
+        return text
+
+    def written(self, date: Date) -> str:
+        """
+        >>> Frequency("week").written(Date(2024, 3, 1)), Frequency("month").written(Date(2024, 3, 1))
+        ('1 March 2024', 'March 2024')
+        """
+        return f"{date:%B %Y}" if self.unit == "month" else f"{date.day} {date:%B %Y}"
+
+    def after(self, date: np.datetime64 | Dates, periods: ArrayLike) -> Dates:
+        """The dates of the periods that lie so many after this one, or after each of these."""
         steps = np.asarray(periods, dtype=np.int64)
         if self.unit != "month":
             return date + steps * int(self.days) * DAY

@@ -141,11 +141,13 @@ class History:
         grids = {"sold_out": self.sold_out, "stock": self.stock}
         return {name: grid[rows, days] for name, grid in grids.items() if grid is not None}
 
-    def same_weekday_last_week(self, late_days: int = 0) -> Floats:
-        """For each series and day, the latest reported sales on that weekday, or else on any day."""
-        sales = pd.DataFrame(self.sales.T)
-        same_weekday = sales.groupby(np.arange(len(sales)) % 7).ffill().shift(7 + late_days // 7 * 7)
-        return same_weekday.fillna(sales.ffill().shift(1 + late_days)).to_numpy().T
+    def seasonal_naive(self, late_days: int = 0) -> Floats:
+        """For each series and day, the latest reported sales at that point of the season, or else at any."""
+        sales, season = pd.DataFrame(self.sales.T), self.frequency.season
+        alike = (
+            sales.groupby(np.arange(len(sales)) % season).ffill().shift((1 + late_days // season) * season)
+        )
+        return alike.fillna(sales.ffill().shift(1 + late_days)).to_numpy().T
 
     def part(self, rows: Ints | list[int]) -> "History":
         """Some of the series."""

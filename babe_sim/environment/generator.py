@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.data.frequency import DAILY
 from babe_sim.data.history import Series
 from babe_sim.data.tables.table import column_name
 from babe_sim.environment import streams
@@ -25,6 +26,8 @@ class Draw:
     The random numbers are the same under any interventions and settings, and for any choice of series, as
     long as that holds their substitutes. So two draws differ only by what was changed.
     """
+
+    frequency = DAILY
 
     def __init__(
         self, market: Market, seed: int, interventions: Sequence[Intervention], series: Sequence[Series]

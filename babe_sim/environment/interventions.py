@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from babe_sim.arrays import Dates, Flags, Floats
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import Series
 from babe_sim.errors import InputError
 
@@ -32,6 +33,9 @@ class Axes(Protocol):
 
     @property
     def dates(self) -> Dates: ...
+
+    @property
+    def frequency(self) -> Frequency: ...
 
 
 class Intervention(BaseModel):
@@ -89,11 +93,14 @@ class Intervention(BaseModel):
         )
 
     def first_day(self, history: Axes) -> int:
-        return int((np.datetime64(self.start) - history.dates[0]).astype(np.int64))
+        return int(history.frequency.positions(history.dates[0], np.datetime64(self.start)))
 
     def days(self, history: Axes) -> slice:
-        first = self.first_day(history)
-        return slice(first, first + (self.end - self.start).days + 1 if self.end else None)
+        """Every period that it touches, whole."""
+        stop = (
+            history.frequency.positions(history.dates[0], np.datetime64(self.end)) + 1 if self.end else None
+        )
+        return slice(self.first_day(history), stop and int(stop))
 
     def days_off(self, history: Axes) -> slice:
         """The days without sales, for a closure, launch or withdrawal."""

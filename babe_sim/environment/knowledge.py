@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.drivers.weather import observed_weather
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History
 from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError, suggest
@@ -16,6 +17,11 @@ WEATHER_DAYS = 7
 """In a replay, observed weather stands in for a weather forecast this many days ahead, and no further."""
 
 MOST_LATE_DAYS = 56
+
+
+def weather_periods(frequency: Frequency) -> int:
+    """The whole periods that a weather forecast covers. Nobody knows a month's weather beforehand."""
+    return int(WEATHER_DAYS // frequency.days)
 
 
 class Knowledge(BaseModel):

@@ -7,7 +7,7 @@ import numpy as np
 from babe_sim.arrays import Floats
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.history import History
-from babe_sim.environment.knowledge import WEATHER_DAYS
+from babe_sim.environment.knowledge import weather_periods
 from babe_sim.models.protocol import NOTHING_HIDDEN, DriverWindow, Hidden, PanelObservation
 
 
@@ -23,7 +23,8 @@ class RecordedSales:
             if each.is_category and each not in CALENDAR and (history.ahead is not None or i in self._weather)
         ]
 
-    def drivers(self, start: int, stop: int, weather_days: int = WEATHER_DAYS) -> DriverWindow:
+    def drivers(self, start: int, stop: int, weather: bool = True) -> DriverWindow:
+        weather_days = weather_periods(self._history.frequency) if weather else 0
         # Only days that are over have observed weather. That of later ones is a user's own forecast.
         hidden = Hidden(self._weather, start + weather_days, self._history.past)
         values = self._history.foreseen[:, start:stop].copy()
@@ -50,4 +51,4 @@ class RecordedSales:
             names = tuple(name if count else "" for name, count in zip(levels, seen, strict=False))
             drivers[column] = replace(drivers[column], levels=names)
         dates, is_open = history.dates[days].copy(), history.open[:, days].copy()
-        return DriverWindow(start, dates, tuple(drivers), values, is_open, hidden)
+        return DriverWindow(start, dates, tuple(drivers), values, is_open, hidden, history.frequency)

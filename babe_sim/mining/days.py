@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.data.history import History, Series
 from babe_sim.mining.discretise import cut_points, to_bins
-from babe_sim.mining.ranking import LEVEL_DAYS, relative
+from babe_sim.mining.ranking import level_periods, relative
 
 LEVELS = ("low", "middle", "high")
 NOT_DRIVERS = ["date", "branch", "product", "sales", "level"]
@@ -18,8 +19,8 @@ def trailing_days(history: History, stop: int, window: int) -> pd.DataFrame:
     `level` is the third of a series' days into which sales fall, relative to the mean of the days before.
     Where ties leave only two classes, they are low and high. A driver called `level` becomes `level_`.
     """
-    start = max(stop - window, 0)
-    before = pd.DataFrame(history.sales[:, :stop].T).rolling(LEVEL_DAYS, min_periods=1).mean().shift()
+    start, span = max(stop - window, 0), level_periods(history.frequency)
+    before = pd.DataFrame(history.sales[:, :stop].T).rolling(span, min_periods=1).mean().shift()
     against_level = relative(history.sales[:, start:stop], before.to_numpy().T[:, start:])
     classes = np.empty(against_level.shape, dtype=np.int64)
     for row, values in enumerate(against_level):
@@ -59,7 +60,7 @@ def day_profiles(days: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def series_profiles(days: pd.DataFrame) -> pd.DataFrame:
+def series_profiles(days: pd.DataFrame, frequency: Frequency = DAILY) -> pd.DataFrame:
     """A row for each series: its size, steadiness, weekly shape and growth."""
     weekend = days.date.dt.day_of_week >= 5
     late = days.date > days.date.mean()
@@ -79,7 +80,8 @@ def series_profiles(days: pd.DataFrame) -> pd.DataFrame:
         "weekend sales in % of weekday sales": 100 * means.weekend / means.week,
         "growth in %": 100 * (means.late / means.early - 1),
     }
-    return pd.DataFrame(table)
+    shown = [name for name in table if frequency.is_daily or not name.startswith("weekend")]
+    return pd.DataFrame(table)[shown].rename(columns=frequency.worded)
 
 
 def level_sequences(days: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import entr
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.data.frequency import Frequency
 from babe_sim.mining.kernel import attribute_codes, attribute_entropies
 
 LEVEL_DAYS = 28
@@ -20,6 +21,11 @@ SHUFFLES = 24
 
 BLOCK_DAYS = 20
 """The mean length of a shuffled block. Longer keeps more of a slow swing, but leaves fewer to shuffle."""
+
+
+def level_periods(frequency: Frequency) -> int:
+    """The periods that make a level. They are whole seasons, which then cancel out."""
+    return LEVEL_DAYS if frequency.is_daily else frequency.year
 
 
 class Ranking(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from babe_sim.arrays import Flags, Floats
-from babe_sim.data.calendar import CALENDAR, WEEKDAYS
+from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.history import Driver
 from babe_sim.models.memory import CAPACITY, Memory
 from babe_sim.models.protocol import Observation
@@ -67,13 +67,14 @@ def outliers(drivers: tuple[Driver, ...], rows: Floats) -> Flags:
 
 
 def _times_usual(sizes: Floats, drivers: tuple[Driver, ...], values: Floats) -> Floats:
-    """Each day over those around it, and over what its weekday or a flag usually adds."""
+    """Each day over those around it, and over what its weekday, or else its month, or a flag usually adds."""
     width = min(NEARBY_DAYS, len(sizes))
     levels = np.sort(sliding_window_view(sizes, width))[:, (width - 1) // 2]
     relative = sizes / levels.take(np.arange(len(sizes)) - width // 2, mode="clip")
+    season = CALENDAR[0] if CALENDAR[0] in drivers else CALENDAR[-1]
     for driver, column in zip(drivers, values.T, strict=True):
-        if driver == CALENDAR[0]:
-            groups, at_first = [np.flatnonzero(column == day) for day in range(len(WEEKDAYS))], 1
+        if driver == season:
+            groups, at_first = [np.flatnonzero(column == day) for day in range(len(season.levels or ()))], 1
         elif driver not in CALENDAR:
             groups, at_first = [np.flatnonzero((column != _middle(column)) & (column != -1))], NEW_EVENT
         else:

@@ -54,9 +54,16 @@ class Days:
     open: Flags
     hidden: Hidden = NOTHING_HIDDEN
     """Which of the values are NaN because it is too early to know them."""
+    frequency: Frequency = DAILY
+    """The length of each of these "days"."""
 
     def __len__(self) -> int:
         return len(self.dates)
+
+    @property
+    def numbers(self) -> Ints:
+        """Periods since 1970, which are consecutive and stay the same wherever a history begins."""
+        return self.frequency.numbers(self.dates)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """One driver on these days: numbers (NaN if unknown), or a category's names (None if unknown)."""
@@ -76,12 +83,13 @@ class DriverWindow(Days):
     """The same days at many series: `values` and `open` have a first axis for them."""
 
     def of(self, row: int) -> Days:
-        return Days(self.start, self.dates, self.drivers, self.values[row], self.open[row], self.hidden)
+        values, is_open = self.values[row], self.open[row]
+        return Days(self.start, self.dates, self.drivers, values, is_open, self.hidden, self.frequency)
 
     def part(self, rows: Ints) -> Self:
         """A copy for some of the series, so that whoever gets it can disturb no other."""
-        values, is_open = self.values[rows], self.open[rows]
-        return type(self)(self.start, self.dates.copy(), self.drivers, values, is_open, self.hidden)
+        dates, values, is_open = self.dates.copy(), self.values[rows], self.open[rows]
+        return type(self)(self.start, dates, self.drivers, values, is_open, self.hidden, self.frequency)
 
     def copy(self) -> Self:
         return self.part(np.arange(len(self.open)))

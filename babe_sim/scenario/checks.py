@@ -27,7 +27,8 @@ def check_length(history: History, test_days: int, horizon: int, place: str) -> 
         need = f"a horizon of {horizon} needs as many days before them. {remedy}, or a shorter --horizon"
     else:
         need = f"that leaves {before} with sales to learn from; {FEWEST_TRAINING_DAYS} are needed. {remedy}"
-    raise InputError(f"{place}: too little history. Of its {days} days, {test_days} are scored, and {need}.")
+    problem = f"Of its {days} days, {test_days} are scored, and {need}."
+    raise InputError(f"{place}: too little history. {history.frequency.worded(problem)}")
 
 
 def check_attributes(history: History, settings: Settings, place: str) -> None:

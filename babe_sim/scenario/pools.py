@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.data.calendar import DAY
 from babe_sim.data.history import History, Series
 from babe_sim.models.baselines.siblings import ANY_PRODUCT, SAME_PRODUCT, UNKNOWN, like_siblings
 
@@ -20,13 +19,10 @@ GROWTH = 4
 OLDER_DAYS = 14
 """A series that began this long before another has something to teach it."""
 
-LENT_DAYS = 364
-"""What other pools lend is fixed long before it is used, so it must not be one season's."""
-
 
 def pools(history: History) -> list[Ints]:
     """Each pool's rows. Series are placed in order of first day, then name, so a newcomer moves nobody."""
-    filling, first_days = _Filling(history.series), history.first_days
+    filling, first_days = _Filling(history.series, history.frequency.periods(OLDER_DAYS)), history.first_days
     order = np.argsort(first_days, kind="stable")
     days, starts = np.unique(first_days[order], return_index=True)
     for day, rows in zip(days.tolist(), np.split(order, starts[1:]), strict=True):
@@ -38,9 +34,9 @@ def pools(history: History) -> list[Ints]:
 class _Filling:
     """The pools so far. Its sets hold the numbers of those that still have room."""
 
-    def __init__(self, series: tuple[Series, ...]) -> None:
+    def __init__(self, series: tuple[Series, ...], older: int) -> None:
         self.rows: list[list[int]] = []
-        self._series, self._most = series, GROWTH * POOL_SERIES
+        self._series, self._older_by, self._most = series, older, GROWTH * POOL_SERIES
         self._young: deque[tuple[float, int, Series]] = deque()
         self._with_branch: defaultdict[str, set[int]] = defaultdict(set)
         self._with_older_branch: defaultdict[str, set[int]] = defaultdict(set)
@@ -53,7 +49,7 @@ class _Filling:
     def add(self, rows: list[int], day: float) -> None:
         """Place the series that begin on a day, which is later than any so far."""
         self._choice = None
-        while self._young and self._young[0][0] + OLDER_DAYS <= day:
+        while self._young and self._young[0][0] + self._older_by <= day:
             _, pool, older = self._young.popleft()
             if len(self.rows[pool]) < self._most:
                 self._with_older_branch[older.branch].add(pool)
@@ -112,22 +108,25 @@ class Lent(NamedTuple):
 def sales_elsewhere(history: History, first_origin: int, late_days: int, pools: list[Ints]) -> Lent:
     """From the sales that are reported by the first origin, or else from those of the first week.
 
+    They are a year's, since what is lent is fixed long before it is used, and so must not be one season's.
     A pool may have few of a newcomer's siblings, and one that starts when the others are full has none.
     The first pool goes by its own series if it holds all that have sold, as it did before there was a second.
     """
-    days = max(first_origin - late_days, 7)
-    found, past = np.tile(UNKNOWN, (len(history.series), 2, 1, 1)), history.sales[:, :days]
+    frequency = history.frequency
+    week, year = frequency.week, frequency.year
+    days = max(first_origin - late_days, week)
+    found, past = np.tile(UNKNOWN, (len(history.series), 2, week, 1)), history.sales[:, :days]
     waiting = history.first_days >= past.shape[1]
     if not np.delete((past > 0).any(axis=1), pools[0]).any():
         waiting[pools[0]] = False
     if waiting.any():
-        latest = np.arange(past.shape[1])[-LENT_DAYS:]
-        sales = np.full((len(past), LENT_DAYS), np.nan)
-        sales[:, history.dates[latest].astype(np.int64) % LENT_DAYS] = past[:, latest]
+        latest = np.arange(past.shape[1])[-year:]
+        sales = np.full((len(past), year), np.nan)
+        sales[:, frequency.numbers(history.dates[latest]) % year] = past[:, latest]
         products = np.array([series.product for series in history.series])
         for product in np.unique(products[waiting]):
             found[waiting & (products == product), 0] = like_siblings(
-                sales[products == product], SAME_PRODUCT
+                sales[products == product], SAME_PRODUCT, week
             )
-        found[waiting, 1] = like_siblings(sales, ANY_PRODUCT)
-    return Lent(found, history.dates[0] + (days + late_days) * DAY)
+        found[waiting, 1] = like_siblings(sales, ANY_PRODUCT, week)
+    return Lent(found, frequency.after(history.dates[0], [days + late_days])[0])

@@ -145,15 +145,16 @@ class Scenario:
         return max(2 * (self.settings.reach + self.settings.knowledge.late_days), 7) + 2
 
     def days_until(self, last: date | str | None) -> int:
-        """How many days of the history have elapsed once this one is over. With none, all of them."""
-        dates = self.history.dates
+        """How many periods have elapsed once the one that holds this day is over. With none, all of them."""
+        dates, frequency = self.history.dates, self.history.frequency
+        typed = f"{last}-01" if frequency.unit == "month" and len(str(last)) == len("2024-03") else str(last)
         try:
-            day = dates[-1] if last is None else np.datetime64(date.fromisoformat(str(last)[:10]))
+            day = dates[-1] if last is None else np.datetime64(date.fromisoformat(typed[:10]))
         except ValueError:
             raise InputError(f"{last!r} is not a date. Write it as {dates[-1]}.") from None
-        if not dates[0] <= day <= dates[-1]:
+        if not 0 <= (position := int(frequency.positions(dates[0], day))) < len(dates):
             raise InputError(f"{self.name} has no day {day}. Choose one from {dates[0]} to {dates[-1]}.")
-        return int(dates.searchsorted(day)) + 1
+        return position + 1
 
     def split(self) -> Split:
         """Every day in order, with the last `test_days` scored."""
@@ -180,11 +181,15 @@ class Scenario:
 
     def why_unscored(self) -> str:
         """What to say if no forecast one day ahead has met known sales."""
+        frequency = self.history.frequency
         if (every := self.settings.origin_every) == 1:
-            return "No scored day has known sales, so there is nothing to judge. Raise --test-days."
+            return frequency.worded(
+                "No scored day has known sales, so there is nothing to judge. Raise --test-days."
+            )
         first = self.history.dates[self.first_scored].item()
-        return (
-            f"Forecasts are made every {every} days from {first:%A %d %B}, and none of those days has known "
+        start = f"{first:%A %d %B}" if frequency.is_daily else frequency.written(first)
+        return frequency.worded(
+            f"Forecasts are made every {every} days from {start}, and none of those days has known "
             "sales, so one day ahead there is nothing to judge. Change --test-days by one."
         )
 
@@ -293,6 +298,7 @@ class Scenario:
     @classmethod
     def of(cls, loaded: loading.Loaded, place: str) -> Self:
         name, settings, history, truth, folder = loaded
+        settings = settings.at(history.frequency)
         scenario = cls(name, settings, history, truth, as_read=history, folder=folder)._prepared(place)
         check_attributes(history, settings, place)
         check_ordering(settings, history, place)

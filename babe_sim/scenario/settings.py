@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from babe_sim.agents.analyst import AnalystSettings
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.read.absent import Absent
 from babe_sim.data.tables.dates import Spelling
 from babe_sim.environment.interventions import Intervention
@@ -24,6 +25,12 @@ FORMAT_VERSION = 1
 
 LONGEST_HORIZON = 366
 MOST_QUANTILES = 99
+
+PERIOD_DEFAULTS = {
+    "week": {"analyst": {"every": 1, "window": 156}, "lightgbm": {"refit_days": 4}},
+    "month": {"analyst": {"every": 1, "window": 60}, "lightgbm": {"refit_days": 3}},
+}
+"""In place of the defaults that were chosen for days. A ranking needs several years of such periods."""
 
 _OPTIONAL_KEYS = [
     f"{name}.{key}"
@@ -158,7 +165,7 @@ class Settings(BaseModel):
 
     def changed(self, changes: Mapping[str, Any], place: str) -> Self:
         """These settings with some replaced. None changes nothing, and a table changes only its own keys."""
-        keys = self.model_dump()
+        keys = self.model_dump() | {name: self._stated(name) for name in PERIOD_DEFAULTS["week"]}
         for key, value in changes.items():
             if key == "market":
                 keys[key] = overlaid(keys[key], value)
@@ -167,6 +174,14 @@ class Settings(BaseModel):
             elif value is not None:
                 keys[key] = value
         return self.parse(keys, place)
+
+    def at(self, frequency: Frequency) -> Self:
+        """With that period's defaults for the keys that nobody stated."""
+        defaults = PERIOD_DEFAULTS.get(frequency.unit, {})
+        return self.changed({name: keys | self._stated(name) for name, keys in defaults.items()}, "")
+
+    def _stated(self, table: str) -> dict[str, Any]:
+        return getattr(self, table).model_dump(exclude_unset=True)
 
 
 def overlaid(table: Any, changes: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 
 from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.frequency import Frequency
 from babe_sim.errors import InputError
 from babe_sim.scenario.scenario import Scenario
 
@@ -52,7 +53,7 @@ def write_scenario(scenario: Scenario, path: Path) -> None:
 
 
 def _text(scenario: Scenario, folder: Path) -> str:
-    settings = scenario.settings
+    settings, frequency = scenario.settings, scenario.history.frequency
     stated = settings.model_dump(mode="json", exclude_defaults=True)
     data = stated.pop("data", {})
     if "file" in data:
@@ -68,18 +69,18 @@ def _text(scenario: Scenario, folder: Path) -> str:
     defaults = {"test_days": scenario.test_days, "horizon": settings.horizon, "models": settings.models}
     blocks = [
         "# A babe-sim scenario. To change a setting that starts with #, remove the # and edit its value.\n",
-        *_entries({"title": scenario.title} | stated, defaults),
+        *_entries({"title": scenario.title} | stated, defaults, frequency),
         "[data]\n",
-        *_entries(data | {"unit": settings.data.unit}, {"drivers": drivers}),
+        *_entries(data | {"unit": settings.data.unit}, {"drivers": drivers}, frequency),
         *(tomlkit.dumps({name: table}) for name, table in tables.items()),
     ]
     return "\n".join(blocks)
 
 
-def _entries(stated: dict[str, Any], suggested: dict[str, Any]) -> list[str]:
+def _entries(stated: dict[str, Any], suggested: dict[str, Any], frequency: Frequency) -> list[str]:
     """Each key under its meaning. One that is only suggested is commented out."""
     return [
-        (f"# {MEANINGS[key]}\n" if key in MEANINGS else "")
+        (f"# {frequency.worded(MEANINGS[key])}\n" if key in MEANINGS else "")
         + ("" if key in stated else "# ")
         + tomlkit.dumps({key: stated.get(key, suggested.get(key))})
         for key in stated | suggested

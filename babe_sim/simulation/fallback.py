@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import Series
 from babe_sim.models.baselines.siblings import ANY_PRODUCT, SAME_PRODUCT, like_siblings
 from babe_sim.models.outliers import apart
@@ -26,19 +27,21 @@ class Fallback(Stateful):
 
     STATE = declare(days="series", recent="series slot")
 
-    def __init__(self, series: tuple[Series, ...], pools: list[Ints], elsewhere: Lent) -> None:
-        self._elsewhere = elsewhere
+    def __init__(
+        self, series: tuple[Series, ...], pools: list[Ints], elsewhere: Lent, frequency: Frequency
+    ) -> None:
+        self._elsewhere, self._frequency = elsewhere, frequency
         self._products = np.unique([each.product for each in series], return_inverse=True)[1]
         self._pool = np.zeros(len(series))
         for number, rows in enumerate(pools):
             self._pool[rows] = number
         self.days = np.zeros(len(series), dtype=np.int64)
-        self.recent = np.full((len(series), RECENT_DAYS), np.nan)
-        """The latest known sales, each in the slot of its date modulo `RECENT_DAYS`."""
+        self.recent = np.full((len(series), max(frequency.periods(RECENT_DAYS), FEWEST_DAYS)), np.nan)
+        """The latest known sales, each in the slot of its period's number modulo their count."""
 
-    def watch(self, date: np.datetime64, sales: Floats) -> None:
+    def watch(self, number: int, sales: Floats) -> None:
         self.days += (known := ~np.isnan(sales))
-        self.recent[known, date.astype(np.int64) % RECENT_DAYS] = sales[known]
+        self.recent[known, number % self.recent.shape[1]] = sales[known]
 
     def cover(self, forecasts: Floats, dates: Dates, listed: Flags, helped: Flags) -> Flags:
         """Overwrite the forecasts of new series that are listed on any of the days, and say which.
@@ -49,7 +52,9 @@ class Fallback(Stateful):
         for row in np.flatnonzero(new).tolist():
             own, sales = forecasts[row], self.recent[row]
             if not self.days[row]:
-                borrowed = self._borrowed(row, dates[0])[dates.astype(np.int64) % 7]
+                borrowed = self._borrowed(row, dates[0])[
+                    self._frequency.numbers(dates) % self._frequency.week
+                ]
                 own[..., : QUANTILE_FIELDS.start] = borrowed[:, :1]
                 own[..., QUANTILE_FIELDS], own[..., ON_SALE] = borrowed[:, 1:], 1
             else:
@@ -65,7 +70,7 @@ class Fallback(Stateful):
             circles, (SAME_PRODUCT, ANY_PRODUCT), self._elsewhere.sales[row], strict=True
         ):
             is_lent = morning >= self._elsewhere.since and not np.isnan(elsewhere).any()
-            found = elsewhere if is_lent else like_siblings(self.recent[peers], doubt)
+            found = elsewhere if is_lent else like_siblings(self.recent[peers], doubt, self._frequency.week)
             if not np.isnan(found).any():
                 return found
         return np.zeros_like(found)

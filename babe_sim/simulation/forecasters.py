@@ -71,7 +71,9 @@ class Forecasters(Stateful):
         ]
         differ = scenario.settings.ordering or any(model.sees for model in self.models.values())
         lent, count = scenario.elsewhere(split.origins[0]), len(self.names) if differ else 1
-        self.fallbacks = [Fallback(history.series, scenario.pools, lent) for _ in range(count)]
+        self.fallbacks = [
+            Fallback(history.series, scenario.pools, lent, history.frequency) for _ in range(count)
+        ]
         """Models that see different sales cannot share one."""
         self.rehearsing = {
             each: each.forecaster for each in self.panels if isinstance(each.forecaster, Rehearses)
@@ -151,7 +153,7 @@ class Forecasters(Stateful):
             if not np.isnan(period.sales[panel.rows]).all() or panel in self.rehearsing:
                 panel.forecaster.learn(period.part(panel.rows))
         for fallback, period in zip(self.fallbacks, seen, strict=False):
-            fallback.watch(period.day.dates[0], period.sales)
+            fallback.watch(period.day.numbers.item(), period.sales)
 
     def untried(self, model: str, window: DriverWindow) -> list[tuple[str, Series]]:
         """The drivers and series for which a model widens its intervals, as it has never seen such values."""

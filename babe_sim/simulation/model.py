@@ -188,7 +188,8 @@ class ForecastModel(mesa.Model, Stateful):
 
     def _open_shop(self, scenario: Scenario) -> Shop:
         if scenario.settings.origin_every > 1:
-            raise InputError("[ordering] needs a forecast every morning. Leave out origin_every.")
+            need = scenario.history.frequency.worded("a forecast every morning")
+            raise InputError(f"[ordering] needs {need}. Leave out origin_every.")
         if (np.diff(self.split.days) != 1).any() or self.split.days[-1] != self.split.scored[-1]:
             raise InputError("[ordering] needs every day in order, and this split is not. Leave it out.")
         first = int(self.split.scored[0])
@@ -216,6 +217,6 @@ class ForecastModel(mesa.Model, Stateful):
             if self.forecasters.models[self.forecasters.names[0]].is_own
             else nullcontext()
         ):
-            window = self.environment.drivers(day, day + 1, weather_days=0)
+            window = self.environment.drivers(day, day + 1, weather=False)
             forecasts = self.forecasters.ask(window, self.forecasters.names[:1]).forecasts
             self.ledger.record_without_weather(day, forecasts[:, 0, 0, FORECAST])

@@ -47,7 +47,8 @@ class Shop(Stateful):
         self._levels = np.vstack(np.broadcast_arrays(terms.service_level, *CURVE_LEVELS * has_curve))
         first = history.past + LONGEST_LEAD if first is None else first
         self.stock = Stock(history, terms, [*models, RULE_OF_THUMB], len(self._levels), first)
-        self.buyers, self.rule = [Buyer(terms) for _ in self.stock.names], RuleOfThumb(len(history.series))
+        self.buyers = [Buyer(terms, history.frequency.week) for _ in self.stock.names]
+        self.rule = RuleOfThumb(len(history.series), history.frequency.week)
         self.templates = [
             ErrorTemplates(history.series, self.days, settings.knowledge.late_days) for _ in models
         ]

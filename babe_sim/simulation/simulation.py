@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.agents.adaptive import AdaptiveAgent
+from babe_sim.data.frequency import DAY
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.models.own import Makers
@@ -101,12 +102,14 @@ class Simulation:
 
     def fork(self, interventions: Iterable[Mapping[str, Any]] = ()) -> "Simulation":
         """An independent copy at the current day, in whose world any further interventions happen."""
-        earlier = self.scenario.settings.interventions
+        earlier, history = self.scenario.settings.interventions, self.scenario.history
         scenario = self.scenario.changed(interventions=[*earlier, *interventions])
         for added in scenario.settings.interventions[len(earlier) :]:
-            if self.date and (added.start <= self.date or added.kind == "launch"):
+            is_past = added.first_day(history) <= self.model.split.days[self.elapsed - 1]
+            if self.date and (is_past or added.kind == "launch"):
+                last = history.frequency.spans(np.array([self.date], dtype="datetime64[D]"))[1][0] - DAY
                 raise InputError(
-                    f"“{added}” would change the past. It must start after {self.date}, and be no launch."
+                    f"“{added}” would change the past. It must start after {last}, and be no launch."
                 )
         copy = Simulation(scenario, None, self.model.split, self._detail)
         copy.model.load(self.model.save())

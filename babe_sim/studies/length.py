@@ -96,7 +96,7 @@ def _cells(ledger: pd.DataFrame, history: History) -> tuple[Ints, Ints]:
 def _metrics(ledger: pd.DataFrame, history: History, plan: Plan, scored: Sequence[str]) -> pd.DataFrame:
     """The table of a run's scorecard. MASE has one scale for all lengths: the days before the first test."""
     first = plan.scored[0]
-    errors = np.abs(history.sales - history.same_weekday_last_week())[:, :first]
+    errors = np.abs(history.sales - history.seasonal_naive())[:, :first]
     scale = ratio(np.nansum(errors, axis=1), (~np.isnan(errors)).sum(axis=1))
     previous = pd.DataFrame(history.sales[:, first:].T).ffill().shift().to_numpy().T
     sums = np.zeros((len(scored), 1 + len(history.series), plan.horizon, len(Terms._fields)))

@@ -5,6 +5,7 @@ import pytest
 
 from babe_sim import Scenario
 from babe_sim.agents.growth import recent_growth
+from babe_sim.data.frequency import DAILY
 from babe_sim.data.history import Series
 from babe_sim.mining.growth.grid import recommended
 from babe_sim.report.pages.growth import growth_section
@@ -15,7 +16,7 @@ REGIONS = {"region": dict.fromkeys("abcdef", "north") | dict.fromkeys("ghijkl", 
 
 def watched(sales, attributes=REGIONS):
     dates = np.datetime64("2024-01-01") + np.arange(len(sales))
-    history = SimpleNamespace(series=SERIES[: sales.shape[1]], dates=dates, sales=sales.T)
+    history = SimpleNamespace(frequency=DAILY, series=SERIES[: sales.shape[1]], dates=dates, sales=sales.T)
     return recent_growth(history, np.arange(6, len(sales), 7), attributes, seed=0)
 
 
@@ -27,7 +28,7 @@ def test_growth_in_one_region_is_ranked_first_and_reported(shop):
     assert watch.grid.growth_factor.tolist() == [1.5] * 24 + [1] * 24
     scenario = Scenario.from_frame(shop())
     section = growth_section(
-        SimpleNamespace(scenario=scenario, growth=watch.rankings, growth_grid=watch.grid)
+        SimpleNamespace(frequency=DAILY, scenario=scenario, growth=watch.rankings, growth_grid=watch.grid)
     )
     assert "Review region" in section
     assert "region in 3." in section
@@ -61,4 +62,6 @@ def test_closed_days_are_no_decline_and_a_series_with_too_few_days_is_left_out()
 @pytest.mark.parametrize("shape", [(70, 1), (49, 24)])
 def test_one_series_or_under_eight_weeks_gives_nothing(shape):
     watch = watched(np.ones(shape))
-    assert growth_section(SimpleNamespace(growth=watch.rankings, growth_grid=watch.grid)) == ""
+    assert (
+        growth_section(SimpleNamespace(frequency=DAILY, growth=watch.rankings, growth_grid=watch.grid)) == ""
+    )

@@ -76,4 +76,4 @@ def test_with_gaps_seasonal_naive_equals_the_same_weekday_last_week():
     for day in range(600):
         forecasts.append(ahead(model, day).forecast[0])
         taught(model, sales[day : day + 1], start=day)
-    assert forecasts == np.nan_to_num(history.same_weekday_last_week()[0]).tolist()
+    assert forecasts == np.nan_to_num(history.seasonal_naive()[0]).tolist()

@@ -8,22 +8,23 @@ from babe_sim.arrays import Floats
 from babe_sim.models.outliers import apart
 from babe_sim.models.protocol import LEVELS
 
-UNKNOWN = np.full((7, 1 + len(LEVELS)), np.nan)
+UNKNOWN = np.full(1 + len(LEVELS), np.nan)
 
 SAME_PRODUCT, ANY_PRODUCT = 1.1, 1.5
 """On the log scale, how far a newcomer's size may be from a lone sibling's."""
 
 
-def like_siblings(sales: Floats, doubt: float) -> Floats:
+def like_siblings(sales: Floats, doubt: float, week_days: int = 7) -> Floats:
     """By day of the week, a forecast and then its quantiles. They are NaN if no sibling has known sales.
 
     `sales` are by sibling and day, over whole weeks. The forecast is the middle sibling's daily mean, and the
     quantiles are those of all the siblings' days, widened by a `doubt` about the newcomer's size that falls
-    with their number. Both follow the middle sibling's week.
+    with their number. Both follow the middle sibling's week. Periods without weekdays have `week_days` of 1.
     """
+    nothing = np.zeros((week_days, len(UNKNOWN)))
     if not (sales > 0).any():
-        return UNKNOWN if np.isnan(sales).all() else np.zeros_like(UNKNOWN)
-    weeks = sales[(sales > 0).any(axis=1)].reshape(-1, sales.shape[1] // 7, 7)
+        return nothing + UNKNOWN if np.isnan(sales).all() else nothing
+    weeks = sales[(sales > 0).any(axis=1)].reshape(-1, sales.shape[1] // week_days, week_days)
     sold = weeks > 0
     counts = sold.sum(axis=1, keepdims=True)
     # A lower median of two or more days, so that neither a typo nor a zero can shape the week.
@@ -36,7 +37,7 @@ def like_siblings(sales: Floats, doubt: float) -> Floats:
     days = [row[~np.isnan(row) & ~apart(np.abs(row))] for row in rows]
     centre = np.median([each.mean() for each in days])
     if centre <= 0:
-        return np.zeros_like(UNKNOWN)
+        return nothing
     with np.errstate(divide="ignore"):
         reach = np.log(np.maximum(np.quantile(np.concatenate(days), LEVELS), 0) / centre)
     side = np.sign(LEVELS - 0.5)

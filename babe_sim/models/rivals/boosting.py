@@ -5,14 +5,14 @@ import numpy as np
 from babe_sim.arrays import Floats
 from babe_sim.models.protocol import DriverWindow, Forecast, PanelObservation, Setup, bracket
 from babe_sim.models.rivals.features import REACH, Cases, Features
-from babe_sim.models.rivals.past import PanelPast, day_numbers, refit_day
+from babe_sim.models.rivals.past import PanelPast, refit_day
 from babe_sim.models.rivals.settings import LONGEST_CONTEXT, LightGBMSettings
 from babe_sim.models.rivals.spread import Spread
 from babe_sim.models.rivals.trees import MOST_SALES, Recipe, Trees, sample
 from babe_sim.models.state import Stateful, declare
 
-HELD_OUT_DAYS = 84
-"""The latest days, whose errors give the quantiles. More are steadier, but come from a staler fit."""
+HELD_OUT_DAYS, HELD_OUT_PERIODS = 84, 24
+"""The latest periods, whose errors give the quantiles. More are steadier, but come from a staler fit."""
 
 Used = tuple[bool, ...]
 """For each driver, whether a fit may read it."""
@@ -26,6 +26,10 @@ class LightGBM(Stateful):
     def __init__(self, setup: Setup) -> None:
         settings: LightGBMSettings = setup.settings or LightGBMSettings()
         self.past, self._levels, self._refit_days = PanelPast(setup), setup.levels, settings.refit_days
+        is_daily = setup.frequency.is_daily
+        self._held_out, self._reach = (
+            (HELD_OUT_DAYS, REACH) if is_daily else (HELD_OUT_PERIODS, LONGEST_CONTEXT)
+        )
         leads = np.arange(setup.late_days, max(setup.horizon, setup.late_days + 7)) + 1
         self._recipe = Recipe(self.past.is_category, leads, settings.trees, setup.seed)
         self.restored()
@@ -36,10 +40,10 @@ class LightGBM(Stateful):
         if not (span := self.past.span()):
             return Forecast(median, median, mean, quantiles)
         self._move_to(refit_day(span.start, span.stop, self._refit_days))
-        grid = self.past.before(span.stop, REACH)
+        grid = self.past.before(span.stop, self._reach)
         features = Features(grid, self.past.is_category, window)
         rows, ahead = np.nonzero(window.open)
-        days, origins = day_numbers(window)[ahead] - grid.start, np.full_like(rows, grid.sales.shape[1] - 1)
+        days, origins = window.numbers[ahead] - grid.start, np.full_like(rows, grid.sales.shape[1] - 1)
         coming = Cases(rows, origins, days, self._familiar(window)[rows, ahead])
         selling = features.level(coming) > 0
         # A driver that no series knows on a day, such as next month's weather, calls for a fit without it.
@@ -68,7 +72,7 @@ class LightGBM(Stateful):
         if day != self._day:
             values = self.past.before(day, LONGEST_CONTEXT).values
             self._met = {i: np.unique(values[..., i]) for i in np.flatnonzero(self.past.is_category).tolist()}
-            self._fits = {key: fit for key, fit in self._fits.items() if key[0] >= day - HELD_OUT_DAYS}
+            self._fits = {key: fit for key, fit in self._fits.items() if key[0] >= day - self._held_out}
             self._day, self._spreads = day, {}
 
     def _familiar(self, window: DriverWindow) -> Floats:
@@ -88,8 +92,8 @@ class LightGBM(Stateful):
         """From an earlier fit's errors on the days since. In a long replay, that fit is still at hand."""
         if used not in self._spreads:
             leads, rng = self._recipe.leads, np.random.default_rng(self._recipe.seed)
-            held_out = min(HELD_OUT_DAYS, (self._day - self.past.span().start + 2) // 3)
-            grid = self.past.before(self._day, held_out + leads.item(-1) + REACH)
+            held_out = min(self._held_out, (self._day - self.past.span().start + 2) // 3)
+            grid = self.past.before(self._day, held_out + leads.item(-1) + self._reach)
             sales = sample(grid.sales[:, -held_out:], MOST_SALES // len(leads), rng)
             rows, days = np.repeat(sales, len(leads), axis=1)
             cases = Cases.of(grid, rows, days + grid.sales.shape[1] - held_out, np.resize(leads, len(rows)))

@@ -8,7 +8,7 @@ import numpy as np
 from babe_sim.arrays import Flags, Floats
 from babe_sim.models.protocol import DriverWindow, Forecast, PanelObservation, Setup, bracket
 from babe_sim.models.rivals.chronos_weights import pipeline
-from babe_sim.models.rivals.past import PanelPast, day_numbers
+from babe_sim.models.rivals.past import PanelPast
 from babe_sim.models.rivals.settings import ChronosSettings
 from babe_sim.models.rivals.spread import EVEN_LEVELS
 from babe_sim.models.state import Stateful, declare
@@ -31,8 +31,8 @@ class Chronos(Stateful):
         wanted = np.concatenate([[0.5], self._levels, EVEN_LEVELS])
         answers = np.zeros((*window.open.shape, len(wanted)))
         if span := self.past.span():
-            _, sales, values = self.past.before(span.stop, self._settings.context_days)
-            leads = day_numbers(window) - span.stop
+            _, sales, values, _ = self.past.before(span.stop, self._settings.context_days)
+            leads = window.numbers - span.stop
             coming = np.full((len(sales), leads[-1] + 1, values.shape[-1]), np.nan)
             coming[:, leads] = np.where(window.open[..., None], window.values[..., self.past.columns], np.nan)
             values = np.concatenate([values, coming], axis=1)

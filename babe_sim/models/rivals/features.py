@@ -7,12 +7,12 @@ import numpy as np
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import day_of_month, weekday
 from babe_sim.data.check.days import busy_day
+from babe_sim.data.frequency import DAILY
 from babe_sim.models.protocol import DriverWindow
-from babe_sim.models.rivals.past import Grid, day_numbers
+from babe_sim.models.rivals.past import Grid
 
-YEAR = 364
-LEVEL_DAYS = 56
-REACH = YEAR + 7
+LEVEL_DAYS = {"day": 56, "week": 13, "month": 12}
+REACH = DAILY.year + 7
 """The most days before an origin that a feature reads."""
 
 BUSY_DAYS = 3
@@ -79,9 +79,10 @@ class Features:
 
     def __init__(self, grid: Grid, is_category: Flags, window: DriverWindow | None = None) -> None:
         self._start, self._numbers = grid.start, ~is_category
+        self._frequency, self._year, self._season = grid.frequency, grid.frequency.year, grid.frequency.season
         self._closed = _closures(grid, window)
         self._sales = capped(grid.sales)
-        self._daily, self._weekly = RunningMean(self._sales), RunningMean(self._sales, step=7)
+        self._daily, self._seasonal = RunningMean(self._sales), RunningMean(self._sales, step=self._season)
         self._drivers = RunningMean(grid.values[..., self._numbers])
         days = np.arange(grid.sales.shape[1])
         self._latest = np.maximum.accumulate(np.where(np.isnan(grid.sales), -1, days), axis=1)
@@ -90,22 +91,22 @@ class Features:
         """Recent mean sales, or 0 if there are none. The year's share keeps it up while nothing sells."""
         rows, origins = cases.rows, cases.origins
         latest = np.where(origins >= 0, self._latest[rows, np.maximum(origins, 0)], -1)
-        recent, year = self._daily(rows, latest, LEVEL_DAYS), self._daily(rows, origins, YEAR)
-        return np.nan_to_num(0.9 * recent + 0.1 * year)
+        recent = self._daily(rows, latest, LEVEL_DAYS[self._frequency.unit])
+        return np.nan_to_num(0.9 * recent + 0.1 * self._daily(rows, origins, self._year))
 
     def __call__(self, cases: Cases) -> Floats:
         """A row for each case, which begins with its drivers."""
         (rows, origins, days, values), level, leads = cases, self.level(cases), cases.leads
-        same_weekday = days - (leads + 6) // 7 * 7
-        last_year = np.where(leads <= YEAR, days - YEAR, -1)
+        year, season = self._year, self._season
+        last_season = days - (leads + season - 1) // season * season
+        last_year = np.where(leads <= year, days - year, -1)
         sales = [
             *(self._lag(rows, origins - lag) for lag in range(3)),
-            *(self._lag(rows, same_weekday - lag) for lag in (0, 7, 14)),
+            *(self._lag(rows, last_season - lag) for lag in (0, season, 2 * season)),
             self._lag(rows, last_year),
-            *(self._daily(rows, origins, count) for count in (3, 7, 14, 28, YEAR)),
-            *(self._weekly(rows, same_weekday, count) for count in (4, 12)),
+            *(self._daily(rows, origins, count) for count in (3, 7, 14, 28, year)),
+            *(self._seasonal(rows, last_season, count) for count in (4, 12)),
         ]
-        dates = (self._start + days).astype("datetime64[D]")
         columns = [
             values,
             # A driver's recent mean tells how much of the recent sales it explains.
@@ -114,14 +115,18 @@ class Features:
             level,
             self._closed[rows, np.maximum(days - 1, 0)],
             self._closed[rows, days + 1],
-            weekday(dates),
-            day_of_month(dates),
-            (dates - dates.astype("datetime64[Y]")).astype(np.int64),
+            *self._calendar(self._start + days),
             rows + 1,
             leads,
         ]
         # Single precision also hides the rounding errors that differ between units of sales.
         return np.column_stack(columns).astype(np.float32)
+
+    def _calendar(self, numbers: Ints) -> list[Ints]:
+        if self._frequency.unit == "month":
+            return [numbers % 12]
+        dates = (numbers * int(self._frequency.days)).astype("datetime64[D]")
+        return [weekday(dates), day_of_month(dates), (dates - dates.astype("datetime64[Y]")).astype(np.int64)]
 
     def _lag(self, rows: Ints, days: Ints) -> Floats:
         return np.where(days >= 0, self._sales[rows, np.maximum(days, 0)], np.nan)
@@ -133,10 +138,10 @@ def _closures(grid: Grid, window: DriverWindow | None) -> Flags:
     A day that neither of them covers is taken to be like the same weekday in the grid's last week.
     """
     closed = np.isnan(grid.sales)
-    past = closed.shape[1]
-    coming = np.empty(0, np.int64) if window is None else day_numbers(window) - grid.start
-    last_week = np.pad(closed, [(0, 0), (7, 0)])[:, -7:]
-    closed = np.hstack([closed, last_week[:, np.arange(coming.max(initial=past - 1) + 2 - past) % 7]])
+    past, week = closed.shape[1], grid.frequency.week
+    coming = np.empty(0, np.int64) if window is None else window.numbers - grid.start
+    last_week = np.pad(closed, [(0, 0), (week, 0)])[:, -week:]
+    closed = np.hstack([closed, last_week[:, np.arange(coming.max(initial=past - 1) + 2 - past) % week]])
     if window is not None:
         closed[:, coming] = ~window.open
     return closed

@@ -4,19 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.arrays import Flags, Floats
 from babe_sim.data.calendar import CALENDAR
-from babe_sim.models.protocol import Days, PanelObservation, Setup
+from babe_sim.data.frequency import DAILY, Frequency
+from babe_sim.models.protocol import PanelObservation, Setup
 from babe_sim.models.rivals.settings import LONGEST_CONTEXT, LONGEST_REFIT
 from babe_sim.models.state import Stateful, declare
 
 CAPACITY = LONGEST_CONTEXT + 2 * LONGEST_REFIT
 """Room for the days of a fit, and for all that come in while it is in use."""
-
-
-def day_numbers(days: Days) -> Ints:
-    """Days since 1970, which stay the same wherever a history begins."""
-    return days.dates.astype("datetime64[D]").astype(np.int64)
 
 
 def refit_day(first: int, stop: int, every: int) -> int:
@@ -71,6 +67,7 @@ class Grid(NamedTuple):
     """By series and day."""
     values: Floats
     """By series, day and driver."""
+    frequency: Frequency = DAILY
 
 
 class PanelPast(Stateful):
@@ -79,13 +76,14 @@ class PanelPast(Stateful):
     STATE = declare(series="series")
 
     def __init__(self, setup: Setup) -> None:
+        self._frequency = setup.frequency
         calendar = {driver.name for driver in CALENDAR}
         self.columns = [i for i, driver in enumerate(setup.drivers) if driver.name not in calendar]
         self.is_category: Flags = np.array([setup.drivers[i].is_category for i in self.columns], dtype=bool)
         self.series = [SeriesPast(len(self.columns)) for _ in setup.series]
 
     def add(self, period: PanelObservation) -> None:
-        day, values = day_numbers(period.day).item(), period.day.values[:, 0, self.columns]
+        day, values = period.day.numbers.item(), period.day.values[:, 0, self.columns]
         for row in np.flatnonzero(~np.isnan(period.sales)):
             self.series[row].add(day, period.sales[row], *values[row])
 
@@ -98,4 +96,4 @@ class PanelPast(Stateful):
         """At most so many days, of which the last is the one before `stop`."""
         start = min(max(self.span().start, stop - days), stop - 1)
         grid = np.stack([each.between(start, stop) for each in self.series])
-        return Grid(start, grid[..., 0], grid[..., 1:])
+        return Grid(start, grid[..., 0], grid[..., 1:], self._frequency)

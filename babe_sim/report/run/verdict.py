@@ -108,7 +108,7 @@ def _last_week(results: Results, days: pd.DataFrame) -> pd.DataFrame:
     """The rule's forecasts. They come from the history, since its model need not have run."""
     history = results.scenario.history
     rows = history.rows_of(days)
-    rule = history.same_weekday_last_week(results.scenario.settings.knowledge.late_days)[
+    rule = history.seasonal_naive(results.scenario.settings.knowledge.late_days)[
         rows, history.dates.searchsorted(days.date.to_numpy())
     ]
     # On a series' very first day there is no last week, and every model shares one fallback.
