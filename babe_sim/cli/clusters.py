@@ -43,6 +43,7 @@ def clusters(
     from babe_sim.report.pages.clusters import clusters_page, findings
     from babe_sim.scenario.scenario import Scenario
     from babe_sim.storage.folder import Content, write_folder
+    from babe_sim.storage.record import recorded_frequency
 
     roles = {"sequence": sequence, "item": item, "order": order}
     named = {role: name for role, name in roles.items() if name}
@@ -64,7 +65,9 @@ def clusters(
         files: dict[str, Content] = {
             "clusters.csv": found.clusters,
             "members.csv": found.members.reset_index(allow_duplicates=True),
-            "report.html": clusters_page(found, noun, title, record["synthetic"], notes),
+            "report.html": clusters_page(
+                found, noun, title, record["synthetic"], notes, recorded_frequency(record)
+            ),
         }
         write_folder(
             folder,
@@ -85,12 +88,18 @@ def _of_sales(scenario: "Scenario", of: Of, count: int | None) -> _Outcome:
     from babe_sim.storage.folder import scenario_record
 
     length, seed = len(scenario.history.dates), scenario.settings.seed
-    days = trailing_days(scenario.history, length, length)
+    days, frequency = trailing_days(scenario.history, length, length), scenario.history.frequency
     if of == "sequences":
         found = sequence_clusters(level_sequences(days), count, sequence="series", item="level", seed=seed)
     else:
-        found = rows.clusters((day_profiles if of == "days" else series_profiles)(days), count, seed=seed)
-    return found, "days" if of == "days" else "series", scenario.title, scenario_record(scenario)
+        profiles = day_profiles(days) if of == "days" else series_profiles(days, frequency)
+        found = rows.clusters(profiles, count, seed=seed)
+    return (
+        found,
+        f"{frequency.unit}s" if of == "days" else "series",
+        scenario.title,
+        scenario_record(scenario),
+    )
 
 
 def _of_table(

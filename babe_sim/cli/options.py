@@ -51,13 +51,13 @@ Encoding = Annotated[str | None, reading(metavar="NAME", help="The code page of 
 
 def of_scenario(
     test_days: Annotated[
-        int | None, Option(metavar="N", help="Score the last N days. By default, the last third.")
+        int | None, Option(metavar="N", help="Score the last N periods. By default, the last third.")
     ] = None,
     horizon: Annotated[
-        int | None, Option(metavar="H", help="Forecast 1 to H days ahead. By default, 1.")
+        int | None, Option(metavar="H", help="Forecast 1 to H periods ahead. By default, 1.")
     ] = None,
     origin_every: Annotated[
-        int | None, Option(metavar="N", help="Forecast only every Nth morning, to afford slow models.")
+        int | None, Option(metavar="N", help="Forecast only every Nth period, to afford slow models.")
     ] = None,
     quantiles: Annotated[
         str | None, Option(metavar="A,B", help="Further quantiles: 0.05,0.95 adds the columns q5 and q95.")

@@ -58,7 +58,8 @@ def run(
             say(*(note for note in scenario.history.notes if note not in as_read.notes))
             state = checkpoint.state(scenario, 0) if scenario.settings.quantiles else None
             if state and (new := Ledger.lacking(state["ledger"], scenario.settings.quantiles)):
-                say(f"The replay starts from the first day, to give every forecast its {', '.join(new)}.")
+                start = f"The replay starts from the first {scenario.history.frequency.unit}"
+                say(f"{start}, to give every forecast its {', '.join(new)}.")
                 checkpoint = None
         scored, stop = scenario.history.dates[scenario.split().scored], scenario.days_until(until)
         say(f"{scenario.title}: {len(scenario.history.series)} series, scored {scored[0]} to {scored[-1]}.")
@@ -92,7 +93,7 @@ def run(
     table = summary(results)
     print_table(
         {
-            "one day ahead" + ", censored" * is_censored(results.metrics): table.model,
+            f"one {results.frequency.unit} ahead" + ", censored" * is_censored(results.metrics): table.model,
             "MAE": table.mae.map(amount),
             "MAPE %": table.mape.map(amount),
             "Theil's U": table.theil_u.map(amount),

@@ -134,7 +134,7 @@ def load_with_checkpoint(
 def _reading(scenario: "Scenario") -> list[str]:
     from babe_sim.data.calendar import CALENDAR
     from babe_sim.data.check import unforeseen
-    from babe_sim.environment.knowledge import WEATHER_DAYS
+    from babe_sim.environment.knowledge import weather_periods
 
     history, settings = scenario.history, scenario.settings
     hidden = unforeseen(history)
@@ -146,5 +146,7 @@ def _reading(scenario: "Scenario") -> list[str]:
     drivers = f"Drivers, assumed known ahead: {', '.join(kinds) or 'only the calendar'}."
     drivers += f" Known only afterwards: {', '.join(hidden)}." if hidden else ""
     weather = ", ".join(settings.knowledge.unstated_weather(history, settings.data.known_ahead))
-    limit = [f"A replay knows the weather only {WEATHER_DAYS} days ahead: {weather}."] if weather else []
+    known = weather_periods(history.frequency)
+    when = f"{history.frequency.count(known)} ahead" if known else "afterwards"
+    limit = [f"A replay knows the weather only {when}: {weather}."] if weather else []
     return [f"Read {history.reading.source}.", *history.reading.lines, drivers, *limit, *history.notes, ""]

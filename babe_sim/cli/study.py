@@ -18,9 +18,12 @@ def study(
     random: Annotated[bool, Option("--random", help="holdout: test on a stratified random third.")] = False,
     folds: Annotated[int, Option(metavar="K", help="folds: how many.")] = 5,
     count: Annotated[int, Option(metavar="N", help="history: how many historical models.")] = 1,
-    gap: Annotated[int, Option(metavar="DAYS", help="history: the days between their cut-offs.")] = 10,
+    gap: Annotated[
+        int | None,
+        Option(metavar="N", help="history: the periods between their cut-offs. By default, 10 days."),
+    ] = None,
     lengths: Annotated[
-        str | None, Option(metavar="DAYS,DAYS", help="length: the days of history to try, beside all of it.")
+        str | None, Option(metavar="N,N", help="length: the periods of history to try, beside all of it.")
     ] = None,
     frozen: Annotated[
         bool, Option("--frozen", help="Let only the adjustments learn from test days.")
@@ -68,4 +71,6 @@ def _whole_numbers(lengths: str) -> list[int]:
     try:
         return [int(each) for each in lengths.split(",")]
     except ValueError:
-        raise InputError(f"--lengths cannot be {lengths!r}. Give days with commas, as in 28,364.") from None
+        raise InputError(
+            f"--lengths cannot be {lengths!r}. Give numbers with commas, as in 28,364."
+        ) from None

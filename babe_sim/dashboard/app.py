@@ -25,6 +25,8 @@ FRAMES_A_SECOND = 4
 
 TEXTS = ("date", "headline", "sentences", "drivers", "scores", "ranked")
 
+WEEK_LABELS = {"start": "from", "end": "to"}
+
 HOST = "127.0.0.1"
 
 
@@ -107,10 +109,10 @@ def morning(tabs: Tabs, tab: str, row: int, day: int, changes: Changes) -> dict[
         shown = panels(simulation, series, today, found)
     shown["headline"] = ". ".join([shown["headline"], *problems])
     date = history.dates[min(day, len(history.dates) - 1)].item()
-    heading = f"{date:%A} {date.day} {date:%B %Y}"
-    return shown | {
-        "date": f"{series}: {heading}" if day < len(history.dates) else f"The replay ended on {heading}"
-    }
+    opening = {"day": f"{date:%A} ", "week": f"the week {WEEK_LABELS[history.frequency.label]} ", "month": ""}
+    heading = opening[history.frequency.unit] + history.frequency.written(date)
+    ended = f"The replay ended {'on' if history.frequency.is_daily else 'with'} {heading}"
+    return shown | {"date": f"{series}: {heading}" if day < len(history.dates) else ended}
 
 
 def server(scenario: Scenario, port: int) -> BaseWSGIServer:

@@ -18,6 +18,7 @@ CONFIG: dcc.Graph.Config = {"displayModeBar": False, "showTips": False}
 def layout(scenario: Scenario) -> html.Main:
     """A new page, with a tab's name of its own."""
     history, first = scenario.history, scenario.first_scored
+    worded = history.frequency.worded
     tag = html.Span("synthetic data", className="tag") if scenario.is_synthetic else None
     series = [{"label": str(each), "value": row} for row, each in enumerate(history.series)]
     names = [driver.name for driver in history.drivers if driver not in CALENDAR]
@@ -27,7 +28,9 @@ def layout(scenario: Scenario) -> html.Main:
         html.Button("Play", id="play"),
         html.Button("Step", id="step"),
         html.Button("Reset", id="reset"),
-        _labelled("Days a second", dcc.Dropdown(SPEEDS, 4, id="speed", clearable=False, searchable=False)),
+        _labelled(
+            worded("Days a second"), dcc.Dropdown(SPEEDS, 4, id="speed", clearable=False, searchable=False)
+        ),
         _labelled("Jump to", dcc.Input(id="jump", placeholder=str(history.dates[-1]))),
     ]
     change = [
@@ -43,9 +46,9 @@ def layout(scenario: Scenario) -> html.Main:
             html.Div([html.H2("Waking the agents…", id="date"), html.P(id="headline")], className="verdict"),
             html.Dl(id="drivers", className="today"),
             html.Div(change, className="controls"),
-            _figure("sales", "Sales, and the forecasts made one day ahead"),
+            _figure("sales", worded("Sales, and the forecasts made one day ahead")),
             _pair(
-                _figure("receipt", "Today's receipt", html.Div(id="sentences", className="note")),
+                _figure("receipt", worded("Today's receipt"), html.Div(id="sentences", className="note")),
                 _figure(
                     "accuracy", "Average miss so far, for this series", html.P(id="scores", className="note")
                 ),

@@ -28,6 +28,10 @@ def level_periods(frequency: Frequency) -> int:
     return LEVEL_DAYS if frequency.is_daily else frequency.year
 
 
+def level_words(frequency: Frequency) -> str:
+    return "four weeks" if frequency.is_daily else frequency.count(level_periods(frequency))
+
+
 class Ranking(NamedTuple):
     """An entry for each driver, in the drivers' own order."""
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.data.history import Series
 
 SURELY_ON_SALE = 0.9
@@ -49,6 +50,11 @@ def metric_columns(unit: str) -> dict[str, Column]:
     }
 
 
+def worded_units(columns: dict[str, Column], frequency: Frequency) -> dict[str, Column]:
+    """For columns whose units speak of days, and never of what a user counts sales in."""
+    return {name: each._replace(unit=frequency.worded(each.unit)) for name, each in columns.items()}
+
+
 def named(table: pd.DataFrame) -> pd.DataFrame:
     """With the name of each row's `series`."""
     return table.assign(series=[str(Series(*pair)) for pair in table[list(Series._fields)].to_numpy()])
@@ -83,12 +89,13 @@ def p_value(value: float) -> str:
     return "–" if isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def short_date(day: date) -> str:
+def short_date(day: date, frequency: Frequency = DAILY) -> str:
     """
-    >>> short_date(date(2024, 3, 1))
-    'Fri 1 Mar 2024'
+    >>> [short_date(date(2024, 3, 1), Frequency(unit)) for unit in ("day", "week", "month")]
+    ['Fri 1 Mar 2024', '1 Mar 2024', 'Mar 2024']
     """
-    return f"{day:%a} {day.day} {day:%b %Y}"
+    start = {"day": f"{day:%a} {day.day} ", "week": f"{day.day} ", "month": ""}[frequency.unit]
+    return f"{start}{day:%b %Y}"
 
 
 def fixed(pattern: str) -> Callable[[float], str]:

@@ -58,7 +58,7 @@ def plot_learning_curve(study: Study, family: str | None = None) -> go.Figure:
     if family not in families:
         raise InputError(f"There is no family {family!r}. {suggest(family, families)}")
     rows, unit = study.curve[study.curve.family == family], study.scenario.settings.data.unit
-    return _inline(error_by_length(rows, model_lines(study.scored_models), unit))
+    return _inline(error_by_length(rows, model_lines(study.scored_models), unit, study.frequency))
 
 
 def plot_sweep(found: Sweep, measure: str = "mae") -> go.Figure:

@@ -1,12 +1,16 @@
 """The one way from a ledger to its errors: every table, test and chart of them starts at `losses`."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
+from babe_sim.data.frequency import Frequency
 from babe_sim.scoring.metrics import Terms, metrics, terms
+
+Dated = TypeVar("Dated", pd.DataFrame, pd.Series)
 
 QUANTILES = ["q10", "q30", "q70", "q90"]
 
@@ -15,6 +19,19 @@ TESTED = {"absolute": "days", "percentage": "percentage_days", "squared": "days"
 
 BATCH_ROWS = 50_000
 """The terms take more memory than their ledger, so only this many rows of them are held at once."""
+
+
+def origins(ledger: pd.DataFrame, frequency: Frequency, earlier: int = 0) -> pd.Series:
+    """The date of the period at whose start each forecast was issued, or of one so many `earlier`."""
+    dates = frequency.after(ledger.date.to_numpy("datetime64[D]"), 1 - ledger.horizon - earlier)
+    return pd.Series(dates.astype(ledger.date.dtype), ledger.index)
+
+
+def every_period(table: Dated, frequency: Frequency) -> Dated:
+    """A table by date, with empty rows for the periods that it skips."""
+    first, last = table.index[[0, -1]].to_numpy("datetime64[D]")
+    dates = frequency.after(first, np.arange(int(frequency.positions(first, last)) + 1))
+    return table.reindex(pd.Index(dates.astype("datetime64[ns]"), name=table.index.name))
 
 
 def losses(ledger: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:

@@ -5,12 +5,16 @@ import re
 import numpy as np
 import pandas as pd
 
+from babe_sim.data.frequency import DAILY, Frequency
+from babe_sim.scoring.losses import origins
 from babe_sim.scoring.metrics import capped
 
 KEYS = ["unique_id", "ds", "cutoff"]
 
 
-def cross_validation_frame(ledger: pd.DataFrame, late_days: int = 0) -> pd.DataFrame:
+def cross_validation_frame(
+    ledger: pd.DataFrame, late_days: int = 0, frequency: Frequency = DAILY
+) -> pd.DataFrame:
     """`unique_id, ds, cutoff, y`, and each model's forecast and quantiles, for the days with known sales.
 
     `cutoff` is the last day whose sales had been reported, and those come in `late_days` late. The frame
@@ -20,7 +24,7 @@ def cross_validation_frame(ledger: pd.DataFrame, late_days: int = 0) -> pd.DataF
     long = rows.assign(
         unique_id=_escaped(rows.branch) + "/" + _escaped(rows["product"]),
         ds=rows.date,
-        cutoff=rows.date - pd.to_timedelta(rows.horizon + late_days, unit="D"),
+        cutoff=origins(rows, frequency, earlier=1 + late_days),
         y=rows.actual,
     ).set_index(KEYS)
     suffixes = {"forecast": ""} | {name: _suffix(name) for name in rows if re.fullmatch(r"q[\d.]+", name)}

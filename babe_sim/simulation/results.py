@@ -9,6 +9,7 @@ import pandas as pd
 from babe_sim.agents import accounts
 from babe_sim.agents.growth import RecentGrowth, recent_growth
 from babe_sim.agents.scorecard import Scorecard
+from babe_sim.data.frequency import Frequency
 from babe_sim.mining.days import trailing_days
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scoring.nixtla import cross_validation_frame
@@ -50,6 +51,10 @@ class Results:
         return f"<Results of {self.scenario.name}: {len(self.forecasts):,} forecasts>"
 
     @property
+    def frequency(self) -> Frequency:
+        return self.scenario.history.frequency
+
+    @property
     def scored_models(self) -> tuple[str, ...]:
         """The models, each followed by its unadjusted self if it has one."""
         return self.scorecard.names
@@ -82,7 +87,9 @@ class Results:
 
     def cross_validation(self) -> pd.DataFrame:
         """The ledger as Nixtla's frame: `unique_id, ds, cutoff, y`, and columns for each model."""
-        return cross_validation_frame(self.forecasts, self.scenario.settings.knowledge.late_days)
+        return cross_validation_frame(
+            self.forecasts, self.scenario.settings.knowledge.late_days, self.frequency
+        )
 
     def one_day_ahead(self) -> "Results":
         """Without the rows of longer horizons, which are most of the memory. The metrics stay whole."""

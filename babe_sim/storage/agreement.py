@@ -7,6 +7,7 @@ import pandas as pd
 from pyarrow.parquet import read_metadata
 
 from babe_sim.data.check.finding import counted
+from babe_sim.scoring.losses import origins
 from babe_sim.simulation.results import Results
 from babe_sim.storage.record import LABELS, LEDGER, StoredRun
 
@@ -19,6 +20,7 @@ ROUNDING = 1e-9
 class LedgerAgreement:
     def __init__(self, run: StoredRun) -> None:
         self._path, self._problem, self._stored = run.folder / LEDGER, "", 0
+        self._frequency = run.frequency
         try:
             self._stored = read_metadata(self._path).num_rows
         except (OSError, ValueError):
@@ -33,7 +35,7 @@ class LedgerAgreement:
         if self._problem or not self._stored:
             return None
         rows = pd.read_parquet(self._path, columns=["date", "horizon"])
-        return f"{(rows.date - pd.to_timedelta(rows.horizon - 1, unit='D')).max():%F}"
+        return f"{origins(rows, self._frequency).max():%F}"
 
     def watching(self, parts: Iterable[Results]) -> Iterator[Results]:
         """The same parts. Each is compared as it passes, before the stored ledger can be replaced."""

@@ -10,14 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from babe_sim.data.calendar import DAY
 from babe_sim.data.check.finding import some
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History, Series
 from babe_sim.environment.truth import Truth
 from babe_sim.errors import InputError
 from babe_sim.models.state import State
 from babe_sim.scenario.loading import built_in_market
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.losses import origins
 from babe_sim.simulation.simulation import Coming
 from babe_sim.storage.archive import FORMAT_VERSION, SavedPool
 from babe_sim.storage.record import StoredRun
@@ -114,10 +115,13 @@ class Checkpoint:
             StoredRun.open(self.folder)
         except InputError:  # The tables there are another command's.
             return repeat(None)
-        morning = history.dates[0] + min(stop, saved.scenario.history.past) * DAY
+        morning = history.frequency.after(history.dates[0], [min(stop, saved.scenario.history.past)])[0]
         paths = self.folder / "forecasts.parquet", self.folder / "receipts.parquet"
         pools = ([history.series[row] for row in rows] for rows in scenario.shards)
-        return (Coming(*(_issued_before(morning, path, series) for path in paths)) for series in pools)
+        return (
+            Coming(*(_issued_before(morning, path, series, history.frequency) for path in paths))
+            for series in pools
+        )
 
     def _adopted(self, scenario: Scenario, stage: Path) -> Scenario:
         known, news, lived, open_from = set[Series](), [], 0, 0
@@ -138,13 +142,17 @@ class Checkpoint:
             notes = [f"New since the checkpoint: {some(list(map(str, newcomers)))}."] if newcomers else []
             for series in newcomers:
                 if (history.sales[history.row_of[series], :lived] > 0).any():
-                    raise self._refusal(f"{series} is new, with sales on days that the agents have lived.")
+                    when = history.frequency.worded("on days that the agents have lived")
+                    raise self._refusal(f"{series} is new, with sales {when}.")
                 if history.first_days[history.row_of[series]] < open_from:
-                    news.append(f"{series} is new, and begins before {history.dates[0] + open_from * DAY}.")
+                    (day,) = history.frequency.after(history.dates[0], [open_from])
+                    news.append(f"{series} is new, and begins before {day}.")
         if saved.version < FORMAT_VERSION:
             reason = news[0] if news else "an earlier release saved them."
             news = [f"{reason} Stored forecasts stay as they were issued."]
-        notes += [f"The agents relearn from the first day, because {each}" for each in news[:1]]
+        notes += [
+            f"The agents relearn from the first {history.frequency.unit}, because {each}" for each in news[:1]
+        ]
         return replace(scenario, history=replace(history, notes=(*history.notes, *notes)), as_read=None)
 
     def _with_stored_draws(self, scenario: Scenario, stage: Path) -> Scenario:
@@ -174,7 +182,9 @@ class Checkpoint:
         return [path for path in paths if path.is_file()]
 
 
-def _issued_before(morning: np.datetime64, path: Path, series: list[Series]) -> pd.DataFrame:
+def _issued_before(
+    morning: np.datetime64, path: Path, series: list[Series], frequency: Frequency
+) -> pd.DataFrame:
     """The rows of a stored table that may be about these series. It is empty if the file has gone."""
     if not path.is_file():
         return pd.DataFrame()
@@ -184,4 +194,4 @@ def _issued_before(morning: np.datetime64, path: Path, series: list[Series]) -> 
         table = pd.read_parquet(path, filters=filters)
     except (OSError, ValueError):
         raise InputError(f"{path} is damaged. Restore it, or remove it to forecast its days again.") from None
-    return table[table.date - pd.to_timedelta(table.horizon - 1, unit="D") < morning]
+    return table[origins(table, frequency) < morning]

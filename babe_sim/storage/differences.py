@@ -50,6 +50,8 @@ def history_differences(
     def may_change(driver: str) -> bool:
         return reread or (country and is_holiday_driver(driver.removesuffix(AHEAD)))
 
+    if saved.frequency.unit != whole.frequency.unit:
+        return Differences(f"a period was a {saved.frequency.unit}, and is now a {whole.frequency.unit}.", [])
     names = {name for series in whole.series for name in series}
     for series in saved.series:
         if series not in whole.row_of:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import count
 from os.path import lexists
 from pathlib import Path
@@ -121,6 +121,7 @@ def scenario_record(scenario: Scenario) -> dict[str, Any]:
         "input_hash": scenario.input_hash(),
         "code": {name: model.code for name, model in scenario.own.items() if model.code},
         "synthetic": scenario.is_synthetic,
+        "frequency": asdict(scenario.history.frequency),
         "first_scored_date": str(dates[scenario.first_scored]),
         "notes": [note.removeprefix(f"{scenario.folder}{os.sep}") for note in scenario.history.notes],
         "inputs": scenario_inputs(scenario),

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.tables.sources import file_hash
 from babe_sim.errors import InputError
 from babe_sim.storage.swap import RECORD, FolderBusy, recover
@@ -108,6 +109,10 @@ class StoredRun:
         fingerprint = str(self.record.get("input_hash"))[:12]
         return settings | {"input_hash": fingerprint, "package_version": self.record.get("package_version")}
 
+    @property
+    def frequency(self) -> Frequency:
+        return recorded_frequency(self.record)
+
     def has_changed(self, name: str, path: Path) -> bool:
         """Whether a file is known to differ from the one that the run wrote under this name."""
         digest = self.record.get("sha256", {}).get("run", {}).get(name)
@@ -141,6 +146,11 @@ class StoredRun:
                     yield batch.to_pandas()[names]
         except (OSError, KeyError, pa.ArrowException):
             raise InputError(f"{path}: this ledger is missing or damaged. Repeat the run.") from None
+
+
+def recorded_frequency(record: Mapping[str, Any]) -> Frequency:
+    """A record that names none is of days."""
+    return Frequency(**record.get("frequency", {}))
 
 
 def flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

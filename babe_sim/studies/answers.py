@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from babe_sim.data.frequency import Frequency
 from babe_sim.models import registry
 from babe_sim.models.registry import MODELS, RIVAL, model, unadjusted
 from babe_sim.scoring.censoring import NO_VERDICT
@@ -29,21 +30,28 @@ class Answer(NamedTuple):
 
 
 def answers(
-    losses: pd.DataFrame, splits: pd.DataFrame, models: Sequence[str], frozen: bool, seed: int
+    losses: pd.DataFrame,
+    splits: pd.DataFrame,
+    models: Sequence[str],
+    frozen: bool,
+    seed: int,
+    frequency: Frequency,
 ) -> tuple[Answer, ...]:
     """From the losses at each split's shortest horizon."""
     forward = splits[~splits.trained_on_later_days]
-    history = _history(losses, forward, models, seed)
+    history = _history(losses, forward, models, seed, frequency)
     networks = registry.networks(models)
     if forward.empty or not networks:
         offered = " or ".join(name for name in MODELS if model(name).is_adjusted)
         reason = (
-            "This study cannot say, since it trained on later days. Run holdout without --random, or folds."
+            f"This study cannot say, since it trained on later {frequency.unit}s. "
+            "Run holdout without --random, or folds."
             if networks
             else f"No network ran. Add {offered} to --models."
         )
         return Answer(NETWORK, (reason,)), Answer(ADJUSTMENT, (reason,)), history
-    errors, basis = _evidence(losses, forward)
+    errors, basis = _evidence(losses, forward, frequency)
+    basis = frequency.worded(basis)
     pairs = [(name, rival) for name in networks for rival in (RIVAL, unadjusted(name)) if rival in errors]
     effects = holm_corrected(
         [EffectSize.of(errors[name].to_numpy(), errors[rival].to_numpy()) for name, rival in pairs]
@@ -61,13 +69,17 @@ def answers(
     return network, Answer(ADJUSTMENT, tuple(against_itself), basis), history
 
 
-def censored_answers() -> tuple[Answer, ...]:
+def censored_answers(frequency: Frequency) -> tuple[Answer, ...]:
     """What takes the place of `answers` where the losses are censored."""
     likewise = ("This study cannot say, as its scores are censored.",)
-    return Answer(NETWORK, (NO_VERDICT,)), Answer(ADJUSTMENT, likewise), Answer(HISTORY, likewise)
+    return (
+        Answer(NETWORK, (frequency.worded(NO_VERDICT),)),
+        Answer(ADJUSTMENT, likewise),
+        Answer(HISTORY, likewise),
+    )
 
 
-def _evidence(losses: pd.DataFrame, forward: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+def _evidence(losses: pd.DataFrame, forward: pd.DataFrame, frequency: Frequency) -> tuple[pd.DataFrame, str]:
     """Each model's errors, with no day counted twice, and a sentence that says which they are."""
     family = set(forward.family)
     if "history" in family:
@@ -80,7 +92,7 @@ def _evidence(losses: pd.DataFrame, forward: pd.DataFrame) -> tuple[pd.DataFrame
     else:
         # These splits overlap, so one speaks for all: the longest test that has as much training.
         forward = forward[forward.family != CURVE]
-        test_days = (forward.last_test_date - forward.first_test_date).dt.days + 1
+        test_days = ((forward.last_test_date - forward.first_test_date).dt.days / frequency.days).round() + 1
         ranked = forward.assign(reach=test_days.where(forward.training_days >= test_days, 0))
         names = [ranked.sort_values(["reach", "training_days"]).split.iloc[-1]]
         place = f"the split “{names[0]}”"
@@ -111,33 +123,39 @@ def _verdict(effect: EffectSize, network: str, subject: str, rival: str) -> str:
     return f"The data cannot tell for {network}: {size}{effect.caveat}."
 
 
-def _history(losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str], seed: int) -> Answer:
+def _history(
+    losses: pd.DataFrame, forward: pd.DataFrame, models: Sequence[str], seed: int, frequency: Frequency
+) -> Answer:
+    unit, counted = frequency.unit, frequency.count
     if not forward.family.isin(FORMS).any():
         return Answer(HISTORY, ("This study cannot say. The length study can.",))
     learners = [name for name in models if not model(name).is_rule and name not in map(unadjusted, models)]
     if not learners:
-        return Answer(HISTORY, ("These models only repeat recent days. Add one that learns to --models.",))
+        return Answer(
+            HISTORY, (f"These models only repeat recent {unit}s. Add one that learns to --models.",)
+        )
     lengths = forward[forward.family == CURVE].sort_values("training_days", kind="stable")
     origins = losses[losses.split.isin(lengths.split)]
     if len(lengths) < 2 or origins.empty:
-        need = "That takes two lengths of training, and a week with sales after them."
+        after = "week" if frequency.is_daily else unit
+        need = f"That takes two lengths of training, and a {after} with sales after them."
         return Answer(HISTORY, (f"The data is too short for a learning curve. {need}",))
     labels = {
-        name: f"{WHOLE} ({days:,} days or more)" if name == WHOLE else f"{days:,} days"
+        name: f"{WHOLE} ({counted(days)} or more)" if name == WHOLE else counted(days)
         for name, days in zip(lengths.split, lengths.training_days, strict=True)
     }
     sentences = [
         enough_history(name, loss_series(origins[origins.model == name], by="split"), labels, seed)
         for name in learners
     ]
-    count, first, last = origins.date.nunique(), origins.date.min(), origins.date.max()
+    count, (first, last) = origins.date.nunique(), map(frequency.written, origins.date.agg(["min", "max"]))
     basis = (
-        f"From forecasts of the next {origins.horizon.max()} days, each by new models that had learnt only "
-        f"that much history. Origins: {count}, from {first.day} {first:%B %Y} to {last.day} {last:%B %Y}."
+        f"From forecasts of the next {counted(origins.horizon.max())}, each by new models that had learnt "
+        f"only that much history. Origins: {count}, from {first} to {last}."
     )
     *_, longest, whole = lengths.training_days
     if whole > 2 * longest:
-        basis += f" No length between {longest:,} and {whole:,} days was tried; --lengths names others."
+        basis += f" No length between {longest:,} and {counted(whole)} was tried; --lengths names others."
     if count < FEWEST_DAYS:
         basis += f" An interval needs {FEWEST_DAYS}, so take this as a first hint."
     elif count < ORIGINS:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.models import registry
 from babe_sim.models.registry import RIVAL, model, unadjusted
 from babe_sim.scoring.losses import TESTED, loss_series
@@ -101,11 +102,16 @@ def pairs(scored: Sequence[str]) -> Pairs:
 
 
 def significance_tests(
-    losses: pd.DataFrame, splits: pd.DataFrame, compared: Pairs, one_origin: bool, censored: bool = False
+    losses: pd.DataFrame,
+    splits: pd.DataFrame,
+    compared: Pairs,
+    one_origin: bool,
+    censored: bool = False,
+    frequency: Frequency = DAILY,
 ) -> pd.DataFrame:
     """A row for each split, horizon, pair of models, loss and test. Censored losses are not tested."""
     # The rows of a learning curve are origins, a week or more apart.
-    apart = {each.split: 7 if each.family == CURVE else 1 for each in splits.itertuples()}
+    apart = {each.split: frequency.week if each.family == CURVE else 1 for each in splits.itertuples()}
     rows = [
         (split, horizon, *row)
         for (split, horizon), days in losses.groupby(["split", "horizon"], sort=False)

@@ -13,11 +13,15 @@ from babe_sim.errors import InputError
 from babe_sim.models.babe import BaBe
 from babe_sim.models.protocol import FIELDS
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.losses import origins
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.storage.archive import pack, unpack
 
 SERIES, TRAINING_DAYS, SCORED_DAYS, HORIZON = 3, 42, 8, 3
 """Small, so that a slow model can be checked too."""
+
+FEWEST_PERIODS = 24
+"""Weeks and months are scarcer than days, so the checks make do with this many."""
 
 
 def check_forecaster(model: Callable[..., Any] | BaBe | str, scenario: Scenario | None = None) -> None:
@@ -51,8 +55,10 @@ class _Replays:
     def __init__(self, scenario: Scenario) -> None:
         history = scenario.history
         days = np.arange(history.past)[-TRAINING_DAYS - SCORED_DAYS :]
-        if len(days) < TRAINING_DAYS + SCORED_DAYS:
-            raise InputError(f"The checks need a scenario of {TRAINING_DAYS + SCORED_DAYS} days.")
+        if len(days) < (
+            fewest := TRAINING_DAYS + SCORED_DAYS if history.frequency.is_daily else FEWEST_PERIODS
+        ):
+            raise InputError(f"The checks need a scenario of {history.frequency.count(fewest)}.")
         self._scenario = scenario.fullest(SERIES, days)
         self._split = Split.of(days[:-SCORED_DAYS], days[-SCORED_DAYS:], HORIZON)
         self._middle = int(days[-SCORED_DAYS // 2])
@@ -95,13 +101,13 @@ class _Replays:
 
     def _carries_on(self) -> bool:
         original, restored = self._simulation(), self._simulation()
-        original.model.advance_to(TRAINING_DAYS + 2)
+        original.model.advance_to(len(self._split.training) + 2)
         restored.model.load(unpack(pack(original.model.save())))
         return restored.run().forecasts.equals(self._usual)
 
     def _ignores(self, sales: Floats) -> bool:
-        origins = self._usual.date - pd.to_timedelta(self._usual.horizon - 1, unit="D")
-        before = origins <= self._scenario.history.dates[self._middle]
+        history = self._scenario.history
+        before = origins(self._usual, history.frequency) <= history.dates[self._middle]
         return (
             self._ledger(sales=sales).loc[before, list(FIELDS)].equals(self._usual.loc[before, list(FIELDS)])
         )

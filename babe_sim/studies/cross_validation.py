@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from babe_sim.data.frequency import Frequency
 from babe_sim.errors import InputError, suggest
 from babe_sim.scoring.nixtla import cross_validation_frame
 from babe_sim.simulation.results import Results
-from babe_sim.storage.record import LEDGER
+from babe_sim.storage.record import LEDGER, recorded_frequency
 from babe_sim.storage.swap import RECORD
 from babe_sim.studies.runner import Study
 
@@ -19,18 +20,19 @@ def cross_validation(source: Results | Study | str | Path, split: str | None = N
     A path is a folder that a run or a study wrote, or its ledger. Of a study's several splits, name one.
     """
     if isinstance(source, str | Path):
-        ledger, late_days = _stored(Path(source).expanduser())
+        ledger, late_days, frequency = _stored(Path(source).expanduser())
     else:
         ledger, late_days = source.forecasts, source.scenario.settings.knowledge.late_days
+        frequency = source.frequency
     if "split" in ledger:
         ledger = _one_split(ledger, split)
     elif split is not None:
         raise InputError("Only a study has splits, and this is a run. Leave out `split`.")
-    return cross_validation_frame(ledger, late_days)
+    return cross_validation_frame(ledger, late_days, frequency)
 
 
-def _stored(path: Path) -> tuple[pd.DataFrame, int]:
-    """A ledger, and the days by which its sales came in late."""
+def _stored(path: Path) -> tuple[pd.DataFrame, int, Frequency]:
+    """A ledger, the periods by which its sales came in late, and their length."""
     path = path / LEDGER if path.is_dir() else path
     try:
         ledger = pd.read_parquet(path)
@@ -39,7 +41,8 @@ def _stored(path: Path) -> tuple[pd.DataFrame, int]:
     if not {"date", "branch", "product", "model", "horizon", "forecast", "actual"} <= set(ledger):
         raise InputError(f"{path} is missing, or is no ledger. Give a folder that a run or a study wrote.")
     try:
-        return ledger, json.loads(path.with_name(RECORD).read_bytes())["scenario"]["knowledge"]["late_days"]
+        record = json.loads(path.with_name(RECORD).read_bytes())
+        return ledger, record["scenario"]["knowledge"]["late_days"], recorded_frequency(record)
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(
             f"{path}: the cutoffs depend on how late the sales came in. Put its {RECORD} beside it."

@@ -21,7 +21,10 @@ CURVE, LAST_MONTHS = "learning curve", "test length"
 WHOLE = "all the history"
 """The last split of the curve."""
 
-FEWEST_TRAINING_DAYS = 14
+FEWEST_TRAINING = {"day": 14, "week": 13, "month": 12}
+
+USUAL_GAP = {"day": 10, "week": 4, "month": 3}
+"""Between the cut-offs of historical models."""
 MOST_SPLITS = 100
 
 
@@ -42,20 +45,27 @@ class Plan(NamedTuple):
 
 
 def holdout(scenario: Scenario) -> Iterator[Plan]:
-    name = f"last {scenario.test_days} days" if scenario.settings.test_days else "last third"
+    name = (
+        f"last {scenario.test_days} {scenario.history.frequency.unit}s"
+        if scenario.settings.test_days
+        else "last third"
+    )
     yield _last(scenario, name, "holdout", scenario.test_days)
 
 
 def random_holdout(scenario: Scenario) -> Iterator[Plan]:
     """A seeded third of the days, with its share of the quiet, middling and busy ones."""
+    unit = scenario.history.frequency.unit
     if scenario.settings.horizon > 1:
-        raise InputError("A random holdout scatters its days, so it has no horizon above 1. Use --horizon 1.")
+        raise InputError(
+            f"A random holdout scatters its {unit}s, so it has no horizon above 1. Use --horizon 1."
+        )
     totals = pd.DataFrame(scenario.history.sales).sum(min_count=1).to_numpy()
     rng = np.random.default_rng(scenario.settings.seed)
     by_bin = np.lexsort((rng.random(len(totals)), to_bins(totals, cut_points(totals, "pkid"))))
     evenly = ((np.arange(scenario.test_days) + rng.random()) * len(totals) / scenario.test_days).astype(int)
     scored = np.sort(by_bin[evenly])
-    name = f"random {scenario.test_days} days" if scenario.settings.test_days else "random third"
+    name = f"random {scenario.test_days} {unit}s" if scenario.settings.test_days else "random third"
     yield Plan(name, "random", np.setdiff1d(by_bin, scored), scored, horizon=1)
 
 
@@ -74,20 +84,23 @@ def last_months(scenario: Scenario) -> Iterator[Plan]:
     """The thesis's form of a length study. Where even its shortest test outweighs its training, a holdout."""
     end = pd.Timestamp(scenario.history.dates[-1] + DAY)
     tests = {months: (end - (end - pd.DateOffset(months=months))).days for months in TEST_MONTHS}
+    tests = {months: scenario.history.frequency.periods(days) for months, days in tests.items()}
     for months, test_days in tests.items():
         yield _last(scenario, f"last {months} months", LAST_MONTHS, test_days)
     if 2 * min(tests.values()) > len(scenario.history.dates):
         yield from holdout(scenario)
 
 
-def history(scenario: Scenario, count: int, gap: int) -> Iterator[Plan]:
+def history(scenario: Scenario, count: int, gap: int | None) -> Iterator[Plan]:
+    dates, frequency = scenario.history.dates, scenario.history.frequency
+    gap = USUAL_GAP[frequency.unit] if gap is None else gap
     if not (1 <= count <= MOST_SPLITS and 1 <= gap * count <= LONGEST_HORIZON):
         raise InputError(
             f"--count {count} with --gap {gap} cannot be used. Both must be at least 1, the count at most "
             f"{MOST_SPLITS}, and their product, the longest horizon, at most {LONGEST_HORIZON}."
         )
     for days in range(gap, gap * count + 1, gap):
-        plan = _last(scenario, f"cut off {scenario.history.dates[-1] - days * DAY}", "history", days)
+        plan = _last(scenario, f"cut off {frequency.after(dates[-1], -days)}", "history", days)
         yield plan._replace(horizon=days, one_origin=True)
 
 

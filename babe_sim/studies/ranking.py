@@ -11,6 +11,7 @@ from scipy import special
 
 from babe_sim.arrays import Floats
 from babe_sim.data.check.finding import counted
+from babe_sim.data.frequency import Frequency
 from babe_sim.models.registry import unadjusted
 from babe_sim.scoring.censoring import NO_VERDICT
 from babe_sim.scoring.significance import (
@@ -26,8 +27,8 @@ BEST, TIED, UNSURE, WORSE = "best", "tied", "cannot tell", "worse"
 CENSORED = "censored"
 """The verdict on every contender, where the losses allow none."""
 
-Unit = Literal["seed", "day"]
-"""What is paired: independent markets, or the days of one history."""
+Unit = Literal["seed", "day", "week", "month"]
+"""What is paired: independent markets, or the periods of one history."""
 
 NAMED = 4
 """A sentence names this many contenders, and counts the rest."""
@@ -114,7 +115,7 @@ class Ranking:
     @property
     def advice(self) -> str:
         """How to get a clearer verdict, if it is not clear."""
-        more = "A higher --count" if self.unit == "seed" else "More scored days"
+        more = "A higher --count" if self.unit == "seed" else f"More scored {self.unit}s"
         return "" if self.is_clear else f"{more} may tell close models apart."
 
     @property
@@ -135,7 +136,7 @@ class Ranking:
     def sentence(self, noun: str = "model") -> str:
         """The verdict. `noun` is what the contenders are."""
         if self.is_censored:
-            return NO_VERDICT
+            return NO_VERDICT if self.unit == "seed" else Frequency(self.unit).worded(NO_VERDICT)
         leaders, unsure, worse = self.named(BEST, TIED), self.named(UNSURE), self.named(WORSE)
         if len(self.table) == 1:
             return f"{self.best} is the only {noun}, so there is nothing to compare."
@@ -168,7 +169,7 @@ def _same(one: Floats, other: Floats) -> bool:
 
 def paired_interval(gaps: Floats, unit: Unit) -> tuple[float, float]:
     """The 95% interval of the mean of paired differences."""
-    if unit == "day":
+    if unit != "seed":
         return long_run_interval(gaps) if gaps.any() else (0, 0)
     reach = gaps.std(ddof=1) / np.sqrt(len(gaps)) * special.stdtrit(len(gaps) - 1, 1 - SIGNIFICANCE / 2)
     return gaps.mean() - reach, gaps.mean() + reach

@@ -31,7 +31,9 @@ def changes(scenario: Scenario) -> list[Change]:
         series = frozenset(history.series[row] for row in np.flatnonzero(each.rows(history)))
         days = each.days(history)
         ramp_days = days.stop - days.start if each.kind == "ramp" else 0
-        found.append(Change(days.start, pd.Timestamp(each.start), str(each), series, ramp_days))
+        found.append(
+            Change(days.start, pd.Timestamp(history.dates[days.start]), str(each), series, ramp_days)
+        )
         if each.end and not ramp_days and days.stop < len(history.dates):
             found.append(Change(days.stop, pd.Timestamp(history.dates[days.stop]), f"{each}: over", series))
     return sorted(found, key=lambda change: change.day)

@@ -36,6 +36,7 @@ class Replay(NamedTuple):
     sales: int
     """A fingerprint of the sales that were scored."""
     is_synthetic: bool
+    unit: Unit
     costs: pd.DataFrame | None = None
     """With [ordering], by model and for the rule of thumb: the `COSTS`, and `cost_censored` if they are."""
     daily_costs: pd.DataFrame | None = None
@@ -49,6 +50,8 @@ class Paired(NamedTuple):
     unit: Unit
     sales: tuple[int, ...]
     censored: bool = False
+    period: Unit = "day"
+    """That of the data, also where seeds are paired."""
 
 
 def replays(
@@ -81,9 +84,13 @@ def paired(batch: Sequence[Replay]) -> Paired:
     censored = any("censored" in replay.scores for replay in batch)
     if len(distinct) > 1:
         by_seed = {replay.seed: replay.scores.mae for replay in distinct.values()}
-        return Paired(pd.DataFrame(by_seed).T, "seed", tuple(distinct), censored)
+        return Paired(pd.DataFrame(by_seed).T, "seed", tuple(distinct), censored, batch[0].unit)
     return Paired(
-        pd.concat(each.daily for each in batch).groupby(level=0).mean(), "day", tuple(distinct), censored
+        pd.concat(each.daily for each in batch).groupby(level=0).mean(),
+        batch[0].unit,
+        tuple(distinct),
+        censored,
+        batch[0].unit,
     )
 
 
@@ -116,7 +123,9 @@ def _replayed(scenario: Scenario) -> Replay:
     daily = loss_series(losses(scored_rows(add_unadjusted(results.forecasts, models)), ["date", "model"]))
     sales = int(pd.util.hash_pandas_object(sold.filter([*KEYS, "actual", "stock"]), index=False).sum())
     seed = scenario.settings.seed
-    replay = Replay(seed, scores, daily[models], recovery(results), sales, scenario.is_synthetic)
+    replay = Replay(
+        seed, scores, daily[models], recovery(results), sales, scenario.is_synthetic, results.frequency.unit
+    )
     if results.orders is None or results.costs is None:
         return replay
     costs = results.costs.query("branch == ''").set_index("model").filter([*COSTS, "censored"])

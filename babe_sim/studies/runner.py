@@ -10,6 +10,7 @@ import pandas as pd
 
 from babe_sim.data.check.days import SPIKE, spikes
 from babe_sim.data.check.finding import first_places
+from babe_sim.data.frequency import Frequency
 from babe_sim.environment.split import Split
 from babe_sim.errors import InputError, suggest
 from babe_sim.execution.sharing import require_unshared
@@ -18,14 +19,14 @@ from babe_sim.models.own import Makers
 from babe_sim.models.registry import YARDSTICK, model, scored_names
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scoring.censoring import is_censored
-from babe_sim.scoring.losses import losses
+from babe_sim.scoring.losses import losses, origins
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.studies import plans
 from babe_sim.studies.answers import Answer, answers, censored_answers
 from babe_sim.studies.comparisons import pairs, significance_tests
 from babe_sim.studies.learning_curve import error_curve
 from babe_sim.studies.length import replay_lengths
-from babe_sim.studies.plans import CURVE, FEWEST_TRAINING_DAYS, Plan
+from babe_sim.studies.plans import CURVE, FEWEST_TRAINING, Plan
 from babe_sim.studies.references import add_unadjusted
 from babe_sim.studies.windows import Windows
 
@@ -55,6 +56,10 @@ class Study:
         return f"<Study of {self.scenario.name}: {self.kind}, {len(self.splits)} splits>"
 
     @property
+    def frequency(self) -> Frequency:
+        return self.scenario.history.frequency
+
+    @property
     def scored_models(self) -> tuple[str, ...]:
         """The models, each followed by its unadjusted self if it has one."""
         return scored_names(self.scenario.models)
@@ -80,7 +85,7 @@ class Study:
         for (split, _), own in self.forecasts.groupby(["split", "model"], sort=False):
             rows = add_unadjusted(own, self.scored_models)
             if split in curve:
-                rows["date"] -= pd.to_timedelta(rows.horizon - 1, "D")
+                rows["date"] = origins(rows, self.frequency)
             if split in curve or self.kind == "history":
                 rows["horizon"] = rows.horizon.max()
             parts.append(losses(rows, ["split", "horizon", "date", "model"]))
@@ -95,7 +100,12 @@ class Study:
     def tests(self) -> pd.DataFrame:
         """The significance tests of every split."""
         return significance_tests(
-            self.losses, self.splits, pairs(self.scored_models), self.kind == "history", self.censored
+            self.losses,
+            self.splits,
+            pairs(self.scored_models),
+            self.kind == "history",
+            self.censored,
+            self.frequency,
         )
 
     @cached_property
@@ -108,10 +118,12 @@ class Study:
     def findings(self) -> tuple[Answer, ...]:
         """The `answers`, sentence by sentence."""
         if self.censored:
-            return censored_answers()
+            return censored_answers(self.frequency)
         settings = self.scenario.settings
         frozen = "network" in settings.freeze
-        return answers(self.nearest_losses, self.splits, self.scored_models, frozen, settings.seed)
+        return answers(
+            self.nearest_losses, self.splits, self.scored_models, frozen, settings.seed, self.frequency
+        )
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -126,7 +138,7 @@ def study(
     random: bool = False,
     folds: int = 5,
     count: int = 1,
-    gap: int = 10,
+    gap: int | None = None,
     lengths: Sequence[int] | None = None,
     frozen: bool = False,
     workers: int = 1,
@@ -210,31 +222,32 @@ def _spike_notes(scenario: Scenario, fitting: Sequence[Plan]) -> list[str]:
     is_tested = np.isin(np.arange(len(history.dates)), np.concatenate([plan.scored for plan in fitting]))
     if not (cells := spikes(history.sales) & is_tested).any():
         return []
-    places = "; ".join(first_places(history, cells))
+    places, unit = "; ".join(first_places(history, cells)), history.frequency.unit
     return [
-        f"Some test days' sales are over {SPIKE} times those of a busy day ({places}). Every model misses "
-        "those alike, so all differences look smaller. Correct any typo before you trust the answers."
+        f"Some test {unit}s' sales are over {SPIKE} times those of a busy {unit} ({places}). Every model "
+        "misses those alike, so all differences look smaller. Correct any typo before you trust the answers."
     ]
 
 
 def _misfit(plan: Plan, scenario: Scenario) -> str:
     """Why a split cannot run, or nothing if it can."""
+    unit = scenario.history.frequency.unit
     has_sales = np.count_nonzero(~np.isnan(scenario.history.sales), axis=0) > 0
     if len(plan.scored) and not has_sales[plan.scored].any():
         first, last = scenario.history.dates[plan.scored[[0, -1]]]
-        return f"its test days, {first} to {last}, have no sales."
+        return f"its test {unit}s, {first} to {last}, have no sales."
     if not len(plan.scored):
-        return "the data has fewer days than folds."
+        return f"the data has fewer {unit}s than folds."
     # Two weeks of a shop that closes on Sundays are still two weeks.
-    days = has_sales[plan.training].sum()
-    if len(plan.training) < FEWEST_TRAINING_DAYS or days < FEWEST_TRAINING_DAYS // 2:
+    days, fewest = has_sales[plan.training].sum(), FEWEST_TRAINING[unit]
+    if len(plan.training) < fewest or days < fewest // 2:
         return (
-            f"it needs {FEWEST_TRAINING_DAYS} training days beside its test days, half of them with sales. "
+            f"it needs {fewest} training {unit}s beside its test {unit}s, half of them with sales. "
             f"It has {len(plan.training)}, and {days} with sales."
         )
     if all(each.forward_only for each in scenario.models.values()) and not plan.split().is_forward:
         names = " or ".join(scenario.models)
-        return f"it trains on later days, which the {names} model cannot. Add another to --models."
+        return f"it trains on later {unit}s, which the {names} model cannot. Add another to --models."
     return ""
 
 

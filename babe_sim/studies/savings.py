@@ -13,10 +13,12 @@ from babe_sim.studies.ranking import Unit, paired_interval
 
 SHARES = ["fill_rate", "availability", "waste_share"]
 
-UNDERSTATED = (
-    "The history itself has sold-out days, on which the true demand is unknown. So lost sales are "
-    "understated, which flatters small orders, and no difference in cost is certain."
-)
+
+def understated(period: Unit) -> str:
+    return (
+        f"The history itself has sold-out {period}s, on which the true demand is unknown. So lost sales are "
+        "understated, which flatters small orders, and no difference in cost is certain."
+    )
 
 
 class Saving(NamedTuple):
@@ -33,10 +35,10 @@ class Saving(NamedTuple):
     @classmethod
     def of(cls, own: Floats, rival: Floats, unit: Unit = "day", censored: bool = False) -> Self:
         """From two costs for each day, or for each seed."""
-        saved, days = loss_differences(rival, own), len(own) if unit == "day" else 1
+        saved, days = loss_differences(rival, own), len(own) if unit != "seed" else 1
         is_tested = not censored and (unit == "seed" or days >= FEWEST_DAYS)
         bounds = paired_interval(saved, unit) if is_tested else (np.nan, np.nan)
-        totals = [each.sum() if unit == "day" else each.mean() for each in (own, rival, saved)]
+        totals = [each.sum() if unit != "seed" else each.mean() for each in (own, rival, saved)]
         return cls(*map(float, totals), *(float(days * each) for each in bounds))
 
     @classmethod
@@ -71,11 +73,10 @@ class Saving(NamedTuple):
             return f"saved {self.size} against the rule of thumb"
         return f"cost {self.size} more than the rule of thumb"
 
-    @property
-    def certainty(self) -> str:
+    def certainty(self, period: Unit) -> str:
         """A sentence on how sure it is, unless the costs are censored."""
         if np.isnan(self.low):
-            return f"That could be chance: it takes at least {FEWEST_DAYS} days to tell."
+            return f"That could be chance: it takes at least {FEWEST_DAYS} {period}s to tell."
         low, high = money(abs(self.low)), money(abs(self.high))
         if self.is_clear:
             span = f"saving lies between {low} and {high}"

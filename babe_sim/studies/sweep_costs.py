@@ -6,7 +6,7 @@ from dataclasses import replace
 from babe_sim.studies.grid import Combination, described
 from babe_sim.studies.ranking import Ranking
 from babe_sim.studies.replays import Paired
-from babe_sim.studies.savings import UNDERSTATED, Saving
+from babe_sim.studies.savings import Saving, understated
 from babe_sim.studies.sweep_verdict import Cell, verdict
 
 
@@ -28,7 +28,7 @@ def cost_verdict(cells: Sequence[Cell]) -> list[str]:
     if len(cells) == 1:
         ranking = cells[0].ranking
         over = f", on average over {ranking.pairs} markets" * (ranking.unit == "seed")
-        sentences = [f"{opening}{over}.", best.certainty]
+        sentences = [f"{opening}{over}.", best.certainty(cells[0].evidence.period)]
     else:
         least = worst.outcome.removesuffix(" against the rule of thumb")
         span = f"at best, with {order[-1]}, and {least} at worst, with {order[0]}"
@@ -39,6 +39,6 @@ def cost_verdict(cells: Sequence[Cell]) -> list[str]:
             f"combinations, and clearly dearer in {clear.count(False) or 'none'}.",
         ]
     if censored:
-        return [sentences[0], UNDERSTATED]
+        return [sentences[0], understated(cells[0].evidence.period)]
     # With one model and the rule, a ranking would only say the same again.
     return sentences + (verdict(cells) if len(cells[0].ranking.table) > 2 else [])

@@ -68,7 +68,9 @@ def verdict(cells: Sequence[Cell]) -> list[str]:
         )
     moving = {key for model in cells[0].evidence.losses for key in _keys_moving(cells, str(model))}
     if idle := [key for key in cells[0].at if key not in moving and len(along(cells, key)[0]) > 1]:
-        measure = "cost" if cells[0].ranking.measure == "cost" else "error one day ahead"
+        measure = (
+            "cost" if cells[0].ranking.measure == "cost" else f"error one {cells[0].evidence.period} ahead"
+        )
         sentences.append(f"No model’s {measure} depends on {listed(idle, 'or')}.")
     return sentences
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from babe_sim.data.frequency import Frequency
 from babe_sim.models.own import Makers
 from babe_sim.models.registry import RULE_OF_THUMB
 from babe_sim.scenario.scenario import Scenario
@@ -37,6 +38,10 @@ class Sweep:
         return f"<Sweep of {self.scenario.name}: {self.verdict[0]}>"
 
     @property
+    def frequency(self) -> Frequency:
+        return self.scenario.history.frequency
+
+    @property
     def axes(self) -> dict[str, list[Any]]:
         """The keys but `models`: runs that differ only in their models compete with each other."""
         return {key: values for key, values in self.vary.items() if key != "models"}
@@ -61,7 +66,7 @@ class Sweep:
     def savings(self) -> pd.DataFrame | None:
         """With [ordering]: each combination's costs, and what each model saves against the rule of thumb."""
         parts = []
-        for at, _, (costs, unit, _, censored) in self.cost_cells:
+        for at, _, (costs, unit, _, censored, _) in self.cost_cells:
             rows = self.table.set_index("model")
             for key, value in at.items():
                 rows = rows[rows[key] == value]
@@ -75,7 +80,7 @@ class Sweep:
     def verdict(self) -> list[str]:
         """Sentences: what ordering would have saved, which model is best, and where that changes."""
         money = cost_verdict(self.cost_cells) if self.cost_cells else []
-        return money + ([NO_VERDICT] if self.censored else verdict(self.cells))
+        return money + ([self.frequency.worded(NO_VERDICT)] if self.censored else verdict(self.cells))
 
     @cached_property
     def cost_tunings(self) -> list[Tuning]:

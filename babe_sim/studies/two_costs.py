@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from babe_sim.scoring.losses import every_period
 from babe_sim.storage.record import StoredRun
-from babe_sim.studies.savings import UNDERSTATED, Saving
+from babe_sim.studies.savings import Saving, understated
 
 PRICES = ("ordering.margin", "ordering.waste")
 
@@ -18,16 +19,16 @@ def compare_costs(
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """A row for each pair of models, and sentences on the first pair. A `saving` is A's against B."""
     # Stock also expires on closed days, which are never scored.
-    days = pd.date_range(dates[0], dates[-1])
+    days, unit = every_period(pd.Series(0, dates), a.frequency).index, a.frequency.unit
     in_a, in_b = (_daily_costs(run, series).reindex(days).fillna(0) for run in (a, b))
-    found = [Saving.of(in_a[x].to_numpy(), in_b[y].to_numpy(), "day", censored) for x, y in pairs]
+    found = [Saving.of(in_a[x].to_numpy(), in_b[y].to_numpy(), unit, censored) for x, y in pairs]
     columns = ["model_a", "model_b", "cost_a", "cost_b", "saving", "saving_low", "saving_high"]
     table = pd.DataFrame([(*pair, *each) for pair, each in zip(pairs, found, strict=True)], columns=columns)
     (model_a, model_b), first = pairs[0], found[0]
     gap = f"{first.size} {'less' if first.amount > 0 else 'more'} than" if first.amount else "the same as"
     rival = "in B" if model_a == model_b else f"by {model_b} in B"
     sentences = [f"Ordering by {model_a} in A costs {gap} {rival}."]
-    sentences.append(UNDERSTATED if censored else first.certainty)
+    sentences.append(understated(unit) if censored else first.certainty(unit))
     if _prices(a) != _prices(b):
         sentences.append("The runs price waste or lost sales differently, so cheaper need not mean better.")
     return table, tuple(sentences)

@@ -70,7 +70,9 @@ class Extent:
             horizons.update(rows.horizon.unique())
             models += list(rows.model.unique())
         if not series:
-            raise InputError(f"{run.folder}: this run has scored no day yet. Carry it on with --resume.")
+            raise InputError(
+                f"{run.folder}: this run has scored no {run.frequency.unit} yet. Carry it on with --resume."
+            )
         names = pd.MultiIndex.from_tuples(sorted(series))
         return cls(names, pd.Index(sorted(dates)), pd.Index(sorted(horizons)), tuple(dict.fromkeys(models)))
 
@@ -102,6 +104,10 @@ class Extent:
 def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
     """Compare two run folders on the series-days that both scored, or raise `InputError`."""
     a, b = StoredRun.open(run_a), StoredRun.open(run_b)
+    if (unit := a.frequency.unit) != b.frequency.unit:
+        raise InputError(
+            f"{a.folder} forecasts {unit}s, and {b.folder} {b.frequency.unit}s. Compare runs of one period."
+        )
     of_a, of_b = Extent.of(a), Extent.of(b)
     both = of_a & of_b
     known_a, known_b = _outcomes(a, both), _outcomes(b, both)
@@ -109,11 +115,11 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
     shared = ~np.isnan(sold_a) & ~np.isnan(sold_b)
     if not shared.any():
         raise InputError(
-            f"The runs share no scored days. {a.folder} has {of_a}, and {b.folder} has {of_b}. "
-            "Compare runs of the same series whose test days overlap."
+            f"The runs share no scored {unit}s. {a.folder} has {of_a}, and {b.folder} has {of_b}. "
+            f"Compare runs of the same series whose test {unit}s overlap."
         )
     notes = [
-        f"Both runs scored {shared.any(axis=2).sum():,} series-days, of {shared.any(axis=(1, 2)).sum():,} "
+        f"Both runs scored {shared.any(axis=2).sum():,} series-{unit}s, of {shared.any(axis=(1, 2)).sum():,} "
         f"series from {both.dates[0]:%Y-%m-%d} to {both.dates[-1]:%Y-%m-%d}. Only those count."
     ]
     if differing := (shared & (sold_a != sold_b)).any(axis=2).sum():
@@ -139,7 +145,8 @@ def compare(run_a: str | Path, run_b: str | Path) -> Comparison:
     table = labelled(table, table.run.map(unfit).to_numpy(bool))
     nearest = tests[tests.horizon == tests.horizon.min()]
     deciding = nearest[(nearest.test == LONG_RUN) & (nearest.metric == "absolute")]
-    verdict = (NO_VERDICT,) if any(unfit.values()) else tuple(map(_sentence, deciding.to_dict("records")))
+    verdict = tuple(_sentence(test, unit) for test in deciding.to_dict("records"))
+    verdict = (a.frequency.worded(NO_VERDICT),) if any(unfit.values()) else verdict
     if a.has_orders != b.has_orders:
         notes.append(
             f"Only {'A' if a.has_orders else 'B'} orders stock, so no costs are compared. "
@@ -256,7 +263,7 @@ def _tests(days: pd.DataFrame, pairs: list[tuple[str, str]], unfit: bool) -> pd.
     return tests.drop(columns=["split", "trained_on_later_days"])
 
 
-def _sentence(test: dict[Any, Any]) -> str:
+def _sentence(test: dict[Any, Any], unit: str) -> str:
     effect = EffectSize(test["effect"], test["effect_low"], test["effect_high"], test["p_holm"])
     model_a, model_b = test["model_a"], test["model_b"]
     size = f"{model_a} in A has {effect.against('in B' if model_a == model_b else f'{model_b} in B')}"
@@ -265,5 +272,5 @@ def _sentence(test: dict[Any, Any]) -> str:
     if not effect.change:
         return f"No difference: {size}."
     if np.isnan(effect.p_value):
-        return f"Too little to tell, since a test needs {FEWEST_DAYS} days: {size}."
+        return f"Too little to tell, since a test needs {FEWEST_DAYS} {unit}s: {size}."
     return f"The data cannot tell: {size}{effect.caveat}."

@@ -71,4 +71,4 @@ def test_a_saving_over_seeds_has_the_interval_of_the_paired_t_test():
     ],
 )
 def test_a_steady_daily_saving_is_sure_for_the_whole_replay_once_there_are_days_enough(daily, days, words):
-    assert words in Saving.of(np.full(days, 5.0 - daily), np.full(days, 5.0)).certainty
+    assert words in Saving.of(np.full(days, 5.0 - daily), np.full(days, 5.0)).certainty("day")

@@ -4,35 +4,42 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
+from babe_sim.scoring.losses import every_period
 from babe_sim.studies.plans import WHOLE
 
 
-def rolling_mae(losses: pd.DataFrame, window: int) -> pd.DataFrame:
+def rolling_mae(losses: pd.DataFrame, window: int, frequency: Frequency = DAILY) -> pd.DataFrame:
     """Each model's MAE over the `window` days up to each date, from its `losses` by `date, model`.
 
     It starts with the first full window. Errors are pooled, so a day with few series counts for little.
     """
-    sums = losses[["absolute", "days"]].unstack().asfreq("D").fillna(0).rolling(window).sum()
+    sums = every_period(losses[["absolute", "days"]].unstack(), frequency).fillna(0).rolling(window).sum()
     return (sums["absolute"] / sums["days"].where(sums["days"] > 0)).iloc[window - 1 :]
 
 
-def error_over_time(mae: pd.DataFrame, lines: Lines, unit: str) -> Figure:
+def error_over_time(mae: pd.DataFrame, lines: Lines, unit: str, frequency: Frequency = DAILY) -> Figure:
     """A line for each column of `rolling_mae`."""
     traces = [theme.model_trace(model, lines, len(mae)) | theme.daily(mae[model]) for model in mae.columns]
-    x, y = theme.date_axis(mae.index), theme.amount_axis(f"MAE ({unit})")
+    x, y = theme.date_axis(mae.index, frequency), theme.amount_axis(f"MAE ({unit})")
     return theme.figure(traces, x, y, hovermode="x unified", showlegend=True)
 
 
-def error_by_horizon(metrics: pd.DataFrame, lines: Lines, unit: str, span: int = 1) -> Figure:
+def error_by_horizon(
+    metrics: pd.DataFrame, lines: Lines, unit: str, span: int = 1, frequency: Frequency = DAILY
+) -> Figure:
     """A line for each model, from `model, horizon, mae`. A point stands for `span` horizons up to its own."""
     traces = [
         theme.model_trace(str(model), lines, len(rows))
         | {"x": rows.horizon.tolist(), "y": theme.numbers(rows.mae)}
         for model, rows in metrics.groupby("model", sort=False)
     ]
-    x = {"title": {"text": "horizon (days ahead)"}, "dtick": int(metrics.horizon.max()) // 15 + 1}
+    x = {
+        "title": {"text": f"horizon ({frequency.unit}s ahead)"},
+        "dtick": int(metrics.horizon.max()) // 15 + 1,
+    }
     if span > 1:
         ends = sorted(set(metrics.horizon.tolist()))
         ends = ends[:: len(ends) // 10 + 1]
@@ -50,22 +57,24 @@ def error_by_split(mae: pd.DataFrame, lines: Lines, unit: str, top: float) -> Fi
     return theme.figure(traces, x, y, height=400, hovermode="x unified", legend=theme.LEGEND_IN_ORDER)
 
 
-def error_by_length(curve: pd.DataFrame, lines: Lines, unit: str) -> Figure:
+def error_by_length(curve: pd.DataFrame, lines: Lines, unit: str, frequency: Frequency) -> Figure:
     """From one family's rows of `Study.curve`."""
     y = theme.amount_axis(f"MAE ({unit})") | {"rangemode": "normal"}
-    return _banded(curve, ("mae", "low", "high"), lines, y)
+    return _banded(curve, ("mae", "low", "high"), lines, y, frequency)
 
 
-def gain_by_length(curve: pd.DataFrame, lines: Lines) -> Figure:
+def gain_by_length(curve: pd.DataFrame, lines: Lines, frequency: Frequency) -> Figure:
     y = theme.amount_axis("error removed (%)")
-    return _banded(curve.dropna(subset="gain"), ("gain", "gain_low", "gain_high"), lines, y)
+    return _banded(curve.dropna(subset="gain"), ("gain", "gain_low", "gain_high"), lines, y, frequency)
 
 
-def _banded(curve: pd.DataFrame, columns: tuple[str, str, str], lines: Lines, y: Axis) -> Figure:
+def _banded(
+    curve: pd.DataFrame, columns: tuple[str, str, str], lines: Lines, y: Axis, frequency: Frequency
+) -> Figure:
     lengths = sorted(set(curve.training_days.tolist()))
     growing = set(curve.training_days[curve.split == WHOLE])
     names = [f"all ({days}+)" if days in growing else str(days) for days in lengths]
-    x = {"type": "log", "title": {"text": "training days"}, "showgrid": False}
+    x = {"type": "log", "title": {"text": f"training {frequency.unit}s"}, "showgrid": False}
     x |= {"tickvals": lengths, "ticktext": names}
     traces = list(_bands_and_lines(curve, columns, lines))
     return theme.figure(traces, x, y, height=440, hovermode="x unified", legend=theme.LEGEND_IN_ORDER)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure, Trace
 
@@ -43,7 +44,7 @@ def driver_gains(gains: pd.Series, reach: float, inert: Collection[str] = ()) ->
     return figure | {"layout": figure["layout"] | {"annotations": labels}}
 
 
-def ranks_over_time(rankings: pd.DataFrame) -> Figure:
+def ranks_over_time(rankings: pd.DataFrame, frequency: Frequency = DAILY) -> Figure:
     """One series' ranks, with a row for each driver: as lines, a dozen drivers would be a tangle."""
     ranks = rankings.pivot(index="attribute", columns="date", values="rank")
     step = -(-len(ranks.columns) // MOST_DATES)
@@ -71,7 +72,7 @@ def ranks_over_time(rankings: pd.DataFrame) -> Figure:
         },
         "hovertemplate": "%{y}: rank %{z} on %{x}<extra></extra>",
     }
-    x = theme.date_axis(ranks.columns)
+    x = theme.date_axis(ranks.columns, frequency)
     if len(ranks.columns) <= 4:
         x |= {"tickmode": "array", "tickvals": cells["x"], "tickformat": "%-d %b"}
     return theme.figure([cells], x, theme.name_axis(list(ranks.index)), 100 + theme.ROW_PIXELS * len(ranks))
@@ -140,10 +141,9 @@ def _over_time(rows: pd.DataFrame, truth: pd.Series, colour: str) -> Figure:
     if len(days) == 1:
         # A band needs two ends to be seen.
         days = pd.concat([days, days.shift(freq="D")])
-    gap = (days.index[1] - days.index[0]).days * theme.DAY_MILLISECONDS
 
     def line(name: str, values: pd.Series, **style: Any) -> Trace:
-        return theme.daily(values.round(2)) | {"dx": gap, "name": name, "mode": "lines", "line": style}
+        return theme.daily(values.round(2)) | {"name": name, "mode": "lines", "line": style}
 
     traces = [
         line("low", days.low, width=0, color=colour),

@@ -3,8 +3,10 @@
 import pandas as pd
 from plotly.colors import sample_colorscale
 
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Axis, Figure, Lines, Trace
+from babe_sim.scoring.losses import every_period
 from babe_sim.studies.references import add_unadjusted
 
 MOST_IN_LEGEND = 6
@@ -12,10 +14,13 @@ OPENING_DAYS = 91
 """A longer replay opens on its last days, since a year of them is a blur in a narrow window."""
 
 
-def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit: str) -> Figure:
+def forecast_against_actual(
+    ledger: pd.DataFrame, lead: str, lines: Lines, unit: str, frequency: Frequency = DAILY
+) -> Figure:
     """From the ledger's rows for one series and horizon. Models other than `lead` wait in the legend."""
     by_model = {
-        str(model): _open_days(rows) for model, rows in add_unadjusted(ledger, lines).groupby("model")
+        str(model): _open_days(rows, frequency)
+        for model, rows in add_unadjusted(ledger, lines).groupby("model")
     }
     days = by_model[lead]
     traces = [interval_band(days, lines[lead]["color"])] if days.q10.notna().any() else []
@@ -32,7 +37,7 @@ def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit:
         traces.append(_closed(closed))
     return theme.figure(
         traces,
-        theme.date_axis(days.index) | _zoom(days.index),
+        theme.date_axis(days.index, frequency) | _zoom(days.index, frequency),
         theme.amount_axis(f"sales ({unit})"),
         height=440,
         yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
@@ -43,11 +48,11 @@ def forecast_against_actual(ledger: pd.DataFrame, lead: str, lines: Lines, unit:
     )
 
 
-def _open_days(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row for each calendar day. A closed day's zeros become gaps, or they would look like a slump."""
+def _open_days(rows: pd.DataFrame, frequency: Frequency) -> pd.DataFrame:
+    """A row for each period. A closed day's zeros become gaps, or they would look like a slump."""
     days = rows.set_index("date")
     gaps = {name: days[name].where(days.open) for name in ("forecast", "q10", "q90", "actual")}
-    return days.assign(**gaps).asfreq("D")
+    return every_period(days.assign(**gaps), frequency)
 
 
 def interval_band(days: pd.DataFrame, colour: str) -> Trace:
@@ -88,8 +93,8 @@ def _dots(name: str, values: pd.Series, marker: Trace) -> Trace:
     return theme.daily(values) | dots
 
 
-def _zoom(dates: pd.Index) -> Axis:
-    if len(dates) <= OPENING_DAYS:
+def _zoom(dates: pd.Index, frequency: Frequency) -> Axis:
+    if len(dates) <= OPENING_DAYS or not frequency.is_daily:
         return {"fixedrange": False}
     end = dates[-1] + pd.Timedelta(hours=12)
     last = [
@@ -103,17 +108,17 @@ def _zoom(dates: pd.Index) -> Axis:
     }
 
 
-def historical_models(ledger: pd.DataFrame, sales: pd.Series, unit: str) -> Figure:
+def historical_models(ledger: pd.DataFrame, sales: pd.Series, unit: str, frequency: Frequency) -> Figure:
     """One model's forecasts of one series, with a line from each cut-off, over the daily `sales`."""
     dots = {"mode": "lines+markers", "line": {"color": theme.GREY, "width": 1}}
     traces = [theme.daily(sales) | dots | {"name": "actual", "marker": {"color": theme.INK, "size": 4}}]
     cut_offs = ledger.groupby("split")
     shades = [0.8 * place / max(len(cut_offs) - 1, 1) for place in range(len(cut_offs))]
     for (name, rows), colour in zip(cut_offs, sample_colorscale("Plasma", shades), strict=True):
-        forecast = rows.forecast.where(rows.open).set_axis(rows.date).asfreq("D")
+        forecast = every_period(rows.forecast.where(rows.open).set_axis(rows.date), frequency)
         line = {"mode": "lines" if len(forecast) > 1 else "markers", "line": {"color": colour, "width": 1.75}}
         traces.append(
             theme.daily(forecast) | line | {"name": name, "showlegend": len(shades) <= MOST_IN_LEGEND}
         )
-    x, y = theme.date_axis(sales.index), theme.amount_axis(f"sales ({unit})")
+    x, y = theme.date_axis(sales.index, frequency), theme.amount_axis(f"sales ({unit})")
     return theme.figure(traces, x, y, hovermode="x unified", legend=theme.LEGEND_IN_ORDER)

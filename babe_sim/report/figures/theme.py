@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.models.registry import RULE_OF_THUMB, YARDSTICK, model, networks, unadjusted
 from babe_sim.studies.references import NOISE_FLOOR
 
@@ -108,8 +109,9 @@ def amount_axis(title: str) -> Axis:
     }
 
 
-def date_axis(dates: pd.Index) -> Axis:
-    axis: Axis = {"type": "date", "hoverformat": "%a %-d %b %Y", "showgrid": False, "ticks": "outside"}
+def date_axis(dates: pd.Index, frequency: Frequency = DAILY) -> Axis:
+    hover = {"day": "%a %-d %b %Y", "week": "%-d %b %Y", "month": "%b %Y"}[frequency.unit]
+    axis: Axis = {"type": "date", "hoverformat": hover, "showgrid": False, "ticks": "outside"}
     # Left to itself, plotly marks the hours of a short replay.
     if dates.max() - dates.min() < pd.Timedelta(days=10):
         axis |= {"dtick": DAY_MILLISECONDS, "tickformat": "%-d %b"}
@@ -131,8 +133,11 @@ def name_axis(names: Sequence[str]) -> Axis:
 
 
 def daily(values: pd.Series) -> Trace:
-    """The points of a value for every calendar day. Naming only the first date keeps a page small."""
-    return {"x0": f"{values.index[0]:%Y-%m-%d}", "dx": DAY_MILLISECONDS, "y": numbers(values)}
+    """The points of values by date. Evenly spaced ones name only the first, which keeps a page small."""
+    dates = values.index.to_numpy("datetime64[D]")
+    step, *others = set(np.diff(dates).astype(int).tolist()) or {1}
+    x = {"x": dates.astype(str).tolist()} if others else {"x0": str(dates[0]), "dx": step * DAY_MILLISECONDS}
+    return x | {"y": numbers(values)}
 
 
 def numbers(values: ArrayLike) -> list[float | None]:

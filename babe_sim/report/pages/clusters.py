@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.data.history import Series
 from babe_sim.mining.clusters.clustering import NOTABLE, SLIGHT, TRAITS_TOLD, Clustering, rounded
 from babe_sim.mining.clusters.rows import clusters
@@ -24,26 +25,36 @@ MOST_FEATURES = 14
 LOW_TO_HIGH = [[0, DOWN], [0.5, "#f7f7f7"], [1, "#9e8fca"]]
 
 
-def clusters_page(found: Clustering, noun: str, title: str, synthetic: bool, notes: tuple[str, ...]) -> str:
+def clusters_page(
+    found: Clustering,
+    noun: str,
+    title: str,
+    synthetic: bool,
+    notes: tuple[str, ...],
+    frequency: Frequency = DAILY,
+) -> str:
     """`noun` is what the cases are, in the plural."""
-    panel = _panel(found, noun)
-    return render("clusters.html", title=title, synthetic=synthetic, panel=panel, notes=notes + found.notes)
+    panel = _panel(found, noun, frequency)
+    return render(
+        "clusters.html", frequency, title=title, synthetic=synthetic, panel=panel, notes=notes + found.notes
+    )
 
 
 def clusters_section(results: Results) -> Markup:
     """The kinds of day and of series in the analyst's window, or nothing where both are too few."""
-    days, seed = results.recent_days(), results.scenario.settings.seed
+    days, seed, frequency = results.recent_days(), results.scenario.settings.seed, results.frequency
     if days.date.nunique() < FEWEST_DAYS:
         return Markup()
-    cases = {"days": day_profiles(days)}
-    if len(series := series_profiles(days)) >= FEWEST_SERIES:
+    cases = {f"{frequency.unit}s": day_profiles(days)}
+    if len(series := series_profiles(days, frequency)) >= FEWEST_SERIES:
         cases["series"] = series
     panels = [
-        _panel(clusters(table, seed=seed, most=MOST_IN_A_REPLAY), noun) for noun, table in cases.items()
+        _panel(clusters(table, seed=seed, most=MOST_IN_A_REPLAY), noun, frequency)
+        for noun, table in cases.items()
     ]
     synthetic = results.scenario.is_synthetic
     span = days.date.min(), days.date.max()
-    return render("clusters_section.html", panels=panels, span=span, synthetic=synthetic)
+    return render("clusters_section.html", frequency, panels=panels, span=span, synthetic=synthetic)
 
 
 def findings(found: Clustering, noun: str) -> list[str]:
@@ -69,12 +80,15 @@ def findings(found: Clustering, noun: str) -> list[str]:
     ]
 
 
-def _panel(found: Clustering, noun: str) -> dict[str, Any]:
+def _panel(found: Clustering, noun: str, frequency: Frequency) -> dict[str, Any]:
     several = len(found.clusters) > 1
     dated = isinstance(found.members.index, pd.DatetimeIndex)
     surest = found.members.sort_values("probability", ascending=False, kind="stable")
     kinds = [
-        {**kind, "examples": [_name(label) for label in surest.index[surest.cluster == at][:EXAMPLES]]}
+        {
+            **kind,
+            "examples": [_name(label, frequency) for label in surest.index[surest.cluster == at][:EXAMPLES]],
+        }
         for at, kind in enumerate(found.clusters.to_dict("records"), 1)
     ]
     return {
@@ -87,9 +101,9 @@ def _panel(found: Clustering, noun: str) -> dict[str, Any]:
     }
 
 
-def _name(label: object) -> str:
+def _name(label: object, frequency: Frequency) -> str:
     if isinstance(label, pd.Timestamp):
-        return short_date(label)
+        return short_date(label, frequency)
     return str(Series(*label) if isinstance(label, tuple) else label)
 
 

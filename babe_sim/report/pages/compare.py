@@ -60,6 +60,7 @@ def compare_page(found: Comparison) -> str:
     corrected = "Long-run DM, after Holm’s correction for the rows of its table. Below 0.05 is clear."
     return render(
         "compare.html",
+        found.a.frequency,
         title=" against ".join(run.folder.resolve().name for run in runs),
         synthetic=any(run.record.get("synthetic") for run in runs),
         censored=found.censored,

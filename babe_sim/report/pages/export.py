@@ -41,6 +41,7 @@ def write_export(classic: Classic, scenario: Scenario, series: Series, folder: P
     (model.name,) = safe_names([str(series)])
     page = render(
         "export.html",
+        scenario.history.frequency,
         title=f"The classic network of {series}",
         synthetic=scenario.is_synthetic,
         last=scenario.history.dates[-1].item(),

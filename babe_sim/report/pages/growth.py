@@ -10,6 +10,7 @@ from babe_sim.mining.entropy import entropy
 from babe_sim.mining.growth.analysis import Growth
 from babe_sim.mining.growth.grid import FIGURES, advise, beats_chance
 from babe_sim.mining.growth.periods import Lengths
+from babe_sim.mining.ranking import level_words
 from babe_sim.report.columns import Column, fixed, p_value, quantity
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import DOWN, UP, Figure
@@ -68,9 +69,11 @@ def growth_section(results: Results) -> Markup:
     latest = rankings[rankings.date == rankings.date.max()]
     assessed = rankings[rankings.assessable]
     findings = rankings.groupby("date")[list(latest)].apply(lambda one: one[beats_chance(one)].head(1))
-    per_day = f"{results.scenario.settings.data.unit} a day"
+    per_day = f"{results.scenario.settings.data.unit} a {results.frequency.unit}"
     return render(
         "growth_section.html",
+        results.frequency,
+        span=level_words(results.frequency),
         synthetic=results.scenario.is_synthetic,
         date=rankings.date.max(),
         advice=advise(latest, grid),

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from babe_sim.data.check.finding import some
 from babe_sim.mining.rules.association import Associations
 from babe_sim.mining.rules.day_rules import day_rules
-from babe_sim.report.columns import Column
+from babe_sim.report.columns import Column, worded_units
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure
 from babe_sim.report.page import render
@@ -144,8 +144,13 @@ def rules_section(results: Results) -> Markup:
     table = _once_each(pd.DataFrame(rows)) if rows else pd.DataFrame()
     return render(
         "rules_section.html",
+        results.frequency,
         rules=table,
-        columns={name: column for name, column in DAY_RULE_COLUMNS.items() if name in table},
+        columns={
+            name: column
+            for name, column in worded_units(DAY_RULE_COLUMNS, results.frequency).items()
+            if name in table
+        },
         days=days.date.nunique(),
         searched=len(searched),
         series=series.ngroups,

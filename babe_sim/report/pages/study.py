@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from babe_sim.mining.ranking import level_periods
 from babe_sim.report.columns import Column, amount, metric_columns
 from babe_sim.report.figures.accuracy import error_by_horizon, error_by_length, error_by_split, gain_by_length
 from babe_sim.report.figures.forecast import historical_models
@@ -17,9 +18,6 @@ from babe_sim.scoring.losses import pooled_mae
 from babe_sim.storage.folder import Content, scenario_record, write_folder
 from babe_sim.studies.plans import CURVE
 from babe_sim.studies.runner import Study
-
-LEAD_IN = pd.Timedelta(days=28)
-"""How much of what the earliest model had seen is drawn before its forecasts."""
 
 
 def write_study(study: Study, folder: str | Path, csv: bool = False) -> None:
@@ -57,9 +55,9 @@ def overviews(study: Study) -> dict[str, pd.DataFrame]:
     table, on_curve = overview(study), (study.splits.family == CURVE).to_numpy()
     mae = "censored MAE" if study.censored else "MAE"
     if study.kind == "history":
-        return {f"{mae}, last {study.losses.horizon.min()} days": table}
+        return {f"{mae}, last {study.frequency.count(study.losses.horizon.min())}": table}
     curve = table[on_curve].rename(index=lambda name: name.replace("training ", "").replace("the ", ""))
-    tables = {mae: table[~on_curve], f"{mae} over\n{_reach(study)} days, after": curve}
+    tables = {mae: table[~on_curve], f"{mae} over\n{study.frequency.count(_reach(study))}, after": curve}
     return {heading: rows for heading, rows in tables.items() if len(rows)}
 
 
@@ -68,6 +66,7 @@ def study_page(study: Study) -> str:
     scenario, lines = study.scenario, model_lines(study.scored_models)
     return render(
         "study.html",
+        study.frequency,
         title=scenario.title,
         synthetic=scenario.is_synthetic,
         censored=study.censored,
@@ -107,8 +106,8 @@ def _lengths(study: Study, lines: Lines) -> dict[str, tuple[Figure, Figure | Non
     unit = study.scenario.settings.data.unit
     return {
         str(form): (
-            error_by_length(rows, lines, unit),
-            gain_by_length(rows, lines) if rows.gain.count() else None,
+            error_by_length(rows, lines, unit, study.frequency),
+            gain_by_length(rows, lines, study.frequency) if rows.gain.count() else None,
         )
         for form, rows in study.curve.groupby("family")
     }
@@ -122,8 +121,12 @@ def _by_horizon(study: Study, lines: Lines) -> Figure | None:
     mae = pooled_mae(days, "horizon")[list(study.scored_models)]
     rows = mae.melt(value_name="mae", ignore_index=False).reset_index()
     # A historical model meets each of the shared days at another horizon.
-    span = (days.date.max() - days.date.min()).days + 1 if study.kind == "history" else 1
-    return error_by_horizon(rows, lines, study.scenario.settings.data.unit, span)
+    span = (
+        round((days.date.max() - days.date.min()).days / study.frequency.days) + 1
+        if study.kind == "history"
+        else 1
+    )
+    return error_by_horizon(rows, lines, study.scenario.settings.data.unit, span, study.frequency)
 
 
 def _details(study: Study) -> list[dict[str, Any]]:
@@ -144,7 +147,9 @@ def _details(study: Study) -> list[dict[str, Any]]:
 def _labels(study: Study) -> dict[str, str]:
     """Each split's name, with a mark if it was trained on later days."""
     marks = zip(study.splits.split, study.splits.trained_on_later_days, strict=True)
-    return {name: f"{name} (trained on later days)" if later else name for name, later in marks}
+    return {
+        name: f"{name} (trained on later {study.frequency.unit}s)" if later else name for name, later in marks
+    }
 
 
 def _on_shared_days(losses: pd.DataFrame) -> pd.DataFrame:
@@ -168,7 +173,10 @@ def _split_table(study: Study, shown: pd.Series) -> tuple[pd.DataFrame, dict[str
     # Numbered, since a user's model may have any name.
     frame = pd.DataFrame(mae.to_numpy()).rename(columns=str)
     frame = frame.assign(split=list(_labels(study).values()), training=study.splits.training_days)
-    columns = {"split": Column("Split"), "training": Column("Training", "{:,}".format, "days")}
+    columns = {
+        "split": Column("Split"),
+        "training": Column("Training", "{:,}".format, f"{study.frequency.unit}s"),
+    }
     return frame[shown], columns | {
         str(at): Column(name, amount, unit) for at, name in enumerate(mae.columns)
     }
@@ -178,7 +186,9 @@ def _history_panels(study: Study) -> list[Panel]:
     """Historical models drawn over each series or, if not all fit, over those that sold most."""
     history = study.scenario.history
     dates = pd.DatetimeIndex(history.dates)
-    shown = dates >= study.splits.first_test_date.min() - LEAD_IN
+    # The forecasts follow some whole seasons of what the earliest model had seen.
+    start = dates.searchsorted(study.splits.first_test_date.min()) - level_periods(study.frequency)
+    shown = np.arange(len(dates)) >= start
     rows = study.forecasts.groupby(["branch", "product"]).indices
     by_sales = np.argsort(-np.nansum(history.sales[:, shown], axis=1), kind="stable")
     unit, synthetic = study.scenario.settings.data.unit, study.scenario.is_synthetic
@@ -187,7 +197,8 @@ def _history_panels(study: Study) -> list[Panel]:
         series, sales = history.series[position], pd.Series(history.sales[position, shown], dates[shown])
         ledger = study.forecasts.iloc[rows[series]]
         figures = {
-            name: historical_models(ledger[ledger.model == name], sales, unit) for name in study.models
+            name: historical_models(ledger[ledger.model == name], sales, unit, study.frequency)
+            for name in study.models
         }
         return Panel(series, render("cut_offs.html", series=series, figures=figures, synthetic=synthetic))
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from babe_sim.report.columns import Column
+from babe_sim.report.columns import Column, worded_units
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.sweep import by_keys, gaps
 from babe_sim.report.page import render
@@ -44,6 +44,7 @@ def sweep_page(found: Sweep) -> str:
     looks_further = (table.mae_all_horizons - table.mae).abs().gt(1e-9 * table.mae).any()
     return render(
         "sweep.html",
+        found.frequency,
         title=found.scenario.title,
         synthetic=found.is_synthetic,
         censored=found.censored,
@@ -64,7 +65,7 @@ def sweep_page(found: Sweep) -> str:
         rankings=[(cell, with_gaps(cell.ranking.by_model())) for cell in found.cells],
         columns=columns,
         savings=savings_tables(found),
-        cost_columns=COST_COLUMNS,
+        cost_columns=worded_units(COST_COLUMNS, found.frequency),
         money=[by_keys(found, name) for name in ("cost", "fill_rate", "waste_share") if found.cost_cells],
         described=described,
         written=written,
@@ -83,7 +84,7 @@ def savings_tables(found: Sweep) -> list[tuple[str, pd.DataFrame]]:
 def basis(found: Sweep) -> str:
     """What the verdicts rest on."""
     if found.censored:
-        return "Errors are one day ahead, against the sales."
+        return found.frequency.worded("Errors are one day ahead, against the sales.")
     seeds, units = len(found.seeds), {cell.ranking.unit for cell in found.cells}
     advice = max(cell.ranking.advice for cell in found.cells)
     if units == {"seed"}:
@@ -97,6 +98,7 @@ def basis(found: Sweep) -> str:
     else:
         over = "the scored days."
     if "origin_every" not in found.vary and (every := found.scenario.settings.origin_every) > 1:
-        over += f" Forecasts were made only every {every} days{'' if every % 7 else ', on one weekday'}."
+        is_one_weekday = found.frequency.is_daily and not every % 7
+        over += f" Forecasts were made only every {every} days{', on one weekday' * is_one_weekday}."
     paired = "Errors are one day ahead" + (". They and the costs are" if found.cost_cells else ", and")
-    return f"{paired} paired over {over} {advice}".strip()
+    return found.frequency.worded(f"{paired} paired over {over} {advice}").strip()

@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from babe_sim.data.frequency import DAILY, Frequency
+from babe_sim.mining.ranking import level_words
 from babe_sim.mining.trees.splitting import FEWEST_TESTED_ROWS
 from babe_sim.mining.trees.tree import Tree
 from babe_sim.mining.trees.tree import tree as grow
@@ -30,7 +32,7 @@ MOST_ROWS = 20_000
 MOST_NAMES = 30
 """With more branches or products than this, a split on them is a list that nobody reads."""
 
-BLOCK_DAYS = 10
+BLOCK_DAYS = {"day": 10, "week": 28, "month": 61}
 """Days that are held out together. Longer blocks are a harder test, but a noisier one."""
 _BLOCK = "block_of_days"
 
@@ -80,11 +82,13 @@ def picture(tree: Tree) -> dict[str, Any]:
 def tree_section(results: Results) -> Markup:
     """The whole section, or nothing while there are too few days."""
     days = results.recent_days()
-    if not (grown := sales_tree(days, results.scenario.settings.seed)):
+    if not (grown := sales_tree(days, results.scenario.settings.seed, results.frequency)):
         return Markup()
     return render(
         "tree_section.html",
-        answer=_answer(grown),
+        results.frequency,
+        span=level_words(results.frequency),
+        answer=_answer(grown, results.frequency.unit),
         accuracy=accuracy(grown),
         days=days.date.nunique(),
         last=days.date.max(),
@@ -93,7 +97,7 @@ def tree_section(results: Results) -> Markup:
     )
 
 
-def sales_tree(days: pd.DataFrame, seed: int) -> Tree | None:
+def sales_tree(days: pd.DataFrame, seed: int, frequency: Frequency = DAILY) -> Tree | None:
     """The tree of `level`, with its accuracy measured on whole blocks of days."""
     if days.date.nunique() < FEWEST_TESTED_ROWS:
         return None
@@ -103,14 +107,14 @@ def sales_tree(days: pd.DataFrame, seed: int) -> Tree | None:
     rows = days.sample(MOST_ROWS, random_state=seed) if len(days) > MOST_ROWS else days
     attributes = list(days.columns.drop(["date", "sales", *counters, *crowded]))
     rows = rows.drop(columns=["sales", *counters]).assign(
-        **{_BLOCK: (rows.date - days.date.min()).dt.days // BLOCK_DAYS}
+        **{_BLOCK: (rows.date - days.date.min()).dt.days // BLOCK_DAYS[frequency.unit]}
     )
     return grow(rows, "level", attributes, max_depth=DEPTH, together=_BLOCK, seed=seed)
 
 
-def _answer(grown: Tree) -> str:
+def _answer(grown: Tree, period: str) -> str:
     if not grown.root.children or "high" not in grown.classes:
-        return "No driver sets the high days apart clearly better than chance."
+        return f"No driver sets the high {period}s apart clearly better than chance."
     high = grown.classes.index("high")
     shares = {path: node.counts[high] / node.counts.sum() for path, node in grown.root.walk()}
     best = max((path for path in shares if path), key=shares.__getitem__)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from babe_sim.data.frequency import Frequency
 from babe_sim.models.registry import MODELS, networks, unadjusted
 from babe_sim.report.columns import Column, amount, metric_columns
 from babe_sim.report.figures.accuracy import error_by_horizon, error_over_time, rolling_mae
@@ -16,6 +17,9 @@ from babe_sim.simulation.results import Results
 from babe_sim.studies.recovery import changes
 from babe_sim.studies.references import NOISE_FLOOR, add_unadjusted, noise_floor, summary
 
+WINDOWS = {"day": (28, 7), "week": (13, 4), "month": (12, 3)}
+"""Errors are averaged over the first that leaves a line worth drawing. In whole weeks, weekdays cancel."""
+
 
 def accuracy_section(results: Results) -> dict[str, Any] | None:
     """The table and the figures, or None if no day has been scored."""
@@ -23,15 +27,17 @@ def accuracy_section(results: Results) -> dict[str, Any] | None:
     if scored.empty:
         return None
     lines, unit = model_lines(results.scored_models), results.scenario.settings.data.unit
-    window = _window(scored.date)
-    mae = rolling_mae(_daily_losses(results), window)
+    window = _window(scored.date, results.frequency)
+    mae = rolling_mae(_daily_losses(results), window, results.frequency)
     compared = [name for name in (*results.models, NOISE_FLOOR) if name in mae]
     overall = results.metrics[(results.metrics.branch == "") & results.metrics.model.isin(results.models)]
     return {
         "table": summary(results),
         "columns": {"model": Column("Model"), **metric_columns(unit)},
         "summaries": {name: each.summary for name, each in MODELS.items() if name in results.models},
-        "by_horizon": error_by_horizon(overall, lines, unit) if overall.horizon.max() > 1 else None,
+        "by_horizon": error_by_horizon(overall, lines, unit, frequency=results.frequency)
+        if overall.horizon.max() > 1
+        else None,
         "window": window,
         "over_time": _over_time(results, mae[compared]),
         "adjustments": [_adjustment(results, name, mae) for name in networks(results.scored_models)],
@@ -39,15 +45,16 @@ def accuracy_section(results: Results) -> dict[str, Any] | None:
 
 
 def _over_time(results: Results, mae: pd.DataFrame) -> Figure:
-    figure = error_over_time(mae, model_lines(results.scored_models), results.scenario.settings.data.unit)
+    figure = error_over_time(
+        mae, model_lines(results.scored_models), results.scenario.settings.data.unit, results.frequency
+    )
     scored = results.forecasts.date[results.forecasts.actual.notna()]
     return marked(figure, changes(results.scenario), scored)
 
 
-def _window(dates: pd.Series) -> int:
-    """Whole weeks, so that weekdays cancel out, and short enough to leave a line worth drawing."""
-    days = (dates.max() - dates.min()).days + 1
-    return next((window for window in (28, 7) if days >= 3 * window), 1)
+def _window(dates: pd.Series, frequency: Frequency) -> int:
+    periods = round((dates.max() - dates.min()).days / frequency.days) + 1
+    return next((window for window in WINDOWS[frequency.unit] if periods >= 3 * window), 1)
 
 
 def _daily_losses(results: Results) -> pd.DataFrame:

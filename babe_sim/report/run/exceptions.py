@@ -1,5 +1,7 @@
 """What a manager may have to act on: a replay's largest misses, lasting bias and suspected stock-outs."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
@@ -27,9 +29,12 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
     if scored.empty:
         return Markup()
     biased, runs = lasting_bias(scored), stock_outs(check, results.days_reported)
-    series, days = {"series": Column("Series")}, Column("Days", "{:,}".format)
+    frequency, period = results.frequency, results.frequency.unit
+    series, days = {"series": Column("Series")}, Column(f"{period.title()}s", "{:,}".format)
+    date = partial(short_date, frequency=frequency)
     return render(
         "exceptions_section.html",
+        frequency,
         lead=lead,
         has_costs=results.orders is not None,
         censored=is_censored(results.metrics),
@@ -37,7 +42,7 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
         misses=named(largest_misses(scored, MOST_ROWS)),
         miss_columns={
             **series,
-            "date": Column("Day", short_date),
+            "date": Column(period.title(), date),
             "miss": Column("Miss", lambda miss: _trimmed(signed(miss)), unit),
             "forecast": Column("Forecast", _sales, unit),
             **({"stock": Column("Stock", _sales, unit)} if "stock" in scored else {}),
@@ -48,17 +53,17 @@ def exceptions_section(results: Results, check: DataCheck) -> Markup:
         biased=named(biased.head(MOST_ROWS)),
         bias_columns={
             **series,
-            "bias": Column("Bias", signed, f"{unit} a day"),
-            "sales": Column("Sold", amount, f"{unit} a day"),
-            "too_high": Column("Too high", "{:.0%}".format, "of days"),
+            "bias": Column("Bias", signed, f"{unit} a {period}"),
+            "sales": Column("Sold", amount, f"{unit} a {period}"),
+            "too_high": Column("Too high", "{:.0%}".format, f"of {period}s"),
             "days": days,
         },
         stock_out_count=len(runs),
         stock_outs=named(runs.head(MOST_ROWS)),
         stock_out_columns={
             **series,
-            "first_date": Column("From", short_date),
-            "last_date": Column("To", short_date),
+            "first_date": Column("From", date),
+            "last_date": Column("To", date),
             "days": days._replace(unit="trading"),
             "lost": Column("Usually sold in that time", amount, unit),
         },
@@ -113,7 +118,7 @@ def stock_outs(check: DataCheck, days: int) -> pd.DataFrame:
         cells = next(finding.cells for finding in check.findings if finding.kind == "stock-out")
         assert cells is not None
         row = history.series.index(Series(run.branch, run["product"]))
-        first = days - 1 - (last - run.first_date).days
+        first = history.dates.searchsorted(run.first_date.to_datetime64())
         runs.loc[runs.index == label, ["last_date", "days"]] = [last, cells[row, first:days].sum()]
     return runs.assign(lost=runs.days * runs.usual_sales).sort_values("lost", ascending=False, kind="stable")
 

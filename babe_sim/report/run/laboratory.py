@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from babe_sim.data.check.finding import counted
-from babe_sim.environment.knowledge import WEATHER_DAYS, Knowledge
+from babe_sim.data.frequency import Frequency
+from babe_sim.environment.knowledge import Knowledge, weather_periods
 from babe_sim.report.columns import Column, amount, fixed, signed
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure
@@ -29,11 +29,11 @@ def laboratory(results: Results) -> dict[str, Any]:
         "recovery_columns": {
             "model": Column("Model"),
             "excess_error": Column("Excess error", signed, unit),
-            "answer": Column("Days to recover", str),
+            "answer": Column(results.frequency.worded("Days to recover"), str),
         },
-        "limits": _limits(settings.knowledge),
+        "limits": _limits(settings.knowledge, results.frequency),
         "weather": ", ".join(results.weather),
-        "weather_days": WEATHER_DAYS,
+        "weather_days": weather_periods(results.frequency),
         "weather_flattery": weather_flattery(results),
         "weather_columns": _flattery_columns(unit, hindsight_mae="MAE with the weather", mae="MAE without"),
         "flattery": flattery(results),
@@ -51,16 +51,16 @@ def _recoveries(results: Results) -> list[pd.DataFrame]:
     """A table for each change, with a model's days or other outcome as its `answer`."""
     table = recovery(results)
     table["answer"] = [
-        f"{days:.0f} day{'' if days == 1 else 's'}" if outcome == "recovered" else outcome
+        results.frequency.count(int(days)) if outcome == "recovered" else outcome
         for outcome, days in zip(table.outcome, table.days, strict=True)
     ]
     return [rows for _, rows in table.groupby("change")]
 
 
-def _limits(knowledge: Knowledge) -> str:
+def _limits(knowledge: Knowledge, frequency: Frequency) -> str:
     late, sentences = knowledge.late_days, []
     if late:
-        sentences.append(f"Sales were reported {counted(late, 'day')} late.")
+        sentences.append(f"Sales were reported {frequency.count(late)} late.")
     if knowledge.afterwards:
         sentences.append(f"Known only afterwards: {', '.join(knowledge.afterwards)}.")
     sentences += [f"Ahead of time, {by} stood in for {name}." for name, by in knowledge.forecasts.items()]

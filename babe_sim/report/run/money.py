@@ -8,20 +8,20 @@ import pandas as pd
 from markupsafe import Markup
 
 from babe_sim.agents.accounts import daily_costs
-from babe_sim.data.check.finding import counted
 from babe_sim.models.registry import RULE_OF_THUMB, SALES_ONLY, TRUE_DEMAND, model
+from babe_sim.report.columns import worded_units
 from babe_sim.report.figures import money as figures
 from babe_sim.report.figures.theme import model_lines
 from babe_sim.report.page import render
 from babe_sim.report.pages.savings import COST_COLUMNS, with_saved
 from babe_sim.report.run.laboratory import marked
-from babe_sim.scoring.losses import losses, scored_rows
+from babe_sim.scoring.losses import every_period, losses, scored_rows
 from babe_sim.simulation.results import Results
 from babe_sim.studies.recovery import changes
-from babe_sim.studies.savings import UNDERSTATED, Saving, money, percent, savings
+from babe_sim.studies.savings import Saving, money, percent, savings, understated
 
-WINDOW, FIRST_WINDOW = 28, 7
-"""Forecasts are set against demand over so many days. The first are shorter, or the fall would be missed."""
+WINDOWS = {"day": (28, 7), "week": (13, 4), "month": (6, 3)}
+"""Forecasts are set against demand over so many periods. The first are shorter, to show a fall."""
 
 SPIRAL = 0.05
 """The share of demand by which forecasts must have sunk to be called a spiral. Less may be a quiet month."""
@@ -48,16 +48,18 @@ class Money:
 
     @property
     def table(self) -> pd.DataFrame:
-        return savings(self.daily, "day", self.censored, [self.overall.set_index("model")])
+        return savings(
+            self.daily, self.results.frequency.unit, self.censored, [self.overall.set_index("model")]
+        )
 
     @property
     def verdict(self) -> list[str]:
         """The first sentence sets the leading model against the rule of thumb."""
-        scenario, lead = self.results.scenario, self.results.models[0]
+        scenario, lead, frequency = self.results.scenario, self.results.models[0], self.results.frequency
         saving = Saving.against_rule(self.daily, lead, censored=self.censored)
         sentences = [
-            f"Over {counted(len(self.daily), 'day')}, ordering by {lead} would have {saving.outcome}.",
-            UNDERSTATED if self.censored else saving.certainty,
+            f"Over {frequency.count(len(self.daily))}, ordering by {lead} would have {saving.outcome}.",
+            understated(frequency.unit) if self.censored else saving.certainty(frequency.unit),
         ]
         cost = self.overall.set_index("model").cost
         # No shop could order by a model that is shown the demand.
@@ -76,14 +78,15 @@ class Money:
         spiral = figures.forecasts_against_demand(shares, lines) if len(shares) else None
         return render(
             "money_section.html",
+            results.frequency,
             synthetic=results.scenario.is_synthetic,
             censored=self.censored,
             costs=with_saved(self.table),
-            columns=COST_COLUMNS,
+            columns=worded_units(COST_COLUMNS, results.frequency),
             lines=lines,
             rule=RULE_OF_THUMB,
             has_stock_left=(self.overall.delivered - self.overall.sold - self.overall.wasted > 1e-6).any(),
-            window=WINDOW,
+            window=WINDOWS[results.frequency.unit][0],
             spiral=spiral and marked(spiral, events, shares.index),
             views={model(name).sees for name in results.models},
             over_time=marked(figures.cost_over_time(self.daily, lines), events, self.daily.index),
@@ -97,8 +100,10 @@ class Money:
         names, scored = list(self.results.models), scored_rows(self.results.forecasts)
         if scored.empty or not any(model(name).sees for name in names):
             return pd.DataFrame()
-        sums = losses(scored, ["date", "model"])[["error", "sold"]].unstack().asfreq("D").fillna(0)
-        sums = sums.rolling(WINDOW, min_periods=1).sum().iloc[min(FIRST_WINDOW, len(sums)) - 1 :]
+        window, first = WINDOWS[self.results.frequency.unit]
+        sums = losses(scored, ["date", "model"])[["error", "sold"]].unstack()
+        sums = every_period(sums, self.results.frequency).fillna(0)
+        sums = sums.rolling(window, min_periods=1).sum().iloc[min(first, len(sums)) - 1 :]
         return (1 + sums["error"] / sums["sold"].where(sums["sold"] > 1e-9))[names]
 
     def _view(self, name: str) -> str:
@@ -111,12 +116,13 @@ class Money:
         costs = f"costs {percent(gap)} {'more' if gap > 0 else 'less'} than {twin}" if gap else ""
         if view != SALES_ONLY:
             return f"{name} is shown the demand, which no shop sees{f', and {costs}' if costs else ''}."
-        opening = f"{name} learns sold-out days as plain sales"
+        frequency = self.results.frequency
+        opening = f"{name} learns sold-out {frequency.unit}s as plain sales"
         if self._shares.empty or (last := self._shares.iloc[-1]).isna().any():
             return f"{opening}."
         # Without a twin to go by, low forecasts may only mean that demand has risen.
         sinks = twin and last[name] < min(last[twin], 1) - SPIRAL
-        days = counted(min(WINDOW, len(self.daily)), "day")
+        days = frequency.count(min(WINDOWS[frequency.unit][0], len(self.daily)))
         beside = f", where those of {twin} are {_against(last[twin])}" if twin else ""
         return (
             f"{opening}{', and spirals down' * bool(sinks)}: over the last {days} its forecasts are "

@@ -31,6 +31,7 @@ def run_page(results: Results) -> str:
     check, ordering = data_check(scenario.history), scenario.settings.ordering
     return render(
         "run.html",
+        results.frequency,
         title=scenario.title,
         synthetic=scenario.is_synthetic,
         censored=is_censored(results.metrics),
@@ -78,6 +79,6 @@ def _series(results: Results) -> dict[str, Any]:
         "series_columns": {
             "series": Column("Series"),
             **{name: metrics[name] for name in ("wape", "mae", "bias", "coverage")},
-            "days": Column("Scored", "{:,}".format, "days"),
+            "days": Column("Scored", "{:,}".format, f"{results.frequency.unit}s"),
         },
     }

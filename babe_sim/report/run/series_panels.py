@@ -73,7 +73,7 @@ def rows_of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
 def forecast_figure(results: Results, series: Series, ledger: pd.DataFrame) -> Figure:
     """From the ledger's rows for one series and horizon, with that series' interventions marked."""
     lines, unit = model_lines(results.scored_models), results.scenario.settings.data.unit
-    figure = forecast_against_actual(ledger, results.models[0], lines, unit)
+    figure = forecast_against_actual(ledger, results.models[0], lines, unit, results.frequency)
     return marked(figure, _own_changes(results, series), ledger.date)
 
 
@@ -113,6 +113,7 @@ def _panel(
     slopes = true_slopes(results.scenario, series)
     return render(
         "series.html",
+        results.frequency,
         series=series,
         lead=lead,
         unit=unit,
@@ -129,7 +130,9 @@ def _panel(
         effects=learnt_effects(effects, slopes, lines[effects_of]["color"]) if len(effects) else [],
         effect_count=len(effects.drop_duplicates(["driver", "level"])),
         has_levels=(effects.level != "").any(),
-        ranks={target: ranks_over_time(rows) for target, rows in ranked.items() if len(rows)},
+        ranks={
+            target: ranks_over_time(rows, results.frequency) for target, rows in ranked.items() if len(rows)
+        },
         graph_of=graph_of if graph_of in results.models else None,
         network=network_graph(edges, lines[graph_of]["color"]) if len(edges) else None,
         links=links.assign(driver=links.child.where(links.parent == SALES, links.parent)),

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from babe_sim.data.check.finding import some
+from babe_sim.environment.knowledge import weather_periods
 from babe_sim.models.registry import YARDSTICK, unadjusted
 from babe_sim.report.columns import amount
 from babe_sim.scoring.censoring import NO_VERDICT, is_censored
@@ -13,35 +14,41 @@ from babe_sim.studies.references import NOISE_FLOOR, add_unadjusted, flattery, s
 
 RULE = '"same weekday last week"'
 
-INFORMED_RULE = "repeating last week's true demand"
+INFORMED_RULE = "repeating last {}'s true demand"
 """Its name in a closed loop, where the model of the rule sees only its own shelf, and so does worse."""
 
 
 def verdict(results: Results) -> list[str]:
     """The first sentence sets the leading model against "same weekday last week", one day ahead."""
-    lead = results.models[0]
+    lead, frequency, period = results.models[0], results.frequency, results.frequency.unit
     days = scored_rows(results.forecasts, lead)
     if days.empty:
         return [results.scenario.why_unscored(), *_unfinished(results)]
     mae = summary(results).set_index("model").mae
     unit = results.scenario.settings.data.unit
     if is_censored(results.metrics):
-        miss = f"One day ahead, {lead} misses the sales by {amount(mae[lead])} {unit} on average."
-        return [miss, NO_VERDICT, *_origins(results), *_unfinished(results)]
-    rule = INFORMED_RULE if results.scenario.settings.ordering else RULE
-    comparison = _compare(days, _last_week(results, days), rule, wins="That rule wins.")
-    sentences = [f"One day ahead, {lead} misses by {amount(mae[lead])} {unit} on average: {comparison}"]
+        miss = f"One {period} ahead, {lead} misses the sales by {amount(mae[lead])} {unit} on average."
+        return [miss, frequency.worded(NO_VERDICT), *_origins(results), *_unfinished(results)]
+    rule = (
+        INFORMED_RULE.format("week" if frequency.is_daily else "year")
+        if results.scenario.settings.ordering
+        else RULE
+    )
+    comparison = _compare(days, _last_week(results, days), frequency.worded(rule), "That rule wins.", period)
+    sentences = [f"One {period} ahead, {lead} misses by {amount(mae[lead])} {unit} on average: {comparison}"]
     if unadjusted(lead) in results.scored_models:
         alone = scored_rows(add_unadjusted(days, results.scored_models), unadjusted(lead))
-        comparison = _compare(days, alone, "the network alone", "It does not help.")
+        comparison = _compare(days, alone, "the network alone", "It does not help.", period)
         sentences.append(f"With its adjustment, its error is {comparison}")
     best = mae.drop([NOISE_FLOOR, unadjusted(lead)], errors="ignore").idxmin()
     if mae[best] < mae[lead] and (best, rule) != (YARDSTICK, RULE):
         sentences.append(f"The lowest error is that of {best}, at {amount(mae[best])} {unit}.")
     if "stock" in days:
         sentences.append(
-            "Forecasts are of demand, so each is scored as no more than that day's stock. "
-            f"Sold out: {days.sold_out.sum():,} of the {len(days):,} daily figures that were scored."
+            frequency.worded(
+                "Forecasts are of demand, so each is scored as no more than that day's stock. "
+                f"Sold out: {days.sold_out.sum():,} of the {len(days):,} daily figures that were scored."
+            )
         )
     if NOISE_FLOOR in mae:
         sentences.append(
@@ -59,8 +66,10 @@ def _origins(results: Results) -> list[str]:
     if (every := scenario.settings.origin_every) == 1:
         return []
     weekday = f"{scenario.history.dates[scenario.first_scored].item():%A}"
-    always = "" if every % 7 else f", so one day ahead is always a {weekday}"
-    return [f"Forecasts were made only every {every} days{always}."]
+    always = (
+        "" if every % 7 or not results.frequency.is_daily else f", so one day ahead is always a {weekday}"
+    )
+    return [f"Forecasts were made only every {results.frequency.count(every)}{always}."]
 
 
 def _weather(results: Results) -> list[str]:
@@ -70,8 +79,8 @@ def _weather(results: Results) -> list[str]:
     some_days = ", on the days forecast both ways" if results.without_weather.actual.count() < days else ""
     return [
         f"The scores use the observed weather ({some(results.weather)}), which nobody knows beforehand. "
-        f"One day ahead{some_days}, {row['model']} misses by {amount(row['hindsight_mae'])} {unit} with it, "
-        f"and by {amount(row['mae'])} without."
+        f"One {results.frequency.unit} ahead{some_days}, {row['model']} misses by "
+        f"{amount(row['hindsight_mae'])} {unit} with it, and by {amount(row['mae'])} without."
         for row in weather_flattery(results).query("mae != hindsight_mae").to_dict("records")
     ]
 
@@ -80,6 +89,7 @@ def _hindsight(results: Results) -> list[str]:
     shares = flattery(results).set_index("model").flattery.dropna()
     if shares.empty:
         return []
+    is_told = bool(results.weather and weather_periods(results.frequency))
     gaps = (
         f"{name} {abs(share):.1%} {'lower' if share > 0 else 'higher'}"
         if round(share, 3)
@@ -87,8 +97,11 @@ def _hindsight(results: Results) -> list[str]:
         for name, share in shares.items()
     )
     return [
-        f"These scores use only what was known each morning{', and the weather' if results.weather else ''}. "
-        f"With hindsight, the errors on the same days would be: {', '.join(gaps)}."
+        results.frequency.worded(
+            f"These scores use only what was known each morning{', and the weather' * is_told}. "
+            "With hindsight, the errors on the same days would be: "
+        )
+        + f"{', '.join(gaps)}."
     ]
 
 
@@ -115,7 +128,7 @@ def _last_week(results: Results, days: pd.DataFrame) -> pd.DataFrame:
     return days.assign(forecast=pd.Series(rule, index=days.index).clip(lower=0).fillna(days.forecast))
 
 
-def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, rival: str, wins: str) -> str:
+def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, rival: str, wins: str, period: str) -> str:
     # Series move together, so each day counts once.
     own, other = (losses(rows, ["date"]).absolute.to_numpy() for rows in (ours, theirs))
     differences = loss_differences(own, other)
@@ -128,5 +141,5 @@ def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, rival: str, wins: str) ->
     gap = f"{size} {'more' if change > 0 else 'less'} than {rival} ({amount(other.sum() / len(theirs))})"
     if not long_run_diebold_mariano(differences).p_value < SIGNIFICANCE:
         ahead = f" {wins[:-1]} here, but" if change > 0 else " But"
-        return f"{gap}.{ahead} over {len(differences)} scored days that could be chance."
+        return f"{gap}.{ahead} over {len(differences)} scored {period}s that could be chance."
     return f"{gap}. {wins}" if change > 0 else f"{gap}, too steadily to be chance."

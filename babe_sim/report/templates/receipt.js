@@ -4,8 +4,10 @@
 function openReceipt(receipt, chart) {
   const { lines, decimals, days } = JSON.parse(receipt.querySelector("script").textContent);
   const dates = Object.keys(days);
-  const input = receipt.querySelector("input");
+  const input = receipt.querySelector("input, select");
   const [earlier, later] = receipt.querySelectorAll("button");
+  const { period } = receipt.dataset;
+  const style = { day: { dateStyle: "full" }, week: { dateStyle: "long" }, month: { month: "long", year: "numeric" } }[period];
   const places = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
   const write = (amount, signDisplay) =>
     (amount / 10 ** decimals).toLocaleString("en", { ...places, signDisplay }).replace("-", "−");
@@ -28,8 +30,8 @@ function openReceipt(receipt, chart) {
     if (!date) return;
     const [sold, ...amounts] = days[date] ?? [];
     const outcome = sold === null ? "Sales are not known." : `Actual sales: ${sold?.toLocaleString("en")}.`;
-    receipt.querySelector(".day").textContent = new Date(date).toLocaleDateString("en-GB", { dateStyle: "full", timeZone: "UTC" });
-    receipt.querySelector(".outcome").textContent = date in days ? outcome : "No receipt: closed, or not a scored day.";
+    receipt.querySelector(".date").textContent = new Date(date).toLocaleDateString("en-GB", { ...style, timeZone: "UTC" });
+    receipt.querySelector(".outcome").textContent = date in days ? outcome : `No receipt: closed, or not a scored ${period}.`;
     receipt.querySelector("table").hidden = !(date in days);
     fill(amounts);
     const mark = { type: "line", x0: date, x1: date, yref: "paper", y0: 0, y1: 1, layer: "below", line: { color: "#52606d", width: 1 } };
@@ -38,7 +40,7 @@ function openReceipt(receipt, chart) {
   }
 
   function choose(date) {
-    if (date) input.value = date;
+    if (date in days || (date && period === "day")) input.value = date;
     show();
   }
 
