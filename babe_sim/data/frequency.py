@@ -70,7 +70,7 @@ class Frequency:
         return max(round(days / self.days), 1)
 
     def count(self, periods: int) -> str:
-        return f"{periods:,} {self.unit}{'s' * (periods != 1)}"
+        return f"{periods:,} {self.unit}{'' if periods == 1 else 's'}"
 
     def worded(self, text: str) -> str:
         """Words about days, said of these periods. Users' names must stay out of it, as one may hold "day".
