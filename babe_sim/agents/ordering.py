@@ -11,7 +11,7 @@ from babe_sim.data.history import Series
 from babe_sim.environment.stock import DECIMALS, OWN
 from babe_sim.environment.terms import Terms
 from babe_sim.models.dynamic.online import ewma_update, warming
-from babe_sim.models.dynamic.transform import SqrtTransform
+from babe_sim.models.dynamic.transform import STEP_DAYS, SqrtTransform
 from babe_sim.models.protocol import Days, PanelObservation
 from babe_sim.models.state import Stateful, declare
 
@@ -47,7 +47,15 @@ class Buyer(Stateful):
 
     @property
     def pack(self) -> Floats:
-        return np.where(self._terms.pack > 0, self._terms.pack, self.transform.step_in_sales())
+        """Among counted goods, a new product is counted too until it sells a fraction.
+
+        Otherwise a first order of 13.8 would sell out, and so prove that it comes in any amount.
+        """
+        transform, step = self.transform, self.transform.step_in_sales()
+        if (is_new := transform.days < STEP_DAYS).any() and (is_new.all() or (step[~is_new] >= 1).any()):
+            is_whole = (np.nan_to_num(transform.opening) % 1 == 0).all(axis=1)
+            step = np.where(is_new & is_whole, np.maximum(step, 1), step)
+        return np.where(self._terms.pack > 0, self._terms.pack, step)
 
     def orders(
         self, days: Days, paths: Floats, batches: Floats, pipeline: Floats, levels: Floats, tries: bool = True

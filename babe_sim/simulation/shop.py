@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.agents.ordering import Buyer, RuleOfThumb
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Flags, Floats
 from babe_sim.data.history import History
 from babe_sim.environment.stock import DECIMALS, OWN, Stock
 from babe_sim.environment.terms import LONGEST_LEAD
@@ -23,6 +23,9 @@ from babe_sim.simulation.ledger import Issued
 
 CURVE_LEVELS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.97)
 """Each model also stocks a shelf at these service levels. It learns nothing from those."""
+
+WEEKS_OFF = 2
+"""A day without known sales is a day off if that weekday has had none for so many weeks before."""
 
 
 class Shop(Stateful):
@@ -61,12 +64,26 @@ class Shop(Stateful):
         if window.start in self.stock.days:
             self.stock.order(window.start, self.orders(window, issued.forecasts[..., FORECAST], percentiles))
 
+    def _trades(self, start: int, days: int) -> Flags:
+        """By series and day: all but the regular days off, which a file shows only by having no sales.
+
+        A shop knows them ahead, as it does `open`, and stocks nothing for them.
+        """
+        history = self._history
+        days_back = np.arange(start, start + days)[:, None] - history.frequency.week * np.arange(
+            WEEKS_OFF + 1
+        )
+        is_off = np.isnan(history.sales[:, days_back.clip(0, len(history.dates) - 1)]).all(axis=-1)
+        return ~(is_off & (days_back[:, 0] < history.past))
+
     def orders(
         self, window: DriverWindow, forecasts: Floats, percentiles: Floats, tries: bool = True
     ) -> Floats:
         """By shelf, variant and series, from forecasts by series, model and day. It `tries` empty shelves."""
         paths = list(map(ErrorTemplates.paths, self.templates, percentiles.swapaxes(0, 1)))
         paths.append(self.rule.paths(window, forecasts[:, 0])[:, : self.days].copy())
+        trades = self._trades(window.start, paths[0].shape[1])
+        paths = [each * trades[..., None] for each in paths]
         shelves = self.stock.shelves
         orders = np.zeros(shelves.batches.shape[:-1])
         for shelf, buyer in enumerate(self.buyers):
@@ -74,7 +91,7 @@ class Shop(Stateful):
             orders[shelf] = buyer.orders(window, paths[shelf], batches, pipeline, self._levels, tries)
         for shelf, model in enumerate(self._models.values()):
             if model.policy:
-                forecast = forecasts[:, shelf, : self.days]
+                forecast = forecasts[:, shelf, : self.days] * trades
                 orders[shelf, OWN] = self._by_policy(
                     model.policy, shelf, window, forecast, paths[shelf], orders[shelf, OWN]
                 )

@@ -173,3 +173,29 @@ def test_a_policy_that_orders_no_number_is_named(shop):
     scenario = Scenario.from_frame(shop(days=20), models="mine", ordering=EVEN)
     with pytest.raises(InputError, match="'mine' ordered None for pies at Harbour on 2024-01-15"):
         Simulation(scenario, {"mine": Policy(lambda shelf: None, "naive")}).run()
+
+
+def test_days_off_without_rows_are_stocked_like_those_marked_closed():
+    marked = pd.DataFrame(
+        {"date": DATES[:55], "sales": 10 + DAY[:55] % 5, "open": DATES[:55].day_of_week != 6}
+    )
+    terms = {"margin": 1, "waste": 3, "shelf_life": 2}
+    frames = marked.assign(sales=marked.sales * marked.open), marked[marked.open].drop(columns="open")
+    closed, absent = (
+        Simulation(Scenario.from_frame(frame, test_days=13, models="naive", ordering=terms)).run().orders
+        for frame in frames
+    )
+    assert absent.ordered.tolist() == closed.ordered.tolist()
+
+
+def test_a_new_product_is_ordered_in_whole_units_until_it_sells_a_fraction(shop):
+    old = shop(30)[["date", "branch", "product", "sales"]]
+    new = [
+        pd.DataFrame({"date": DATES[22:30], "branch": "Harbour", "product": name, "sales": sales})
+        for name, sales in (("tarts", np.arange(90, 98)), ("fudge", np.arange(8) / 100 + 2.31))
+    ]
+    scenario = Scenario.from_frame(pd.concat([old, *new]), test_days=10, models="dynamic", ordering=EVEN)
+    orders = Simulation(scenario, detail="scores").run().orders
+    assert (orders.ordered % 1 > 0).groupby(orders["product"]).any().loc[
+        lambda each: each
+    ].index.tolist() == ["fudge"]
