@@ -35,7 +35,6 @@ def forecast(
         ORDER_COLUMNS,
         first_orders,
         headline,
-        order_heading,
         write_forecast,
     )
 
@@ -64,8 +63,11 @@ def forecast(
     else:
         totals = table.groupby("date", as_index=False)[["mean"]].sum()
         print_table({"day": totals.date.dt.strftime("%a %d %b"), "all series": totals["mean"].map(amount)})
-    if prospect.ordering and len(orders := first_orders(prospect)) <= MOST_ROWS:
-        say(order_heading(prospect))
+    for heading, orders in first_orders(prospect).items() if prospect.ordering else ():
+        if len(orders) > MOST_ROWS:
+            say(f"{heading}: {len(orders):,} series, in the report and the column 'order'.")
+            continue
+        say(heading)
         print_table(
             {
                 each.heading.lower(): orders[name].map(each.write or str)

@@ -20,7 +20,7 @@ def order_plan(
     """The `order` to place on each of so many days. `arriving` is by series and day from `start`.
 
     The simulation moves on to `start`, and what it forecasts on the way gives the errors of the paths.
-    Orders after the first take each day to sell its mean, and are no trials.
+    Orders after the first open day take each day to sell its mean, and are no trials.
     """
     replay, history = simulation.model, simulation.model.world.realised
     settings = simulation.scenario.settings.model_copy(update={"ordering": ordering})
@@ -51,7 +51,8 @@ def order_plan(
         shelves.order(arriving[rows, day + terms.lead_time])
         cover = slice(day, day + ordering.days)
         window = replay.environment.drivers(start + cover.start, start + cover.stop)
-        wanted = shop.orders(window, fields[:, :, cover, FORECAST], percentiles[:, :, cover], tries=not day)
+        tries = not history.open[:, start : start + day].any()
+        wanted = shop.orders(window, fields[:, :, cover, FORECAST], percentiles[:, :, cover], tries)
         orders[:, day] = wanted[0, OWN]
         shelves.order(wanted)
         shelves.deliver()
@@ -89,7 +90,7 @@ def assumptions(history: History, ordering: Ordering, start: int, has_arrivals: 
     if history.sold_out is None:
         notes.append(
             "Past sales are taken for the demand. If shelves run empty, add a column 'leftover' or "
-            "'sold_out', or the orders will sink."
+            "'sold_out', or name yours with --leftover or --sold-out. Otherwise the orders will sink."
         )
     if history.leftover is None:
         if keeps.any():

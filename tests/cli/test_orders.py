@@ -1,5 +1,6 @@
 """Tomorrow's order, on synthetic sales."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -114,3 +115,16 @@ def test_a_checkpoint_forecasts_any_horizon_as_a_fresh_start_does(command, shop)
     assert "--horizon 91 spares that" in command("forecast", "run", "--days", 91, "--out", "far")[1]
     fresh = forecast(Scenario.load("sales.csv", models="dynamic"), 91).table
     np.testing.assert_allclose(pd.read_csv("far/forecast.csv")[["mean", "q90"]], fresh[["mean", "q90"]])
+
+
+@pytest.mark.parametrize(("lead_time", "days"), [(0, ["Mon 29"]), (1, ["Sun 28", "Mon 29"])])
+def test_the_evening_before_a_day_off_gives_the_orders_up_to_the_next_open_day(command, lead_time, days):
+    dates = pd.bdate_range("2023-12-18", "2024-01-27", freq="C", weekmask="1111110")
+    pd.DataFrame({"date": dates, "sales": 10, "leftover": [1] * 26 + [0] * 10}).to_csv(
+        "sales.csv", index=False
+    )
+    terms = "--margin", 7, "--waste", 3, "--pack", 1, "--lead-time", lead_time
+    _, said, _ = command("forecast", "sales.csv", "--models", "naive", *terms, "--out", "next")
+    for text in (said, Path("next/report.html").read_text(encoding="utf-8")):
+        assert re.findall(r"To order on (\w+ \d+)", text) == days
+    assert pd.read_csv("next/forecast.csv").order[1 - lead_time] == 11  # With the trial that is due.

@@ -10,7 +10,7 @@ import pandas as pd
 from babe_sim.data.history import Series
 from babe_sim.forecasting.forecast import ForecastResult
 from babe_sim.forecasting.orders import stock_in_hand
-from babe_sim.report.columns import SURELY_ON_SALE, Column, amount, chance, named, quantity, short_date
+from babe_sim.report.columns import SURELY_ON_SALE, Column, amount, chance, named, short_date
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.forecast import interval_band
 from babe_sim.report.page import render
@@ -18,11 +18,16 @@ from babe_sim.storage.folder import Content, scenario_record, write_folder
 
 MOST_CHARTS, MOST_ROWS, PAST_DAYS = 6, 200, 28
 
+
+def _exactly(units: float) -> str:
+    return f"{units:,.10g}"
+
+
 ORDER_COLUMNS = {
     "series": Column("Series"),
-    "in_stock": Column("In stock", quantity),
+    "in_stock": Column("In stock", _exactly),
     "arrives": Column("Arrives", short_date),
-    "order": Column("Order", lambda units: f"{units:,.10g}"),
+    "order": Column("Order", _exactly),
 }
 
 
@@ -51,20 +56,26 @@ def headline(result: ForecastResult) -> str:
     return f"{days}, the {result.model} model expects {amount(table['mean'].sum())} {unit} in all."
 
 
-def order_heading(result: ForecastResult) -> str:
-    return f"To order on {short_date(result.table.date.min())}"
+def first_orders(result: ForecastResult) -> dict[str, pd.DataFrame]:
+    """Those to place before any new sales are known, by heading, with the `ORDER_COLUMNS` that say something.
 
-
-def first_orders(result: ForecastResult) -> pd.DataFrame:
-    """The first day's, with those of `ORDER_COLUMNS` that say something."""
+    They are the first open day's, and any that fall on the closed days before it.
+    """
     assert result.ordering
-    history, table = result.scenario.history, named(result.table[result.table.horizon == 1])
-    rows, terms = history.rows_of(table), result.ordering.of(history.series)
-    if (stock := stock_in_hand(history, history.past, terms.shelf_life).sum(axis=1)).any():
-        table["in_stock"] = stock[rows]
-    if terms.lead_time.any():
-        table["arrives"] = history.frequency.after(history.dates[0], history.past + terms.lead_time[rows])
-    return table
+    history, table, found = result.scenario.history, result.table, {}
+    terms, last = result.ordering.of(history.series), min(table.horizon[table.open], default=1)
+    stock = stock_in_hand(history, history.past, terms.shelf_life)
+    for ahead in range(last):
+        orders = named(table[table.horizon == ahead + 1])
+        rows = history.rows_of(orders)
+        if stock[:, ahead:].any():
+            orders["in_stock"] = stock[rows, ahead:].sum(axis=1)
+        if terms.lead_time.any():
+            due = history.past + ahead + terms.lead_time[rows]
+            orders["arrives"] = history.frequency.after(history.dates[0], due)
+        if len(orders := orders if ahead + 1 == last else orders[orders.order > 0]):
+            found[f"To order on {short_date(orders.date.min())}"] = orders
+    return found
 
 
 def _page(result: ForecastResult) -> str:
@@ -91,14 +102,15 @@ def _orders(result: ForecastResult, table: pd.DataFrame) -> dict[str, Any]:
     assert result.ordering
     orders, terms = first_orders(result), result.ordering.of(result.scenario.history.series)
     return {
-        "order_heading": order_heading(result),
-        "orders": orders,
-        "order_columns": {name: each for name, each in ORDER_COLUMNS.items() if name in orders},
+        "orders": [
+            (heading, rows, {name: each for name, each in ORDER_COLUMNS.items() if name in rows})
+            for heading, rows in orders.items()
+        ],
         "levels": sorted(
             {f"{pick(terms.service_level):.0%}" for pick in (min, max)}, key=lambda t: (len(t), t)
         ),
         "keeps": (terms.shelf_life > 1).any(),
-        "plan": _grid(table, "series", "order", quantity) if table.horizon.max() > 1 else None,
+        "plan": _grid(table, "series", "order", _exactly) if table.horizon.max() > 1 else None,
     }
 
 
