@@ -77,13 +77,15 @@ def of_scenario(
     seed: Annotated[
         int | None, Option(metavar="N", help="Seeds a synthetic market and the analyst's shuffles.")
     ] = None,
-    margin: Annotated[str | None, ordering(help="What is lost on a unit of unmet demand.")] = None,
-    waste: Annotated[str | None, ordering(help="What is lost on a unit that is thrown away.")] = None,
+    margin: Annotated[list[str] | None, ordering(help="What is lost on a unit of unmet demand.")] = None,
+    waste: Annotated[list[str] | None, ordering(help="What is lost on a unit that is thrown away.")] = None,
     shelf_life: Annotated[
-        str | None, ordering(help="Periods for which a unit can be sold. By default, 1.")
+        list[str] | None, ordering(help="Periods for which a unit can be sold. By default, 1.")
     ] = None,
-    lead_time: Annotated[str | None, ordering(help="Periods from order to delivery. By default, 0.")] = None,
-    pack: Annotated[str | None, ordering(help="Order in multiples of this.")] = None,
+    lead_time: Annotated[
+        list[str] | None, ordering(help="Periods from order to delivery. By default, 0.")
+    ] = None,
+    pack: Annotated[list[str] | None, ordering(help="Order in multiples of this.")] = None,
     sheet: Sheet = None,
     date: Date = None,
     branch: Annotated[str | None, reading(metavar="COLUMN", help="The branches.")] = None,

@@ -50,7 +50,7 @@ class ScenarioCommand(TyperCommand):
 
             context.meta[_FORECASTERS] = Plugin(plugins)
         terms = {name: values.pop(name, None) for name in options.ORDERING}
-        values["ordering"] = {name: _by_product(text) for name, text in terms.items() if text is not None}
+        values["ordering"] = {name: _by_product(",".join(texts)) for name, texts in terms.items() if texts}
         context.obj = {name: value for name, value in values.items() if value not in (None, (), [], {})}
         if context.params.get("workers", 1) > 1 and not context.params["scheduler"]:
             from babe_sim.execution.workers import workers_waking

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.data.check.finding import some
 from babe_sim.data.history import Series
 from babe_sim.errors import InputError, suggest
 
@@ -27,8 +28,9 @@ def _by_product(is_valid: Callable[[float], bool], wanted: str) -> BeforeValidat
             is_number = isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
             if not (is_number and is_valid(value)):
                 place = f" for {product}" if product else ""
+                how = " Write one plain number for each, as in 1.25." if isinstance(value, str) else ""
                 raise ValueError(
-                    f"it cannot be {value!r}{place}. Give {wanted}, or a table of such by product."
+                    f"it cannot be {value!r}{place}. Give {wanted}, or a table of such by product.{how}"
                 )
         return {str(name): value for name, value in given.items()} if isinstance(given, Mapping) else given
 
@@ -105,8 +107,10 @@ class Ordering(BaseModel):
         def column(key: str, default: float | None) -> Any:
             table = _folded(getattr(self, key) or {} if key == "pack" else getattr(self, key))
             values = [table.get(name.casefold(), table.get(None, default)) for name in products]
-            if None in values:
-                raise InputError(f"ordering.{key} has no cost for {products[values.index(None)]!r}. Add one.")
+            if missing := sorted(
+                {repr(name) for name, value in zip(products, values, strict=True) if value is None}
+            ):
+                raise InputError(f"ordering.{key} has no cost for {some(missing)}. Give every product one.")
             return np.array(values, dtype=np.int64 if key in ("shelf_life", "lead_time") else np.float64)
 
         terms = Terms(*map(column, Terms._fields, (None, None, 1, 0, 0)))

@@ -76,7 +76,10 @@ def test_an_order_that_is_due_before_a_launch_has_a_row(shop):
 
 def test_the_command_orders_a_days_quantile_from_a_file_or_any_run(command, shop):
     shop(35).to_csv("sales.csv", index=False)
-    source, costs = ("sales.csv", "--models", "dynamic"), ("--margin", "pies=7,Wors=27", "--waste", 3)
+    source, costs = (
+        ("sales.csv", "--models", "dynamic"),
+        ("--margin", "pies=7", "--margin", "Wors=27", "--waste", 3),
+    )
     status, said, _ = command("forecast", *source, *costs, "--out", "fresh")
     table = pd.read_csv("fresh/forecast.csv")
     assert status == 0 and "To order on Mon 5 Feb 2024" in said
@@ -99,6 +102,7 @@ def test_the_command_orders_a_days_quantile_from_a_file_or_any_run(command, shop
     [
         (["--margin", 3], "waste is missing"),
         (["--margin", -3, "--waste", 1], "ordering.margin: it cannot be -3"),
+        (["--margin", "1,20", "--waste", 1], "as in 1.25"),
         (["--margin", "pies=3", "--waste", 1], "no cost for 'wors'"),
         (["--margin", 3, "--waste", "pie=1,wors=1"], "no product 'pie'"),
     ],
@@ -128,3 +132,12 @@ def test_the_evening_before_a_day_off_gives_the_orders_up_to_the_next_open_day(c
     for text in (said, Path("next/report.html").read_text(encoding="utf-8")):
         assert re.findall(r"To order on (\w+ \d+)", text) == days
     assert pd.read_csv("next/forecast.csv").order[1 - lead_time] == 11  # With the trial that is due.
+
+
+def test_a_delivery_is_not_counted_at_every_branch(shop):
+    both = Scenario.from_frame(pd.concat([shop(21), shop(21).assign(branch="Mill")]), models="naive")
+    coming = pd.DataFrame({"date": ["2024-01-22"], "product": "pies", "arriving": 500})
+    with pytest.raises(InputError, match="its 'branch' and 'product'"):
+        forecast(both, 1, coming, ordering=COSTS)
+    table = forecast(both, 1, coming.assign(branch="Mill"), ordering=COSTS).table
+    assert table.loc[table.order == 0, ["branch", "product"]].to_numpy().tolist() == [["Mill", "pies"]]

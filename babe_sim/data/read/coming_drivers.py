@@ -111,6 +111,14 @@ def arrivals(history: History, first: int, source: Path | pd.DataFrame, spelling
     units = NumberReader(file.table, spelling.decimal, keys).numbers(file.table.column(ARRIVING))
     if (units < 0).any():
         raise InputError(f"{file.table.source}: {ARRIVING!r} cannot be {np.nanmin(units):g}. Give 0 or more.")
+    rows = file.broadcast(
+        file.grid.aggregate(np.where(units > 0, np.arange(len(units)), np.nan), "min"), np.nan
+    )
+    if pd.Series(rows.ravel()).dropna().duplicated().any():
+        raise InputError(
+            f"{file.table.source}: units that are {ARRIVING!r} would count for several series at once. "
+            "Give each delivery its 'branch' and 'product'."
+        )
     return np.nan_to_num(file.broadcast(file.grid.aggregate(units, "min"), np.nan))
 
 
