@@ -111,6 +111,13 @@ def of_scenario(
     sum_lines: Annotated[
         bool | None, reading("--sum-lines", help="Add up till lines into daily sales.")
     ] = None,
+    period: Annotated[
+        str | None,
+        reading(
+            metavar="LENGTH",
+            help="Sum days to week or month. week-ending and week-starting say what a week's date marks.",
+        ),
+    ] = None,
     absent: Annotated[
         str | None,
         reading(

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.calendar import calendar_values
-from babe_sim.data.history import History, Reading, branch_runs
+from babe_sim.data.history import DAYS_OPEN, Driver, History, Reading, branch_runs
 from babe_sim.errors import InputError
 
 RECENT_DAYS = 28
@@ -14,6 +15,12 @@ RECENT_DAYS = 28
 
 QUIET_DAYS = 7
 """A steady seller has ended sooner: when its branch has traded on this many days since its last row."""
+
+FEWEST_PERIODS = 3
+"""It takes this many weeks or months without a row to end a series that does not sell in every one."""
+
+USUAL_CLOSURES = 0.2
+"""The share of a month's open days that holidays may take. A longer closure is not expected again."""
 
 
 def first_coming_day(history: History) -> int:
@@ -32,6 +39,9 @@ def extend_history(history: History, stop: int) -> History:
     def longer(values: Floats) -> Floats:
         values = np.pad(values, (*days, (0, 0)), constant_values=np.nan)
         values[..., -calendar.shape[1] :] = calendar
+        if not history.frequency.is_daily and Driver(DAYS_OPEN) in history.drivers:
+            coming = values[:, start:, history.drivers.index(Driver(DAYS_OPEN))]
+            np.copyto(coming, _usual_days_open(history, dates), where=np.isnan(coming))
         return values
 
     has_row = np.pad(history.has_row, days)
@@ -58,8 +68,8 @@ def extend_history(history: History, stop: int) -> History:
 def silent_branches(history: History) -> list[str]:
     """Those without known sales on the others' last trading days, though neither closed nor ended."""
     known = ~np.isnan(history.sales)
-    last_days = np.flatnonzero(known.any(axis=0))[-QUIET_DAYS:]
-    silent = ~_in_branch(history, known | ~history.open)[:, last_days].any(axis=1) & known.any(axis=1)
+    last_days = np.flatnonzero(known.any(axis=0))[-history.frequency.periods(QUIET_DAYS) :]
+    silent = ~in_branch(history, known | ~history.open)[:, last_days].any(axis=1) & known.any(axis=1)
     return sorted(
         {history.series[row].branch for row in np.flatnonzero(silent & ~_ended(history, history.past))}
     )
@@ -69,11 +79,31 @@ def _ended(history: History, start: int) -> Flags:
     """The series that are no longer on sale."""
     days = np.arange(len(history.dates))
     last = np.where(history.listed, days, -1).max(axis=1, keepdims=True)
-    traded = _in_branch(history, ~np.isnan(history.sales))
+    traded = in_branch(history, ~np.isnan(history.sales))
     final_weeks = traded & history.listed & (days > last - RECENT_DAYS)
     selling = ((history.sales > 0) & final_weeks).sum(axis=1) / (final_weeks.sum(axis=1) + 1)
     quiet = (traded & (days > last)).sum(axis=1)
-    return (last[:, 0] < start - RECENT_DAYS) | ((quiet >= QUIET_DAYS) & ((1 - selling) ** quiet < 0.001))
+    recent, fewest = map(history.frequency.periods, (RECENT_DAYS, QUIET_DAYS))
+    stopped = (quiet >= fewest) & ((1 - selling) ** quiet < 0.001)
+    return (last[:, 0] < start - max(recent, FEWEST_PERIODS)) | stopped
+
+
+def _usual_days_open(history: History, dates: Dates) -> Floats:
+    """By series and coming period, as far as the calendar tells. Last year's month has the same holidays."""
+    past, year = history.past, history.frequency.year
+    starts, stops = history.frequency.spans(dates)
+    lengths = (stops - starts).astype(np.int64)
+    days = history.values[:, :past, history.drivers.index(Driver(DAYS_OPEN))]
+    shares = pd.DataFrame(np.where(days > 0, days, np.nan) / lengths[:past])
+    recent = shares.iloc[:, -year:]
+    usual = recent.median(axis=1).to_numpy()[:, None]
+    if history.frequency.unit == "week":
+        # Where it varies, the models infer it, and allow for their doubt.
+        return np.where(
+            recent.nunique(axis=1).to_numpy()[:, None] == 1, usual * lengths[past:], np.nan
+        ).round(9)
+    earlier = shares.reindex(columns=past - year + np.arange(len(dates) - past) % year).to_numpy()
+    return (np.where(abs(earlier / usual - 1) <= USUAL_CLOSURES, earlier, usual) * lengths[past:]).round()
 
 
 def _days_off(history: History, start: int) -> Flags:
@@ -94,20 +124,20 @@ def _days_off(history: History, start: int) -> Flags:
     closed = np.all(listed & ~history.open[cells], axis=2)
     # An empty cell says that the sales are unknown, and not that the product was off sale.
     own = never(listed, known | history.has_row[cells], 4)
-    return closed | own | never(_in_branch(history, listed), _in_branch(history, known), 2)
+    return closed | own | never(in_branch(history, listed), in_branch(history, known), 2)
 
 
 def _usual_days(history: History, start: int) -> Ints:
     """By series and day: that day or, in a break of a week or more, its weekday before the break."""
     days = np.arange(start)
-    trading = _in_branch(history, ~np.isnan(history.sales))[:, :start] & history.open[:, :start]
+    trading = in_branch(history, ~np.isnan(history.sales))[:, :start] & history.open[:, :start]
     latest = np.maximum.accumulate(np.where(trading, days, -1), axis=1)
     following = np.minimum.accumulate(np.where(trading, days, start)[:, ::-1], axis=1)[:, ::-1]
     in_break = (following - latest > 7) & ((following < start) | history.open[:, :start]) & (latest >= 6)
     return np.where(in_break, latest - (latest - days) % 7, days)
 
 
-def _in_branch(history: History, flags: Flags) -> Flags:
+def in_branch(history: History, flags: Flags) -> Flags:
     """For each series, whether any series of its branch has the flag."""
     branches, starts = branch_runs(history.series)
     return np.logical_or.reduceat(flags, starts)[branches]

@@ -68,6 +68,8 @@ class Reading:
     """Some of the lines that were added up: `date` and `product` as positions, `sales`, and each number."""
     questions: tuple[str, ...] = ()
     """Columns that are left out until the user says whether they are known ahead."""
+    daily: "History | None" = None
+    """The days that were summed. Only they show which columns give the sales away."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

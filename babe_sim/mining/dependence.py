@@ -215,6 +215,6 @@ def _time(column: pd.Series) -> Ints | None:
         return pd.factorize(column, sort=True, use_na_sentinel=False)[0].astype(np.int64)
     known = column.ffill().bfill().reset_index(drop=True).to_frame("date")
     with suppress(InputError):
-        days = read_dates(Table("", known).column("date"), None, daily=False)
+        days = read_dates(Table("", known).column("date"), None)
         return np.unique(days, return_inverse=True)[1]
     return None

@@ -10,7 +10,7 @@ import pandas as pd
 
 from babe_sim.data.history import History
 from babe_sim.data.read import read_history
-from babe_sim.data.tables.table import column_names
+from babe_sim.data.tables.table import column_names, option
 from babe_sim.environment.market import Market
 from babe_sim.environment.truth import Truth
 from babe_sim.errors import InputError, suggest
@@ -85,6 +85,8 @@ def built_in_names() -> list[str]:
 def _drawn(truth: Truth, name: str, settings: Settings, folder: Path) -> Loaded:
     """A market is read as any table is, but its drivers are causes, whatever their names and strength."""
     data, declared = settings.data, truth.market.drivers
+    if data.period:
+        raise InputError(f"a synthetic market has daily sales only. Leave out {option('period')}.")
     used = declared if data.drivers is None else declared.keys() & column_names(data.drivers)
     roles = {role: role for role in ("date", "branch", "product", "sales")}
     roles |= {role: getattr(data, role) or "" for role in ("open", "sold_out", "leftover")}

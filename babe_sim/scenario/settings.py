@@ -99,6 +99,8 @@ class DataSettings(BaseModel):
     """Relative to the scenario file."""
     country: str | None = None
     sum_lines: bool = False
+    period: str | None = None
+    """Sums days to weeks or months, or says which end of a week a date marks."""
     absent: Absent | None = None
     """What a day without a row means. By default, each is judged."""
     date_order: Literal["day-first", "month-first"] | None = None

@@ -32,6 +32,7 @@ MEANINGS = {
     "driver_files": "Further files of drivers, relative to this file.",
     "country": "Adds this country's public holidays.",
     "sum_lines": "Add up till lines into daily sales.",
+    "period": "The weeks or months that days are summed to, or that the rows are.",
     "absent": "What a day without a row means: zero or unknown.",
     "date_order": "day-first or month-first.",
     "decimal": "The decimal mark.",

@@ -12,8 +12,14 @@ from babe_sim.data.check.days import day_findings
 from babe_sim.data.check.finding import MOST_EXAMPLES, Finding, counted, place, some, written
 from babe_sim.data.check.zeros import explain_zeros
 from babe_sim.data.history import UNNAMED, History
+from babe_sim.data.read.doubts import PART_FILLED
 
 _LEFT_OUT = re.compile(r"""Column (['"])(?P<name>.*?)\1 is left out""")
+_CALENDARS = {
+    "day": "Weekday, week of month and month come from the date.",
+    "week": "Week of month and month come from the date.",
+    "month": "The month comes from the date.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +37,9 @@ class DataCheck:
     def verdict(self) -> str:
         if doubts := sum(finding.doubtful for finding in self.findings):
             return f"{counted(doubts, 'thing')} to look at."
-        return "No missing days, returns, spikes, duplicates or suspected stock-outs."
+        return (
+            f"No missing {self.history.frequency.unit}s, returns, spikes, duplicates or suspected stock-outs."
+        )
 
     def table(self) -> pd.DataFrame:
         """Every day, repeated till line and note behind the findings, as in `check.csv`."""
@@ -65,8 +73,8 @@ def data_check(history: History) -> DataCheck:
 
 
 def _span(history: History) -> str:
-    dates = history.dates
-    span = f"{counted(len(dates), 'day')}, from {written(dates[0])} to {written(dates[-1])}"
+    dates, unit = history.dates, history.frequency.unit
+    span = f"{counted(len(dates), unit)}, from {written(dates[0], unit)} to {written(dates[-1], unit)}"
     branches, products = (set(names) - {UNNAMED} for names in zip(*history.series, strict=True))
     parts = [counted(len(products), "product")] if products else []
     if branches:
@@ -86,11 +94,11 @@ def _duplicates(history: History) -> Iterator[Finding]:
 
 
 def _short_series(history: History) -> Iterator[Finding]:
-    listed = history.listed
+    listed, unit = history.listed, history.frequency.unit
     first, last = listed.argmax(axis=1), -1 - listed[:, ::-1].argmax(axis=1)
     for kind, words, advice, day in (
-        ("late start", "First recorded after the others", "No earlier day counts.", first),
-        ("early end", "Last recorded before the others", "No later day counts.", last),
+        ("late start", "First recorded after the others", f"No earlier {unit} counts.", first),
+        ("early end", "Last recorded before the others", f"No later {unit} counts.", last),
     ):
         if len(series := np.flatnonzero(~np.isin(day, (0, -1)))):
             cells = np.zeros_like(listed)
@@ -105,14 +113,15 @@ def left_out(history: History) -> dict[str, str]:
 
 
 def _notes(history: History) -> Iterator[Finding]:
-    columns = left_out(history)
+    columns, unit = left_out(history), history.frequency.unit
     for name in history.reading.questions:
         advice = "A replay or a forecast will ask. Answer with --known-ahead, or leave it out of --drivers."
-        yield Finding("question", f"Is {name!r} known before the day begins?", advice, doubtful=True)
+        yield Finding("question", f"Is {name!r} known before the {unit} begins?", advice, doubtful=True)
     if columns:
         headline = f"{counted(len(columns), 'column')} left out: {some(list(columns.values()))}."
         yield Finding("left out", headline, examples=tuple(columns))
-    yield from (Finding("note", note) for note in history.notes if note not in columns)
+    for note in (note for note in history.notes if note not in columns):
+        yield Finding("part-filled", note, doubtful=True) if PART_FILLED in note else Finding("note", note)
 
 
 def unforeseen(history: History) -> list[str]:
@@ -127,13 +136,13 @@ def unforeseen(history: History) -> list[str]:
 
 def _drivers(history: History) -> Finding:
     drivers = {driver.name: at for at, driver in enumerate(history.drivers) if driver not in CALENDAR}
-    calendar = "Weekday, week of month and month come from the date."
+    calendar = _CALENDARS[history.frequency.unit]
     if not drivers:
         return Finding("drivers", "No drivers but the calendar.", calendar)
     sold = ~np.isnan(history.sales)
     unknown = {name: np.isnan(history.values[..., at]) & sold for name, at in drivers.items()}
     gaps = (
-        f"{name} is unknown on {counted(days, 'day')}"
+        f"{name} is unknown {'on' if history.frequency.is_daily else 'in'} {history.frequency.count(days)}"
         for name, cells in unknown.items()
         if (days := int(cells.any(axis=0).sum()))
     )

@@ -31,18 +31,29 @@ _ADVICE = {
     "no row": "They count as days when nobody bought. If rows were lost instead, give --absent unknown.",
     "zero": f"They count as days when nobody bought. {_IF_SHUT}",
 }
+_NOT_WHOLE = "Their sums count as unknown. To see the days, check the file without --period."
 _DOUBTFUL = ("missing", "empty", "idle", "returns", "spike")
 
 
 def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
+    frequency, on = history.frequency, "on" if history.frequency.is_daily else "in"
+
     def found(kind: str, cells: Flags, what: str) -> Iterator[Finding]:
         if cells.any():
-            headline, examples = f"{what} on {extent(history, cells)}.", first_places(history, cells)
-            yield Finding(kind, headline, _ADVICE[kind], examples, kind in _DOUBTFUL, cells)
+            headline = f"{frequency.worded(what)} {on} {extent(history, cells)}."
+            advice, examples = frequency.worded(_ADVICE[kind]), first_places(history, cells)
+            yield Finding(kind, headline, advice, examples, kind in _DOUBTFUL, cells)
 
     unknown = history.listed & history.open & np.isnan(history.sales)
-    yield from found("missing", unknown & ~history.has_row, "Rows are missing")
-    yield from found("empty", unknown & history.has_row, "The sales cell is empty")
+    if history.reading.daily:
+        # A sum has no cell of its own to fill in.
+        cells = unknown & (np.arange(len(history.dates)) < history.past)
+        if cells.any():
+            headline = f"Days are missing in {extent(history, cells)}."
+            yield Finding("missing", headline, _NOT_WHOLE, first_places(history, cells), True, cells)
+    else:
+        yield from found("missing", unknown & ~history.has_row, "Rows are missing")
+        yield from found("empty", unknown & history.has_row, "The sales cell is empty")
     if len(zeros.stock_outs):
         yield _stock_outs(history, zeros)
     yield from found("idle", zeros.idle, "A whole branch sold nothing")
@@ -60,21 +71,21 @@ def day_findings(history: History, zeros: Zeros) -> Iterator[Finding]:
 
 
 def _stock_outs(history: History, zeros: Zeros) -> Finding:
-    table, examples = zeros.stock_outs, []
+    table, examples, unit = zeros.stock_outs, [], history.frequency.unit
     for run in table.nlargest(MOST_EXAMPLES, "days").itertuples():
         series = history.row_of[Series(run.branch, run.product)]
         first, last = pd.DatetimeIndex(history.dates).get_indexer([run.first_date, run.last_date])
         usual = f"{run.usual_sales:,.0f}" if run.usual_sales >= 10 else f"{run.usual_sales:.2g}"
         examples.append(
-            f"{place(history, series, first, last)}: {counted(run.days, 'trading day')} without a sale, "
-            f"against about {usual} a day{'' if run.resumed else '; it has not sold since'}"
+            f"{place(history, series, first, last)}: {counted(run.days, f'trading {unit}')} without a sale, "
+            f"against about {usual} a {unit}{'' if run.resumed else '; it has not sold since'}"
         )
     where = f", in {zeros.stocked_out.any(axis=1).sum():,} series" if len(history.series) > 1 else ""
     return Finding(
         "stock-out",
         f"{counted(len(table), 'suspected stock-out')}{where}: runs of zeros too long for the usual sales.",
-        f"{_OFF_SALE} If there was nothing to sell, put 1 in a column called 'sold_out', or 0 in one called "
-        "'leftover'.",
+        f"{history.frequency.worded(_OFF_SALE)} If there was nothing to sell, put 1 in a column called "
+        "'sold_out', or 0 in one called 'leftover'.",
         tuple(examples),
         True,
         zeros.stocked_out,

@@ -30,13 +30,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def written(date: np.datetime64) -> str:
+def written(date: np.datetime64, unit: str = "day") -> str:
     """
     >>> written(np.datetime64("2024-02-09"))
     '9 Feb 2024'
     """
     day = date.astype("datetime64[D]").item()
-    return f"{day.day} {day:%b %Y}"
+    return f"{day:%b %Y}" if unit == "month" else f"{day.day} {day:%b %Y}"
 
 
 def some(names: Sequence[str], most: int = MOST_NAMES) -> str:
@@ -46,18 +46,19 @@ def some(names: Sequence[str], most: int = MOST_NAMES) -> str:
 
 def extent(history: History, cells: Flags) -> str:
     """Calendar days, and how many series they touch: a total over both would mean little in a shop."""
-    days, series = counted(int(cells.any(axis=0).sum()), "day"), int(cells.any(axis=1).sum())
+    days, series = history.frequency.count(int(cells.any(axis=0).sum())), int(cells.any(axis=1).sum())
     if len(history.series) == 1:
         return days
     share = cells.sum() / history.listed.sum()
     of_all = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
-    return f"{days}, in {series:,} of {len(history.series):,} series ({of_all} of the daily figures)"
+    figures = history.frequency.worded("daily figures")
+    return f"{days}, in {series:,} of {len(history.series):,} series ({of_all} of the {figures})"
 
 
 def place(history: History, series: int, first: int, last: int) -> str:
     """A series on a day or a stretch of days, with the rows of the file that speak of its ends."""
     ends, rows = sorted({first, last}), history.reading.rows
-    text = " to ".join(written(history.dates[day]) for day in ends)
+    text = " to ".join(written(history.dates[day], history.frequency.unit) for day in ends)
     if len(history.series) > 1:
         name = history.series[series]
         text = f"{'branch ' if name.product == UNNAMED else ''}{name}, {text}"

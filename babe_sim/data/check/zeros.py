@@ -44,7 +44,7 @@ def explain_zeros(history: History) -> Zeros:
     stocked = zero & (False if history.leftover is None else history.leftover > 0)
     # Zeros before the first sale mean that the product was not yet on offer.
     on_offer = ~np.isnan(history.sales) & ~empty & np.logical_or.accumulate(history.sales > 0, axis=1)
-    day_off = _days_off(zero, on_offer)
+    day_off = _days_off(zero, on_offer) & history.frequency.is_daily
     idle = _idle(history, zero, on_offer & ~day_off)
     stocked_out, table = _stock_outs(history, on_offer & ~day_off & ~idle & ~stocked)
     weekly = zero & day_off

@@ -19,7 +19,7 @@ NO_EVENT = "none"
 
 MARKS = ("x", "✓", "✔", "ja", "oui", "si", "sí", *(word for word, flag in FLAGS.items() if flag))
 _DENIALS = tuple(word for word, flag in FLAGS.items() if not flag)
-_ORDINARY = (NO_EVENT, "no event", "no holiday", "normal", "regular", "ordinary", "workday", "work day")
+ORDINARY = (NO_EVENT, "no event", "no holiday", "normal", "regular", "ordinary", "workday", "work day")
 
 
 def read_levels(column: Column) -> tuple[tuple[str, ...], Floats]:
@@ -88,7 +88,7 @@ def with_blanks_as_no(column: Column) -> Column:
     stray = is_rare and 2 * column.count(denied) <= column.count(marked)
     if (blank | marked | (denied & stray)).all():
         return replace(column, distinct=pd.Series(marked, dtype=float))
-    are_names = (any(map(str.isalpha, each)) and each not in (*_ORDINARY, *FLAGS) for each in said)
+    are_names = (any(map(str.isalpha, each)) and each not in (*ORDINARY, *FLAGS) for each in said)
     if (names_events(column.name) or (is_rare and (is_offer or said.nunique() == 1))) and all(are_names):
         return replace(column, distinct=column.text.mask(blank, NO_EVENT).astype(TEXT))
     if is_rare and is_offer and said.str.fullmatch(r"[^a-z]*[1-9][^a-z]*").all():

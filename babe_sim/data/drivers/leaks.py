@@ -12,6 +12,7 @@ from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.drivers.relations import additive_terms, agree, products, rounding
 from babe_sim.data.drivers.screening import names_a_cause, names_a_measurement
 from babe_sim.data.drivers.weather import observed_weather
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History
 from babe_sim.data.tables.table import option
 from babe_sim.errors import InputError
@@ -40,11 +41,25 @@ def without_leaks(history: History, training_days: int) -> History:
 
     One that merely tracks them stays if its name is plainly a cause's, or if it is given for coming days.
     """
-    numbers = {d.name: history.values[..., at] for at, d in enumerate(history.drivers) if not d.is_category}
+    reasons, questions = _verdicts(history, training_days)
+    if daily := history.reading.daily:
+        # Means hide what adds up on single days, and track the sales more closely than their days do.
+        start = history.frequency.spans(history.frequency.after(history.dates[0], [training_days]))[0][0]
+        judged = {driver.name for driver in daily.drivers}
+        daily = replace(daily, reading=replace(daily.reading, named=history.reading.named))
+        daily_reasons, daily_questions = _verdicts(daily, int(daily.dates.searchsorted(start)))
+        reasons = {name: reason for name, reason in reasons.items() if name not in judged} | daily_reasons
+        questions = (questions - judged) | daily_questions
+    return _leave_out(history, reasons, tuple(sorted(questions))) if reasons else history
+
+
+def _verdicts(history: History, training_days: int) -> tuple[dict[str, str], set[str]]:
+    """What speaks against each such driver, and those about which the user must be asked."""
+    numbers = _numbers(history)
     suspects = numbers.keys() - history.reading.named
     known = ~np.isnan(history.sales[:, : max(training_days, 0)])
     if not suspects or not known.any():
-        return history
+        return {}, set()
     series = np.flatnonzero(known.sum(axis=1) >= min(FEWEST_DAYS, known.sum(axis=1).max()))
     series = series[:: -(-len(series) // MOST_SERIES)]
     first, last = np.flatnonzero(known[series].any(axis=0))[[0, -1]]
@@ -63,6 +78,7 @@ def without_leaks(history: History, training_days: int) -> History:
         *_totals(history, series, days, columns),
         *_products(sales, columns),
         *_sums(sales, columns),
+        *_daily_means(history, sales, days, columns),
     ):
         if name in suspects:
             reasons.setdefault(name, reason)
@@ -70,26 +86,29 @@ def without_leaks(history: History, training_days: int) -> History:
     given = {driver.name for at, driver in enumerate(history.drivers) if planned[..., at].any()}
     causes = given | {*observed_weather(list(numbers)), *filter(names_a_cause, numbers)}
     unsure = {name: columns[name] for name in suspects - causes - reasons.keys()}
-    tracking = dict(_trackers(sales, unsure))
-    questions = tuple(sorted(name for name in tracking if not names_a_measurement(name)))
-    return _leave_out(history, reasons | tracking, questions, numbers) if reasons or tracking else history
+    tracking = dict(_trackers(sales, unsure, history.frequency))
+    return reasons | tracking, {name for name in tracking if not names_a_measurement(name)}
+
+
+def _numbers(history: History) -> Columns:
+    return {d.name: history.values[..., at] for at, d in enumerate(history.drivers) if not d.is_category}
 
 
 def require_answers(history: History) -> None:
     """Raise if the data cannot tell whether a column is known ahead, since either guess could be far off."""
     if questions := history.reading.questions:
         others = ",".join(driver.name for driver in history.drivers if driver not in CALENDAR)
+        unit = history.frequency.unit
         raise InputError(
-            f"{history.reading.source}: {' and '.join(map(repr, questions))} tracks the day's sales almost "
-            "perfectly. Is it known before the day begins? "
+            f"{history.reading.source}: {' and '.join(map(repr, questions))} tracks the {unit}'s sales "
+            f"almost perfectly. Is it known before the {unit} begins? "
             f"If so, give {option('known_ahead', quote(','.join(questions)))}. "
             f"If not, use only the other drivers: {option('drivers', quote(others))}."
         )
 
 
-def _leave_out(
-    history: History, reasons: dict[str, str], questions: tuple[str, ...], numbers: Columns
-) -> History:
+def _leave_out(history: History, reasons: dict[str, str], questions: tuple[str, ...]) -> History:
+    numbers = _numbers(history)
     kept = [at for at, driver in enumerate(history.drivers) if driver.name not in reasons]
     notes = [
         f"Column {name!r} is left out: {reason}, so it "
@@ -117,7 +136,7 @@ def _totals(history: History, series: Ints, days: Ints, columns: Columns) -> Fin
             total = sales.groupby(group).transform("sum").to_numpy()[series]
             for name, values in columns.items():
                 if agree(total, values, 0.5 + step * np.sqrt(size)):
-                    yield name, f"it is the day's total over all {over}"
+                    yield name, f"it is the {history.frequency.unit}'s total over all {over}"
 
 
 def _products(sales: Floats, columns: Columns) -> Findings:
@@ -145,6 +164,13 @@ def _sums(sales: Floats, columns: Columns) -> Findings:
             others = " and ".join(repr(term) for term in terms if term != name)
             yield name, f"its sum or difference with {others} is the sales" if others else "it is the sales"
             del rest[name]
+
+
+def _daily_means(history: History, sales: Floats, days: Ints, columns: Columns) -> Findings:
+    """A daily file's numbers join weeks and months as means, so it is the mean sales that they add up to."""
+    if not history.frequency.is_daily:
+        starts, stops = history.frequency.spans(history.dates[days])
+        yield from _sums(sales / (stops - starts).astype(np.int64), columns)
 
 
 def _is_multiple(sales: Floats, values: Floats) -> bool:
@@ -176,7 +202,8 @@ def _line_amounts(lines: pd.DataFrame | None, training_days: int) -> Findings:
             yield name, "on each till line it follows from the quantity"
 
 
-def _trackers(sales: Floats, columns: Columns) -> Findings:
+def _trackers(sales: Floats, columns: Columns, frequency: Frequency) -> Findings:
+    lag, unit = frequency.week, frequency.unit
     for name, values in columns.items():
         judged = (_distinct(values) >= MANY_VALUES) & ((~np.isnan(values)).sum(axis=1) >= FEWEST_DAYS)
         if not judged.any():
@@ -186,9 +213,9 @@ def _trackers(sales: Floats, columns: Columns) -> Findings:
         if abs(correlation) <= TRACKING or (correlation < 0 and _like_a_price(name, values)):
             continue
         # A shared trend or week is no giveaway: a measurement would follow the sales' surprises too.
-        changes = (each[judged, 7:] - each[judged, :-7] for each in (values, sales))
+        changes = (each[judged, lag:] - each[judged, :-lag] for each in (values, sales))
         if abs(_spearman(*changes)) > UNRELATED:
-            yield name, f"it tracks the day's sales almost perfectly (rank correlation {correlation:.2f})"
+            yield name, f"it tracks the {unit}'s sales almost perfectly (rank correlation {correlation:.2f})"
 
 
 def _spearman(first: Floats, second: Floats) -> float:

@@ -1,4 +1,4 @@
-"""A country's public holidays, as events."""
+"""A country's public holidays, as events or, in weeks and months, as counts."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ import numpy as np
 from babe_sim.arrays import Dates
 from babe_sim.data.drivers.categories import event_drivers
 from babe_sim.data.drivers.choice import with_more_drivers
-from babe_sim.data.history import History
+from babe_sim.data.history import Driver, History
 from babe_sim.data.tables.table import option
 from babe_sim.errors import InputError, suggest
 
@@ -27,26 +27,34 @@ _ESTIMATED = re.compile(r" \(estimated\)|, estimated(?=\))", re.IGNORECASE)
 def add_holidays(history: History, country: str) -> History:
     """The history with the public holidays of a country, such as `DE`, or of a region, such as `DE-BW`."""
     code = _code(country)
-    first, last = history.dates[[0, -1]].tolist()
+    starts, stops = history.frequency.spans(history.dates)
+    first, stop = starts[0].item(), stops[-1].item()
     events = defaultdict(set)
-    for day, holiday in _holidays(code, range(first.year, last.year + 1)):
-        if first <= day <= last:
+    for day, holiday in _holidays(code, range(first.year, (stop - timedelta(1)).year + 1)):
+        if first <= day < stop:
             events[holiday].add((day - first).days)
 
     name = NAME
     while any(driver.name.startswith(name) for driver in history.drivers):
         name = f"official_{name}"
+    source = f"The public holidays of {code}"
+    if not history.frequency.is_daily:
+        days = starts[0] + np.array([*set().union(*events.values())], "timedelta64[D]")
+        counts = np.bincount(history.frequency.positions(history.dates[0], days), minlength=len(starts))
+        line = f"{source} are counted in {name!r}."
+        counted = {Driver(name): np.broadcast_to(1.0 * counts, history.sales.shape)}
+        return with_more_drivers(history, counted, source, line)
     drivers = {
         driver: np.broadcast_to(values, history.sales.shape)
         for driver, values in event_drivers(name, events, (1, len(history.dates))).items()
     }
     names = " and ".join(repr(driver.name) for driver in drivers)
     line = (
-        f"The public holidays of {code} are events in {names}."
+        f"{source} are events in {names}."
         if drivers
         else f"No public holiday of {code} falls within the dates."
     )
-    return with_more_drivers(history, drivers, f"The public holidays of {code}", line)
+    return with_more_drivers(history, drivers, source, line)
 
 
 def feast_days(country: str, dates: Dates) -> tuple[Dates, ...]:

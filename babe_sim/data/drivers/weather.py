@@ -33,7 +33,7 @@ _VAGUE = "sun|sol|zon|temps|tiempo|coco|pres(sure|sion|ion)?|slp|rh|visibility|r
 _DURATION = "dur(ation|ee)?|hours?|hrs|minutes|dauer|stunden|heures|horas|uren|duur"
 _MEASURE = (
     f"{_DURATION}|mean|avg|average|median?|(min|max)(imum|imale?|ima)?|hi(gh|ghest)?|low?|lowest|total|sum|daily"
-    "|hourly|daytime|night|morning|noon|midday|afternoon|evening|today|flag|observed|obs|actual|measured|air"
+    "|hourly|weekly|monthly|daytime|night|morning|noon|midday|afternoon|evening|today|flag|observed|obs|actual|measured|air"
     "|dry|wet|bulb|soil|out(side|doors?)|local|apparent|like|rel(ative?|ativa|atieve)?|good|bad|nice|heavy"
     "|light|clear|misty?|partly|hot|cold|warm|height|depth|amount|speed|dir(ection)?|dominant|peak|sustained"
     "|cover(age)?|index|chill|point|wave|code|type|main|desc(ription)?|summary|conditions?|situation|sea"

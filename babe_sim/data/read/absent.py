@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import betaln
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import branch_runs
 from babe_sim.data.read.grid import Grid
 from babe_sim.data.tables.table import option
@@ -22,7 +23,6 @@ FEWEST_SALES = 3
 """The selling days that it takes to tell a steady seller from an occasional one."""
 COUNTED_DAYS = 7
 """Of a silence that was not chance. All of a long closure would make a steady seller look slow afterwards."""
-LONGEST_SILENCE = 364
 MOST_PURCHASES = -np.log(LEAST_CHANCE)
 """A day, for a day without any to be likely. Their number is only guessed, so the limit rises with the share
 of silent days, and ends at a half."""
@@ -45,21 +45,23 @@ def implicit_zeros(grid: Grid, sales: Floats, absent: Flags, said: Absent | None
         known = np.logical_or.reduceat(~np.isnan(sales), firsts)
         totals = np.where(known, np.add.reduceat(np.nan_to_num(sales), firsts), np.nan)
         silent = ~known & np.logical_or.reduceat(absent & trading, firsts)
-        trading = (known | _quiet_days(totals, np.add.reduceat(lines, firsts), silent, None))[group]
+        trading = (known | _quiet_days(totals, np.add.reduceat(lines, firsts), silent, None, grid.frequency))[
+            group
+        ]
     absent &= trading
-    return _quiet_days(sales, lines, absent, _may_be_occasional(sales, lines, absent))
+    return _quiet_days(sales, lines, absent, _may_be_occasional(sales, lines, absent), grid.frequency)
 
 
-def describe(zeros: Flags, unknown: Flags, said: Absent | None) -> list[str]:
+def describe(zeros: Flags, unknown: Flags, said: Absent | None, unit: str) -> list[str]:
     """What became of the absent days, if there were any."""
     counts = {"zero": int(zeros.sum()), "unknown": int(unknown.sum())}
     if not any(counts.values()):
         return []
     if said:
-        return [f"Days without a figure count as {said}, as asked: {counts[said]:,} in all."]
+        return [f"{unit.title()}s without a figure count as {said}, as asked: {counts[said]:,} in all."]
     return [
-        f"Days without a figure count as zero where a day without sales is likely ({counts['zero']:,}), "
-        f"and as unknown where it is not ({counts['unknown']:,}). "
+        f"{unit.title()}s without a figure count as zero where a {unit} without sales is likely "
+        f"({counts['zero']:,}), and as unknown where it is not ({counts['unknown']:,}). "
         f"Overrule that with {option('absent', 'zero or unknown')}."
     ]
 
@@ -91,7 +93,9 @@ def _is_small(purchases: Floats, silent_share: Floats) -> Flags:
     return 1 - 2 * silent_share <= MOST_PURCHASES / np.maximum(purchases, 1)
 
 
-def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags | None) -> Flags:
+def _quiet_days(
+    sales: Floats, lines: Floats, silent: Flags, occasional: Flags | None, frequency: Frequency
+) -> Flags:
     """The `silent` days on which, going by the days before, nobody bought.
 
     The test is `run_probability`. The first sale is not counted, since it is what starts the series.
@@ -102,11 +106,14 @@ def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags |
     """
     quiet, rows = np.zeros_like(silent), np.flatnonzero(silent.any(axis=1))
     sales, silent = sales[rows], silent[rows]
-    purchases, young = _purchases(sales, lines[rows]), np.cumsum(sales > 0, axis=1) < FEWEST_SALES
-    sold, missed, pending, weeks = np.zeros((4, 7, len(rows)))
+    purchases, young = (
+        _purchases(sales, lines[rows], frequency.week),
+        np.cumsum(sales > 0, axis=1) < FEWEST_SALES,
+    )
+    sold, missed, pending, weeks = np.zeros((4, frequency.week, len(rows)))
     run, written_zeros, started = np.zeros((3, len(rows)))
     for day, (today, is_silent) in enumerate(zip(sales.T, silent.T, strict=True)):
-        weekday, known = day % 7, ~np.isnan(today)
+        weekday, known = day % frequency.week, ~np.isnan(today)
         run, weeks[weekday] = (np.where(known, 0, each + is_silent) for each in (run, weeks[weekday]))
         if is_silent.any():
             selling, zeros = sold.sum(axis=0), missed.sum(axis=0)
@@ -124,7 +131,7 @@ def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags |
                 plausible = np.where(young[:, day], guess, _is_small(purchases[:, day], share))
             # An export that writes its zeros does not mean one by leaving a row out.
             writes_zeros = written_zeros > zeros / 4 + 0.1
-            likely = by_chance & plausible & ~writes_zeros & (run <= LONGEST_SILENCE)
+            likely = by_chance & plausible & ~writes_zeros & (run <= frequency.year)
             quiet[rows, day] = is_silent & likely
             pending[weekday] += is_silent & (by_chance | (run <= COUNTED_DAYS))
         fading = np.where(known, FORGETTING ** (pending.sum(axis=0) + 1), 1)
@@ -134,14 +141,16 @@ def _quiet_days(sales: Floats, lines: Floats, silent: Flags, occasional: Flags |
     return quiet
 
 
-def _purchases(sales: Floats, lines: Floats) -> Floats:
+def _purchases(sales: Floats, lines: Floats, week: int) -> Floats:
     """By series and day, about how many purchases have made up a day's sales so far, in whatever unit.
 
     There are at most as many as till lines, and as the amounts have steps, such as pieces or cases. And the
     sum of n purchases varies by about √(2/n) of itself, which shows from one week to the next.
     """
     amounts = pd.DataFrame(np.where(sales > 0, sales, np.nan).T)
-    before = amounts.groupby(np.arange(len(amounts)) % 7).ffill().shift(7).fillna(amounts.ffill().shift(1))
+    before = (
+        amounts.groupby(np.arange(len(amounts)) % week).ffill().shift(week).fillna(amounts.ffill().shift(1))
+    )
     changes = 2 * ((amounts - before) / (amounts + before)) ** 2
     mean, variation, lines = (
         each.ewm(alpha=1 - FORGETTING).mean().to_numpy().T

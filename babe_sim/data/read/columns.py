@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from babe_sim.data.drivers.screening import is_identifier
-from babe_sim.data.tables.headings import STOCK_ROLES, WHOLE_DATE, candidates, names_a_driver
+from babe_sim.data.tables.headings import STOCK_ROLES, WHOLE_DATE, candidates, names_a_driver, period_columns
+from babe_sim.data.tables.period_names import with_first_days
 from babe_sim.data.tables.table import Table, column_name, option
 from babe_sim.errors import InputError, suggest
 
@@ -138,6 +139,7 @@ def guess_role(table: Table, role: str, free: list[str], remedy: str = "") -> li
     found = candidates(role, free)
     if role == "date" and not found:
         found = [name for name in free if WHOLE_DATE.match(str(table.cells[name].iloc[0]))]
+        found = found or period_columns(free) or [name for name in free if _names_periods(table, name)]
     if len(found) < 2:
         return found
     found = [name for name in found if (table.column(name).text != "").any()] or found
@@ -152,6 +154,14 @@ def guess_role(table: Table, role: str, free: list[str], remedy: str = "") -> li
             + (remedy or f"Say which with {option(role, 'COLUMN')}.")
         )
     return found
+
+
+def _names_periods(table: Table, name: str) -> bool:
+    """Whether a column holds names such as `2024-W05`. A bare number may be anything."""
+    column = table.column(name)
+    if column.text.str.fullmatch("[0-9.]*").any():
+        return False
+    return bool((with_first_days(column)[1] != "").mean() > 1 / 2)
 
 
 def _group_alike(table: Table, names: list[str]) -> bool:

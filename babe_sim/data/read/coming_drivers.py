@@ -13,9 +13,17 @@ from babe_sim.arrays import Floats
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.drivers.categories import NO_EVENT, read_levels, with_blanks_as_no
 from babe_sim.data.drivers.public_holidays import add_holidays
-from babe_sim.data.history import UNNAMED, Driver, History, Reading
-from babe_sim.data.read.driver_files import DriverFile, add_drivers, folded_names
+from babe_sim.data.history import DAYS_OPEN, UNNAMED, Driver, History, Reading
+from babe_sim.data.read.driver_files import (
+    DriverFile,
+    add_drivers,
+    file_days_open,
+    folded_names,
+    with_closures,
+)
+from babe_sim.data.read.periods import span
 from babe_sim.data.tables.dates import DateOrder, Spelling
+from babe_sim.data.tables.headings import names_special_days
 from babe_sim.data.tables.numbers import NumberReader, is_unknown
 from babe_sim.errors import InputError, suggest
 
@@ -25,13 +33,14 @@ ARRIVING = "arriving"
 def with_driver_file(history: History, first: int, path: Path, spelling: Spelling) -> History:
     """Read one of the history's driver files again, for the days from `first` on."""
     if not path.is_file():
-        return _noted(history, f"{path} is no longer there, so it says nothing about the coming days.")
-    named = Reading(named=frozenset(driver.name for driver in history.drivers))
+        unit = history.frequency.unit
+        return _noted(history, f"{path} is no longer there, so it says nothing about the coming {unit}s.")
+    named = Reading(named=frozenset(driver.name for driver in history.drivers if driver not in CALENDAR))
     bare = history.with_drivers([at for at, driver in enumerate(history.drivers) if driver in CALENDAR])
     read = add_drivers(replace(bare, reading=named), path, spelling)
-    for at, driver in enumerate(read.drivers[: -len(CALENDAR)]):
+    for at, driver in enumerate(read.drivers[: -len(bare.drivers)]):
         history = _filled(history, first, driver, read.values[:, first:, at])
-    return history
+    return replace(history, open=np.hstack([history.open[:, :first], read.open[:, first:]]))
 
 
 def with_holidays(history: History, first: int, country: str) -> History:
@@ -40,6 +49,9 @@ def with_holidays(history: History, first: int, country: str) -> History:
     for at, driver in enumerate(read.drivers):
         # The holidays made way for their own earlier selves by taking a longer name.
         if driver.name not in held and (name := driver.name.removeprefix("official_")) in held:
+            if not driver.is_category:
+                history = _filled(history, first, Driver(name), read.values[:, first:, at])
+                continue
             levels, earlier = list(driver.levels or ()), history.drivers[held[name]].levels or ()
             # Another release of their package may call the same days by other names.
             days = np.column_stack([read.values[0, :first, at], history.values[0, :first, held[name]]])
@@ -73,18 +85,29 @@ def with_coming_file(
                 note = f"{table.source}: there is no {role} {name!r}, so its rows are ignored."
                 history = _noted(history, f"{note} {suggest(name, names)}")
 
-    def on_grid(values: Floats) -> Floats:
-        return file.broadcast(file.grid.aggregate(values, "min"), np.nan)
+    def on_grid(driver: Driver, values: Floats) -> Floats:
+        cells = file.grid.aggregate(values, "min")
+        if file.periods and not driver.is_category and names_special_days(driver.name) and values.all():
+            # An offer that is listed for some days of a period is off on the others.
+            given = file.periods.any(~np.isnan(cells)).repeat(file.periods.lengths, axis=1)
+            cells = np.where(given, np.nan_to_num(cells), np.nan)
+        return file.broadcast(file.summary(driver, cells), np.nan)
 
+    if file.periods:
+        unit = history.frequency.unit
+        note = f"{table.source}: its dates are not those of the {unit}s, so each row counts as a single day."
+        history = _noted(history, note)
     for heading in [each for each in table.names if each not in (*keys.names, "sales")]:
         column, name = table.column(heading), headings.get(heading, heading)
         if name in drivers and NO_EVENT in (drivers[name].levels or (NO_EVENT,)):
             column = with_blanks_as_no(column)
         if name == "open":
             said = np.where(is_unknown(column)[column.codes], np.nan, numbers.is_open(column))
-            is_open, cells = history.open.copy(), on_grid(said)
-            np.copyto(is_open[:, first:], cells == 1, where=~np.isnan(cells))
-            history = replace(history, open=is_open)
+            history = _with_open(
+                history, first, file, file.broadcast(file.grid.aggregate(said, "min"), np.nan)
+            )
+        elif name == DAYS_OPEN and not history.frequency.is_daily:
+            history = _with_days_open(history, first, file_days_open(file, numbers))
         elif name == ARRIVING and name not in drivers:
             continue
         elif name not in drivers:
@@ -94,11 +117,11 @@ def with_coming_file(
             history = _noted(history, note)
         elif drivers[name].is_category:
             levels, codes = read_levels(column)
-            history = _filled(history, first, Driver(name, levels), on_grid(codes))
+            history = _filled(history, first, Driver(name, levels), on_grid(Driver(name, levels), codes))
         else:
             if (values := numbers.numbers_unless_text(column)) is None:
                 values = numbers.numbers(column)  # Names the cell that is no number.
-            history = _filled(history, first, drivers[name], on_grid(values))
+            history = _filled(history, first, drivers[name], on_grid(drivers[name], values))
     return history
 
 
@@ -119,7 +142,30 @@ def arrivals(history: History, first: int, source: Path | pd.DataFrame, spelling
             f"{file.table.source}: units that are {ARRIVING!r} would count for several series at once. "
             "Give each delivery its 'branch' and 'product'."
         )
-    return np.nan_to_num(file.broadcast(file.grid.aggregate(units, "min"), np.nan))
+    cells = file.grid.aggregate(units, "min")
+    return np.nan_to_num(file.broadcast(file.periods.sum(cells) if file.periods else cells, np.nan))
+
+
+def _with_open(history: History, first: int, file: DriverFile, flags: Floats) -> History:
+    """Single days' flags give a period's `days_open` only if all are there: its days off are not known."""
+    if not (periods := file.periods):
+        return with_closures(history, first, flags)
+    is_whole = ~periods.any(np.isnan(flags))
+    if len(partial := periods.dates[(periods.any(flags == 0) & ~is_whole).any(axis=0)]):
+        problem = (
+            f"{file.table.source}: it has only some days of {span(periods.frequency, partial[0])}, so the "
+            f"open ones cannot be counted. Give all of them, or one row for {partial[0]} with {DAYS_OPEN!r}."
+        )
+        if not is_whole.any():
+            raise InputError(problem)
+        history = _noted(history, problem)
+    return _with_days_open(history, first, np.where(is_whole, periods.sum(flags), np.nan))
+
+
+def _with_days_open(history: History, first: int, days: Floats) -> History:
+    if Driver(DAYS_OPEN) not in history.drivers and (days > 0).any():
+        history = _noted(history, f"The sales have no {DAYS_OPEN!r}, so only a 0 for it counts: as closed.")
+    return _filled(with_closures(history, first, days), first, Driver(DAYS_OPEN), days)
 
 
 def _coming_file(source: Path | pd.DataFrame, coming: History, spelling: Spelling) -> DriverFile:
@@ -127,7 +173,7 @@ def _coming_file(source: Path | pd.DataFrame, coming: History, spelling: Spellin
     try:
         return DriverFile.open(source, coming, spelling)
     except InputError as error:
-        problem = str(error).replace("those of the sales", "the coming days")
+        problem = str(error).replace("those of the sales", f"the coming {coming.frequency.unit}s")
     readings: dict[int, list[DriverFile]] = {}
     for other in () if spelling.date_order else get_args(DateOrder):
         with suppress(InputError):

@@ -32,9 +32,10 @@ def daily_sales(
     if open_rows is None and past >= 7 and grid.frequency.is_daily:
         # A sheet with a row for every day, its days off too, does not open one by planning it.
         has_row[:, past:] &= ~grid.present[:, past - 7 + (days[past:] - past) % 7]
+    unit = grid.frequency.unit
     ignored = np.count_nonzero(np.nan_to_num(recorded[~is_open]))
-    notes = (f"Sales on days marked as closed are ignored ({ignored:,} in all).",) if ignored else ()
-    reading = Reading(lines=tuple(describe(zeros, absent & listed & ~zeros, said)))
+    notes = (f"Sales on {unit}s marked as closed are ignored ({ignored:,} in all).",) if ignored else ()
+    reading = Reading(lines=tuple(describe(zeros, absent & listed & ~zeros, said, unit)))
     bare = History(grid.dates, grid.series, (), sales, np.empty((*grid.shape, 0)), is_open, listed, has_row)
     return replace(bare, frequency=grid.frequency, past=past, notes=notes, reading=reading)
 

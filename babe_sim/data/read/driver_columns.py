@@ -47,7 +47,7 @@ def read_drivers(
     found = Drivers()
     found.notes += [
         f"Column {name!r} is replaced by the calendar's, which comes from the date."
-        for name in sorted(CALENDAR_NAMES.intersection(table.names))
+        for name in sorted(CALENDAR_NAMES.intersection(table.names) - {columns.date})
     ]
     for name in names:
         column, screened = with_blanks_as_no(table.column(name)), name not in choice.named

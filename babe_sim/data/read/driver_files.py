@@ -8,25 +8,31 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Floats, Ints
+from babe_sim.arrays import Dates, Floats, Ints
 from babe_sim.data import limits
 from babe_sim.data.calendar import DAY
 from babe_sim.data.drivers.categories import NO_EVENT, event_drivers, with_blanks_as_no
 from babe_sim.data.drivers.choice import DriverChoice, with_more_drivers
 from babe_sim.data.drivers.screening import exclusion_by_name
-from babe_sim.data.history import UNNAMED, Driver, History
+from babe_sim.data.frequency import DAILY, Frequency
+from babe_sim.data.history import DAYS_OPEN, UNNAMED, Driver, History
 from babe_sim.data.read.columns import Columns, guess_role
 from babe_sim.data.read.driver_columns import CALENDAR_NAMES, read_drivers
 from babe_sim.data.read.grid import Grid, build_grid
+from babe_sim.data.read.periods import even_frequency, labels_of, read_days_open
+from babe_sim.data.read.pivots import with_joined_year
+from babe_sim.data.read.summing import Periods
 from babe_sim.data.tables.dates import DateOrder, Spelling, is_day, read_sparse_dates
 from babe_sim.data.tables.headings import (
     candidates,
+    names_a_count,
     names_a_level,
     names_events,
     names_special_days,
     names_stock,
 )
 from babe_sim.data.tables.numbers import NumberReader, is_unknown
+from babe_sim.data.tables.period_names import with_first_days
 from babe_sim.data.tables.sources import open_table
 from babe_sim.data.tables.table import ROLES, TEXT, Column, Table, column_name
 from babe_sim.errors import InputError, suggest
@@ -49,17 +55,21 @@ class DriverFile:
     notes: tuple[str, ...]
     named: frozenset[str]
     """The drivers that the user asked for by name."""
+    periods: Periods | None
+    """The history's weeks or months, if the rows are their days."""
 
     @classmethod
     def open(cls, source: Path | pd.DataFrame, history: History, spelling: Spelling) -> Self:
-        table = _by_day(open_table(source, None, spelling.encoding), spelling.date_order)
+        table = with_joined_year(_by_day(open_table(source, None, spelling.encoding), spelling.date_order))
         date, branch, product = (
             next(iter(guess_role(table, role, table.names)), None) for role in ("date", "branch", "product")
         )
         if date is None:
             raise table.lacks("date", "Call the column of dates 'date'.")
-        days = read_sparse_dates(table.column(date), spelling.date_order)
-        wanted = np.isin(days, history.dates)
+        table, days, frequency = _dated(table, date, spelling.date_order, history)
+        periods = None if frequency == history.frequency else Periods(history.dates, history.frequency)
+        dates = periods.days if periods else history.dates
+        wanted = np.isin(days, dates)
         if not wanted.any():
             raise InputError(
                 f"{table.source}: none of its dates ({days.min()} to {days.max()}) is among those of the "
@@ -73,16 +83,17 @@ class DriverFile:
                 f"{table.source}: no row has both a date and a branch or product of the sales. "
                 "Correct the rows, or leave the file out."
             )
-        cells = whole.cells[wanted] * len(history.dates) + np.searchsorted(history.dates, days[wanted])
-        is_sparse = 2 * len(np.unique(days)) <= np.ptp(days.astype(np.int64)) or days.min() == days.max()
+        cells = whole.cells[wanted] * len(dates) + np.searchsorted(dates, days[wanted])
+        is_sparse = 2 * len(np.unique(days)) <= np.ptp(frequency.numbers(days)) or days.min() == days.max()
         return cls(
             replace(table, cells=table.cells[wanted]),
             Columns(date, branch, product, (), None),
-            Grid(history.dates, whole.series, cells, ()),
+            Grid(dates, whole.series, cells, (), frequency),
             positions,
             bool(is_sparse),
             (*table.notes, *notes),
             history.reading.named,
+            periods,
         )
 
     @property
@@ -114,6 +125,44 @@ class DriverFile:
         """Values on the file's grid, by the history's series instead."""
         return np.where(self.positions[:, None] < 0, absent, values[self.positions])
 
+    def summary(self, driver: Driver, values: Floats) -> Floats:
+        """A driver on the file's grid, by the history's periods instead."""
+        return self.periods.summary(driver, values) if self.periods else values
+
+
+def _dated(
+    table: Table, date: str, order: DateOrder | None, history: History
+) -> tuple[Table, Dates, Frequency]:
+    """The rows, each with one of the history's periods or else with a day, and which of those it is."""
+    column, ours = table.column(date), history.frequency
+    dated, kinds = with_first_days(column)
+    is_named = (kinds != "").to_numpy(bool)
+    if ours.is_daily:
+        column.refuse(
+            is_named & is_named.all(),
+            "is a week, month or quarter. The data is not daily. Export a row for each day.",
+        )
+        return table, read_sparse_dates(column, order), DAILY
+    column.refuse(
+        (kinds == "quarter").to_numpy(bool), "is a quarter. Give a row for each day, week or month."
+    )
+    days = read_sparse_dates(dated, order)
+    own = Frequency(kinds[is_named].iloc[0]) if is_named.all() else even_frequency(days)
+    if own and own.unit != ours.unit:
+        return *_spread(table, *own.spans(days)), DAILY
+    # An ISO week goes to the week that has most of its days.
+    labels = labels_of(ours, history.dates[0], days + 3 * is_named.all() * DAY)
+    return (table, labels, ours) if own or (labels == days).all() else (table, days, DAILY)
+
+
+def _spread(table: Table, starts: Dates, stops: Dates) -> tuple[Table, Dates]:
+    """Each row repeated for every day from its start until its stop, and those days."""
+    lengths = (stops - starts).astype(np.int64)
+    limits.ROWS.check(int(lengths.sum()), table.source)
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    days = starts[rows] + (np.arange(len(rows)) - rows.searchsorted(rows)) * DAY
+    return replace(table, cells=table.cells.iloc[rows]), days
+
 
 def _by_day(table: Table, order: DateOrder | None) -> Table:
     """A table of spells, each with its first and last day, as one with a row for every day of them."""
@@ -128,15 +177,13 @@ def _by_day(table: Table, order: DateOrder | None) -> Table:
     first, last = read_sparse_dates(
         Table(table.source, both.to_frame(end.name)).column(end.name), order
     ).reshape(2, -1)
-    lengths = (last - first).astype(np.int64) + 1
-    if (lengths < 1).any():
-        row = table.rows[lengths.argmin()]
+    if (last < first).any():
+        row = table.rows[(last - first).argmin()]
         raise InputError(f"{table.source}, row {row}: it ends before it starts. Correct its dates.")
-    limits.ROWS.check(int(lengths.sum()), table.source)
-    rows = np.repeat(np.arange(len(lengths)), lengths)
-    days = first[rows] + (np.arange(len(rows)) - rows.searchsorted(rows)) * DAY
-    cells = table.cells.drop(columns=[start.name, end.name]).iloc[rows]
-    return replace(table, cells=cells.assign(date=days.astype(str)))
+    table, days = _spread(table, first, last + DAY)
+    return replace(
+        table, cells=table.cells.drop(columns=[start.name, end.name]).assign(date=days.astype(str))
+    )
 
 
 def _match(grid: Grid, history: History, table: Table) -> tuple[Ints, tuple[str, ...]]:
@@ -179,6 +226,8 @@ def add_drivers(history: History, path: Path, spelling: Spelling) -> History:
     table, columns = file.table, file.columns
     numbers = NumberReader(table, spelling.decimal, (columns.date, columns.branch, columns.product))
     events = _event_column(file, numbers)
+    if DAYS_OPEN in file.others and not history.frequency.is_daily:
+        history = with_closures(history, 0, np.where(history.open, file_days_open(file, numbers), 0))
     if events or not (file.others or file.roles):
         special, notes = _events(file, events, column_name(path.stem))
         others, otherwise = {}, "has no event"
@@ -200,21 +249,39 @@ def add_drivers(history: History, path: Path, spelling: Spelling) -> History:
         for name in file.roles
     ]
 
-    drivers = {driver: file.broadcast(values, 0) for driver, values in special.items()}
-    drivers |= {driver: file.broadcast(values, np.nan) for driver, values in others.items()}
+    drivers = {
+        driver: file.broadcast(file.summary(driver, values), absent)
+        for found, absent in ((special, 0), (others, np.nan))
+        for driver, values in found.items()
+    }
     names = [driver.name for driver in drivers]
     if clash := [driver.name for driver in history.drivers if driver.name in names]:
         what = "file" if clash[0] not in table.names else "column"
         raise InputError(f"{table.source}: there is already a driver called {clash[0]!r}. Rename the {what}.")
+    unit = file.grid.frequency.unit
     return with_more_drivers(
         history,
         drivers,
         table.source,
         f"{table.source} gives {', '.join(map(repr, names)) or 'no driver'}, joined by "
         f"{' and '.join(map(repr, columns.names))}. It has rows for {file.grid.present.any(axis=0).sum():,} "
-        f"of the {len(history.dates):,} days; a day without one {otherwise}.",
+        f"of the {len(file.grid.dates):,} {unit}s; a {unit} without one {otherwise}.",
         (f"{table.source}: {note}" for note in (*file.notes, *notes)),
     )
+
+
+def file_days_open(file: DriverFile, numbers: NumberReader) -> Floats:
+    """A file's `days_open`, by the history's series and periods."""
+    frequency = (file.periods or file.grid).frequency
+    days = file.grid.aggregate(read_days_open(file.table.column(DAYS_OPEN), numbers, frequency), "min")
+    return file.broadcast(file.summary(Driver(DAYS_OPEN), days), np.nan)
+
+
+def with_closures(history: History, first: int, trading: Floats) -> History:
+    """From period `first` on, closed where `trading` is 0, and open where it is more."""
+    is_open = history.open.copy()
+    np.copyto(is_open[:, first:], trading > 0, where=~np.isnan(trading))
+    return replace(history, open=is_open, sales=np.where(is_open, history.sales, np.nan))
 
 
 def _special_days(file: DriverFile, numbers: NumberReader) -> dict[Driver, Floats]:
@@ -224,6 +291,7 @@ def _special_days(file: DriverFile, numbers: NumberReader) -> dict[Driver, Float
     discount or the like that is never 0, in a file that skips most days.
     """
     names = [name for name in file.others if not exclusion_by_name(name) and name not in CALENDAR_NAMES]
+    names = [name for name in names if name != DAYS_OPEN or name not in file.named]
     read = {name: numbers.numbers_unless_text(with_blanks_as_no(file.table.column(name))) for name in names}
     columns = {name: values for name, values in read.items() if values is not None and values.any()}
     flags = [name for name, values in columns.items() if np.isin(values, (0, 1)).all()]
@@ -250,6 +318,8 @@ def _event_column(file: DriverFile, numbers: NumberReader) -> Column | None:
 
 def _events(file: DriverFile, column: Column | None, stem: str) -> tuple[dict[Driver, Floats], list[str]]:
     """A file of nothing but dates lists one event, which is called after the file."""
+    if column is None and file.periods:
+        return {Driver(stem if names_a_count(stem) else f"{stem}_days"): file.grid.present.astype(float)}, []
     if column is None:
         return event_drivers(stem, {stem: set(file.grid.cells.tolist())}, file.grid.shape), []
     names = column.folded.mask(is_unknown(column), NO_EVENT).take(column.codes)

@@ -86,6 +86,7 @@ class Grid:
 def build_grid(labels: dict[str, Column], days: Dates, source: str, frequency: Frequency = DAILY) -> Grid:
     """The grid for rows that have these `Table.labels`, and fall on these days."""
     day = frequency.positions(days.min(), days)
+    limits.DAYS.check(int(day.max()) + 1, source)
     dates = frequency.after(days.min(), np.arange(day.max() + 1))
     branch, branches, branch_notes = _names(labels.get("branch"), "branch", day)
     product, products, product_notes = _names(labels.get("product"), "product", day)

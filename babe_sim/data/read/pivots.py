@@ -1,5 +1,6 @@
 """Pivot tables undone: wide tables are made long, and totals, which would count sales twice, left out."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,8 +11,9 @@ from babe_sim.arrays import Dates, Flags, Floats
 from babe_sim.data import limits
 from babe_sim.data.drivers.relations import additive_terms
 from babe_sim.data.tables.dates import is_day
-from babe_sim.data.tables.headings import TOTAL, candidates
-from babe_sim.data.tables.table import Column, Table
+from babe_sim.data.tables.headings import TOTAL, WHOLE_DATE, candidates, period_columns
+from babe_sim.data.tables.period_names import MONTH_NAME, with_first_days
+from babe_sim.data.tables.table import TEXT, Column, Table
 
 FEWEST_DAYS = 3
 
@@ -30,24 +32,55 @@ def melt_products(table: Table, products: Sequence[str]) -> Table:
 
 
 def melt_days(table: Table) -> Table | None:
-    """A table with a column for each day as one with `date` and `sales`. None if it is no such table."""
-    days = [name for name in table.names if is_day(table.heading(name))]
-    others = table.cells.drop(columns=days)
+    """A table with a column for each period as one with `date` and `sales`. None if it is no such table."""
+    days, years = _period_headings(table), []
+    if len(days) < FEWEST_DAYS and not candidates("date", table.names):
+        # A row for each year, and a column for each month.
+        years = candidates("year", table.names)[:1]
+        days = [name for name in table.names if years and re.fullmatch(MONTH_NAME, name)]
+    others = table.cells.drop(columns=[*days, *years])
     if len(days) < FEWEST_DAYS or {"date", "sales"} & set(others):
         return None
     limits.ROWS.check(len(table.cells) * len(days), table.source)
     # A pivot table heads its products with anything, and may add up each row in further columns.
     words = [name for name in others if table.column(name).text.str.contains("[^-0-9., ]").any()]
-    labels = [name for name in words or list(others)[:1] if not candidates("branch", [name])]
+    labels = [name for name in words or list(others)[: not years] if not candidates("branch", [name])]
     headings = table.headings
     if len(labels) == 1 and not candidates("product", others):
         others = others.rename(columns={labels[0]: "product"})
         headings = {"product": table.heading(labels[0])}
+    dates = np.repeat([table.heading(name) for name in days], len(others)).astype(object)
+    for year in map(table.column, years):
+        dates += " " + np.tile(year.text.to_numpy(object)[year.codes], len(days))
     cells = others.iloc[np.tile(np.arange(len(others)), len(days))].assign(
-        date=np.repeat([table.heading(name) for name in days], len(others)),
+        date=dates,
         sales=pd.concat([table.cells[name] for name in days]).array,
     )
     return replace(table, cells=cells, headings=headings)
+
+
+def _period_headings(table: Table) -> list[str]:
+    """The columns that are headed by a day, a week or a month."""
+    headings, at = pd.Series(map(table.heading, table.names), dtype=TEXT), np.arange(len(table.names))
+    is_dated = headings.map(is_day).to_numpy(bool)
+    # Beside a column of dates, 200107 is an article.
+    if not (candidates("date", table.names) or period_columns(table.names)):
+        column = Column(table.source, "heading", 0 * at + max(table.rows[0] - 1, 0), at, headings)
+        is_dated = is_dated | with_first_days(column)[1].isin(["week", "month"]).to_numpy(bool)
+    return [name for name, dated in zip(table.names, is_dated, strict=True) if dated]
+
+
+def with_joined_year(table: Table) -> Table:
+    """A table without dates, but with a `year` beside its `week` or `month`, with both in the latter."""
+    years, weeks, months = (candidates(role, table.names) for role in ("year", "week", "month"))
+    has_dates = candidates("date", table.names) or any(WHOLE_DATE.match(str(c)) for c in table.cells.iloc[0])
+    if has_dates or len(years) != 1 or len(weeks or months) != 1:
+        return table
+    year, part = table.column(years[0]), table.column((weeks or months)[0])
+    if part.text.str.contains("[0-9]{4}").any():
+        return table
+    first, second = (each.text.take(each.codes).set_axis(table.cells.index) for each in (year, part))
+    return replace(table, cells=table.cells.drop(columns=years).assign(**{part.name: first + " " + second}))
 
 
 def without_other_columns(table: Table, kept: Sequence[str]) -> Table:

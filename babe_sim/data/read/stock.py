@@ -67,7 +67,7 @@ def with_stock(history: History, grid: Grid, columns: Columns, by_row: Floats) -
     }
     notes = [_note(history, doubt, cells) for doubt, cells in doubts.items() if cells.any()]
     line = (
-        f"Sold out: {sold_out.sum():,} of the {known.sum():,} daily figures. "
+        f"Sold out: {sold_out.sum():,} of the {known.sum():,} {history.frequency.worded('daily')} figures. "
         "Demand is taken to have been at least those sales."
     )
     set_aside = history.reading.set_aside
@@ -80,7 +80,7 @@ def with_stock(history: History, grid: Grid, columns: Columns, by_row: Floats) -
         history,
         sold_out=sold_out,
         leftover=leftover if columns.leftover else None,
-        notes=(*history.notes, *notes, *_never_in_stock(history, sold_out, columns)),
+        notes=(*history.notes, *notes),
         reading=replace(history.reading, lines=(*history.reading.lines, line), set_aside=set_aside),
     )
 
@@ -90,20 +90,23 @@ def _note(history: History, doubt: str, cells: Flags) -> str:
     return f"{doubt}: {cells.sum():,} in all, first for {history.series[series]} on {history.dates[day]}."
 
 
-def _never_in_stock(history: History, sold_out: Flags, columns: Columns) -> list[str]:
+def require_stock(history: History, columns: Columns) -> list[str]:
     """A note on the series whose demand nothing bounds from above. It is an error if that is all of them."""
-    days, sell_outs = (~np.isnan(history.sales)).sum(axis=1), sold_out.sum(axis=1)
+    if history.sold_out is None:
+        return []
+    unit = history.frequency.unit
+    days, sell_outs = (~np.isnan(history.sales)).sum(axis=1), history.sold_out.sum(axis=1)
     always = [str(history.series[row]) for row in np.flatnonzero((sell_outs == days) & (days >= FEWEST_DAYS))]
     if always and (sell_outs == days).all():
         keys = [key for key in STOCK_ROLES if getattr(columns, key)]
         names = " and ".join(repr(next(filter(None, getattr(columns, key)))) for key in keys)
         raise InputError(
-            f"{history.reading.source}: going by {names}, every day sold out, so nothing says how high "
-            "demand was. Correct the days on which some was left. To forecast sales and not demand, give "
+            f"{history.reading.source}: going by {names}, every {unit} sold out, so nothing says how high "
+            f"demand was. Correct the {unit}s on which some was left. To forecast sales and not demand, give "
             f"{' and '.join(option(key, _NONE) for key in keys)}."
         )
     note = (
-        f"Sold out on every day: {len(always):,} series, such as {', '.join(always[:3])}. Nothing says how "
-        "high their demand is, so their forecasts are guesses until a day ends with some left."
+        f"Sold out on every {unit}: {len(always):,} series, such as {', '.join(always[:3])}. Nothing says "
+        f"how high their demand is, so their forecasts are guesses until a {unit} ends with some left."
     )
     return [note] if always else []

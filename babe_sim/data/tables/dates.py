@@ -1,4 +1,4 @@
-"""Dates as people write them, and the checks that they make a daily history."""
+"""Dates as people write them."""
 
 import re
 from contextlib import suppress
@@ -12,6 +12,8 @@ import pandas as pd
 from babe_sim.arrays import Dates
 from babe_sim.data import limits
 from babe_sim.data.calendar import WEEKDAYS, day_of_month, month
+from babe_sim.data.tables.headings import candidates
+from babe_sim.data.tables.period_names import with_first_days
 from babe_sim.data.tables.table import Column, option
 from babe_sim.errors import InputError
 
@@ -28,7 +30,6 @@ _NAMED_MONTH = ("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
 _CERTAIN = ("%Y %m %d", *_NAMED_MONTH, *(form.replace("%b", "%B") for form in _NAMED_MONTH))
 _BY_ORDER = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
-_NOT_DAILY = "The data is not daily. Export a row for each day."
 
 
 class Spelling(NamedTuple):
@@ -39,23 +40,26 @@ class Spelling(NamedTuple):
     encoding: str | None = None
 
 
-def read_dates(column: Column, order: DateOrder | None, daily: bool = True) -> Dates:
-    """Each row's calendar day. A timestamp gives the day on its own clock.
+def read_dates(column: Column, order: DateOrder | None) -> Dates:
+    """Each row's calendar day. The name of a week, month or quarter gives its first day."""
+    return read_days(with_first_days(column)[0], order)[column.codes]
 
-    Unless rows must be `daily`, they may be far apart, and a week, month or quarter gives its first day.
-    """
+
+def read_days(column: Column, order: DateOrder | None) -> Dates:
+    """The calendar day of each distinct cell. A timestamp gives the day on its own clock."""
+    rows = np.zeros(len(column.distinct), np.int64)
+    rows[column.codes] = np.arange(len(column.codes))
     if pd.api.types.is_datetime64_any_dtype(column.distinct) and column.distinct.dtype != "date32[pyarrow]":
         days = pd.DatetimeIndex(column.distinct).tz_localize(None).to_numpy().astype("datetime64[D]")
     else:
-        column = _without_times(column if daily else _with_first_days(column))
+        column = _without_times(column)
         days = _days_from_text(column, order)
     column.refuse(
         np.isnat(days),
         f"is not a {f'{order} ' if order else ''}date. Write a day such as 2024-01-31, or remove the row.",
     )
     _refuse_strays(column, days)
-    limits.DAYS.check(int(np.ptp(days.astype(np.int64))) + 1, column.source)
-    return days[column.codes]
+    return days[column.codes[rows]]
 
 
 def read_sparse_dates(column: Column, order: DateOrder | None) -> Dates:
@@ -95,37 +99,11 @@ def _days_from_text(column: Column, order: DateOrder | None) -> Dates:
     # Cells are read one by one, so refuse at once more of them than the days could have spellings.
     limits.DAYS.check(len(column.distinct) // 2, f"{column.source}, column {column.name!r}")
     text = column.lower
-    periods = r"[0-9]{4}[-/ ]?[wq][0-9]{1,2}|[0-9]{4}[-/][0-9]{2}|(?:[a-z]{3,9}|[0-9]{1,2})[-/ ][0-9]{4}"
-    if (is_period := text.str.fullmatch(periods).to_numpy(bool)).all():
-        column.refuse(is_period, f"is a week, month or quarter. {_NOT_DAILY}")
 
     def read(order: DateOrder) -> Dates:
         return np.array([_day(cell, order) for cell in text], dtype="datetime64[D]")
 
     return read(order) if order else _choose(column, read("day-first"), read("month-first"))
-
-
-def _with_first_days(column: Column) -> Column:
-    """The column with each name of a week, month or quarter replaced by its first day."""
-    text = column.text
-    # Timestamps are too many to be tried one by one, and are longer than any such name.
-    short = text.str.len() <= len("September 2024")
-    return replace(column, distinct=text.mask(short, text[short].map(_first_day)))
-
-
-def _first_day(text: str) -> str:
-    """
-    >>> [_first_day(text) for text in ("2024-W06", "2024-02", "Feb 2024", "2024-Q2", "2024-02-09")]
-    ['2024-02-05', '2024-02-01', '2024-02-01', '2024-04-01', '2024-02-09']
-    """
-    parts = _parts(text)
-    with suppress(ValueError):
-        match parts:
-            case [year, "w", week] if len(year) == 4:
-                return str(date.fromisocalendar(int(year), int(week), 1))
-            case [year, "q", quarter] if len(year) == 4:
-                return str(date(int(year), 3 * int(quarter) - 2, 1))
-    return str(_parse(parts, ("%Y %m", "%m %Y", "%b %Y", "%B %Y")) or text)
 
 
 def _day(text: str, order: DateOrder) -> date | None:
@@ -169,12 +147,23 @@ def _choose(column: Column, day_first: Dates, month_first: Dates) -> Dates:
     if only_month_first.any():
         return month_first
     if not only_day_first.any():
+        for months in (each for each in (day_first, month_first) if _are_months(column, each)):
+            return months
         column.refuse(
             ~np.isnat(day_first) & (day_first != month_first),
             "can be read day-first or month-first, and no other date settles it. "
             f"Say which with {option('date_order', 'day-first or month-first')}.",
         )
     return day_first
+
+
+def _are_months(column: Column, days: Dates) -> bool:
+    """Whether these firsts of months are meant. Read the other way, they would be days of January."""
+    if np.isnat(days).any() or (day_of_month(days) != 1).any():
+        return False
+    months = np.unique(days.astype("datetime64[M]").astype(np.int64))
+    crosses_years = ((np.diff(months) == 1) & (months[1:] % 12 == 0)).any()
+    return bool(crosses_years or candidates("month", [column.name]))
 
 
 def _refuse_strays(column: Column, days: Dates) -> None:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Literal
 
 from babe_sim.data.tables.table import ROLES, column_name
 
@@ -14,6 +15,9 @@ STOCK_ROLES = ("sold_out", "leftover")
 
 _LABEL = r"(_?(id|no|nr|nbr|num|number|nummer|code|name|naam))?"
 _DATE = "date|datum|fecha|ds"
+_OF_YEAR = "((iso|calendar|sales|year)_?)?({})(_?(no|nr|num|number|name|year|of_year))?"
+_STARTING = "start(s|ing)?|begin(s|ning)?|commencing|of|from"
+_ENDING = "end(s|ing|ed)?|to"
 _USUAL = {
     "date": (
         "date",
@@ -21,6 +25,10 @@ _USUAL = {
         r".+_date|date_.+|.+datum|fecha_.+|(order|invoice|sales?)date|datetime|timestamp",
         "day|tag|jour|dia|dag",
     ),
+    "week": (_OF_YEAR.format("week|wk|cw|kw|woche|kalenderwoche|semaine|semana") + "|yyyyww",),
+    "month": (_OF_YEAR.format("month|monat|mois|mes|maand") + "|yyyymm",),
+    "year": ("(iso_?)?year|yr|jahr|annee|ano|jaar",),
+    "period": (f"(week|month|period)_?({_STARTING}|{_ENDING})|w_?[ce]|period[eo]?|quarter",),
     "branch": (
         "branch",
         "(branch|store|shop|outlet|location|site|filiale?|laden|standort|magasin|boutique|succursale"
@@ -38,6 +46,7 @@ _USUAL = {
         "y",
         "revenue|turnover|takings|amount|sales_(amount|value)"
         "|umsatz|chiffre_d_affaires|ingresos|importe|omzet",
+        "(week|month)ly_(sales|units|qty|quantity|demand)",
     ),
     "first day": ("(start|from|begin|first|von|debut|desde|van)(_(date|day))?|date_(start|from)",),
     "last day": ("(end|to|until|through|last|bis|fin|hasta|tot)(_(date|day))?|date_(end|to)",),
@@ -98,6 +107,33 @@ def candidates(role: str, names: Iterable[str]) -> list[str]:
     return []
 
 
+def period_columns(names: Iterable[str]) -> list[str]:
+    """The names that are likeliest to head weeks or months."""
+    names = list(names)
+    return candidates("period", names) or candidates("week", names) or candidates("month", names)
+
+
+def week_label(name: str) -> Literal["start", "end"] | None:
+    """Which end of a week the dates under this heading mark, if it says.
+
+    >>> week_label("week_commencing"), week_label("w/e"), week_label("date")
+    ('start', 'end', None)
+    """
+    plain = "_".join(words(name))
+    if re.search(f"(^|_|week)({_ENDING})(_?date)?(_|$)|^w_?e$", plain):
+        return "end"
+    return "start" if re.search(f"(^|_|week)({_STARTING})(_?date)?(_|$)|^w_?c$", plain) else None
+
+
+def names_a_count(name: str) -> bool:
+    """Whether a name is that of something whose days are counted in a week or a month.
+
+    >>> [names_a_count(name) for name in ("school_holiday", "promotion_days", "promotion", "holiday_price")]
+    [True, True, False, False]
+    """
+    return (names_events(name) or "days" in words(name)) and not names_a_level(name)
+
+
 def names_stock(name: str) -> bool:
     """Whether a name is that of a flag for sold-out days, or of the units left at closing time.
 
@@ -153,4 +189,5 @@ def header_likeness(cells: Iterable[object]) -> tuple[bool, int, int]:
         return False, 0, len(names)
     # Alone, a word such as 'day' or 'shop' is as likely to be a value as a heading.
     sure = names.intersection([*ROLES, *_DATE.split("|")])
-    return bool(candidates("date", names) and candidates("sales", names)), len(sure), len(names)
+    is_dated = candidates("date", names) or period_columns(names)
+    return bool(is_dated and candidates("sales", names)), len(sure), len(names)

@@ -100,7 +100,7 @@ def growth(
     detailed = max(ranked, key=lambda name: _text(table, name).nunique())
     keys = _columns(table, unit, "--unit") if unit else [detailed]
     branches, products, opens = (candidates(role, table.names) for role in ("branch", "product", "open"))
-    dates = read_dates(table.column(date), date_order, daily=False)
+    dates = read_dates(table.column(date), date_order)
     earlier, later = read_periods(before, after, dates, table.source)
     numbers = NumberReader(table, decimal)
     quantities = numbers.numbers(table.column(quantity))
