@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -103,10 +104,12 @@ def load_scenario(
 
 def with_models(context: Context, scenario: "Scenario", checkpoint: "Checkpoint | None" = None) -> "Scenario":
     """Give a scenario that has just been read the plugins' models, and say what was read."""
+    from babe_sim.data.read.doubts import unfinished
+
     scenario = scenario.with_forecasters(context.meta.get(_FORECASTERS))
     scenario.require_models()
     scenario = checkpoint.adopt(scenario) if checkpoint else scenario
-    say(*_reading(scenario))
+    say(*_reading(scenario), *unfinished(scenario.history, date.today()))
     return scenario
 
 

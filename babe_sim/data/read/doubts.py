@@ -1,6 +1,7 @@
 """What a file of weeks or months cannot say of itself: notes for the user, which change no figure."""
 
 from collections.abc import Iterator
+from datetime import date
 
 import numpy as np
 
@@ -22,10 +23,12 @@ def doubts(history: History) -> Iterator[str]:
         yield from _low_ends(history)
 
 
-def unfinished(history: History, today: np.datetime64) -> list[str]:
+def unfinished(history: History, today: date) -> list[str]:
     """A warning if the last period with sales has not ended. It goes by the clock, so no file may hold it."""
     frequency, sold = history.frequency, history.dates[~np.isnan(history.sales).all(axis=0)][-1:]
-    if frequency.is_daily or history.reading.daily or not len(sold) or frequency.positions(sold[0], today):
+    if frequency.is_daily or history.reading.daily or not len(sold):
+        return []
+    if frequency.positions(sold[0], np.datetime64(today)):
         return []
     return [f"It is still {span(frequency, sold[0])}, so its sales {PART_FILLED}. {_remedy(history)}"]
 

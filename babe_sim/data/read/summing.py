@@ -171,7 +171,8 @@ def summed(daily: History, period: Period, said: Absent | None, wide: bool) -> H
         last = span(frequency, periods.dates[past])
         notes.append(f"The last {unit} is not over, so it is forecast and not learnt: {last}.")
     if lost := (np.isnan(totals) & periods.any(known))[:, first:past].sum():
-        notes.append(f"Sums that lack days count as unknown: {lost:,} in all.")
+        advice = "If the shop was shut on those days, put 0 in a column called 'open'."
+        notes.append(f"Sums that lack days count as unknown: {lost:,} in all. {advice}")
     line = f"Days are summed to {unit}s: {history.dates[0]} is {span(frequency, history.dates[0])}."
     if breaks := (shut & is_open & listed & is_over).any(axis=0).sum():
         line += f" Days off, and short breaks in a branch's rows, count as closed: {breaks:,} in all."

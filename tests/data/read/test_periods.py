@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -214,8 +216,8 @@ def test_a_last_week_far_below_the_others_is_kept_and_pointed_out():
 
 def test_a_last_week_that_has_not_ended_is_pointed_out():
     history = read_history(weekly(sales=[5, 6, 7]))
-    assert "still Monday 15 January to Sunday 21" in unfinished(history, np.datetime64("2024-01-19"))[0]
-    assert not unfinished(history, np.datetime64("2024-01-22"))
+    assert "still Monday 15 January to Sunday 21" in unfinished(history, date(2024, 1, 19))[0]
+    assert not unfinished(history, date(2024, 1, 22))
 
 
 def test_the_check_speaks_of_weeks():
@@ -266,7 +268,7 @@ def test_a_product_has_ended_after_some_weeks_without_a_row():
 )
 def test_a_driver_file_of_any_period_joins_past_and_coming_weeks(tmp_path, drivers, name, expected):
     pd.DataFrame(drivers).to_csv(path := tmp_path / "fair.csv", index=False)
-    history = extend_history(read_history(weekly(sales=[5, 6, 7]), driver_files=path), 4)
+    history = extend_history(read_history(weekly(sales=[5, 6, 7]), driver_files=path, drivers=name), 4)
     np.testing.assert_array_equal(driver(with_driver_file(history, 3, path, Spelling()), name)[0], expected)
 
 
