@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Context, Option
+from typer import BadParameter, Context, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder, print_table, progress, say
@@ -12,13 +12,25 @@ MOST_ROWS = 28
 """A longer forecast is printed as daily totals."""
 
 
+def _count(typed: str) -> int:
+    try:
+        return int(typed)
+    except ValueError:
+        raise BadParameter(
+            f"It is how many to forecast, and cannot be {typed!r}. "
+            "To sum days to weeks or months, give --period week or --period month."
+        ) from None
+
+
 def forecast(
     context: Context,
     source: options.Source,
     resume: options.StartFrom = None,
     periods: Annotated[
         int | None,
-        Option(metavar="N", help="How many to forecast. By default, 7 days, 13 weeks or 6 months."),
+        Option(
+            metavar="N", parser=_count, help="How many to forecast. By default, 7 days, 13 weeks or 6 months."
+        ),
     ] = None,
     days: Annotated[int | None, Option(metavar="N", help="The same as --periods, for daily data.")] = None,
     coming: options.Coming = None,

@@ -31,9 +31,10 @@ from babe_sim.data.read.pivots import (
 from babe_sim.data.read.stock import require_stock, stock_by_row, with_stock
 from babe_sim.data.read.summing import summed
 from babe_sim.data.tables.dates import DateOrder, Spelling
+from babe_sim.data.tables.headings import period_columns
 from babe_sim.data.tables.numbers import NumberReader
 from babe_sim.data.tables.sources import open_table
-from babe_sim.data.tables.table import Table, column_names, option
+from babe_sim.data.tables.table import Table, column_name, column_names, option
 from babe_sim.errors import InputError
 
 Names = str | Sequence[str]
@@ -76,7 +77,7 @@ def read_history(
     length = Period.of(period) if period else None
     table, spelling = open_table(source, sheet, encoding), Spelling(date_order, decimal, encoding)
     by_day = None if date or sales else melt_days(table)
-    table = by_day or (table if date else with_joined_year(table))
+    table = by_day or (with_joined_year(table) if not date or period_columns([column_name(date)]) else table)
     chosen = None if drivers is None else frozenset(column_names(drivers))
     choice = DriverChoice(chosen, frozenset(column_names(known_ahead)), frozenset(column_names(categories)))
     asked = {"date": date, "branch": branch, "product": product, "open": open}

@@ -109,7 +109,8 @@ def test_the_heading_settles_what_the_cells_leave_open():
 
 def test_a_year_beside_a_week_or_month_gives_the_date(read):
     assert str(read("Year,Week,Qty\n2020,53,4\n2021,1,5\n").dates) == "['2020-12-28' '2021-01-04']"
-    assert str(read("Year,Month,Qty\n2020,Dec,4\n2021,Jan,5\n").dates) == "['2020-12-01' '2021-01-01']"
+    months = read("Year,Month,Qty\n2020,Dec,4\n2021,Jan,5\n", date="Month").dates
+    assert str(months) == "['2020-12-01' '2021-01-01']"
 
 
 @pytest.mark.parametrize(

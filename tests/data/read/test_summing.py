@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from typer import BadParameter
 
 from babe_sim import Scenario
+from babe_sim.cli.app import app
 from babe_sim.data.drivers.leaks import without_leaks
 from babe_sim.data.read import read_history
 from babe_sim.errors import InputError
@@ -152,3 +154,8 @@ def test_a_file_without_a_whole_period_is_refused():
 def test_a_synthetic_market_cannot_be_summed():
     with pytest.raises(InputError, match="daily sales only"):
         Scenario.load("meatpackers", data={"period": "week"})
+
+
+def test_a_length_given_to_periods_is_pointed_to_period():
+    with pytest.raises(BadParameter, match="give --period week"):
+        app(["forecast", "yaz", "--periods", "week"], standalone_mode=False)
