@@ -17,7 +17,8 @@ DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 
 _WORDS = {
     r"\bsame weekday last week\b": "same {unit} last year",
-    r"\bon(?= (each|every|one|any|that|this|such|the same) (scored )?days?\b)": "in",
+    r"\bon(?= (each|every|one|any|that|such|the same|the last) (scored )?days?\b)": "in",
+    r"(?:(?<=day )|(?<=days ))on which": "in which",
     r"(?<!test-)\b(day|morning|evening)(?=s?\b)": "{unit}",
     r"\bDay(?=s?\b)": "{Unit}",
     r"\bdaily\b": "{unit}ly",

@@ -4,6 +4,7 @@ import json
 from importlib.util import find_spec
 
 import numpy as np
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy.stats import norm
@@ -241,3 +242,12 @@ def test_a_typo_does_not_lift_lightgbm_and_a_slow_sellers_mean_is_its_rate(shop)
     )
     assert spoilt.pies == pytest.approx(clean.pies, rel=0.15)
     assert clean.slow == pytest.approx(frame.sales[200:].mean(), rel=0.3)
+
+
+@rivals()
+def test_a_rival_learns_the_season_of_monthly_sales(name, replay):
+    dates = pd.date_range("2018-01-01", periods=72, freq="MS")
+    usual = np.where(dates.month == 12, 200, 100)
+    sales = pd.DataFrame({"date": dates, "sales": usual + np.random.default_rng(0).normal(0, 3, 72)})
+    last = replay(sales, models=name, test_days=2, horizon=2, origin_every=2).forecasts
+    np.testing.assert_allclose(last.forecast, [100, 200], rtol=0.2)
