@@ -11,7 +11,7 @@ from babe_sim.data.history import Series
 from babe_sim.environment.stock import DECIMALS, OWN
 from babe_sim.environment.terms import Terms
 from babe_sim.models.dynamic.online import ewma_update, warming
-from babe_sim.models.dynamic.transform import STEP_DAYS, SqrtTransform
+from babe_sim.models.dynamic.transform import SqrtTransform
 from babe_sim.models.protocol import Days, PanelObservation
 from babe_sim.models.state import Stateful, declare
 
@@ -52,7 +52,7 @@ class Buyer(Stateful):
         Otherwise a first order of 13.8 would sell out, and so prove that it comes in any amount.
         """
         transform, step = self.transform, self.transform.step_in_sales()
-        if (is_new := transform.days < STEP_DAYS).any() and (is_new.all() or (step[~is_new] >= 1).any()):
+        if (is_new := ~transform.shows_step).any() and (is_new.all() or (step[~is_new] >= 1).any()):
             is_whole = (np.nan_to_num(transform.opening) % 1 == 0).all(axis=1)
             step = np.where(is_new & is_whole, np.maximum(step, 1), step)
         return np.where(self._terms.pack > 0, self._terms.pack, step)
@@ -77,7 +77,7 @@ class Buyer(Stateful):
     def learn(self, period: PanelObservation) -> None:
         self.blind = np.where(np.isnan(period.sales), self.blind, (self.blind + 1) * period.sold_out)
         day, slot, sales = period.day.start, period.day.start % self._week, period.informative().sales
-        self.transform.learn(sales)
+        self.transform.learn(sales, period.sold_out)
         self.seen[:, slot] += (known := ~np.isnan(sales))
         ewma_update(self.usual[:, slot], np.maximum(sales, 0), warming(self.seen[:, slot], USUAL_RATE))
         self.last[known, slot] = day

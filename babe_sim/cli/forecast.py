@@ -61,12 +61,13 @@ def forecast(
         write_forecast(prospect, folder, excel)
 
     say(headline(prospect))
+    frequency = scenario.history.frequency
     if len(table := named(prospect.table)) <= MOST_ROWS:
         interval = (table.q10.map(amount) + " to " + table.q90.map(amount)).where(table.q10.notna(), "–")
         print_table(
             {
                 "series": table.series.mask(table.series.duplicated(), ""),
-                "day": table.date.dt.strftime("%a %d %b"),
+                frequency.unit: table.date.dt.strftime(frequency.brief),
                 "forecast": table.forecast.map(amount),
                 "mean": table["mean"].map(amount),
                 "80% interval": interval.where(table.open, "closed"),
@@ -74,7 +75,12 @@ def forecast(
         )
     else:
         totals = table.groupby("date", as_index=False)[["mean"]].sum()
-        print_table({"day": totals.date.dt.strftime("%a %d %b"), "all series": totals["mean"].map(amount)})
+        print_table(
+            {
+                frequency.unit: totals.date.dt.strftime(frequency.brief),
+                "all series": totals["mean"].map(amount),
+            }
+        )
     for heading, orders in first_orders(prospect).items() if prospect.ordering else ():
         if len(orders) > MOST_ROWS:
             say(f"{heading}: {len(orders):,} series, in the report and the column 'order'.")

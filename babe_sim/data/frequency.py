@@ -66,6 +66,11 @@ class Frequency:
         """The lag of the seasonal naive forecast: a week of days, and otherwise a year."""
         return 7 if self.is_daily else self.year
 
+    @property
+    def outlook(self) -> int:
+        """How far a forecast reaches by default. Agents always learn how wrong they are that far ahead."""
+        return {"day": 7, "week": 13, "month": 6}[self.unit]
+
     def periods(self, days: float) -> int:
         """About so many days' worth, and at least one."""
         return max(round(days / self.days), 1)
@@ -89,6 +94,11 @@ class Frequency:
         ('1 March 2024', 'March 2024')
         """
         return f"{date:%B %Y}" if self.unit == "month" else f"{date.day} {date:%B %Y}"
+
+    @property
+    def brief(self) -> str:
+        """The `strftime` pattern of a date in a list."""
+        return {"day": "%a %d %b", "week": "%d %b %Y", "month": "%b %Y"}[self.unit]
 
     def after(self, date: np.datetime64 | Dates, periods: ArrayLike) -> Dates:
         """The dates of the periods that lie so many after this one, or after each of these."""

@@ -14,7 +14,6 @@ from babe_sim.data.tables.table import column_name
 from babe_sim.errors import InputError
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import LONGEST_HORIZON
-from babe_sim.simulation.forecasters import ALWAYS_LEARNT
 from babe_sim.storage.checkpoint import Checkpoint
 
 Plans: TypeAlias = str | Path | pd.DataFrame | None
@@ -44,8 +43,7 @@ def periods_ahead(frequency: Frequency, days: int | None, periods: int | None) -
         )
     if days is not None and periods is not None:
         raise InputError("--days and --periods both say how far to forecast. Give one of them.")
-    usual = {"day": 7, "week": 13, "month": 6}[frequency.unit]
-    return next(each for each in (days, periods, usual) if each is not None)
+    return next(each for each in (days, periods, frequency.outlook) if each is not None)
 
 
 def configure_for_horizon(
@@ -55,7 +53,7 @@ def configure_for_horizon(
     if not 1 <= days <= LONGEST_HORIZON:
         count = scenario.history.frequency.count(LONGEST_HORIZON)
         raise InputError(f"A forecast reaches 1 to {count} beyond the last sales, not {days}.")
-    is_learnt = days <= max(scenario.settings.horizon, ALWAYS_LEARNT)
+    is_learnt = days <= max(scenario.settings.horizon, scenario.history.frequency.outlook)
     if checkpoint and is_learnt:
         return scenario, checkpoint
     scenario.split()  # Refuses a history that is too short to learn from.

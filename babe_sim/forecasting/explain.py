@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from babe_sim.data.extension import first_coming_day
@@ -156,8 +157,8 @@ def _position(history: History, date: datetime.date | str) -> int:
         day = datetime.date.fromisoformat(str(date)[:10])
     except ValueError:
         raise InputError(f"{date!r} is not a date. Write it as {history.dates[-1]}.") from None
-    if (position := (day - history.dates[0].item()).days) < 1:
-        raise InputError(f"Nothing had been learnt by {day}. Choose a day after {history.dates[0]}.")
+    if (position := history.frequency.positions(history.dates[0], np.datetime64(day)).item()) < 1:
+        raise InputError(f"Nothing had been learnt by {day}. Choose a date after {history.dates[0]}.")
     return position
 
 

@@ -121,7 +121,7 @@ class ErrorAdjustment(Stateful):
         )
 
     def learn(self, period: PanelObservation, hindcast: Estimate | None) -> None:
-        self.transform.learn(period.sales)
+        self.transform.learn(period.sales, period.sold_out)
         if self.has_begun:
             self.regression.learn(period, None)
 

@@ -142,7 +142,8 @@ class Scenario:
     @property
     def lookahead(self) -> int:
         """The most days beyond today whose drivers an agent may read."""
-        return max(2 * (self.settings.reach + self.settings.knowledge.late_days), 7) + 2
+        horizon = max(self.settings.reach, self.history.frequency.outlook) + self.settings.knowledge.late_days
+        return (2 * horizon if horizon > 7 else 7) + 2
 
     def days_until(self, last: date | str | None) -> int:
         """How many periods have elapsed once the one that holds this day is over. With none, all of them."""

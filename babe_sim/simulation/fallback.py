@@ -76,6 +76,11 @@ class Fallback(Stateful):
         return np.zeros_like(found)
 
 
+def too_few(frequency: Frequency) -> str:
+    """What a series with fallback forecasts has, in words."""
+    return f"under {'a week' if frequency.is_daily else frequency.count(FEWEST_DAYS)} of sales"
+
+
 def first_week_quantiles(sales: Floats) -> Floats:
     """Those of Student's predictive distribution on the root scale, from a few days and a prior."""
     roots = np.sqrt(np.maximum(sales[~np.isnan(sales) & ~apart(np.abs(sales))], 0))

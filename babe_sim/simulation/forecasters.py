@@ -38,9 +38,6 @@ from babe_sim.scenario.settings import Settings
 from babe_sim.simulation.fallback import Fallback
 from babe_sim.simulation.ledger import Issued, Receipts
 
-ALWAYS_LEARNT = 7
-"""Agents learn how wrong they are this many days ahead whatever the horizon, so any can forecast a week."""
-
 
 @dataclass(eq=False)
 class Panel(Stateful):
@@ -199,7 +196,9 @@ def _setups(model: Model, scenario: Scenario, history: History, split: Split) ->
     setup = Setup(
         history.series,
         history.drivers,
-        horizon=max(split.horizon, settings.ordering.days if settings.ordering else 1, ALWAYS_LEARNT)
+        horizon=max(
+            split.horizon, settings.ordering.days if settings.ordering else 1, history.frequency.outlook
+        )
         + late_days,
         settings=getattr(settings, model.table, None),
         feasts=feast_days(country, history.dates) if model.is_panel and country else (),

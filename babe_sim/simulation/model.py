@@ -25,7 +25,7 @@ from babe_sim.models.state import Stateful, declare
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.edges import EdgeLog
 from babe_sim.simulation.effects import EffectLog
-from babe_sim.simulation.forecasters import ALWAYS_LEARNT, Forecasters
+from babe_sim.simulation.forecasters import Forecasters
 from babe_sim.simulation.ledger import Ledger
 from babe_sim.simulation.shop import Shop
 
@@ -115,7 +115,7 @@ class ForecastModel(mesa.Model, Stateful):
 
     def morning(self, day: int) -> None:
         if day in self._rehearsals:
-            days = max(self._reach, ALWAYS_LEARNT)
+            days = max(self._reach, self.world.history.frequency.outlook)
             self.forecasters.rehearse(self.environment.drivers(day, day + days))
         if not ((self.issues or self.shop) and day in self._origins):
             self.leading[:] = np.nan

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from babe_sim.simulation.forecasters import ALWAYS_LEARNT
 from babe_sim.simulation.simulation import Simulation
 from babe_sim.storage.archive import pack, packed, unpack
 
@@ -18,7 +17,9 @@ def _flaw(simulation: Simulation, is_tried: bool) -> str:
     forecasters = simulation.model.forecasters
     own = [at for at, panel in enumerate(forecasters.panels) if forecasters.models[panel.name].is_own]
     copies = Simulation(simulation.scenario, detail="scores").model.forecasters.panels if own else []
-    window = simulation.model.environment.drivers(simulation.elapsed, simulation.elapsed + ALWAYS_LEARNT)
+    window = simulation.model.environment.drivers(
+        simulation.elapsed, simulation.elapsed + simulation.scenario.history.frequency.outlook
+    )
     for panel, copy in ((forecasters.panels[at], copies[at]) for at in own):
         try:
             copy.load(unpack(pack(panel.save())))

@@ -141,3 +141,12 @@ def test_a_delivery_is_not_counted_at_every_branch(shop):
         forecast(both, 1, coming, ordering=COSTS)
     table = forecast(both, 1, coming.assign(branch="Mill"), ordering=COSTS).table
     assert table.loc[table.order == 0, ["branch", "product"]].to_numpy().tolist() == [["Mill", "pies"]]
+
+
+def test_a_batch_that_keeps_selling_out_is_not_taken_for_the_step_of_demand(shop):
+    trays = pd.DataFrame(
+        {"date": DATES[-5:], "branch": "Harbour", "product": "tarts", "sales": 20, "leftover": 0}
+    )
+    scenario = Scenario.from_frame(pd.concat([shop(21).assign(leftover=3), trays]), models="dynamic")
+    tarts = forecast(scenario, 1, ordering=COSTS).table.query("product == 'tarts'")
+    assert 20 < tarts.order.item() < 40 and tarts.order.item() % 1 == 0

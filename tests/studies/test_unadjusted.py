@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from babe_sim import Scenario, compare, study, write_run
+from babe_sim.models.dynamic.periods import TUNINGS
 from babe_sim.report.run.verdict import verdict
 from babe_sim.studies.references import add_unadjusted
 
@@ -52,7 +53,7 @@ def test_each_pools_estimates_are_scored_in_its_own_steps(shop, replay, monkeypa
 def test_an_adjustment_that_has_learnt_nothing_gets_no_credit_for_rounding(
     shop, replay, monkeypatch, tmp_path, no_run_page
 ):
-    monkeypatch.setattr("babe_sim.models.dynamic.forecaster.PENALTY", 1e15)
+    monkeypatch.setitem(TUNINGS, "day", TUNINGS["day"]._replace(penalty=1e15))
     results = replay(slow_sellers(shop), models="dynamic")
     assert results.forecasts.adjustment.any()
     mae = results.metrics.query("branch == ''").mae

@@ -141,7 +141,7 @@ class DynamicLinearModel(Stateful):
         starting = self.bank.days == 0
         # The adjustment shares the transform. If that is frozen, the scale that it has learnt on must stay.
         if not period.frozen:
-            starting |= self.transform.learn(period.sales)
+            starting |= self.transform.learn(period.sales, period.sold_out)
         roots = self.transform.transform(period.sales)
         known = ~np.isnan(roots)
         if (starting := starting & known).any():

@@ -12,7 +12,7 @@ from babe_sim.models.state import Stateful, declare
 MOST_STEPS = 1_000_000
 
 STEP_DAYS = 3
-"""It takes so many days to show a series' step."""
+"""It takes so many days to show a series' step. Those that sold out show only the size of a batch."""
 
 OPENING_DAYS, ODD = 9, 4
 """A first day is odd if the median of the first few days with sales is so many times more, or less."""
@@ -25,12 +25,14 @@ class SqrtTransform(Stateful):
     loaves, 12 for boxes of a dozen, and 1,000 for whole kilograms written as grams.
     """
 
-    STATE = declare(first="series", unit="series", steps="series", days="series", opening="series day")
+    STATE = declare(
+        **dict.fromkeys(("first", "unit", "steps", "days", "sold_out"), "series"), opening="series day"
+    )
 
     def __init__(self, series: int) -> None:
         self.first, self.unit = np.zeros((2, series))
-        self.days = np.zeros(series)
-        """Those with known sales, from the first positive ones on."""
+        self.days, self.sold_out = np.zeros((2, series))
+        """Those with known sales, from the first positive ones on, and how many of them sold out."""
         self.steps = np.ones(series)
         """How many steps make up the first sales. 0 once the sales have proved to be continuous."""
         self.opening = np.full((series, OPENING_DAYS), np.nan)
@@ -41,17 +43,21 @@ class SqrtTransform(Stateful):
         """In units, and 0 for continuous sales."""
         return self.step_in_sales() / np.where(self.unit > 0, self.unit, 1)
 
+    @property
+    def shows_step(self) -> Flags:
+        return self.days - self.sold_out >= STEP_DAYS
+
     def chance_of_zero(self, root: Floats, sd: Floats) -> Floats:
         """That a day with this expected root sells nothing. However steady the sales, they are counts."""
         step = self.step
         # A logistic curve is close to the normal one, with the heavier tail of a count's root.
         by_errors = expit(1.7 * (np.sqrt(step) / 2 - root) / sd)
         by_counting = np.exp(-(root**2) / np.maximum(step, 1e-9))
-        return np.maximum(by_errors, np.where((step == 0) & (self.days < STEP_DAYS), 0.3, by_counting))
+        return np.maximum(by_errors, np.where((step == 0) & ~self.shows_step, 0.3, by_counting))
 
     def step_in_sales(self) -> Floats:
         """Until a few days have shown a series' step, it has the others' middle one if that fits, or none."""
-        own, shown = self.first / np.where(self.steps > 0, self.steps, np.inf), self.days >= STEP_DAYS
+        own, shown = self.first / np.where(self.steps > 0, self.steps, np.inf), self.shows_step
         if shown.all() or not (others := np.sort(own[shown & (own > 0)])).size:
             return own * shown
         middle = others[(len(others) - 1) // 2]
@@ -59,12 +65,13 @@ class SqrtTransform(Stateful):
             shown, own, middle * (own > 0) * (np.abs(own / middle - (own / middle).round()) < 1e-6)
         )
 
-    def learn(self, sales: Floats) -> Flags:
+    def learn(self, sales: Floats, sold_out: Flags | bool = False) -> Flags:
         """Take in a day, and say whose opening has proved odd."""
         launched = (self.first == 0) & (sales > 0)
         self.first[launched] = self.unit[launched] = sales[launched]
         multiples = np.maximum(sales, 0) / np.where(self.first > 0, self.first, np.nan)
         self.days += ~np.isnan(multiples)
+        self.sold_out += ~np.isnan(multiples) & sold_out
         steps = multiples * self.steps
         for row in np.flatnonzero(np.abs(steps - steps.round()) > 1e-6):
             finer = lcm(

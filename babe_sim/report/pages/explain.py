@@ -14,6 +14,7 @@ from babe_sim.report.columns import SURELY_ON_SALE, Column, chance
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import numbers
 from babe_sim.report.page import render
+from babe_sim.simulation.fallback import too_few
 from babe_sim.storage.folder import scenario_record, write_folder
 
 MOST_LINES = 8
@@ -22,14 +23,16 @@ SMALLEST_SHARE = 0.01
 
 
 def heading(found: Explanation) -> str:
-    return f"{found.series} on {found.date:%A} {found.date.day} {found.date:%B %Y}"
+    frequency = found.scenario.history.frequency
+    opening = {"day": f"on {found.date:%A}", "week": f"in the week {frequency.label}ing", "month": "in"}
+    return f"{found.series} {opening[frequency.unit]} {frequency.written(found.date)}"
 
 
 def receipt_lines(found: Explanation) -> pd.DataFrame:
     """Each `line` with its `amount` and that as `text`, rounded to add up to the last: the forecast."""
     parts, decimals = found.receipt.copy(), _decimals(found)
     names = [*(_label(found, str(part)) for part in parts.index[:-1]), "other", "adjustment"]
-    if model(found.model).has_receipts:
+    if model(found.model).has_receipts and found.scenario.history.frequency.is_daily:
         parts.iloc[0] += parts.get("weekday", 0)
         parts[parts.index == "weekday"] = 0
         names[0] = f"usual {found.date:%A}"
@@ -47,18 +50,18 @@ def receipt_lines(found: Explanation) -> pd.DataFrame:
 
 def sentences(found: Explanation) -> list[str]:
     """What there is to say beside the receipt."""
-    issued = found.issued
+    issued, frequency = found.issued, found.scenario.history.frequency
     if not issued.open:
-        return ["The branch is closed that day, so the forecast is 0."]
+        return [f"The branch is closed that {frequency.unit}, so the forecast is 0."]
     said = [f"The 80% interval is {_written(found, issued.q10)} to {_written(found, issued.q90)}."]
     if np.isnan(issued.q10):
         said = ["The model gives no interval."]
     if not np.isnan(issued.actual):
         said[0] += f" Sales were {issued.actual:,.10g}."
     if issued.on_sale < SURELY_ON_SALE:
-        said.append(f"The chance that it is on sale that day is {chance(issued.on_sale)}.")
+        said.append(f"The chance that it is on sale that {frequency.unit} is {chance(issued.on_sale)}.")
     if issued.fallback:
-        said.append("The series has under a week of sales, so this is a rough fallback forecast.")
+        said.append(f"The series has {too_few(frequency)}, so this is a rough fallback forecast.")
     if unknown := [name for name, value in found.drivers.items() if value is None]:
         said.append(f"Not given, so inferred: {', '.join(unknown)}.")
     if not model(found.model).has_receipts:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import Series
 from babe_sim.forecasting.forecast import ForecastResult
 from babe_sim.forecasting.orders import stock_in_hand
@@ -26,7 +27,7 @@ def _exactly(units: float) -> str:
 ORDER_COLUMNS = {
     "series": Column("Series"),
     "in_stock": Column("In stock", _exactly),
-    "arrives": Column("Arrives", short_date),
+    "arrives": Column("Arrives", str),
     "order": Column("Order", _exactly),
 }
 
@@ -51,9 +52,17 @@ def write_forecast(result: ForecastResult, folder: str | Path, excel: bool = Fal
 
 def headline(result: ForecastResult) -> str:
     table, unit = result.table, result.scenario.settings.data.unit
-    first, last = short_date(table.date.min()), short_date(table.date.max())
-    days = f"On {first}" if first == last else f"From {first} to {last}"
-    return f"{days}, the {result.model} model expects {amount(table['mean'].sum())} {unit} in all."
+    frequency, first, last = result.scenario.history.frequency, table.date.min(), table.date.max()
+    span = f"from {short_date(first, frequency)} to {short_date(last, frequency)}"
+    span = f"in the {frequency.count(table.date.nunique())} {span}" if frequency.unit == "week" else span
+    days = _when(first, frequency) if first == last else span
+    total = f"{amount(table['mean'].sum())} {unit}{' of synthetic sales' * result.scenario.is_synthetic}"
+    return f"{days[0].upper()}{days[1:]}, the {result.model} model expects {total} in all."
+
+
+def _when(date: pd.Timestamp, frequency: Frequency) -> str:
+    opening = {"day": "on", "week": f"in the week {frequency.label}ing", "month": "in"}[frequency.unit]
+    return f"{opening} {short_date(date, frequency)}"
 
 
 def first_orders(result: ForecastResult) -> dict[str, pd.DataFrame]:
@@ -72,27 +81,29 @@ def first_orders(result: ForecastResult) -> dict[str, pd.DataFrame]:
             orders["in_stock"] = stock[rows, ahead:].sum(axis=1)
         if terms.lead_time.any():
             due = history.past + ahead + terms.lead_time[rows]
-            orders["arrives"] = history.frequency.after(history.dates[0], due)
+            dates = history.frequency.after(history.dates[0], due).tolist()
+            orders["arrives"] = [short_date(date, history.frequency) for date in dates]
         if len(orders := orders if ahead + 1 == last else orders[orders.order > 0]):
-            found[f"To order on {short_date(orders.date.min())}"] = orders
+            found[f"To order {_when(orders.date.min(), history.frequency)}"] = orders
     return found
 
 
 def _page(result: ForecastResult) -> str:
-    table = named(result.table)
+    table, frequency = named(result.table), result.scenario.history.frequency
     largest = table.groupby("series")["mean"].sum().sort_values(ascending=False, kind="stable").index
     groups = [by for by in ("branch", "product") if 1 < table[by].nunique() < len(largest)]
     return render(
         "forecast.html",
-        title=f"The coming days: {result.scenario.title}",
+        frequency,
+        title=f"The coming {frequency.unit}s: {result.scenario.title}",
         synthetic=result.scenario.is_synthetic,
         headline=headline(result),
         notes=result.notes,
         charts={name: _chart(result, table[table.series == name]) for name in largest[:MOST_CHARTS]},
         series=len(largest),
         has_interval=table.q10[table.open].notna().any(),
-        grids={by: _grid(table, by) for by in (*groups, "series")},
-        chances=_chances(table),
+        grids={by: _grid(table, by, frequency) for by in (*groups, "series")},
+        chances=_chances(table, frequency),
         most_rows=MOST_ROWS,
         **(_orders(result, table) if result.ordering else {"orders": None}),
     )
@@ -110,31 +121,39 @@ def _orders(result: ForecastResult, table: pd.DataFrame) -> dict[str, Any]:
             {f"{pick(terms.service_level):.0%}" for pick in (min, max)}, key=lambda t: (len(t), t)
         ),
         "keeps": (terms.shelf_life > 1).any(),
-        "plan": _grid(table, "series", "order", _exactly) if table.horizon.max() > 1 else None,
+        "plan": _grid(table, "series", result.scenario.history.frequency, "order", _exactly)
+        if table.horizon.max() > 1
+        else None,
     }
 
 
-def _day_columns(days: pd.Index, write: Callable[[float], str]) -> dict[str, Column]:
-    return {f"{day:%F}": Column(f"{day:%a}", write, f"{day.day} {day:%b}") for day in days}
+def _day_columns(days: pd.Index, frequency: Frequency, write: Callable[[float], str]) -> dict[str, Column]:
+    if frequency.is_daily:
+        return {f"{day:%F}": Column(f"{day:%a}", write, f"{day.day} {day:%b}") for day in days}
+    return {f"{day:%F}": Column(short_date(day, frequency)[:-5], write, f"{day:%Y}") for day in days}
 
 
-def _chances(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Column]] | None:
+def _chances(table: pd.DataFrame, frequency: Frequency) -> tuple[pd.DataFrame, dict[str, Column]] | None:
     """The chances of being on sale, for the series and open days on which that is in doubt."""
     doubtful = table[table.open & (table.on_sale < SURELY_ON_SALE)]
     if doubtful.empty:
         return None
     chances = doubtful.pivot_table("on_sale", "series", "date")
-    columns = _day_columns(chances.columns, lambda value: "" if np.isnan(value) else chance(value))
+    columns = _day_columns(chances.columns, frequency, lambda value: "" if np.isnan(value) else chance(value))
     shown = chances.set_axis(list(columns), axis=1).reset_index(names="name")
     return shown, {"name": Column("Series"), **columns}
 
 
 def _grid(
-    table: pd.DataFrame, by: str, column: str = "mean", write: Callable[[float], str] = amount
+    table: pd.DataFrame,
+    by: str,
+    frequency: Frequency,
+    column: str = "mean",
+    write: Callable[[float], str] = amount,
 ) -> tuple[pd.DataFrame, dict[str, Column]]:
     """The sums of a column, for each day."""
     means = table.pivot_table(column, by, "date", "sum", fill_value=0)
-    columns = _day_columns(means.columns, write)
+    columns = _day_columns(means.columns, frequency, write)
     means = means.set_axis(list(columns), axis=1).assign(total=means.sum(axis=1))
     shown = means.nlargest(MOST_ROWS, "total").sort_index()
     shown = pd.concat([shown, means.sum().to_frame("Total").T]) if len(means) > 1 else shown
@@ -145,9 +164,9 @@ def _grid(
 def _chart(result: ForecastResult, rows: pd.DataFrame) -> theme.Figure:
     history, colour = result.scenario.history, theme.model_lines([result.model])[result.model]["color"]
     row = history.row_of[Series(rows.branch.iloc[0], rows["product"].iloc[0])]
-    days = rows.set_index("date").asfreq("D")
+    days = rows.set_index("date")
     past = pd.Series(history.sales[row], pd.DatetimeIndex(history.dates))
-    past = past[past.index < days.index[0]].tail(PAST_DAYS)
+    past = past[past.index < days.index[0]].tail(max(PAST_DAYS, history.frequency.season + 1, len(days)))
     lines = [
         theme.daily(values)
         | {"type": "scatter", "mode": "lines+markers", "name": name, "line": {"color": ink, "width": 1.5}}
@@ -157,7 +176,7 @@ def _chart(result: ForecastResult, rows: pd.DataFrame) -> theme.Figure:
         )
     ]
     axes = (
-        theme.date_axis(past.index.union(days.index)),
+        theme.date_axis(past.index.union(days.index), history.frequency),
         theme.amount_axis(result.scenario.settings.data.unit),
     )
     return theme.figure(
