@@ -1,4 +1,4 @@
-"""Weekly and monthly histories, from the baselines to the pages of every command but `forecast`."""
+"""Weekly and monthly histories, from the baselines to the pages of every command."""
 
 import json
 import re
@@ -133,6 +133,8 @@ def test_every_command_speaks_of_periods_and_a_resumed_run_equals_a_whole_one(un
         "history": f"study history {rules} --count 2",
         "sweep": f"sweep {rules} --vary horizon=1,2 --test-days 8",
         "kinds": "clusters sales.csv",
+        "coming": "forecast sales.csv --margin 2 --waste 1 --lead-time 1 --periods 3",
+        "why": f"explain sales.csv --series wors --date {dates[-2]:%F}",
     }
     for out, line in lines.items():
         status, said, errors = command(*line.split(), "--out", out)
@@ -145,13 +147,26 @@ def test_every_command_speaks_of_periods_and_a_resumed_run_equals_a_whole_one(un
             flags=re.S,
         )
         assert not re.findall(r".{0,30}\b(?:days?|daily|today|weekdays?|morning)\b.{0,30}", words, re.I), line
-        assert f"{unit}s" in words
+        assert f"{unit}s" in words or out == "why"
 
     pd.testing.assert_frame_equal(cross_validation("resumed"), cross_validation("whole"))
     assert set(cross_validation("whole").cutoff) == set(dates[-12:-3])
     assert json.loads(Path("whole/run.json").read_text())["frequency"]["unit"] == unit
     gap = {"week": 4, "month": 3}[unit]
     assert f"cut off {dates[-1 - gap]:%F}" in set(pd.read_csv("history/metrics.csv").split)
+
+
+def test_a_checkpoint_serves_the_default_forecast_and_explains_it(unit, command, no_run_page):
+    sales(unit).to_csv("sales.csv", index=False)
+    command("run", "sales.csv", "--models", "dynamic", "--test-days", 3, "--out", "run")
+    assert "relearnt" not in command("forecast", "run", "--out", "coming")[1]
+    table = pd.read_csv("coming/forecast.csv").query("product == 'pies'")
+    assert table.date.iloc[-1] == {"week": "2024-05-06", "month": "2024-10-31"}[unit]
+    np.testing.assert_allclose(table.forecast, 99 + len(DATES[unit]) + table.horizon, rtol=0.08)
+    said = command("explain", "run", "--series", "pies", "--date", "2024-05-08", "--out", "why")[1]
+    assert {"week": "in the week starting 6 May 2024", "month": "in May 2024"}[unit] in said
+    explained = json.loads(Path("why/run.json").read_text())["forecast"]
+    assert explained == table.forecast.iloc[{"week": -1, "month": 0}[unit]]
 
 
 def test_the_dashboard_names_the_period_and_draws_each_on_its_date(unit):

@@ -89,6 +89,7 @@ def write_explanation(found: Explanation, folder: str | Path) -> None:
     lines = receipt_lines(found)
     page = render(
         "explain.html",
+        found.scenario.history.frequency,
         title=heading(found),
         synthetic=found.scenario.is_synthetic,
         model=found.model,
