@@ -20,8 +20,8 @@ COMMON_PARTS = (USUAL_LEVEL, WEEKDAY, SEASON, TIME_OF_MONTH, SPECIAL_DATES, CLOS
 
 MONDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY = 0, 3, 4, 5, 6
 
-YEARLY_WAVES, MONTHLY_WAVES = 17, 2
-"""More draw a finer pattern, at a cost in time. The k-th yearly wave has 1/k of the prior variance."""
+YEARLY_WAVES, MONTHLY_WAVES = 16, 2
+"""More draw a finer pattern, at a cost in time. The k-th yearly wave has 1/k² of the prior variance."""
 
 # These dates are Western ones. Where they mean nothing, their effects are learnt to be near zero.
 FIXED_DATES = (101, 214, 1224, 1225, 1226, 1231)
@@ -102,7 +102,7 @@ def _season(dates: Dates) -> Components:
     angle = 2 * np.pi * dates.astype(np.int64) / 365.25
     for wave in (np.sin, np.cos):
         for k in range(1, YEARLY_WAVES + 1):
-            yield StateComponent(priors.YEARLY_WAVE, wave(k * angle) / np.sqrt(k), (SEASON,))
+            yield StateComponent(priors.YEARLY_WAVE, wave(k * angle) / k, (SEASON,))
         for on_weekday in weekdays(dates)[SATURDAY:]:
             yield StateComponent(priors.YEARLY_WAVE_AT_WEEKENDS, wave(angle) * on_weekday, (SEASON,))
         yield StateComponent(priors.YEARLY_WAVE_AT_WEEKENDS, wave(2 * angle) * weekend(dates), (SEASON,))

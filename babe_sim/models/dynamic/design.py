@@ -10,7 +10,7 @@ import numpy as np
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR
-from babe_sim.data.frequency import Frequency
+from babe_sim.data.frequency import DAY, Frequency
 from babe_sim.data.history import Driver
 from babe_sim.models.dynamic.components import (
     COMMON_PARTS,
@@ -34,7 +34,7 @@ from babe_sim.models.dynamic.driver_components import (
     pairs,
 )
 from babe_sim.models.dynamic.periods import TUNINGS, period_components
-from babe_sim.models.dynamic.priors import Prior
+from babe_sim.models.dynamic.priors import TREND, Prior
 from babe_sim.models.protocol import SeriesDrivers
 
 MOST_COMPONENTS = 400
@@ -177,8 +177,10 @@ class DesignMatrix:
         if self.frequency.is_daily:
             calendar = calendar_components(lagged.dates, self.feasts)
         else:
-            calendar = period_components(lagged.dates, self.feasts, self.frequency, self.first_date)
-        return list(self._kept(calendar, closure_components(lagged)))
+            calendar = period_components(lagged.dates, self.feasts, self.frequency)
+        began = self.frequency.after(self.first_date, self._record.first_days[lagged.series, None])
+        trend = StateComponent(TREND, np.maximum((lagged.dates - began) / DAY, 0) / 365.25, (USUAL_LEVEL,))
+        return list(self._kept(calendar, iter([trend]), closure_components(lagged)))
 
     def _components(self, lagged: LaggedDrivers) -> list[StateComponent]:
         components = self._common(lagged)

@@ -94,7 +94,7 @@ class DynamicLinearModel(Stateful):
         self.transform, self.bank = SqrtTransform(count), FilterBank(priors, design.tuning.filters, count)
         self.scaling, self.dates = Scaling(design, count), DateEffects(design, count)
         self.availability, self.untried = Availability(series, design), UntriedValues(design.forms, count)
-        self.recurrence, self.shifts = Recurrence(priors, count), LevelShifts(count)
+        self.recurrence, self.shifts = Recurrence(priors, count), LevelShifts(count, design.tuning.shift)
         self.sell_outs = SellOutRuns(count)
         self.weights, self.noise = np.zeros_like(self.bank.noise), np.zeros(count)
         """The trust in each filter, and the standard deviation of the noise under their blend."""

@@ -36,6 +36,8 @@ class Tuning(NamedTuple):
     """More puts the trust in the best filter alone; less spreads it."""
     scale_rate: float
     """How fast a series' usual error follows."""
+    shift: float
+    """The standard deviations beyond which a run is a new level. Four weeks or months may be a season."""
 
 
 class Calendar(NamedTuple):
@@ -53,34 +55,36 @@ class Calendar(NamedTuple):
 
 
 TUNINGS: dict[Unit, Tuning] = {
-    "day": Tuning(priors.FILTERS, noise=0.11, penalty=500, young=70, sharpness=32, scale_rate=0.015),
+    "day": Tuning(priors.FILTERS, noise=0.11, penalty=500, young=70, sharpness=32, scale_rate=0.015, shift=3),
     "week": Tuning(
         (
-            FilterConfig(0.2, 0.005, 0.05, 0.02, 0.05, 0.1, 0.1, 0.03, 0.05),
-            FilterConfig(0.3, 0.02, 0.2, 1, 0.5, 1, 1, 0.3, 0.3),
-            FilterConfig(0.15, 0.05, 0.2, 1, 5, 8, 20, 8, 2),
-            FilterConfig(0.2, 0.3, 0.5, 1, 0.3, 0.5, 1, 1, 0.3),
-            FilterConfig(0.15, 0.2, 0.3, 10, 3, 6, 10, 5, 3),
+            FilterConfig(0.2, 0.005, 0.05, 0.06, 0.02, 0.1, 0.1, 0.06, 0.05),
+            FilterConfig(0.3, 0.02, 0.2, 3, 0.2, 1, 1, 0.6, 0.3),
+            FilterConfig(0.15, 0.05, 0.2, 3, 2, 12, 20, 16, 20),
+            FilterConfig(0.2, 0.3, 0.5, 3, 0.12, 0.5, 1, 2, 0.3),
+            FilterConfig(0.15, 0.2, 0.3, 30, 1.2, 12, 10, 10, 3),
         ),
         noise=0.05,
-        penalty=2000,
-        young=70,
+        penalty=800,
+        young=140,
         sharpness=16,
         scale_rate=0.04,
+        shift=8,
     ),
     "month": Tuning(
         (
-            FilterConfig(0.2, 0.01, 0.05, 0.02, 0.03, 0.1, 0.1, 0.03, 0.02),
-            FilterConfig(0.3, 0.05, 0.2, 1, 0.5, 1, 1, 0.3, 0.1),
-            FilterConfig(0.15, 0.1, 0.2, 1, 10, 10, 20, 8, 1),
-            FilterConfig(0.2, 0.6, 0.5, 1, 0.3, 0.5, 1, 1, 0.1),
-            FilterConfig(0.15, 0.5, 0.3, 10, 5, 6, 10, 5, 1),
+            FilterConfig(0.33, 0.01, 0.025, 0.06, 0.03, 0.03, 0.03, 0.03, 0.005),
+            FilterConfig(0.25, 0.05, 0.1, 3, 0.5, 1, 1, 0.3, 0.5),
+            FilterConfig(0.13, 0.04, 0.1, 3, 10, 10, 20, 8, 10),
+            FilterConfig(0.17, 0.6, 0.25, 3, 0.3, 0.5, 1, 1, 0.1),
+            FilterConfig(0.12, 0.5, 0.15, 30, 5, 6, 10, 5, 4),
         ),
-        noise=0.06,
-        penalty=2000,
-        young=70,
+        noise=0.042,
+        penalty=500,
+        young=140,
         sharpness=16,
         scale_rate=0.06,
+        shift=8,
     ),
 }
 
@@ -92,29 +96,24 @@ CALENDARS: dict[Unit, Calendar] = {
         wave=Prior("season", 0.3, drift=1e-4),
         sharp=Prior("week", 1, drift=1e-4),
         of_month=0.3,
-        of_dates=0.1,
+        of_dates=0.2,
     ),
     "month": Calendar(
         Prior("disturbance", 0.1, drift=1, decay=0.4),
-        Prior("level", 0.3, drift=1.5, decay=0.8),
+        Prior("level", 0.3, drift=0.9, decay=0.8),
         waves=2,
-        wave=Prior("season", 1, drift=1e-3),
+        wave=Prior("season", 0.4, drift=1e-3),
         sharp=Prior("week", 1, drift=1e-3, occasion="date"),
         of_month=0,
-        of_dates=0.003,
+        of_dates=0.018,
     ),
 }
-
-TREND = Prior("trend", 1)
-"""Of the root's growth in a year."""
 
 TRADING_DAY = Prior("season", 0.05)
 """Of a fifth Friday, Saturday or Sunday in a month."""
 
 
-def period_components(
-    dates: Dates, feasts: Sequence[Dates], frequency: Frequency, first: np.datetime64
-) -> Components:
+def period_components(dates: Dates, feasts: Sequence[Dates], frequency: Frequency) -> Components:
     """A period's input is the sum or the mean of its days'. The level comes first."""
     calendar, (starts, stops) = CALENDARS[frequency.unit], frequency.spans(dates)
     days, lengths = np.arange(starts.min(), stops.max()), (stops - starts) / DAY
@@ -126,7 +125,6 @@ def period_components(
 
     for prior in (priors.LEVEL, calendar.disturbance, calendar.spell):
         yield StateComponent(prior, 1, (USUAL_LEVEL,), usual=1)
-    yield StateComponent(TREND, (dates - first) / DAY / 365.25, (USUAL_LEVEL,))
     angle = 2 * np.pi * days.astype(np.int64) / 365.25
     for wave in (np.sin, np.cos):
         for k in range(1, calendar.waves + 1):

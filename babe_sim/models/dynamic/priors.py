@@ -34,6 +34,8 @@ LEVEL = Prior("level", 1000, drift=1)
 DISTURBANCE = Prior("disturbance", 0.1, drift=1, decay=0.6)
 SPELL = Prior("level", 0.1, drift=1.5, decay=0.93)
 """A rise or dip that lasts some weeks."""
+TREND = Prior("trend", 1)
+"""Of the root's growth in a year."""
 
 WEEKDAY = Prior("week", 8, drift=1e-4, occasion="weekday")
 FRIDAY = WEEKDAY._replace(variance=12)
@@ -41,7 +43,7 @@ SATURDAY = WEEKDAY._replace(variance=32)
 SUNDAY = WEEKDAY._replace(variance=80)
 WEEKEND_SWING = Prior("week", 0.1, drift=3e-3, decay=0.987)
 
-YEARLY_WAVE = Prior("season", 0.055, drift=1e-5)
+YEARLY_WAVE = Prior("season", 0.165, drift=3e-5)
 YEARLY_WAVE_AT_WEEKENDS = Prior("season", 0.05)
 MONTHLY_WAVE = Prior("season", 0.0055)
 TURN_OF_MONTH = Prior("season", 0.3, occasion="nearby")
@@ -94,7 +96,7 @@ class FilterConfig(NamedTuple):
     season: float
     event: float
     number: float
-    trend: float = 0
+    trend: float
 
     def variance_of(self, prior: Prior) -> float:
         is_scaled = prior.family in ("week", "season", "event", "number", "trend")
@@ -107,10 +109,10 @@ class FilterConfig(NamedTuple):
 
 
 FILTERS = (
-    # chance, level, disturbance, drift, week, season, event, number
-    FilterConfig(0.38, 0.001, 0.01, 0.02, 0.02, 0.05, 0.017, 0.0055),  # mostly noise
-    FilterConfig(0.34, 0.0008, 0.1, 1, 0.18, 0.7, 1, 0.037),  # ordinary
-    FilterConfig(0.08, 0.004, 0.05, 0.67, 1, 2.7, 20, 8),  # strong effects
-    FilterConfig(0.12, 0.07, 0.5, 1.7, 0.1, 0.15, 0.44, 2),  # a restless level
-    FilterConfig(0.08, 0.0055, 0.14, 12, 1, 6.7, 20, 6.7),  # restless effects
+    # chance, level, disturbance, drift, week, season, event, number, trend
+    FilterConfig(0.38, 0.001, 0.01, 0.02, 0.02, 0.05, 0.017, 0.0055, 0.1),  # mostly noise
+    FilterConfig(0.34, 0.0008, 0.1, 1, 0.18, 0.7, 1, 0.037, 0.3),  # ordinary
+    FilterConfig(0.08, 0.004, 0.05, 0.67, 1, 2.7, 20, 8, 3),  # strong effects
+    FilterConfig(0.12, 0.07, 0.5, 1.7, 0.1, 0.15, 0.44, 2, 3),  # a restless level
+    FilterConfig(0.08, 0.0055, 0.14, 12, 1, 6.7, 20, 6.7, 6),  # restless effects
 )

@@ -21,7 +21,7 @@ class Scaling(Stateful):
         families = np.array([prior.family for prior in design.priors])
         self._first_weekday = weekday(np.array([design.first_date]))
         self._kinds = np.select(
-            [np.isin(families, ("level", "disturbance", "trend")), families == "week"], [0, 1], 2
+            [np.isin(families, ("level", "disturbance", "trend", "season")), families == "week"], [0, 1], 2
         )
         self.recent, self.typical = np.ones((2, series))
         """Means of the root of sales: over the last few weeks, and over all days."""
@@ -36,7 +36,10 @@ class Scaling(Stateful):
         return self.growth[:, None] * self.week[:, (self._first_weekday + days) % 7]
 
     def of_inputs(self, days: Ints) -> Floats:
-        """By series, day and component. The level has none, and the weekdays have only the growth."""
+        """By series, day and component. The level has none, and the weekdays have only the growth.
+
+        Nor has the season, which moves the recent level itself, and so would look faint from its trough.
+        """
         factors = np.ones((len(self.week), len(days), 3))
         factors[..., 1], factors[..., 2] = self.growth[:, None], self.of_effects(days)
         return factors.take(self._kinds, axis=2)

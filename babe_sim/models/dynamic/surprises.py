@@ -10,8 +10,11 @@ from babe_sim.models.state import Stateful, declare
 RECURRING, VOUCHED = 3.5, 8.0
 """In standard deviations: two surprises of the first size are believed, and one of the second on a flag."""
 
-SURPRISE, SHIFT_DAYS = 3.0, 4
-"""So many standard deviations, on so many days in a row and all one way, are a shift in level."""
+SHIFT_DAYS = 4
+"""Surprises on so many days in a row, all one way, are a shift in level."""
+
+LARGEST_UNREST = 3.0
+"""In standard deviations. A larger error counts as this."""
 
 SETTLING_DAYS, BACK = 28, 0.7
 """For this long, a day that undoes a shift to within this share of it shows that it was a spell."""
@@ -58,7 +61,8 @@ class LevelShifts(Stateful):
 
     STATE = declare(**dict.fromkeys(("streak", "least", "latest", "since", "unrest"), "series"))
 
-    def __init__(self, series: int) -> None:
+    def __init__(self, series: int, surprise: float) -> None:
+        self._surprise = surprise
         self.streak, self.least = np.zeros((2, series))
         """The run's days, negative if below the forecasts, and its smallest log ratio of root to forecast."""
         self.latest, self.since = np.zeros((2, series))
@@ -69,11 +73,13 @@ class LevelShifts(Stateful):
     def find(self, roots: Floats, expected: Floats, noise: Floats, explained: Flags) -> tuple[Flags, Floats]:
         """Which series have shifted by today, and the factor of their roots if it can be told, or 1."""
         known, errors = ~np.isnan(roots), roots - expected
-        sign = np.sign(errors) * ((np.abs(errors) > SURPRISE * noise) & ~explained)
+        sign = np.sign(errors) * ((np.abs(errors) > self._surprise * noise) & ~explained)
         running, ratio = sign * self.streak > 0, np.log((roots + 0.1 * noise) / (expected + 0.1 * noise))
         ewma_update(self.streak, np.where(running, self.streak + sign, sign), 1)
         np.copyto(self.least, ratio, where=known & ~(running & (np.abs(self.least) < np.abs(ratio))))
-        size = np.sqrt(np.pi / 2) * np.minimum(np.abs(errors), SURPRISE * np.maximum(noise, self.unrest))
+        size = np.sqrt(np.pi / 2) * np.minimum(
+            np.abs(errors), LARGEST_UNREST * np.maximum(noise, self.unrest)
+        )
         ewma_update(self.unrest, size, UNREST_RATE * (np.abs(self.streak) < 2))
 
         self.since += known
