@@ -19,7 +19,10 @@ FEWEST_ONSETS, MOST_ONSETS = 0.003, 0.25
 """Bounds on the daily chance that a break begins. A higher one takes a shorter run of zeros for a break."""
 
 RETURN, PATIENCE, FOR_GOOD = 1.2, 0.8, 30
-"""A break of n days is over the next day with chance RETURN / (PATIENCE + n + n² / FOR_GOOD)."""
+"""A break of n days is over the next day with chance RETURN / (PATIENCE + n + n² / FOR_GOOD).
+
+For weeks and months, FOR_GOOD is so many days' worth of them.
+"""
 
 ZEROS_RATE, ONSETS_RATE = 0.02, 0.01
 
@@ -46,6 +49,7 @@ class Availability(Stateful):
 
     def __init__(self, series: Sequence[Series], design: DesignMatrix) -> None:
         self._branch = np.unique([each.branch for each in series], return_inverse=True)[1]
+        self._for_good = FOR_GOOD / design.frequency.days
         self.habits, self.seasons = (
             Habits(design.priors, len(series)),
             Seasons(len(series), design.first_date, design.frequency),
@@ -114,7 +118,9 @@ class Availability(Stateful):
         """The chances that today's break lasts, and that a new one has begun, by series, kind and day."""
         # The surer a break is, the more of the run of zeros it has covered.
         lengths = np.maximum(self.runs * self.breaks, 1)[..., None] + np.arange(leads[-1])
-        lasts = np.cumprod(1 - RETURN / (PATIENCE + lengths + lengths**2 / FOR_GOOD), axis=2)[..., leads - 1]
+        lasts = np.cumprod(1 - RETURN / (PATIENCE + lengths + lengths**2 / self._for_good), axis=2)[
+            ..., leads - 1
+        ]
         if_on = np.full_like(lasts, FEWEST_ONSETS)
         if_on[:, OWN] = np.clip(self.onsets, FEWEST_ONSETS, MOST_ONSETS)[:, None]
         if_off = lasts + (1 - lasts) * if_on

@@ -69,7 +69,7 @@ TUNINGS: dict[Unit, Tuning] = {
         young=140,
         sharpness=16,
         scale_rate=0.04,
-        shift=8,
+        shift=5,
     ),
     "month": Tuning(
         (
