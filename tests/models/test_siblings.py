@@ -50,6 +50,8 @@ def test_a_new_branch_has_the_season_that_its_siblings_had_last_year():
     days = outlook([*tables, series("new", dates[-70:], season[-70:], product="ice")], days=49)
     # A level that stood still would give 0.6.
     assert share(days.loc["new"].tail(7)) == pytest.approx(1, abs=0.2)
+    # The first year's far errors were the unknown season, and must not be added to the known one.
+    assert share(days.loc["old 1"].tail(7)) == pytest.approx(1, abs=0.2)
 
 
 @pytest.fixture(scope="module")

@@ -72,7 +72,9 @@ class RegressionAdjustment(Stateful):
         self._transform, self._leads, self._midpoints = transform, leads, _midpoints(leads)
         series, frequency = setup.series, setup.frequency
         self.features = features.ErrorFeatures(series, frequency)
-        self.regression = OnlineRidge(len(leads), features.FEATURES, penalty)
+        # Far errors overlap from one day to the next, so each tells less.
+        overlap = np.maximum(leads / frequency.outlook, 1)
+        self.regression = OnlineRidge(len(leads), features.FEATURES, penalty * overlap)
         self.distribution = distribution.Distribution(
             len(series), len(leads), narrowest, setup.levels, frequency.week
         )

@@ -303,10 +303,11 @@ class DynamicLinearModel(Stateful):
                 bank.days < 7, np.clip(means @ self.design.usual, recent / 2, 2 * recent), recent
             )
             level = (np.maximum(level, 0.1 * self.noise) / self.scaling.growth)[:, None]
+            levels = np.where(self.scaling.is_scaled, level, level * self.scaling.growth[:, None])
             shares = self._siblings.effects(
-                means / level, bank.evidence(), self.noise / level[:, 0], bank.days
+                means / levels, bank.evidence(), self.noise / level[:, 0], bank.days
             )
-            bank.centre(rows, (shares * level)[rows])
+            bank.centre(rows, (shares * levels)[rows])
             dated = self._siblings.mean(
                 np.clip(self.dates.own / level, -1, PLAUSIBLE), self.dates.counts >= 1
             )

@@ -35,8 +35,8 @@ class OnlineRidge(Stateful):
 
     STATE = declare("products", "coefficients")
 
-    def __init__(self, leads: int, features: int, penalty: float) -> None:
-        self._penalty = penalty * np.eye(features)
+    def __init__(self, leads: int, features: int, penalty: ArrayLike) -> None:
+        self._penalty = np.multiply.outer(penalty, np.eye(features))
         self.products = np.zeros((leads, features, features + 1))
         """XᵀWX, with XᵀWy as a last column."""
         self.coefficients = np.zeros((leads, features))

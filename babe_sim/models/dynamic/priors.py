@@ -112,7 +112,7 @@ FILTERS = (
     # chance, level, disturbance, drift, week, season, event, number, trend
     FilterConfig(0.38, 0.001, 0.01, 0.02, 0.02, 0.05, 0.017, 0.0055, 0.1),  # mostly noise
     FilterConfig(0.34, 0.0008, 0.1, 1, 0.18, 0.7, 1, 0.037, 0.3),  # ordinary
-    FilterConfig(0.08, 0.004, 0.05, 0.67, 1, 2.7, 20, 8, 3),  # strong effects
-    FilterConfig(0.12, 0.07, 0.5, 1.7, 0.1, 0.15, 0.44, 2, 3),  # a restless level
-    FilterConfig(0.08, 0.0055, 0.14, 12, 1, 6.7, 20, 6.7, 6),  # restless effects
+    FilterConfig(0.08, 0.004, 0.05, 0.67, 1, 2.7, 20, 8, 30),  # strong effects
+    FilterConfig(0.12, 0.07, 0.5, 1.7, 0.1, 0.15, 0.44, 2, 10),  # a restless level
+    FilterConfig(0.08, 0.0055, 0.14, 12, 1, 6.7, 20, 6.7, 30),  # restless effects
 )

@@ -23,6 +23,7 @@ class Scaling(Stateful):
         self._kinds = np.select(
             [np.isin(families, ("level", "disturbance", "trend", "season")), families == "week"], [0, 1], 2
         )
+        self.is_scaled = self._kinds > 0
         self.recent, self.typical = np.ones((2, series))
         """Means of the root of sales: over the last few weeks, and over all days."""
         self.marked = np.ones(series)
