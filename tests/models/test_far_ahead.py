@@ -34,9 +34,10 @@ def test_the_coming_periods_follow_the_shape_of_the_past(unit, shape):
     np.testing.assert_allclose(table.forecast, means[past:], rtol=0.15)
 
 
-def test_a_week_sells_in_proportion_to_its_days_open():
+@pytest.mark.parametrize("short", [0, 0.15])
+def test_a_week_sells_in_proportion_to_its_days_open_even_if_none_was_ever_short(short):
     rng = np.random.default_rng(0)
-    days = np.r_[rng.choice([5, 6], 60, p=[0.15, 0.85]), 6, 3, 0]
+    days = np.r_[rng.choice([5, 6], 60, p=[short, 1 - short]), 6, 3, 0]
     table = coming(
         pd.date_range("2021-01-04", periods=63, freq="7D"), rng.poisson(200 * days), 3, days_open=days
     )

@@ -61,6 +61,7 @@ class FilterBank(Stateful):
         self.drift = np.array([[each.drift_of(prior) for prior in priors] for each in filters])
         self.decay = np.array([prior.decay for prior in priors], dtype=np.float64)
         self._lasting = np.array([prior.is_lasting_effect for prior in priors])
+        self._shares = np.array([prior.share for prior in priors], dtype=np.float64)
         self._prior = Covariance.of(self._variances, series=1)
 
         self.means, self.widened = np.zeros((2, series, *self._variances.shape))
@@ -78,11 +79,11 @@ class FilterBank(Stateful):
     def start(self, rows: Flags, roots: Floats) -> None:
         """Give some series the prior beliefs, around these levels."""
         record = self.losses, self.fits, self.days, self.age, self.measurements
-        for array in (self.means, self.widened, self.prior_means, *record):
+        for array in (self.widened, self.prior_means, *record):
             array[rows] = 0
         for name, array in self.covariance._asdict().items():
             array[rows] = getattr(self._prior, name)
-        self.means[rows, :, LEVEL] = roots[rows, None]
+        self.means[rows] = roots[rows, None, None] * self._shares
         self.marked[rows] = self.means[rows]
 
     def expected(self, inputs: Floats, marked: bool = False) -> Floats:

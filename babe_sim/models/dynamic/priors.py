@@ -21,16 +21,17 @@ class Prior(NamedTuple):
     """When drivers are too many, the components of the highest detail are the first to go."""
     occasion: Literal["weekday", "date", "flag", "nearby"] | None = None
     """What marks its days, if its input is 1 on those and 0 on others. No shop shuts for a `nearby` one."""
-
+    share: float = 0
+    """Its mean, as a share of the series' first root."""
     is_daily: bool = False
     """Whether it means nothing for weeks or months."""
 
     @property
     def is_lasting_effect(self) -> bool:
-        return self.family not in ("level", "trend") and self.decay == 1 and self.variance > 0
+        return self.family not in ("level", "trend", "exposure") and self.decay == 1 and self.variance > 0
 
 
-LEVEL = Prior("level", 1000, drift=1)
+LEVEL = Prior("level", 1000, drift=1, share=1)
 DISTURBANCE = Prior("disturbance", 0.1, drift=1, decay=0.6)
 SPELL = Prior("level", 0.1, drift=1.5, decay=0.93)
 """A rise or dip that lasts some weeks."""
@@ -77,7 +78,8 @@ NEW_SLOPE = Prior("number", 3)
 BUMP = Prior("number", 0.7, detail=1)
 INTERACTION = Prior("number", 0.04, detail=2)
 SLOPE_AT_WEEKENDS = INTERACTION._replace(is_daily=True)
-EXPOSURE = Prior("exposure", 300)
+EXPOSURE = Prior("exposure", 300, share=0.25)
+"""Its input is −4 for a period without an open day, which then sells nothing."""
 
 
 class FilterConfig(NamedTuple):
