@@ -26,7 +26,7 @@ def run(*arguments):
     assert not app(list(map(str, arguments)), standalone_mode=False)
 
 
-@pytest.fixture(params=["run-1", "run-2", "run-3", "run-4", "run-5"])
+@pytest.fixture(params=["run-1", "run-2", "run-3", "run-4", "run-5", "run-6"])
 def stored_run(request):
     """A run of `scenario-1.toml`, stopped after eight scored days, for each version of the checkpoint."""
     return STORED / request.param
@@ -97,3 +97,13 @@ def test_a_market_that_an_earlier_release_drew_is_resumed_on_its_own_sales(tmp_p
     # The rule repeats the day before, so the first new forecasts are the last stored sales.
     last, following = stored[stored.date == "2025-01-28"], resumed[resumed.date == "2025-01-29"]
     assert following.forecast.tolist() == last.actual.tolist()
+
+
+def test_a_weekly_run_with_stock_is_resumed_compared_and_forecast_from(tmp_path):
+    stored = STORED / "weeks-6"
+    run("run", STORED / "weeks-1.toml", "--resume", stored, "--out", tmp_path / "resumed")
+    before, after = (pd.read_parquet(each / "orders.parquet") for each in (stored, tmp_path / "resumed"))
+    assert (len(before), len(before.merge(after)), len(after)) == (2 * 2, 2 * 2, 2 * 4)
+    run("compare", stored, stored, "--out", tmp_path / "compared")
+    run("forecast", stored, "--periods", 2, "--out", tmp_path / "coming")
+    assert pd.read_csv(tmp_path / "coming/forecast.csv").forecast.between(200, 320).tolist() == [True] * 2

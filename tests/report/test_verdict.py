@@ -40,7 +40,7 @@ def test_two_models_that_both_miss_by_a_tenth_do_not_differ(shop):
 
     frame = shop(products=["wors"]).assign(sales=5 + 0.1 * (np.arange(70) // 7))
     results = Simulation(Scenario.from_frame(frame, models=[]), {"above": Above}).run()
-    assert "misses by 0.100 units on average: no difference" in verdict(results)[0]
+    assert "misses by 0.100 units on average: no different" in verdict(results)[0]
 
 
 def test_scored_days_without_sales_are_not_judged(shop, replay):

@@ -58,7 +58,7 @@ def test_an_adjustment_that_has_learnt_nothing_gets_no_credit_for_rounding(
     assert results.forecasts.adjustment.any()
     mae = results.metrics.query("branch == ''").mae
     assert mae.iloc[0] == pytest.approx(mae.iloc[1])
-    assert "no difference from the network alone" in verdict(results)[1]
+    assert "no different from the network alone" in verdict(results)[1]
     found = study("holdout", Scenario.from_frame(slow_sellers(shop), models="dynamic"))
     assert "the same error as the network alone" in found.answers[1]
     write_run(results, tmp_path)

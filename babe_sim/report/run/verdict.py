@@ -133,7 +133,7 @@ def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, rival: str, wins: str, pe
     own, other = (losses(rows, ["date"]).absolute.to_numpy() for rows in (ours, theirs))
     differences = loss_differences(own, other)
     if not differences.any():
-        return f"no difference from {rival}."
+        return f"no different from {rival}."
     if not other.any():
         return f"more than that of {rival}, which never misses. {wins}"
     change = own.sum() / other.sum() - 1
