@@ -95,7 +95,7 @@ def read_history(
     wide = by_day is not None or columns.per_product
     history = _from_table(table, columns, choice, sum_lines, absent, length, spelling, wide)
     if length and length.unit != history.frequency.unit:
-        history = summed(history, length, absent, wide)
+        history = summed(history, length, absent)
     history = replace(history, notes=(*history.notes, *require_stock(history, columns), *doubts(history)))
     files = [driver_files] if isinstance(driver_files, str | Path) else driver_files
     for file in files:

@@ -21,9 +21,9 @@ from babe_sim.data.tables.table import option
 from babe_sim.errors import InputError
 
 SHORT_BREAK = 6
-"""The days in a row without any row that pass for a closure. Longer, and the rows may as well be lost."""
+"""The days in a row without any figure that pass for a closure. Longer, and the figures may as well be lost."""
 SPARED = 14
-"""A period can do without the row of one day in so many: a week without none, and a month without two."""
+"""A period can spare the figure of one day in so many, which counts as closed: a week none, a month two."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,7 @@ class Periods:
         return commonest
 
 
-def summed(daily: History, period: Period, said: Absent | None, wide: bool) -> History:
+def summed(daily: History, period: Period, said: Absent | None) -> History:
     """The history by period. One that is not whole has unknown sales, and at either end it is left out."""
     periods, frequency = Periods.over(daily.dates, period), period.frequency
     before = int(periods.days.searchsorted(daily.dates[0]))
@@ -105,13 +105,12 @@ def summed(daily: History, period: Period, said: Absent | None, wide: bool) -> H
 
     sales, is_open, listed = padded(daily.sales), padded(longer.open, True), padded(daily.listed, False)
     known, is_over = ~np.isnan(sales), np.arange(len(periods.days)) < before + daily.past
-    # In a wide table, an empty cell is a day without a row.
-    has_row = padded(daily.has_row, False)
-    absent = listed & ~known & (wide | ~has_row) & (said != "unknown")
+    absent = listed & ~known & (said != "unknown")
     shut = ~is_open | (is_over & (_days_off(known) | (absent & _short_breaks(daily, known))))
     missing = ~known & ~shut
     is_whole = ~periods.any(missing & ~(absent & is_over))
     is_whole &= periods.sum(missing) <= periods.lengths // SPARED
+    shut |= missing & is_whole.repeat(periods.lengths, axis=1)
     totals = np.where(is_whole, periods.sum(sales), np.nan)
     if np.isnan(totals).all():
         raise InputError(
@@ -141,7 +140,7 @@ def summed(daily: History, period: Period, said: Absent | None, wide: bool) -> H
         "values": np.stack([np.broadcast_to(each, totals.shape) for each in calendar], axis=-1),
         "open": ~closed,
         "listed": periods.any(listed),
-        "has_row": periods.any(has_row),
+        "has_row": periods.any(padded(daily.has_row, False)),
     }
     if daily.sold_out is not None:
         grids["sold_out"] = periods.any(padded(daily.sold_out, False)) & ~np.isnan(totals)
@@ -175,7 +174,7 @@ def summed(daily: History, period: Period, said: Absent | None, wide: bool) -> H
         notes.append(f"Sums that lack days count as unknown: {lost:,} in all. {advice}")
     line = f"Days are summed to {unit}s: {history.dates[0]} is {span(frequency, history.dates[0])}."
     if breaks := (shut & is_open & listed & is_over).any(axis=0).sum():
-        line += f" Days off, and short breaks in a branch's rows, count as closed: {breaks:,} in all."
+        line += f" Days off, and short breaks in the figures, count as closed: {breaks:,} in all."
     return with_more_drivers(history, drivers, daily.reading.source, line, notes)
 
 

@@ -66,16 +66,30 @@ def test_days_off_and_holidays_lower_the_days_open_of_whole_weeks(sundays):
     assert driver(history, "days_open")[-4:] == [6, 5, 6, 6]
 
 
-def test_an_empty_cell_a_lost_row_or_a_long_gap_makes_a_week_unknown():
+def test_one_products_empty_cell_or_lost_row_or_a_long_gap_makes_a_week_unknown():
     frames = [
         days(branch="a", product="a"),
         days(branch="a", product="b").drop(9),
-        days(branch="b", product="a", sales=[100] * 9 + [None] + [100] * 18),
+        days(branch="a", product="c", sales=[100] * 9 + [None] + [100] * 18),
         days(branch="c", product="a").drop(range(7, 14)),
     ]
     history = read_history(pd.concat(frames), period="week")
     np.testing.assert_array_equal(history.sales[1:], [[700, NAN, 700, 700]] * 3)
     assert history.open.all()
+
+
+@pytest.mark.parametrize(("period", "at", "days_open"), [("week", 1, 5), ("month", 0, 29)])
+def test_a_branchs_empty_cells_count_as_closed_days_unless_they_are_said_to_be_unknown(period, at, days_open):
+    frame = days(last="2024-02-29", sales=[100] * 9 + [None] * 2 + [100] * 49)
+    history = read_history(frame, period=period)
+    assert (history.sales[0, at], driver(history, "days_open")[at]) == (100 * days_open, days_open)
+    assert np.isnan(read_history(frame, period=period, absent="unknown").sales[0, at])
+
+
+def test_the_days_that_a_month_spares_are_not_among_its_open_ones():
+    lacking = days(last="2024-01-31", product="a", sales=[100] * 9 + [None] + [100] * 21).drop(20)
+    history = read_history(pd.concat([lacking, days(last="2024-01-31", product="b")]), period="month")
+    assert (history.sales[0].tolist(), driver(history, "days_open")) == ([2900], [29])
 
 
 def test_a_day_without_a_row_is_what_the_user_says():
