@@ -10,6 +10,7 @@ from babe_sim.data.history import Driver
 from babe_sim.data.tables.headings import candidates, names_stock, words
 
 CONSTANT = "it never changes"
+AFTERWARDS = "it is known only after the sales"
 
 NEARLY_ALL = 0.9
 ENOUGH_VALUES = 10
@@ -72,7 +73,7 @@ def exclusion_by_name(name: str) -> str | None:
         return "it is an identifier"
     is_outcome = _AFTER_SALES.fullmatch(plain) or candidates("sales", [name]) or names_stock(name)
     if is_outcome and not _KNOWN_AHEAD.fullmatch(plain):
-        return "it is known only after the sales"
+        return AFTERWARDS
     return None
 
 

@@ -10,11 +10,11 @@ from babe_sim.data import limits
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.drivers.categories import NO_EVENT, as_category, read_levels, with_blanks_as_no
 from babe_sim.data.drivers.choice import DriverChoice
-from babe_sim.data.drivers.screening import CONSTANT, exclusion_by_name, exclusion_by_values
+from babe_sim.data.drivers.screening import AFTERWARDS, CONSTANT, exclusion_by_name, exclusion_by_values
 from babe_sim.data.history import Driver
 from babe_sim.data.read.columns import Columns
 from babe_sim.data.read.grid import Grid
-from babe_sim.data.tables.headings import names_a_driver, names_special_days
+from babe_sim.data.tables.headings import names_a_driver, names_special_days, words
 from babe_sim.data.tables.numbers import FLAG_WORDS, NumberReader
 from babe_sim.data.tables.table import ROLES, Column, Table, option
 from babe_sim.errors import InputError
@@ -71,10 +71,15 @@ def read_drivers(
                 if reason == CONSTANT:
                     found.constants[name] = float(np.nanmax(values))
         if reason:
-            found.notes.append(
-                f"Column {name!r} is left out: {reason}. To use it, name it in {option('known_ahead')}."
-            )
+            found.notes.append(f"Column {name!r} is left out: {reason}. {_remedy(name, reason, columns)}")
     return found
+
+
+def _remedy(name: str, reason: str, columns: Columns) -> str:
+    """Waste would give the sales away as a driver, but it tells which days sold out."""
+    if reason == AFTERWARDS and "waste" in words(name) and not columns.leftover:
+        return f"If it counts the units left at closing time, name it in {option('leftover')}."
+    return f"To use it, name it in {option('known_ahead')}."
 
 
 def _candidates(table: Table, columns: Columns, choice: DriverChoice) -> list[str]:

@@ -105,3 +105,11 @@ def test_an_offer_that_is_filled_in_only_on_its_days_is_none_on_the_others(daily
 def test_a_stray_zero_among_marks_and_empty_cells_changes_nothing(daily):
     cells = [nan, 1, nan, nan, 1, nan, 0]
     assert read_history(daily(fair=cells)).values[0, :, 0].tolist() == [0, 1, 0, 0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["waste", "Waste (kg)"])
+def test_a_column_of_waste_is_pointed_to_leftover_and_not_to_known_ahead(name):
+    frame = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=20), "sales": 9, name: VARIED})
+    (note,) = read_history(frame).notes
+    assert "--leftover" in note
+    assert "--known-ahead" not in note
