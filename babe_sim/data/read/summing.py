@@ -21,9 +21,12 @@ from babe_sim.data.tables.table import option
 from babe_sim.errors import InputError
 
 SHORT_BREAK = 6
-"""The days in a row without any figure that pass for a closure. Longer, and the figures may as well be lost."""
+"""The days in a row without any figure that pass for a closure. Longer, and they may as well be lost."""
 SPARED = 14
 """A period can spare the figure of one day in so many, which counts as closed: a week none, a month two."""
+SOLD_OUT_SHARE = 1 / 3
+"""Of a period's open days, above which its sum is only a lower bound on demand. With fewer, little was lost,
+and a shop that sells out once a week would have nothing but lower bounds, so its forecasts would soar."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +146,8 @@ def summed(daily: History, period: Period, said: Absent | None) -> History:
         "has_row": periods.any(padded(daily.has_row, False)),
     }
     if daily.sold_out is not None:
-        grids["sold_out"] = periods.any(padded(daily.sold_out, False)) & ~np.isnan(totals)
+        is_short = periods.sum(padded(daily.sold_out, False)) > SOLD_OUT_SHARE * days_open
+        grids["sold_out"] = is_short & ~np.isnan(totals)
     if daily.leftover is not None:
         grids["leftover"] = periods.last(padded(daily.leftover), ~shut)
     reading = replace(
@@ -175,6 +179,8 @@ def summed(daily: History, period: Period, said: Absent | None) -> History:
     line = f"Days are summed to {unit}s: {history.dates[0]} is {span(frequency, history.dates[0])}."
     if breaks := (shut & is_open & listed & is_over).any(axis=0).sum():
         line += f" Days off, and short breaks in the figures, count as closed: {breaks:,} in all."
+    if daily.sold_out is not None:
+        line += f" A {unit} is sold out if over a third of its open days were."
     return with_more_drivers(history, drivers, daily.reading.source, line, notes)
 
 

@@ -78,9 +78,9 @@ def test_one_products_empty_cell_or_lost_row_or_a_long_gap_makes_a_week_unknown(
     assert history.open.all()
 
 
-@pytest.mark.parametrize(("period", "at", "days_open"), [("week", 1, 5), ("month", 0, 29)])
+@pytest.mark.parametrize(("period", "at", "days_open"), [("week", 5, 5), ("month", 1, 27)])
 def test_a_branchs_empty_cells_count_as_closed_days_unless_they_are_said_to_be_unknown(period, at, days_open):
-    frame = days(last="2024-02-29", sales=[100] * 9 + [None] * 2 + [100] * 49)
+    frame = days(last="2024-02-29", sales=[100] * 37 + [None] * 2 + [100] * 21)
     history = read_history(frame, period=period)
     assert (history.sales[0, at], driver(history, "days_open")[at]) == (100 * days_open, days_open)
     assert np.isnan(read_history(frame, period=period, absent="unknown").sales[0, at])
@@ -136,11 +136,12 @@ def test_planned_days_give_the_drivers_of_the_running_week_and_the_next():
     assert (driver(history, "price")[3:], driver(history, "days_open")[3:]) == ([2, 3], [7, 6])
 
 
-def test_a_week_sold_out_if_any_day_did_and_has_its_last_days_leftover():
-    history = read_history(days(last="2024-01-14", leftover=[4, 0, 4, 4, 4, 4, 3] + [2] * 7), period="week")
+def test_a_week_sold_out_if_over_a_third_of_its_days_did_and_has_its_last_days_leftover():
+    leftover = [4, 0, 0, 0, 4, 4, 3, 0, 0, 2, 2, 2, 2, 2]
+    history = read_history(days(last="2024-01-14", leftover=leftover), period="week")
     assert (history.sold_out.tolist(), history.leftover.tolist()) == ([[True, False]], [[3, 2]])
     with pytest.raises(InputError, match="every week sold out"):
-        read_history(days(last="2024-04-28", sold_out=[1, 0, 0, 0, 0, 0, 0] * 17), period="week")
+        read_history(days(last="2024-04-28", sold_out=[1, 1, 1, 0, 0, 0, 0] * 17), period="week")
 
 
 def test_columns_that_give_single_days_away_are_left_out_of_their_sums():
