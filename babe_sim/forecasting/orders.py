@@ -53,6 +53,8 @@ def order_plan(
         window = replay.environment.drivers(start + cover.start, start + cover.stop)
         tries = not history.open[:, start : start + day].any()
         wanted = shop.orders(window, fields[:, :, cover, FORECAST], percentiles[:, :, cover], tries)
+        # A withdrawn product's shelf is empty too, but needs no trial.
+        wanted *= history.listed[:, start:].any(axis=1)
         orders[:, day] = wanted[0, OWN]
         shelves.order(wanted)
         shelves.deliver()
