@@ -50,7 +50,8 @@ def holdout(scenario: Scenario) -> Iterator[Plan]:
         if scenario.settings.test_days
         else "last third"
     )
-    yield _last(scenario, name, "holdout", scenario.test_days)
+    days, first = np.arange(len(scenario.history.dates)), -scenario.test_days
+    yield Plan(name, "holdout", days[:first], days[first:], scenario.settings.horizon)
 
 
 def random_holdout(scenario: Scenario) -> Iterator[Plan]:
@@ -72,7 +73,7 @@ def random_holdout(scenario: Scenario) -> Iterator[Plan]:
 def folds(scenario: Scenario, count: int) -> Iterator[Plan]:
     if not 2 <= count <= MOST_SPLITS:
         raise InputError(f"--folds cannot be {count}. Use 2 to {MOST_SPLITS}.")
-    days, horizon = np.arange(len(scenario.history.dates)), scenario.settings.horizon
+    days, horizon = np.arange(scenario.history.past), scenario.settings.horizon
     parts = np.array_split(days, count)
     for number, fold in enumerate(parts, start=1):
         yield Plan(f"fold {number}", "fold", np.setdiff1d(days, fold), fold, horizon)
@@ -82,17 +83,17 @@ def folds(scenario: Scenario, count: int) -> Iterator[Plan]:
 
 def last_months(scenario: Scenario) -> Iterator[Plan]:
     """The thesis's form of a length study. Where even its shortest test outweighs its training, a holdout."""
-    end = pd.Timestamp(scenario.history.dates[-1] + DAY)
+    end = pd.Timestamp(scenario.history.dates[scenario.history.past - 1] + DAY)
     tests = {months: (end - (end - pd.DateOffset(months=months))).days for months in TEST_MONTHS}
     tests = {months: scenario.history.frequency.periods(days) for months, days in tests.items()}
     for months, test_days in tests.items():
         yield _last(scenario, f"last {months} months", LAST_MONTHS, test_days)
-    if 2 * min(tests.values()) > len(scenario.history.dates):
+    if 2 * min(tests.values()) > scenario.history.past:
         yield from holdout(scenario)
 
 
 def history(scenario: Scenario, count: int, gap: int | None) -> Iterator[Plan]:
-    dates, frequency = scenario.history.dates, scenario.history.frequency
+    last, frequency = scenario.history.dates[scenario.history.past - 1], scenario.history.frequency
     gap = USUAL_GAP[frequency.unit] if gap is None else gap
     if not (1 <= count <= MOST_SPLITS and 1 <= gap * count <= LONGEST_HORIZON):
         raise InputError(
@@ -100,10 +101,11 @@ def history(scenario: Scenario, count: int, gap: int | None) -> Iterator[Plan]:
             f"{MOST_SPLITS}, and their product, the longest horizon, at most {LONGEST_HORIZON}."
         )
     for days in range(gap, gap * count + 1, gap):
-        plan = _last(scenario, f"cut off {frequency.after(dates[-1], -days)}", "history", days)
+        plan = _last(scenario, f"cut off {frequency.after(last, -days)}", "history", days)
         yield plan._replace(horizon=days, one_origin=True)
 
 
 def _last(scenario: Scenario, name: str, family: str, test_days: int) -> Plan:
-    days = np.arange(len(scenario.history.dates))
+    """Planned days have no sales to test on."""
+    days = np.arange(scenario.history.past)
     return Plan(name, family, days[:-test_days], days[-test_days:], scenario.settings.horizon)
