@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from babe_sim.data.extension import first_coming_day
 from babe_sim.data.history import History, Series
+from babe_sim.data.tables.period_names import typed_day
 from babe_sim.environment.world import driver_setting
 from babe_sim.errors import InputError
 from babe_sim.forecasting.coming import (
@@ -153,11 +153,8 @@ def _network(scenario: Scenario, model: str | None) -> str:
 
 
 def _position(history: History, date: datetime.date | str) -> int:
-    try:
-        day = datetime.date.fromisoformat(str(date)[:10])
-    except ValueError:
-        raise InputError(f"{date!r} is not a date. Write it as {history.dates[-1]}.") from None
-    if (position := history.frequency.positions(history.dates[0], np.datetime64(day)).item()) < 1:
+    day = typed_day(date, history.frequency.unit, history.dates[-1])
+    if (position := history.frequency.positions(history.dates[0], day).item()) < 1:
         raise InputError(f"Nothing had been learnt by {day}. Choose a date after {history.dates[0]}.")
     return position
 

@@ -14,6 +14,7 @@ import pandas as pd
 from babe_sim.arrays import Ints
 from babe_sim.data.drivers.leaks import require_answers, without_leaks
 from babe_sim.data.history import History
+from babe_sim.data.tables.period_names import typed_day
 from babe_sim.data.tables.table import column_name
 from babe_sim.environment.knowledge import Knowledge
 from babe_sim.environment.split import Split
@@ -148,11 +149,7 @@ class Scenario:
     def days_until(self, last: date | str | None) -> int:
         """How many periods have elapsed once the one that holds this day is over. With none, all of them."""
         dates, frequency = self.history.dates, self.history.frequency
-        typed = f"{last}-01" if frequency.unit == "month" and len(str(last)) == len("2024-03") else str(last)
-        try:
-            day = dates[-1] if last is None else np.datetime64(date.fromisoformat(typed[:10]))
-        except ValueError:
-            raise InputError(f"{last!r} is not a date. Write it as {dates[-1]}.") from None
+        day = dates[-1] if last is None else typed_day(last, frequency.unit, dates[-1])
         if not 0 <= (position := int(frequency.positions(dates[0], day))) < len(dates):
             raise InputError(f"{self.name} has no day {day}. Choose one from {dates[0]} to {dates[-1]}.")
         return position + 1

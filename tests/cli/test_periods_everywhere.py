@@ -8,7 +8,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from babe_sim import Forecast, InputError, Scenario, Simulation, check_forecaster, cross_validation
+from babe_sim import (
+    Forecast,
+    InputError,
+    Scenario,
+    Simulation,
+    check_forecaster,
+    cross_validation,
+    explain,
+    forecast,
+    study,
+)
 from babe_sim.dashboard.app import morning
 from babe_sim.dashboard.tabs import Tabs
 
@@ -179,3 +189,29 @@ def test_the_dashboard_names_the_period_and_draws_each_on_its_date(unit):
         assert (actual["x0"], actual["dx"]) == ("2024-01-08", 7 * 24 * 60 * 60 * 1000)
     else:
         assert actual["x"] == ["2023-12-31", "2024-01-31", "2024-02-29", "2024-03-31", "2024-04-30"]
+
+
+def test_a_period_can_be_explained_and_stopped_at_by_its_name(unit):
+    scenario = Scenario.from_frame(sales(unit), models="naive")
+    names, at = {"week": (["2022-W10", "KW 10/2022"], 9), "month": (["2021-10", "Oct-21"], 9)}[unit]
+    assert [scenario.days_until(name) for name in names] == [at + 1] * 2
+    assert explain(scenario, "pies", names[1], "naive").date == DATES[unit][at].date()
+
+
+def test_a_withdrawn_product_is_not_ordered(unit):
+    table = sales(unit)
+    table = table[(table["product"] == "pies") | (table.date < DATES[unit][-20])]
+    ordering = {"margin": 3, "waste": 1, "shelf_life": 2}
+    result = forecast(Scenario.from_frame(table, models="naive"), periods=2, ordering=ordering)
+    assert (result.ended, set(result.table["product"])) == (("wors",), {"pies"})
+
+
+def test_studies_test_on_the_last_sales_and_not_on_planned_rows(unit):
+    table = sales(unit)
+    planned = table.assign(sales=table.sales.mask(table.date > DATES[unit][-5]))
+    for kind in ("history", "folds"):
+        with_plans, without = (
+            study(kind, Scenario.from_frame(each, models="naive"), folds=2).forecasts
+            for each in (planned, planned.dropna())
+        )
+        pd.testing.assert_frame_equal(with_plans, without)

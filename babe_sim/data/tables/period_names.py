@@ -10,6 +10,7 @@ import pandas as pd
 
 from babe_sim.data.tables.headings import candidates
 from babe_sim.data.tables.table import TEXT, Column
+from babe_sim.errors import InputError
 
 MONTH_NAME = r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
 MONTH_NAME += r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
@@ -48,16 +49,33 @@ def with_first_days(column: Column) -> tuple[Column, pd.Series]:
         return column, kinds
     bare = [int(name["number"]) for name in names.values() if "number" in name and "mark" not in name]
     unmarked = "week" if _are_weeks(column.name, np.array(bare)) else "month"
-    has_years = _are_years([name for name in names.values() if "short" in name])
+    short = [name for name in names.values() if "short" in name]
+    has_years = _are_years(short, bool(candidates("month", [column.name])))
     text, lacking = column.text.to_numpy(object, copy=True), np.zeros(len(kinds), bool)
     for at, name in names.items():
-        mark = (kind for kind, marks in _KINDS.items() if name.get("mark") in marks.split("|"))
-        kind = "month" if "month" in name else "week" if "first" in name else next(mark, unmarked)
+        kind = _kind(name, unmarked)
         if (day := _first_day(name, kind)) and (has_years or "short" not in name):
             text[at], kinds.iloc[at] = str(day), kind
         lacking[at] = kind == "week" and not day and "number" in name
     column.refuse(lacking, "is no ISO week of that year. Write every week as its first or its last day.")
     return replace(column, distinct=pd.Series(text, dtype=TEXT)), kinds
+
+
+def typed_day(typed: date | str, unit: str, example: np.datetime64) -> np.datetime64:
+    """A date as the user typed it, or the first day of the week or month that it names."""
+    for name in _names(pd.Series([str(typed).lower()], dtype=TEXT)).values():
+        # Unmarked, 2024-05 is a month to anyone who types it.
+        if _kind(name, "month") == unit and (day := _first_day(name, unit)):
+            return np.datetime64(day)
+    try:
+        return np.datetime64(date.fromisoformat(str(typed)[:10]))
+    except ValueError:
+        raise InputError(f"{typed!r} is not a date. Write it as {example}.") from None
+
+
+def _kind(name: dict[str, str], unmarked: str) -> str:
+    mark = (kind for kind, marks in _KINDS.items() if name.get("mark") in marks.split("|"))
+    return "month" if "month" in name else "week" if "first" in name else next(mark, unmarked)
 
 
 def _names(text: pd.Series) -> dict[int, dict[str, str]]:
@@ -76,10 +94,10 @@ def _are_weeks(heading: str, numbers: np.ndarray) -> bool:
     return bool((numbers > 31).any() and (numbers > 12).mean() > 1 / 3)
 
 
-def _are_years(names: list[dict[str, str]]) -> bool:
+def _are_years(names: list[dict[str, str]], is_headed_month: bool) -> bool:
     """Whether `Jan-07` is a month, as Excel saves one, and not a day without its year."""
     months, numbers = (len({name[part] for name in names}) for part in ("month", "short"))
-    return months > numbers or (months >= 12 and numbers < 28)
+    return is_headed_month or months > numbers or (months >= 12 and numbers < 28)
 
 
 def _first_day(name: dict[str, str], kind: str) -> date | None:

@@ -300,3 +300,8 @@ def test_plans_by_day_are_summarised():
     assert driver(planned(date=["2024-01-23", "2024-01-24"], promo=1), "promo")[0, 3] == pytest.approx(2 / 7)
     with pytest.raises(InputError, match="only some days of Monday 22 January"):
         planned(date=["2024-01-23"], open=0)
+
+
+def test_two_short_month_names_across_a_new_year_are_months_under_that_heading():
+    history = read_history(pd.DataFrame({"Month": ["Dec-24", "Jan-25"], "sales": [4, 6]}))
+    assert history.dates.astype(str).tolist() == ["2024-12-01", "2025-01-01"]
