@@ -86,7 +86,8 @@ def bars(names: Sequence[str], values: pd.Series, colours: list[str], x: Axis, h
         "marker": {"color": colours},
         "hovertemplate": f"%{{y}}: {hover}<extra></extra>",
     }
-    return figure([trace], x, name_axis(names), 70 + ROW_PIXELS * len(names))
+    # Any lower, and plotly draws the title of the axis over its numbers.
+    return figure([trace], x, name_axis(names), 70 + ROW_PIXELS * max(len(names), 2))
 
 
 def model_trace(name: str, lines: Lines, points: int) -> Trace:
