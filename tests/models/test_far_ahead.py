@@ -50,3 +50,9 @@ def test_steady_growth_goes_on_for_a_quarter_of_days():
     table = coming(pd.date_range("2022-01-01", periods=591), sales, 91)
     assert table["mean"].tail(28).mean() == pytest.approx(means[-28:].mean(), rel=0.05)
     assert 0.7 < pd.Series(sales[-91:]).between(table.q10, table.q90).mean() < 0.97
+
+
+@pytest.mark.parametrize("sales", [100 + 20 * np.arange(17), 250 - 14 * np.arange(14)], ids=["rise", "fall"])
+def test_a_steep_trend_goes_on_after_a_year_or_so_of_months(sales):
+    table = coming(pd.date_range("2021-01-01", periods=len(sales), freq="MS"), sales, 3)
+    np.testing.assert_allclose(table.forecast, sales[-3:], rtol=0.1, atol=20)

@@ -61,7 +61,7 @@ TUNINGS: dict[Unit, Tuning] = {
             FilterConfig(0.2, 0.005, 0.05, 0.06, 0.02, 0.1, 0.1, 0.06, 0.05),
             FilterConfig(0.3, 0.02, 0.2, 3, 0.2, 1, 1, 0.6, 0.3),
             FilterConfig(0.15, 0.05, 0.2, 3, 2, 12, 20, 16, 20),
-            FilterConfig(0.2, 0.3, 0.5, 3, 0.12, 0.5, 1, 2, 0.3),
+            FilterConfig(0.2, 0.3, 0.5, 3, 0.12, 0.5, 1, 2, 60),
             FilterConfig(0.15, 0.2, 0.3, 30, 1.2, 12, 10, 10, 3),
         ),
         noise=0.05,
@@ -76,7 +76,7 @@ TUNINGS: dict[Unit, Tuning] = {
             FilterConfig(0.33, 0.01, 0.025, 0.06, 0.03, 0.03, 0.03, 0.03, 0.005),
             FilterConfig(0.25, 0.05, 0.1, 3, 0.5, 1, 1, 0.3, 0.5),
             FilterConfig(0.13, 0.04, 0.1, 3, 10, 10, 20, 8, 10),
-            FilterConfig(0.17, 0.6, 0.25, 3, 0.3, 0.5, 1, 1, 0.1),
+            FilterConfig(0.17, 0.6, 0.25, 3, 0.3, 0.5, 1, 1, 100),
             FilterConfig(0.12, 0.5, 0.15, 30, 5, 6, 10, 5, 4),
         ),
         noise=0.042,
@@ -105,9 +105,12 @@ CALENDARS: dict[Unit, Calendar] = {
         wave=Prior("season", 0.4, drift=1e-3),
         sharp=Prior("week", 1, drift=1e-3, occasion="date"),
         of_month=0,
-        of_dates=0.018,
+        of_dates=0.004,
     ),
 }
+
+DECEMBER = Prior("event", 12)
+"""Without it, a first Christmas would pass for an outlier."""
 
 TRADING_DAY = Prior("season", 0.05)
 """Of a fifth Friday, Saturday or Sunday in a month."""
@@ -133,6 +136,7 @@ def period_components(dates: Dates, feasts: Sequence[Dates], frequency: Frequenc
     for slot in range(frequency.year):
         yield StateComponent(calendar.sharp, summed(slots == slot) / lengths, (SEASON,))
     if frequency.unit == "month":
+        yield StateComponent(DECEMBER, summed(slots == 11) / lengths, (SEASON,))
         for on_weekday in weekdays(days)[FRIDAY:]:
             yield StateComponent(TRADING_DAY, summed(on_weekday) - lengths / 7, (WEEKDAY,))
     for prior, daily, parts, _ in calendar_components(days, feasts):
