@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from babe_sim.data.check.finding import some
-from babe_sim.data.check.zeros import explain_zeros
-from babe_sim.data.extension import first_coming_day, silent_branches
-from babe_sim.data.frequency import Frequency
-from babe_sim.data.history import History, Series
+from babe_sim.data.extension import first_coming_day
+from babe_sim.data.history import History
 from babe_sim.environment.terms import Ordering
+from babe_sim.forecasting import notes
 from babe_sim.forecasting.coming import (
     Plans,
     configure_for_horizon,
@@ -32,14 +30,11 @@ from babe_sim.models.paths import REMEMBERED
 from babe_sim.models.quantiles import named_levels
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import LONGEST_HORIZON
-from babe_sim.simulation.fallback import too_few
 from babe_sim.simulation.model import Progress
 from babe_sim.storage.checkpoint import Checkpoint
 
 DECIMALS = 4
 """Amounts are rounded before they are added, so that the totals add up as they are written."""
-
-MOST_DATES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +82,7 @@ def forecast(
     days = periods_ahead(scenario.history.frequency, days, periods)
     terms = scenario.settings.changed({"ordering": ordering or None}, scenario.name).ordering
     ready, saved, reach = _prepared(scenario, checkpoint, model, days, terms)
-    relearnt = _relearnt(scenario, terms, reach) if checkpoint else []
+    relearnt = notes.relearnt(scenario, terms, reach) if checkpoint else []
     ready, saved = with_changed_constants(ready, saved, reach, coming, {})
     longer = with_coming_days(ready, reach, coming)
     arriving = on_its_way(longer, coming) if terms else None
@@ -108,7 +103,7 @@ def forecast(
     table = table.round(dict.fromkeys([*amounts, "on_sale"], DECIMALS))
     table = table.assign(inferred=_inferred(history, table, start))[columns + ["order"] * bool(terms)]
     ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start:].any(axis=1)))
-    notes = (
+    said = (
         *history.notes,
         *relearnt,
         *(assumptions(history, terms, start, arriving is not None) if terms else ()),
@@ -118,15 +113,15 @@ def forecast(
             if driver not in scenario.history.drivers
         ),
         *(
-            _off_sale(history, table, start)
+            notes.off_sale(history, table, start)
             if ready.models[model].infers_on_sale
-            else _standstill(scenario.history, start)
+            else notes.standstill(scenario.history, start)
         ),
-        *_silence(scenario.history),
-        *_untried(untried),
-        *_notes(table, ended, scenario.settings.knowledge.late_days, history.frequency),
+        *notes.silence(scenario.history),
+        *notes.untried_values(untried),
+        *notes.of_table(table, ended, scenario.settings.knowledge.late_days, history.frequency),
     )
-    return ForecastResult(scenario, model, table, ended, notes, terms)
+    return ForecastResult(scenario, model, table, ended, said, terms)
 
 
 def _prepared(
@@ -142,19 +137,6 @@ def _prepared(
         ready, checkpoint = configure_for_horizon(ready, model, min(reach, LONGEST_HORIZON), None)
     levels = tuple(sorted({*ready.settings.quantiles, *terms.levels}))
     return replace(ready, settings=ready.settings.model_copy(update={"quantiles": levels})), checkpoint, reach
-
-
-def _relearnt(scenario: Scenario, terms: Ordering | None, reach: int) -> list[str]:
-    """Why a checkpoint does not serve, if it does not."""
-    if scenario.settings.ordering:
-        reason = "those in the run saw only their own shelves"
-    elif terms and terms.days > 1:
-        reason = "an order with a shelf life or lead time needs their recent errors"
-    elif reach > max(scenario.settings.horizon, scenario.history.frequency.outlook):
-        reason = f"the run did not look so far ahead. A run with --horizon {reach} spares that"
-    else:
-        return []
-    return [f"The agents relearnt from the start, because {reason}."]
 
 
 def _with_orders(forecasts: pd.DataFrame, orders: pd.DataFrame | None) -> pd.DataFrame:
@@ -173,93 +155,3 @@ def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:
     unknown = np.isnan(history.foreseen[rows, start + table.horizon.to_numpy() - 1]) & used[rows]
     names = np.array([driver.name for driver in history.drivers])
     return [", ".join(names[flags]) for flags in unknown & table.open.to_numpy()[:, None]]
-
-
-def _off_sale(history: History, table: pd.DataFrame, start: int) -> list[str]:
-    """A note on the series that are probably not on sale for most of a week, which a day off is not."""
-    span = history.frequency.week
-    week = table[table.open & (table.horizon <= span)]
-    rows, series = history.rows_of(week), len(history.series)
-    days, off = np.bincount(rows, minlength=series), np.bincount(rows, week.on_sale < 0.5, series)
-    # A shorter forecast may be of nothing but a day off, so the latest days make up its week.
-    latest = history.sales[:, max(start + table.horizon.max() - span, 0) : start]
-    mostly = off + (latest == 0).sum(axis=1) > (days + (~np.isnan(latest)).sum(axis=1)) / 2
-    if not (names := [str(history.series[row]) for row in np.flatnonzero(mostly & (off > 0))]):
-        return []
-    return [
-        f"Probably not on sale: {some(names)}. {'On' if history.frequency.is_daily else 'In'} such "
-        f"{history.frequency.unit}s the forecast is 0, and the expected sales allow for the chance "
-        "of being on sale."
-    ]
-
-
-def _standstill(history: History, start: int) -> list[str]:
-    """A warning of zeros that may be a holiday or a stock-out, and which a model takes for lost demand."""
-    zeros, last_week = explain_zeros(history), slice(max(start - history.frequency.week, 0), start)
-    unusual = (zeros.idle | zeros.stocked_out)[:, last_week]
-    if start >= 14 and history.frequency.is_daily:
-        # A weekday without sales in two weeks of trade running is a day off, however new the habit.
-        weeks = history.sales[:, start - 14 : start].reshape(-1, 2, 7)
-        traded = (np.count_nonzero(weeks > 0, axis=2) > 0).all(axis=1, keepdims=True)
-        unusual &= ~((weeks == 0).all(axis=1) & traded)
-    if not len(rows := np.flatnonzero(unusual.any(axis=1))):
-        return []
-    names = some([str(history.series[row]) for row in rows])
-    span = "month" if history.frequency.unit == "month" else "week"
-    return [
-        f"Unusual zeros in the last {span} pull down the forecasts of {names}. "
-        "If the shop was shut, put 0 in a column called 'open'. If there was nothing to sell, empty those "
-        "sales cells."
-    ]
-
-
-def _untried(untried: list[tuple[str, Series]]) -> list[str]:
-    return [
-        f"Nothing has sold with {driver} set like this, so its effect is unknown and the range is wider: "
-        f"{some([str(series) for name, series in sorted(untried) if name == driver])}."
-        for driver in sorted({name for name, _ in untried})
-    ]
-
-
-def _silence(history: History) -> list[str]:
-    if not (branches := silent_branches(history)):
-        return []
-    advice = "If it is shut, say so with 'open' in --coming FILE."
-    lately = "for a week or more" if history.frequency.is_daily else "lately"
-    return [f"Forecast as trading, though without sales {lately}: {some(branches)}. {advice}"]
-
-
-def _notes(table: pd.DataFrame, ended: tuple[str, ...], late_days: int, frequency: Frequency) -> list[str]:
-    notes, days = [], table.date.nunique()
-    unknown = table.assign(driver=table.inferred.str.split(", ")).explode("driver")
-    counts = unknown[unknown.driver != ""].groupby("driver").date.nunique()
-    if len(counts):
-        drivers = (
-            name if n == days else f"{name} ({n} of {frequency.count(days)})" for name, n in counts.items()
-        )
-        notes.append(f"Not given, so inferred: {', '.join(map(str, drivers))}. Give them with --coming FILE.")
-    if len(closed := table[~table.open]):
-        dates = closed.date.drop_duplicates().sort_values().dt.strftime(frequency.brief).tolist()
-        shown = ", ".join(dates[:MOST_DATES] + ["…"] * (len(dates) > MOST_DATES))
-        names = _names(closed)
-        which = "" if len(names) == (table.horizon == 1).sum() else f" That is {some(names)}."
-        why = (
-            " Days off come from a column 'open', or else from the recent weeks. --coming FILE can open them."
-        )
-        notes.append(f"Forecasts are 0 where a series is closed: {shown}.{which}{why * frequency.is_daily}")
-    if table.fallback.any():
-        young = _names(table[table.fallback])
-        notes.append(
-            f"Series with {too_few(frequency)} have rough forecasts, marked 'fallback': {some(young)}."
-        )
-    if ended:
-        notes.append(f"Left out, as their rows have stopped: {some(ended)}.")
-    if late_days:
-        notes.append(
-            f"Sales are reported late, so the agents have not seen the last {frequency.count(late_days)}."
-        )
-    return notes
-
-
-def _names(rows: pd.DataFrame) -> list[str]:
-    return list(dict.fromkeys(map(str, map(Series, rows.branch, rows["product"]))))

@@ -27,7 +27,7 @@ def check_length(history: History, test_days: int, horizon: int, place: str) -> 
         need = f"a horizon of {horizon} needs as many days before them. {remedy}, or a shorter --horizon"
     else:
         need = f"that leaves {before} with sales to learn from; {FEWEST_TRAINING_DAYS} are needed. {remedy}"
-    problem = f"Of its {days} days, {test_days} are scored, and {need}."
+    problem = f"Of its {days} days, {test_days} {'is' if test_days == 1 else 'are'} scored, and {need}."
     raise InputError(f"{place}: too little history. {history.frequency.worded(problem)}")
 
 

@@ -24,7 +24,13 @@ from babe_sim.errors import InputError
 from babe_sim.models.own import Makers, models_named, own_models, spelt
 from babe_sim.models.registry import DEFAULT_MODELS, MODELS, Model, stem
 from babe_sim.scenario import loading
-from babe_sim.scenario.checks import check_attributes, check_interventions, check_length, check_ordering
+from babe_sim.scenario.checks import (
+    FEWEST_TRAINING_DAYS,
+    check_attributes,
+    check_interventions,
+    check_length,
+    check_ordering,
+)
 from babe_sim.scenario.pools import Lent, pools, sales_elsewhere
 from babe_sim.scenario.settings import Settings
 
@@ -96,7 +102,7 @@ class Scenario:
         days, past = len(self.history.dates), self.history.past
         # Planned days have no sales. If they fill half of the last third, it is that of the past days.
         third = days - past + past // 3 if 2 * (days - past) > days // 3 else days // 3
-        return self.settings.test_days or max(third, 1)
+        return self.settings.test_days or max(min(third, days - FEWEST_TRAINING_DAYS), 1)
 
     @cached_property
     def pools(self) -> list[Ints]:

@@ -113,8 +113,9 @@ def test_a_users_model_is_told_the_period_and_can_be_checked(unit):
     scenario = Scenario.from_frame(sales(unit), models="mine", test_days=2)
     assert set(Simulation(scenario, {"mine": Length}).run().forecasts.forecast) == {YEAR[unit]}
     check_forecaster(Length, scenario)
-    with pytest.raises(InputError, match=f"Of its 8 {unit}s, 2 are scored"):
-        Scenario.from_frame(sales(unit).groupby("product").head(8)).split()
+    with pytest.raises(InputError, match=f"Of its 7 {unit}s, 1 is scored"):
+        Scenario.from_frame(sales(unit).groupby("product").head(7)).split()
+    assert Scenario.from_frame(sales(unit).groupby("product").head(9)).split().scored.tolist() == [7, 8]
 
 
 def test_the_analyst_has_that_periods_defaults_unless_they_are_stated(unit):

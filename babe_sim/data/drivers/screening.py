@@ -22,7 +22,7 @@ _IDENTIFIER = re.compile(
 )
 _AFTER_SALES = re.compile(
     r"(.*_)?(customers|guests|visitors|footfall|transactions|orders|receipts|baskets|revenues?|turnover"
-    r"|takings|profit|sold|sales|refunds|returns|waste|(customer|guest|transaction|order)_?count)(_.*)?"
+    r"|takings|profit|sold|sales|refunds|returns|wast(e|ed|age)|(customer|guest|transaction|order)_?count)(_.*)?"
     r"|(line_|net_|gross_|total_)?(total|subtotal|amount|quantity|qty|units|margin)"
     r"|(.*_)?(cogs|tax|vat|tips?|cost_of_goods|payments|(closing|ending)_(stock|inventory))(_(amount|total))?"
 )

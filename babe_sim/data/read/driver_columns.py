@@ -77,7 +77,7 @@ def read_drivers(
 
 def _remedy(name: str, reason: str, columns: Columns) -> str:
     """Waste would give the sales away as a driver, but it tells which days sold out."""
-    if reason == AFTERWARDS and "waste" in words(name) and not columns.leftover:
+    if reason == AFTERWARDS and any(word.startswith("wast") for word in words(name)) and not columns.leftover:
         return f"If it counts the units left at closing time, name it in {option('leftover')}."
     return f"To use it, name it in {option('known_ahead')}."
 

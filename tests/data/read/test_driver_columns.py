@@ -107,7 +107,7 @@ def test_a_stray_zero_among_marks_and_empty_cells_changes_nothing(daily):
     assert read_history(daily(fair=cells)).values[0, :, 0].tolist() == [0, 1, 0, 0, 1, 0, 0]
 
 
-@pytest.mark.parametrize("name", ["waste", "Waste (kg)"])
+@pytest.mark.parametrize("name", ["waste", "Waste (kg)", "Wastage"])
 def test_a_column_of_waste_is_pointed_to_leftover_and_not_to_known_ahead(name):
     frame = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=20), "sales": 9, name: VARIED})
     (note,) = read_history(frame).notes
