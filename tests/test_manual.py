@@ -13,14 +13,22 @@ from babe_sim.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FIRST_DAYS = {
+    "drivers.md": "2024-01-01",
+    "growth.md": "2024-01-01",
+    "laboratory.md": "2024-01-01",
+    "studies.md": "2024-02-26",
+}
+"""The sales end on 19 May. Other pages' examples need only the last eight weeks."""
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_run_and_its_links_lead_somewhere(
-    page, shop, tmp_path, monkeypatch, capsys, no_run_page
+    page, shop, tmp_path, monkeypatch, capsys, no_run_page, no_plotly_js
 ):
     monkeypatch.chdir(tmp_path)
-    shop(days=140).to_csv("sales.csv", index=False)
+    sales = shop(days=140)
+    sales[sales.date >= FIRST_DAYS.get(page.name, "2024-03-25")].to_csv("sales.csv", index=False)
     text, names = page.read_text(encoding="utf-8"), {}
     for language, example in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if language == "python":

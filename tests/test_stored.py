@@ -16,7 +16,7 @@ from babe_sim.simulation.model import ForecastModel
 from babe_sim.storage.archive import FORMAT_VERSION
 from babe_sim.storage.checkpoint import Checkpoint
 
-pytestmark = pytest.mark.usefixtures("no_run_page")
+pytestmark = pytest.mark.usefixtures("no_run_page", "no_plotly_js")
 
 STORED = Path(__file__).parent / "stored"
 SCENARIO = STORED / "scenario-1.toml"
@@ -41,18 +41,27 @@ def days_lived(monkeypatch):
     return days
 
 
+@pytest.fixture(scope="module")
+def fresh_run(tmp_path_factory):
+    """With the changed rate of the test below."""
+    folder = tmp_path_factory.mktemp("fresh")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(features, "LEVEL_RATE", 0.5)
+        run("run", SCENARIO, "--out", folder)
+    return folder
+
+
 def test_stored_forecasts_stay_as_issued_and_only_an_older_format_is_relearnt(
-    stored_run, days_lived, tmp_path, monkeypatch
+    stored_run, fresh_run, days_lived, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(features, "LEVEL_RATE", 0.5)
     run("run", SCENARIO, "--resume", stored_run, "--out", tmp_path / "resumed")
     assert days_lived == list(range(78 if stored_run.name == f"run-{FORMAT_VERSION}" else 0, 90))
-    run("run", SCENARIO, "--out", tmp_path / "fresh")
     run("run", SCENARIO, "--resume", tmp_path / "resumed", "--out", tmp_path / "again")
     for name in ("receipts.parquet", "forecasts.parquet"):
         stored = pd.read_parquet(stored_run / name).drop(columns="actual", errors="ignore")
         fresh, *carried_on = (
-            pd.read_parquet(tmp_path / each / name) for each in ("fresh", "resumed", "again")
+            pd.read_parquet(each / name) for each in (fresh_run, tmp_path / "resumed", tmp_path / "again")
         )
         for table in carried_on:
             assert_frame_equal(

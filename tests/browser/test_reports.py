@@ -18,7 +18,7 @@ COMMANDS = {
     "forecast": "forecast sales.csv",
     "explain": "explain sales.csv --series wors",
     "export": "export sales.csv --series wors",
-    "replicate": "replicate competitor --count 2 --models naive",
+    "replicate": "replicate small.toml --count 2 --models naive",
     "sweep": "sweep sales.csv --vary test_days=7,14 --vary horizon=1,2 --models naive,seasonal-naive",
     "compare": "compare first first",
 }
@@ -27,7 +27,7 @@ NAMES_THE_PRODUCT = {"run", "history", "growth", "tree", "rules", "forecast"}
 
 @pytest.mark.parametrize("kind", COMMANDS)
 def test_a_report_opens_offline_without_errors_and_fits_a_narrow_window(
-    visit, shop, tmp_path, monkeypatch, kind
+    visit, shop, tmp_path, monkeypatch, small_market, kind
 ):
     monkeypatch.chdir(tmp_path)
     shop(days=70, products=[SCRIPT, "wors"]).to_csv("sales.csv", index=False)

@@ -6,7 +6,7 @@ from babe_sim.cli.app import main
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
+def command(tmp_path, monkeypatch, capsys, no_plotly_js):
     """Runs `babe-sim` in an empty folder, and gives its status, output and errors."""
     monkeypatch.chdir(tmp_path)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # As in a new process. Dash leaves a handler behind.

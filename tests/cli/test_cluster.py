@@ -8,7 +8,7 @@ import pytest
 from distributed import LocalCluster
 
 from babe_sim.errors import InputError
-from babe_sim.execution import batch, cluster
+from babe_sim.execution import batch, cluster, workers
 from babe_sim.execution.executor import WorkersLost
 from babe_sim.execution.workers import run_jobs
 from babe_sim.scenario import pools
@@ -18,9 +18,9 @@ RUN = ("run", "shop.csv", "--models", "naive")
 OWN = ("--models", "mixed,latest", "--plugin", own.__file__)
 
 
-def local_cluster(workers):
+def local_cluster(count):
     return LocalCluster(
-        n_workers=workers,
+        n_workers=count,
         threads_per_worker=1,
         processes=True,
         host="127.0.0.1",
@@ -44,7 +44,7 @@ def address():
 @pytest.fixture(autouse=True)
 def three_shards(command, shop, monkeypatch):
     monkeypatch.setattr(pools, "POOL_SERIES", 2)
-    shop(days=45, products=list("abcdef")).to_csv("shop.csv", index=False)
+    shop(days=35, products=list("abcdef")).to_csv("shop.csv", index=False)
 
 
 @pytest.mark.parametrize(("place", "model"), [("cluster", "dynamic"), ("local", "naive")])
@@ -72,11 +72,11 @@ def test_a_run_that_loses_a_worker_equals_one_in_a_single_process(
     "arguments",
     [
         ("study", "folds", "shop.csv", "--folds", 2, *OWN),
-        ("replicate", "competitor", "--count", 2, "--models", "naive"),
+        ("replicate", "small.toml", "--count", 2, "--models", "naive"),
         ("sweep", "shop.csv", "--vary", "test_days=7,8", *OWN),
     ],
 )
-def test_a_study_on_a_cluster_equals_one_in_a_single_process(command, address, arguments):
+def test_a_study_on_a_cluster_equals_one_in_a_single_process(command, address, small_market, arguments):
     command(*arguments, "--out", "alone")
     assert command(*arguments, "--scheduler", address, "--out", "spread")[0] == 0
     assert contents("spread") == contents("alone")
@@ -92,7 +92,8 @@ def test_bad_input_found_by_a_worker_is_one_message(command, address, monkeypatc
 
 
 @pytest.mark.parametrize(("place", "most"), [("cluster", 4), ("local", 3)])
-def test_jobs_are_handed_out_no_faster_than_results_are_taken(address, place, most):
+def test_jobs_are_handed_out_no_faster_than_results_are_taken(address, monkeypatch, place, most):
+    monkeypatch.setattr(workers, "_prepare_worker", id)  # These jobs need none of the libraries.
     handed = []
     jobs = (handed.append(number) or (-number,) for number in range(12))
     for taken, result in enumerate(run_jobs(abs, jobs, 2, address if place == "cluster" else None)):

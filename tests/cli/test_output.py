@@ -23,7 +23,7 @@ COMMANDS = [
     ("explain", "sales.csv", "--series", "pies"),
     ("check", "sales.csv"),
     ("study", "length", "sales.csv", *NAIVE, "--csv"),
-    ("replicate", "competitor", *NAIVE, "--count", 2, "--test-days", 150),
+    ("replicate", "small.toml", *NAIVE, "--count", 2),
     ("sweep", "sales.csv", *NAIVE, "--vary", "test_days=7,8"),
     ("compare", *[Path(__file__).parents[1] / "stored/run-1"] * 2),
     ("export", "sales.csv", "--series", "pies"),
@@ -36,7 +36,7 @@ COMMANDS = [
 
 @pytest.fixture(autouse=True)
 def sales(command, shop, no_run_page):
-    shop().to_csv("sales.csv", index=False)
+    shop(days=45).to_csv("sales.csv", index=False)
 
 
 def contents(folder):
@@ -45,7 +45,7 @@ def contents(folder):
 
 @pytest.mark.parametrize("arguments", COMMANDS, ids=lambda arguments: arguments[0])
 def test_a_command_is_refused_a_busy_folder_and_foresees_the_tables_that_it_writes(
-    command, monkeypatch, arguments
+    command, monkeypatch, small_market, arguments
 ):
     with ThreadPoolExecutor(1) as other:
         other.submit((stack := ExitStack()).enter_context, claimed(Path("out"))).result()
@@ -153,7 +153,7 @@ def test_another_stopped_runs_shards_go_when_the_first_of_ours_is_saved(command,
         return len(contents("run/checkpoint.unfinished"))
 
     monkeypatch.setattr(pools, "POOL_SERIES", 1)
-    shop(products=list("abcd"), seed=1).to_csv("other.csv", index=False)
+    shop(days=45, products=list("abcd"), seed=1).to_csv("other.csv", index=False)
     assert [stopped_after(3, "other.csv"), stopped_after(0, "sales.csv"), stopped_after(1, "sales.csv")] == [
         3,
         3,
@@ -196,7 +196,7 @@ def test_sigterm_stops_a_command_in_which_a_library_swallows_ctrl_c(command, mon
 
 
 def test_escapes_in_names_are_spelt_out_in_tables_sentences_and_errors(command, shop):
-    shop(products=["pies\x1b[2J", "wors\x9b1m"]).rename(columns={"heat": "heat\x07"}).to_csv(
+    shop(days=45, products=["pies\x1b[2J", "wors\x9b1m"]).rename(columns={"heat": "heat\x07"}).to_csv(
         "sales.csv", index=False
     )
     printed = [

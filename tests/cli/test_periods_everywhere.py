@@ -60,7 +60,7 @@ def test_seasonal_naive_is_last_years_period_and_until_then_the_latest(unit, rep
 
 
 def test_no_forecast_changes_with_later_sales_or_with_weather_beyond_a_week(unit, replay):
-    table, origin = sales(unit), DATES[unit][-4]
+    table, origin = sales(unit).groupby("product").tail(72), DATES[unit][-4]
     unknown = table.date > origin if unit == "week" else table.date >= origin
     changed = table.assign(
         sales=table.sales.mask(table.date >= origin, 999), temperature=table.temperature.mask(unknown, 40)

@@ -29,12 +29,12 @@ late_days = 2
 afterwards = ["heat"]
 [[interventions]]
 kind = "shift"
-start = 2024-03-10
+start = 2024-03-22
 factor = 0.6
 [[interventions]]
 kind = "closure"
-start = 2024-03-20
-end = 2024-03-22
+start = 2024-03-29
+end = 2024-03-31
 """
 
 
@@ -57,13 +57,17 @@ def last_58_days(frame):
 
 
 def test_a_run_resumed_in_a_new_process_equals_one_that_never_stopped(command, sales):
+    last_58_days(sales).to_csv("shop.csv", index=False)
     # A search would have the new process import pgmpy. Other tests resume one.
     Path("lab.toml").write_text(LABORATORY + '[classic]\nstructure = "naive"')
     command("run", "lab.toml", "--out", "whole")
-    command("run", "lab.toml", "--until", "2024-03-15", "--out", "half")
-    assert pd.read_parquet("half/forecasts.parquet").date.max() == pd.Timestamp("2024-03-17")
+    command("run", "lab.toml", "--until", "2024-03-24", "--out", "half")
+    assert pd.read_parquet("half/forecasts.parquet").date.max() == pd.Timestamp("2024-03-26")
     arguments = ["run", "lab.toml", "--resume", "half", "--out", "half"]
-    program = f"import gc; gc.disable(); from babe_sim.cli.app import app; app({arguments})"
+    program = (
+        "import gc; gc.disable(); from babe_sim.report.run import folder; folder.run_page = lambda _: ''; "
+    )
+    program += f"from babe_sim.cli.app import app; app({arguments})"
     subprocess.run([sys.executable, "-c", program], check=True)
     assert_same_results("whole", "half")
 
@@ -169,6 +173,8 @@ def test_pool_by_pool_and_in_workers_equals_all_series_in_step(command, shop, mo
 
 
 def test_planned_days_may_be_revised_and_get_their_sales(command, sales):
+    sales = last_58_days(sales)
+    sales.to_csv("shop.csv", index=False)
     planned = sales.date > "2024-03-20"
     sales.assign(sales=sales.sales.mask(planned), heat=sales.heat + 3 * planned).to_csv(
         "plan.csv", index=False
@@ -252,6 +258,7 @@ def test_what_appended_days_bring_is_learnt_as_in_one_long_run(
 
 def test_a_new_range_in_appended_days_is_learnt_without_a_replay(command, sales):
     sales.loc[sales.date > "2024-04-02", "heat"] += 60
+    sales = last_58_days(sales)
     sales[sales.date < "2024-03-31"].to_csv("short.csv", index=False)
     sales.to_csv("shop.csv", index=False)
     command("run", "short.csv", "--models", "dynamic", "--out", "short")
@@ -259,7 +266,7 @@ def test_a_new_range_in_appended_days_is_learnt_without_a_replay(command, sales)
         "relearn"
         not in command("run", "shop.csv", "--models", "dynamic", "--resume", "short", "--out", "long")[1]
     )
-    whole = Simulation(Scenario.load("shop.csv", models="dynamic", test_days=40)).run().forecasts
+    whole = Simulation(Scenario.load("shop.csv", models="dynamic", test_days=26)).run().forecasts
     assert pd.read_parquet("long/forecasts.parquet").estimate.tolist() == pytest.approx(
         whole.estimate.tolist(), rel=1e-9
     )

@@ -15,7 +15,7 @@ def python(code, **environment):
 
 
 def test_a_run_prints_a_table_and_a_verdict_and_writes_its_folder(command, shop):
-    shop().to_csv("shop.csv", index=False)
+    shop(days=42).to_csv("shop.csv", index=False)
     status, output, errors = command("run", "shop.csv", "--test-days", 14, "--models", "classic, naive")
     assert (status, errors) == (0, "")
     assert "classic-unadjusted" in output
@@ -51,7 +51,7 @@ def test_bad_input_exits_with_one_message_and_writes_nothing(command, shop, spoi
 
 
 def test_two_processes_write_the_same_files(shop, tmp_path):
-    shop(days=90).to_csv(tmp_path / "shop.csv", index=False)
+    shop().to_csv(tmp_path / "shop.csv", index=False)
     here, there = (
         ["run", str(tmp_path / "shop.csv"), "--horizon", "2", "--out", str(tmp_path / each)] for each in "12"
     )

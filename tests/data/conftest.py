@@ -6,6 +6,11 @@ from babe_sim.data.read import read_history
 
 
 @pytest.fixture
+def tables_read_once():
+    """Not here, where reading is what is tested."""
+
+
+@pytest.fixture
 def read(tmp_path):
     """Save text as a file, and read it."""
 

@@ -90,12 +90,12 @@ def test_a_days_sales_change_nothing_issued_before_they_came_in(shop, replay, mo
 
 @pytest.mark.parametrize("known", ["afterwards", "as a weather forecast"])
 def test_a_driver_changes_nothing_issued_before_it_was_known(shop, replay, model, known):
-    frame, date = shop(days=55), pd.Timestamp("2024-02-14")
+    frame, date = shop(days=45), pd.Timestamp("2024-02-09")
     later, drivers = frame.date >= date, ["heat", "sky"]
     changed = frame.assign(heat=frame.heat + 200 * later, sky=frame.sky.mask(later, "hail"))
     settings = {"knowledge": {"afterwards": drivers}} if known == "afterwards" else {}
     usual, other = (
-        replay(f, models=model, horizon=12, test_days=22, **settings).forecasts for f in (frame, changed)
+        replay(f, models=model, horizon=12, test_days=17, **settings).forecasts for f in (frame, changed)
     )
     origin = usual.date - pd.to_timedelta(usual.horizon - 1, unit="D")
     before = origin <= date - pd.Timedelta(days=0 if known == "afterwards" else 7)
@@ -110,7 +110,7 @@ def test_row_and_column_order_change_nothing(shop, replay, model):
 
 
 def test_grams_give_a_thousand_times_the_forecasts_of_kilograms(shop, replay, model):
-    frame = shop(days=90)
+    frame = shop(days=70)
     grams = frame.assign(sales=1000 * frame.sales)
     small, large = (replay(f, models=model, horizon=2).forecasts[FIELDS] for f in (frame, grams))
     assert_frame_equal((1000 * small).assign(on_sale=small.on_sale), large, rtol=1e-4)

@@ -17,6 +17,8 @@ from babe_sim.report.run import series_panels
 from babe_sim.report.run.page import run_page
 from babe_sim.scoring.losses import losses
 
+pytestmark = pytest.mark.usefixtures("no_plotly_js")
+
 DATES = pd.date_range("2024-01-01", periods=42)
 
 
@@ -75,7 +77,8 @@ def sections(page):
     return re.findall(r'<section id="(.*?)"', page)
 
 
-def test_a_report_holds_plotly_once_and_links_to_nothing_outside():
+def test_a_report_holds_plotly_once_and_links_to_nothing_outside(monkeypatch):
+    monkeypatch.undo()
     assert run_page(plain()).count("* plotly.js v") == 1
     page = plain_page()
     contents = [f"#{section}" for section in sections(page)]

@@ -7,7 +7,7 @@ from babe_sim.agents.adaptive import AdaptiveAgent
 
 
 def test_mesa_runs_the_model_to_the_same_results(shop):
-    scenario = Scenario.from_frame(shop(), test_days=5, knowledge={"late_days": 1})
+    scenario = Scenario.from_frame(shop(days=35), test_days=5, knowledge={"late_days": 1})
     stepped, whole = Simulation(scenario), Simulation(scenario)
     assert isinstance(stepped.model, mesa.Model)
     stepped.model.run_model()
@@ -18,7 +18,7 @@ def test_mesa_runs_the_model_to_the_same_results(shop):
 
 
 def test_a_data_collector_gathers_what_the_ledger_holds(shop):
-    simulation = Simulation(Scenario.from_frame(shop(), test_days=3, models="dynamic"))
+    simulation = Simulation(Scenario.from_frame(shop(days=35), test_days=3, models="dynamic"))
     columns = {name: name for name in ("product", "estimate", "forecast", "sales")}
     collector = mesa.DataCollector({"date": "date"}, columns, {AdaptiveAgent: columns})
     while simulation.model.running:
@@ -38,7 +38,7 @@ def test_a_data_collector_gathers_what_the_ledger_holds(shop):
 
 
 def test_a_fork_counts_its_steps_on_from_its_parents(shop):
-    parent = Simulation(Scenario.from_frame(shop(), test_days=3, models="naive"))
+    parent = Simulation(Scenario.from_frame(shop(days=35), test_days=3, models="naive"))
     parent.step()
     fork = parent.fork()
     fork.run()
@@ -52,6 +52,6 @@ def test_a_fork_counts_its_steps_on_from_its_parents(shop):
 
 @pytest.mark.parametrize("models", ["naive,dynamic,classic", "classic,dynamic"])
 def test_an_agent_shows_the_network_and_adjustment_of_its_first_model_that_has_them(shop, models):
-    agent = Simulation(Scenario.from_frame(shop(), models=models)).agent("Harbour", "pies")
+    agent = Simulation(Scenario.from_frame(shop(days=35), models=models)).agent("Harbour", "pies")
     first = agent.forecasters[models.split(",")[-2]]
     assert (agent.network, agent.adjustment) == (first.network, first.adjustment)

@@ -39,7 +39,7 @@ def test_each_step_advances_one_day_from_the_first_scored(shop):
 
 
 def test_stepping_by_hand_equals_run(shop):
-    scenario = Scenario.from_frame(shop(), horizon=3)
+    scenario = Scenario.from_frame(shop(days=42), horizon=3)
     stepped, whole = Simulation(scenario), Simulation(scenario).run()
     while not stepped.finished:
         stepped.step()

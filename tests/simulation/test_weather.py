@@ -82,7 +82,9 @@ def test_no_forecast_depends_on_weather_more_than_seven_days_after_its_morning(s
 
 def test_the_first_week_is_forecast_as_if_all_weather_were_known(shop, replay):
     default, known = (
-        replay(shop(), models=MODELS, horizon=9, data={"known_ahead": names}).forecasts.query("horizon <= 7")
+        replay(shop(days=45), models=MODELS, horizon=9, data={"known_ahead": names}).forecasts.query(
+            "horizon <= 7"
+        )
         for names in ([], ["heat", "sky"])
     )
     assert_frame_equal(default, known, rtol=1e-12, atol=1e-12)

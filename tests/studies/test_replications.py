@@ -7,8 +7,8 @@ from babe_sim import InputError, Scenario, replicate, write_replications
 from babe_sim.studies.replications import summarised
 
 
-def test_replications_differ_by_seed_repeat_exactly_and_are_written(tmp_path):
-    scenario = Scenario.load("competitor", models="naive", test_days=7)
+def test_replications_differ_by_seed_repeat_exactly_and_are_written(small_market, tmp_path):
+    scenario = Scenario.load(small_market, models="naive", test_days=7)
     first, again = replicate(scenario, 2), replicate(scenario, 2)
     pd.testing.assert_frame_equal(first.seeds, again.seeds, check_exact=True)
     assert first.seeds.query("measure == 'mae'").value.nunique() == 2

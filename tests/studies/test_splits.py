@@ -21,7 +21,7 @@ def spans(found):
 
 
 def test_a_holdout_gives_the_forecasts_of_a_replay(shop):
-    scenario = Scenario.from_frame(shop(), horizon=3)
+    scenario = Scenario.from_frame(shop(days=45), horizon=3)
     ledger = Simulation(scenario).run().forecasts.query("model != 'naive'").reset_index(drop=True)
     assert_frame_equal(study("holdout", scenario).forecasts[ledger.columns], ledger, check_exact=True)
 
@@ -120,8 +120,8 @@ def test_no_bin_edge_scale_or_structure_is_learnt_from_a_test_day(shop, random):
 
 
 def test_when_frozen_only_the_adjustment_follows_the_test_days(shop):
-    frame = shop(days=120, products=["wors"])
-    changed = frame.assign(sales=frame.sales.mask(frame.index >= 80, 2 * frame.sales))
+    frame = shop(days=60, products=["wors"])
+    changed = frame.assign(sales=frame.sales.mask(frame.index >= 40, 2 * frame.sales))
     usual, other = (study("holdout", Scenario.from_frame(f), frozen=True).forecasts for f in (frame, changed))
     assert (usual.estimate == other.estimate).groupby(usual.model).all().to_dict() == {
         "classic": True,

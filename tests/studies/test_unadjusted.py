@@ -43,7 +43,7 @@ def test_classic_estimates_and_borrowed_forecasts_are_not_rounded():
 
 def test_each_pools_estimates_are_scored_in_its_own_steps(shop, replay, monkeypatch):
     monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 1)
-    frame = shop(products=["buns", "eggs"])
+    frame = shop(days=45, products=["buns", "eggs"])
     frame["sales"] *= np.where(frame["product"] == "eggs", 12, 1)
     metrics = replay(frame, models="dynamic").metrics.query("model == 'dynamic-unadjusted' and branch != ''")
     missed = (metrics.mae * metrics.days).to_numpy() / [1, 12]
