@@ -84,7 +84,7 @@ class Analyst(mesa.Agent, Stateful):
         """With [ordering]: waste, lost sales and their cost, over the days so far."""
         if not (shop := self.model.shop):
             return None
-        return costs(shop.stock.table(), self._history, shop._terms, shop.stock.names[:-1])
+        return costs(shop.stock.table(), self._history, shop.terms, shop.stock.names[:-1])
 
     @property
     def rankings(self) -> pd.DataFrame:

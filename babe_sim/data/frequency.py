@@ -96,6 +96,11 @@ class Frequency:
         return f"{date:%B %Y}" if self.unit == "month" else f"{date.day} {date:%B %Y}"
 
     @property
+    def preposition(self) -> str:
+        """What stands before a period's date, as in "in the week ending"."""
+        return {"day": "on", "week": f"in the week {self.label}ing", "month": "in"}[self.unit]
+
+    @property
     def brief(self) -> str:
         """The `strftime` pattern of a date in a list."""
         return {"day": "%a %d %b", "week": "%d %b %Y", "month": "%b %Y"}[self.unit]

@@ -46,6 +46,11 @@ def periods_ahead(frequency: Frequency, days: int | None, periods: int | None) -
     return next(each for each in (days, periods, frequency.outlook) if each is not None)
 
 
+def learnt_horizon(scenario: Scenario) -> int:
+    """How far ahead the agents of its run learn to forecast."""
+    return max(scenario.settings.horizon, scenario.history.frequency.outlook)
+
+
 def configure_for_horizon(
     scenario: Scenario, model: str, days: int, checkpoint: Checkpoint | None
 ) -> tuple[Scenario, Checkpoint | None]:
@@ -53,7 +58,7 @@ def configure_for_horizon(
     if not 1 <= days <= LONGEST_HORIZON:
         count = scenario.history.frequency.count(LONGEST_HORIZON)
         raise InputError(f"A forecast reaches 1 to {count} beyond the last sales, not {days}.")
-    is_learnt = days <= max(scenario.settings.horizon, scenario.history.frequency.outlook)
+    is_learnt = days <= learnt_horizon(scenario)
     if checkpoint and is_learnt:
         return scenario, checkpoint
     scenario.split()  # Refuses a history that is too short to learn from.

@@ -9,6 +9,7 @@ from babe_sim.data.extension import silent_branches
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History, Series
 from babe_sim.environment.terms import Ordering
+from babe_sim.forecasting.coming import learnt_horizon
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.fallback import too_few
 
@@ -21,7 +22,7 @@ def relearnt(scenario: Scenario, terms: Ordering | None, reach: int) -> list[str
         reason = "those in the run saw only their own shelves"
     elif terms and terms.days > 1:
         reason = "an order with a shelf life or lead time needs their recent errors"
-    elif reach > max(scenario.settings.horizon, scenario.history.frequency.outlook):
+    elif reach > learnt_horizon(scenario):
         reason = f"the run did not look so far ahead. A run with --horizon {reach} spares that"
     else:
         return []

@@ -40,7 +40,7 @@ def order_plan(
         issued = replay.forecasters.issue(window, [model])
     listed = history.listed[:, None, start : start + len(window), None]
     fields, percentiles = issued.forecasts * listed, issued.percentiles(len(window)) * listed
-    shelves, terms = shop.stock.shelves, ordering.of(history.series)
+    shelves, terms = shop.stock.shelves, shop.terms
     shelves.batches[:] = stock_in_hand(history, start, terms.shelf_life)
     orders, rows = np.empty((len(history.series), days)), np.arange(len(history.series))
     # The pipeline holds the deliveries up to that of the day's order, and takes in one more each day.

@@ -46,7 +46,7 @@ class Shop(Stateful):
     ) -> None:
         assert settings.ordering
         self._history, self._models, self.days = history, models, settings.ordering.days
-        self._terms = terms = settings.ordering.of(history.series)
+        self.terms = terms = settings.ordering.of(history.series)
         self._levels = np.vstack(np.broadcast_arrays(terms.service_level, *CURVE_LEVELS * has_curve))
         first = history.past + LONGEST_LEAD if first is None else first
         self.stock = Stock(history, terms, [*models, RULE_OF_THUMB], len(self._levels), first)
@@ -111,7 +111,7 @@ class Shop(Stateful):
     def curves(self) -> pd.DataFrame:
         """For each model and each of `CURVE_LEVELS`: the units so far, and their cost."""
         (sold, wasted), demand = self.stock.totals, np.nansum(self.stock.demand, axis=0)
-        cost = (demand - sold) @ self._terms.margin + wasted @ self._terms.waste
+        cost = (demand - sold) @ self.terms.margin + wasted @ self.terms.waste
         rows = [
             (name, level, demand.sum(), sold[shelf, at].sum(), wasted[shelf, at].sum(), cost[shelf, at])
             for shelf, name in enumerate(self.stock.names)
@@ -131,7 +131,7 @@ class Shop(Stateful):
     ) -> Floats:
         """A user's orders, rounded up to whole packs. None is placed for a day after the history."""
         shelves, orders = self.stock.shelves, np.zeros(len(suggested))
-        terms, date = self._terms._replace(pack=self.buyers[shelf].pack), window.dates[0].item()
+        terms, date = self.terms._replace(pack=self.buyers[shelf].pack), window.dates[0].item()
         for row in np.flatnonzero(terms.lead_time < len(window)).tolist():
             series, own = self._history.series[row], {k: v.item(row) for k, v in terms._asdict().items()}
             stock = shelves.batches[shelf, OWN, row, : own["shelf_life"]].copy()

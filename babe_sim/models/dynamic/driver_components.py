@@ -9,7 +9,7 @@ import numpy as np
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.frequency import Frequency
-from babe_sim.data.history import Driver
+from babe_sim.data.history import DAYS_OPEN, Driver
 from babe_sim.models.dynamic import priors
 from babe_sim.models.dynamic.components import (
     CLOSURES,
@@ -244,7 +244,7 @@ def form_of(
 ) -> Flag | Number:
     """How a driver enters the network, given its values by series and training day."""
     known = training[~np.isnan(training)]
-    if driver == Driver("days_open") and not frequency.is_daily:
+    if driver == Driver(DAYS_OPEN) and not frequency.is_daily:
         return Exposure.of(driver, column, training, frequency)
     if driver.is_category or np.isin(known, (0, 1)).all():
         return Flag.fit(driver, column, training)

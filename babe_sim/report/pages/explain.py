@@ -24,8 +24,8 @@ SMALLEST_SHARE = 0.01
 
 def heading(found: Explanation) -> str:
     frequency = found.scenario.history.frequency
-    opening = {"day": f"on {found.date:%A}", "week": f"in the week {frequency.label}ing", "month": "in"}
-    return f"{found.series} {opening[frequency.unit]} {frequency.written(found.date)}"
+    weekday = f"{found.date:%A} " if frequency.is_daily else ""
+    return f"{found.series} {frequency.preposition} {weekday}{frequency.written(found.date)}"
 
 
 def receipt_lines(found: Explanation) -> pd.DataFrame:

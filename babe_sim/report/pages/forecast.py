@@ -61,8 +61,7 @@ def headline(result: ForecastResult) -> str:
 
 
 def _when(date: pd.Timestamp, frequency: Frequency) -> str:
-    opening = {"day": "on", "week": f"in the week {frequency.label}ing", "month": "in"}[frequency.unit]
-    return f"{opening} {short_date(date, frequency)}"
+    return f"{frequency.preposition} {short_date(date, frequency)}"
 
 
 def first_orders(result: ForecastResult) -> dict[str, pd.DataFrame]:
