@@ -1,12 +1,18 @@
 """`babe-sim forecast`."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Context, Option
 
 from babe_sim.cli import options
 from babe_sim.cli.output import output_folder, print_table, progress, say
 from babe_sim.cli.scenario import load_with_checkpoint
+
+if TYPE_CHECKING:
+    from babe_sim.scenario.scenario import Scenario
+    from babe_sim.storage.checkpoint import Checkpoint
 
 MOST_ROWS = 28
 """A longer forecast is printed as daily totals."""
@@ -22,25 +28,56 @@ def _count(typed: str) -> int:
         ) from None
 
 
+Periods = Annotated[
+    int | None,
+    Option(
+        metavar="N", parser=_count, help="How many to forecast. By default, 7 days, 13 weeks or 6 months."
+    ),
+]
+Days = Annotated[int | None, Option(metavar="N", help="The same as --periods, for daily data.")]
+Excel = Annotated[bool, Option("--excel", help="Write forecast.xlsx in place of CSV files.")]
+
+
 def forecast(
     context: Context,
     source: options.Source,
     resume: options.StartFrom = None,
-    periods: Annotated[
-        int | None,
-        Option(
-            metavar="N", parser=_count, help="How many to forecast. By default, 7 days, 13 weeks or 6 months."
-        ),
-    ] = None,
-    days: Annotated[int | None, Option(metavar="N", help="The same as --periods, for daily data.")] = None,
+    periods: Periods = None,
+    days: Days = None,
     coming: options.Coming = None,
-    excel: Annotated[bool, Option("--excel", help="Write forecast.xlsx in place of CSV files.")] = False,
+    excel: Excel = False,
     out: options.Out = None,
 ) -> None:
     """Forecast the days after the last known sales, and with --margin and --waste their orders.
 
     SOURCE may also be a run folder.
     """
+    ordering = context.obj.pop("ordering", None)  # It is no setting that a checkpoint has to have.
+    scenario, checkpoint = load_with_checkpoint(context, source, resume)
+    issue_forecast(
+        scenario,
+        checkpoint,
+        periods=periods,
+        days=days,
+        coming=coming,
+        ordering=ordering,
+        excel=excel,
+        out=out,
+    )
+
+
+def issue_forecast(
+    scenario: "Scenario",
+    checkpoint: "Checkpoint | None",
+    *,
+    periods: int | None = None,
+    days: int | None = None,
+    coming: Path | None = None,
+    ordering: Mapping[str, Any] | None = None,
+    excel: bool = False,
+    out: Path | None = None,
+) -> None:
+    """Claim the forecast folder, forecast, write the folder, and print what matters most."""
     from babe_sim.forecasting.forecast import forecast as forecast_days
     from babe_sim.report.columns import amount, named
     from babe_sim.report.pages.forecast import (
@@ -50,8 +87,6 @@ def forecast(
         write_forecast,
     )
 
-    ordering = context.obj.pop("ordering", None)  # It is no setting that a checkpoint has to have.
-    scenario, checkpoint = load_with_checkpoint(context, source, resume)
     tables = ["forecast.xlsx"] if excel else ["forecast.csv", "by_branch.csv", "by_product.csv"]
     with output_folder(out, f"{scenario.name}-forecast", tables, scenario, checkpoint, coming) as folder:
         with progress("Forecasting") as show:
