@@ -111,6 +111,7 @@ def _replay(
     _spare_the_libraries()
     gc.collect()  # Agents and their model refer to each other, so the pool before would linger.
     simulation = Simulation(part)
+    simulation.model.watch_errors(spare_days=part.lookahead)
     if state:
         simulation.model.load(state)
     elif issued:

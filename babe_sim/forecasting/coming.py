@@ -23,11 +23,6 @@ EVE_DAYS = 2
 """The last day forecast may be an eve, so the holidays and plans of these further days are read too."""
 
 
-def leading(scenario: Scenario) -> str:
-    """The model that forecasts. Whoever brings their own and chooses no models means theirs."""
-    return next(iter(scenario.own if scenario.own and scenario.has_default_models else scenario.models))
-
-
 def resumed(scenario: Scenario, run: Checkpoint | str | Path | None) -> tuple[Scenario, Checkpoint | None]:
     """The scenario, fitted to the checkpoint in a run folder if there is one."""
     checkpoint = Checkpoint(run) if isinstance(run, str | Path) else run

@@ -16,7 +16,6 @@ from babe_sim.errors import InputError
 from babe_sim.forecasting.coming import (
     Plans,
     configure_for_horizon,
-    leading,
     open_loop,
     resumed,
     with_coming_days,
@@ -147,9 +146,9 @@ def _network(scenario: Scenario, model: str | None) -> str:
     """A baseline is explained only if it is asked for."""
     if model is not None:
         return next(iter(models_named([model], scenario.own)))
-    if scenario.models[leading(scenario)].is_baseline:
+    if scenario.models[scenario.leading].is_baseline:
         return first_that("explains", scenario.settings.models)
-    return leading(scenario)
+    return scenario.leading
 
 
 def _position(history: History, date: datetime.date | str) -> int:

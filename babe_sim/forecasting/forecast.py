@@ -15,7 +15,6 @@ from babe_sim.forecasting import notes
 from babe_sim.forecasting.coming import (
     Plans,
     configure_for_horizon,
-    leading,
     on_its_way,
     open_loop,
     periods_ahead,
@@ -25,16 +24,13 @@ from babe_sim.forecasting.coming import (
 from babe_sim.forecasting.constants import with_changed_constants
 from babe_sim.forecasting.orders import assumptions, order_plan
 from babe_sim.forecasting.restore import simulation_at
+from babe_sim.forecasting.totals import DECIMALS, Totals
 from babe_sim.models.own import Makers
-from babe_sim.models.paths import REMEMBERED
 from babe_sim.models.quantiles import named_levels
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import LONGEST_HORIZON
 from babe_sim.simulation.model import Progress
 from babe_sim.storage.checkpoint import Checkpoint
-
-DECIMALS = 4
-"""Amounts are rounded before they are added, so that the totals add up as they are written."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +44,21 @@ class ForecastResult:
     ended: tuple[str, ...]
     """The series that are left out."""
     notes: tuple[str, ...]
-    ordering: Ordering | None = None
+    ordering: Ordering | None
     """The terms of the table's `order`, if it has one."""
+    _totals: Totals
 
     def __repr__(self) -> str:
         return f"<ForecastResult of {self.scenario.name}: {len(self.table):,} forecasts by {self.model}>"
 
-    def totals(self, by: str) -> pd.DataFrame:
-        """The means and any orders, by date and `branch` or `product`. Quantiles do not add up."""
-        amounts = [name for name in ("mean", "order") if name in self.table]
-        sums = self.table.groupby([by, "date"], as_index=False)[amounts].sum()
-        return sums.round(dict.fromkeys(amounts, DECIMALS))
+    def totals(self, by: str | None, per: str = "day") -> pd.DataFrame:
+        """Totals by "branch", "product" or None for all, and per "day", "week", "month" or "all".
+
+        `mean` and any `order` are sums. `forecast`, `q10` and `q90` are quantiles of the total itself, and
+        with a price there are the same for `revenue`. `date` is the first of the total's `periods`.
+        No total is shorter than the data's own period.
+        """
+        return self._totals.table(by, per)
 
 
 def forecast(
@@ -78,24 +78,25 @@ def forecast(
     With the keys of `ordering`, here or in the scenario, the table has the `order` to place on each day.
     """
     scenario, checkpoint = resumed(scenario.with_forecasters(forecasters), checkpoint)
-    model, start = leading(scenario), first_coming_day(scenario.history)
+    model, start = scenario.leading, first_coming_day(scenario.history)
     days = periods_ahead(scenario.history.frequency, days, periods)
     terms = scenario.settings.changed({"ordering": ordering or None}, scenario.name).ordering
     ready, saved, reach = _prepared(scenario, checkpoint, model, days, terms)
-    relearnt = notes.relearnt(scenario, terms, reach) if checkpoint else []
+    relearnt = notes.relearnt(scenario, reach) if checkpoint else []
     ready, saved = with_changed_constants(ready, saved, reach, coming, {})
     longer = with_coming_days(ready, reach, coming)
     arriving = on_its_way(longer, coming) if terms else None
     history, tables, untried = longer.history, [], []
-    watched = REMEMBERED + terms.days + scenario.settings.knowledge.late_days if terms and reach > days else 0
+    errors = []
     for pool, rows in enumerate(longer.shards):
-        simulation = simulation_at(longer, max(start - watched, 0), pool, saved, scenario)
+        simulation = simulation_at(longer, start, pool, saved, scenario, watches_errors=True)
+        errors.append(simulation.model.templates.at(start))
+        issued = simulation.issue(reach, (model,))
         due = np.zeros((len(rows), 1)) if arriving is None else arriving[rows]
-        orders = order_plan(simulation, model, terms, start, days, due) if terms else None
-        issued = simulation.coming(days).forecasts
+        orders = order_plan(simulation, model, issued, terms, days, due) if terms else None
         window = simulation.model.environment.drivers(start, start + days)
         untried += simulation.model.forecasters.untried(model, window)
-        tables.append(_with_orders(issued[issued.model == model], orders))
+        tables.append(_with_orders(simulation.entered(issued, days, (model,)).table(), orders))
         progress((pool + 1) / len(longer.shards))
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
     amounts = ["forecast", "mean", *named_levels(scenario.settings.quantiles)]
@@ -121,7 +122,9 @@ def forecast(
         *notes.untried_values(untried),
         *notes.of_table(table, ended, scenario.settings.knowledge.late_days, history.frequency),
     )
-    return ForecastResult(scenario, model, table, ended, said, terms)
+    by_row = np.concatenate(errors)[np.concatenate(longer.shards).argsort()]
+    totals = Totals(table, history, by_row, scenario.settings.quantiles)
+    return ForecastResult(scenario, model, table, ended, said, terms, totals)
 
 
 def _prepared(
@@ -134,7 +137,7 @@ def _prepared(
         return ready, checkpoint, days
     terms.check(scenario.history.series)
     if (reach := days + terms.days - 1) > days:
-        ready, checkpoint = configure_for_horizon(ready, model, min(reach, LONGEST_HORIZON), None)
+        ready, checkpoint = configure_for_horizon(ready, model, min(reach, LONGEST_HORIZON), checkpoint)
     levels = tuple(sorted({*ready.settings.quantiles, *terms.levels}))
     return replace(ready, settings=ready.settings.model_copy(update={"quantiles": levels})), checkpoint, reach
 

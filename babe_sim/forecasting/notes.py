@@ -8,7 +8,6 @@ from babe_sim.data.check.zeros import explain_zeros
 from babe_sim.data.extension import silent_branches
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History, Series
-from babe_sim.environment.terms import Ordering
 from babe_sim.forecasting.coming import learnt_horizon
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.fallback import too_few
@@ -16,12 +15,10 @@ from babe_sim.simulation.fallback import too_few
 MOST_DATES = 10
 
 
-def relearnt(scenario: Scenario, terms: Ordering | None, reach: int) -> list[str]:
+def relearnt(scenario: Scenario, reach: int) -> list[str]:
     """Why a checkpoint does not serve, if it does not."""
     if scenario.settings.ordering:
         reason = "those in the run saw only their own shelves"
-    elif terms and terms.days > 1:
-        reason = "an order with a shelf life or lead time needs their recent errors"
     elif reach > learnt_horizon(scenario):
         reason = f"the run did not look so far ahead. A run with --horizon {reach} spares that"
     else:

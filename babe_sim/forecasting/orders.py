@@ -9,35 +9,30 @@ from babe_sim.data.history import History, Series
 from babe_sim.environment.recorded import RecordedSales
 from babe_sim.environment.stock import OWN
 from babe_sim.environment.terms import Ordering
+from babe_sim.models.paths import Shuffle, known_origins
 from babe_sim.models.protocol import FIELDS, FORECAST
+from babe_sim.simulation.ledger import Issued
 from babe_sim.simulation.shop import Shop
 from babe_sim.simulation.simulation import Simulation
 
 
 def order_plan(
-    simulation: Simulation, model: str, ordering: Ordering, start: int, days: int, arriving: Floats
+    simulation: Simulation, model: str, issued: Issued, ordering: Ordering, days: int, arriving: Floats
 ) -> pd.DataFrame:
-    """The `order` to place on each of so many days. `arriving` is by series and day from `start`.
+    """The `order` to place on each of so many days. `arriving` is by series and coming day.
 
-    The simulation moves on to `start`, and what it forecasts on the way gives the errors of the paths.
+    What the model has `issued` reaches to the last day that the last order looks at.
     Orders after the first open day take each day to sell its mean, and are no trials.
     """
-    replay, history = simulation.model, simulation.model.world.realised
+    replay, history, start = simulation.model, simulation.model.world.realised, simulation.elapsed
     settings = simulation.scenario.settings.model_copy(update={"ordering": ordering})
     shop = Shop(history, settings, {model: replay.forecasters.models[model]}, first=None, has_curve=False)
     recorded, late_days = RecordedSales(history, ()), settings.knowledge.late_days
-    for day in range(start):
-        if day >= simulation.elapsed:
-            window = replay.environment.drivers(day, day + ordering.days)
-            with replay.threads.limit(limits=1):
-                shop.order(window, replay.forecasters.issue(window, [model]))
-            replay.advance_to(day + 1)
-        if day >= late_days:
-            shop.learn(recorded.realise(day - late_days))
+    for day in range(start - late_days):
+        shop.learn(recorded.realise(day))
+    shuffle = Shuffle.of(history.series, known_origins(replay.templates.at(start)))
 
     window = replay.environment.drivers(start, start + days + ordering.days - 1)
-    with replay.threads.limit(limits=1):
-        issued = replay.forecasters.issue(window, [model])
     listed = history.listed[:, None, start : start + len(window), None]
     fields, percentiles = issued.forecasts * listed, issued.percentiles(len(window)) * listed
     shelves, terms = shop.stock.shelves, shop.terms
@@ -52,7 +47,8 @@ def order_plan(
         cover = slice(day, day + ordering.days)
         window = replay.environment.drivers(start + cover.start, start + cover.stop)
         tries = not history.open[:, start : start + day].any()
-        wanted = shop.orders(window, fields[:, :, cover, FORECAST], percentiles[:, :, cover], tries)
+        paths = shuffle.paths(percentiles[:, 0, cover], window.start)
+        wanted = shop.orders(window, fields[:, :, cover, FORECAST], [paths], tries)
         # A withdrawn product's shelf is empty too, but needs no trial.
         wanted *= history.listed[:, start:].any(axis=1)
         orders[:, day] = wanted[0, OWN]

@@ -33,6 +33,7 @@ def simulation_at(
     checkpoint: Checkpoint | None = None,
     original: Scenario | None = None,
     issues: bool = False,
+    watches_errors: bool = False,
 ) -> Simulation:
     """One pool after that many days. A checkpoint saves the replay, unless it is from a later day.
 
@@ -44,5 +45,7 @@ def simulation_at(
     if state and state["elapsed"] <= elapsed:
         simulation.model.load(state)
     simulation.model.issues = issues
+    if watches_errors:
+        simulation.model.watch_errors()
     simulation.model.advance_to(elapsed)
     return simulation

@@ -125,6 +125,11 @@ class Scenario:
         return models_named(self.settings.models, self.own)
 
     @property
+    def leading(self) -> str:
+        """The model that forecasts. Whoever brings their own and chooses no models means theirs."""
+        return next(iter(self.own if self.own and self.has_default_models else self.models))
+
+    @property
     def code(self) -> dict[str, str]:
         """What the user's own models came from, as far as that is known."""
         return {name: model.code for name, model in self.models.items() if model.code}

@@ -20,6 +20,7 @@ from babe_sim.environment.recorded import RecordedSales
 from babe_sim.environment.split import Split
 from babe_sim.environment.world import Shocked
 from babe_sim.errors import InputError
+from babe_sim.models.paths import ORIGINS, ErrorTemplates
 from babe_sim.models.protocol import FIELDS, FORECAST, PanelObservation
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scenario.scenario import Scenario
@@ -34,6 +35,9 @@ MOST_SERIES = 20_000
 
 REHEARSED_DAYS = 364
 """An adjustment on another model practises on this many training days. More would cost slow models dearly."""
+
+FEW_ORIGINS = 8
+"""The templates of a model that may be slow to ask."""
 
 Detail = Literal["all", "scores"]
 """`scores` keeps only forecasts and accuracy."""
@@ -60,6 +64,7 @@ class ForecastModel(mesa.Model, Stateful):
         "edges",
         "hindsight",
         "shop",
+        "templates",
         leading="series field",
         sales="series",
     )
@@ -80,6 +85,13 @@ class ForecastModel(mesa.Model, Stateful):
         self.shop = self._open_shop(scenario) if settings.ordering else None
         self._reach = max(split.horizon, self.shop.days if self.shop else 1)
         self._origins, self._rehearsals = self._mornings(settings.origin_every)
+        self._leader, late_days = scenario.leading, settings.knowledge.late_days
+        leader = self.forecasters.models[self._leader]
+        is_quick = leader.precomputes and not leader.is_own and settings.origin_every == 1
+        origins = (ORIGINS if is_quick else FEW_ORIGINS) * self._explains
+        self.templates = ErrorTemplates(history.series, history.frequency, late_days, origins)
+        """The leading model's errors, for the totals and orders of the days after the last sales."""
+        self._watched = range(0)
         self.issues = True
         """Whether it forecasts for its ledger. Agents that do not order learn the same without."""
         receipts = self.forecasters.receipts if self._explains else None
@@ -113,15 +125,25 @@ class ForecastModel(mesa.Model, Stateful):
         """How many days have been replayed, training days included."""
         self.restored()
 
+    def watch_errors(self, spare_days: int = 0) -> None:
+        """Fill the `templates` from now on. They will serve even if the sales end `spare_days` sooner."""
+        past = self.world.history.past
+        if not self.shop:  # Its agents do not see the recorded sales.
+            self._watched = range(self.templates.origins(past - spare_days).start, past, self.templates.span)
+
     def morning(self, day: int) -> None:
         if day in self._rehearsals:
             days = max(self._reach, self.world.history.frequency.outlook)
             self.forecasters.rehearse(self.environment.drivers(day, day + days))
+        if day in self._watched:
+            self._forecast_template(day)
         if not ((self.issues or self.shop) and day in self._origins):
             self.leading[:] = np.nan
             self.analyst.expect(day, self.leading[:, FORECAST])
             return
-        window = self.environment.drivers(day, day + self._reach)
+        window = self.environment.drivers(
+            day, day + max(self._reach, self.shop.reach(day) if self.shop else 1)
+        )
         issued = self.forecasters.issue(window)
         self.ledger.record(day, issued)
         if self.shop:
@@ -141,6 +163,8 @@ class ForecastModel(mesa.Model, Stateful):
         models = self.forecasters.models.values()
         seen = self.shop.learn(report) if self.shop else [model.view(report, report) for model in models]
         self.forecasters.learn(seen)
+        if self._watched:
+            self.templates.learn(seen[self.forecasters.names.index(self._leader)].informative())
         self.sales[:] = self.shop.stock.seen(report)[0].sales if self.shop else sales
         if self._explains:
             self.analyst.watch(day, sales, shelf.get("stock"))
@@ -209,6 +233,14 @@ class ForecastModel(mesa.Model, Stateful):
         self.running = self.elapsed < len(self.split.days)
         if self.hindsight and self.issues:
             self.hindsight._replay_day()
+
+    def _forecast_template(self, day: int) -> None:
+        # A user's model may need more days than it has had by then.
+        with suppress(Exception) if self.forecasters.models[self._leader].is_own else nullcontext():
+            issued = self.forecasters.ask(
+                self.environment.drivers(day, day + self.templates.span), [self._leader]
+            )
+            self.templates.expect(day, issued.forecasts[:, 0], issued.fallback)
 
     def _forecast_without_weather(self, day: int) -> None:
         # A user's model that cannot do without the weather loses this figure, and not its replay.

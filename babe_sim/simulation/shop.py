@@ -13,7 +13,7 @@ from babe_sim.data.history import History
 from babe_sim.environment.stock import DECIMALS, OWN, Stock
 from babe_sim.environment.terms import LONGEST_LEAD
 from babe_sim.errors import InputError
-from babe_sim.models.paths import ErrorTemplates
+from babe_sim.models.paths import ORIGINS, ErrorTemplates, Shuffle, known_origins
 from babe_sim.models.policy import Shelf
 from babe_sim.models.protocol import FORECAST, DriverWindow, PanelObservation
 from babe_sim.models.registry import RULE_OF_THUMB, Model
@@ -52,17 +52,35 @@ class Shop(Stateful):
         self.stock = Stock(history, terms, [*models, RULE_OF_THUMB], len(self._levels), first)
         self.buyers = [Buyer(terms, history.frequency.week) for _ in self.stock.names]
         self.rule = RuleOfThumb(len(history.series), history.frequency.week)
+        late_days = settings.knowledge.late_days
         self.templates = [
-            ErrorTemplates(history.series, self.days, settings.knowledge.late_days) for _ in models
+            ErrorTemplates(history.series, history.frequency, late_days, ORIGINS) for _ in models
         ]
+        self._shuffles: dict[range, list[Shuffle]] = {}
+
+    def reach(self, day: int) -> int:
+        """The days that it needs forecasts of on a morning. Orders for one day need no templates."""
+        span = self.templates[0].span
+        return max(self.days, span) if self.days > 1 and day % span == 0 else self.days
 
     def order(self, window: DriverWindow, issued: Issued) -> None:
         """Take in a morning's forecasts and, once the books are open, order from them."""
         percentiles = issued.percentiles(self.days)
-        for templates, own in zip(self.templates, percentiles.swapaxes(0, 1), strict=True):
-            templates.expect(window.start, own)
+        for templates, own in zip(self.templates, issued.forecasts.swapaxes(0, 1), strict=True):
+            if self.days > 1 and window.start % templates.span == 0:
+                templates.expect(window.start, own, issued.fallback)
         if window.start in self.stock.days:
-            self.stock.order(window.start, self.orders(window, issued.forecasts[..., FORECAST], percentiles))
+            paths = [
+                shuffle.paths(own, window.start)
+                for shuffle, own in zip(self._shuffled(window.start), percentiles.swapaxes(0, 1), strict=True)
+            ]
+            self.stock.order(window.start, self.orders(window, issued.forecasts[..., FORECAST], paths))
+
+    def _shuffled(self, day: int) -> list[Shuffle]:
+        if (origins := self.templates[0].origins(day)) not in self._shuffles:
+            errors = (known_origins(each.at(day)) for each in self.templates)
+            self._shuffles = {origins: [Shuffle.of(self._history.series, each) for each in errors]}
+        return self._shuffles[origins]
 
     def _trades(self, start: int, days: int) -> Flags:
         """By series and day: all but the regular days off, which a file shows only by having no sales.
@@ -77,11 +95,13 @@ class Shop(Stateful):
         return ~(is_off & (days_back[:, 0] < history.past))
 
     def orders(
-        self, window: DriverWindow, forecasts: Floats, percentiles: Floats, tries: bool = True
+        self, window: DriverWindow, forecasts: Floats, paths: list[Floats], tries: bool = True
     ) -> Floats:
-        """By shelf, variant and series, from forecasts by series, model and day. It `tries` empty shelves."""
-        paths = list(map(ErrorTemplates.paths, self.templates, percentiles.swapaxes(0, 1)))
-        paths.append(self.rule.paths(window, forecasts[:, 0])[:, : self.days].copy())
+        """By shelf, variant and series, from forecasts by series, model and day, and each model's paths.
+
+        It `tries` empty shelves.
+        """
+        paths = [*paths, self.rule.paths(window, forecasts[:, 0])[:, : self.days].copy()]
         trades = self._trades(window.start, paths[0].shape[1])
         paths = [each * trades[..., None] for each in paths]
         shelves = self.stock.shelves

@@ -16,7 +16,7 @@ from babe_sim.errors import InputError, suggest
 from babe_sim.models.own import Makers
 from babe_sim.models.protocol import Days
 from babe_sim.scenario.scenario import Scenario
-from babe_sim.simulation.ledger import Ledger
+from babe_sim.simulation.ledger import Issued, Ledger
 from babe_sim.simulation.model import Detail, ForecastModel, Progress
 from babe_sim.simulation.results import Results
 
@@ -87,14 +87,25 @@ class Simulation:
 
     def coming(self, days: int = 1) -> Coming:
         """What the agents now expect of the next days of the history. Nothing changes."""
-        model, window = self.model, self.model.environment.drivers(self.elapsed, self.elapsed + days)
-        ahead = window.start + np.arange(len(window))
-        split, quantiles = Split(ahead, ahead, ahead, days), self.scenario.settings.quantiles
-        ledger = Ledger(model.world.history, self.models, model.forecasters.receipts, split, quantiles)
-        if len(window):
-            with model.threads.limit(limits=1):
-                ledger.record(window.start, model.forecasters.issue(window))
+        issued = None if self.elapsed == len(self.scenario.history.dates) else self.issue(days, self.models)
+        ledger = self.entered(issued, days, self.models)
         return Coming(ledger.table(), ledger.receipts())
+
+    def issue(self, days: int, models: tuple[str, ...]) -> Issued:
+        """Some models' forecasts of the next days, as arrays."""
+        window = self.model.environment.drivers(self.elapsed, self.elapsed + days)
+        with self.model.threads.limit(limits=1):
+            return self.model.forecasters.issue(window, models)
+
+    def entered(self, issued: Issued | None, days: int, models: tuple[str, ...]) -> Ledger:
+        """A ledger of the first days of what `issue` gave."""
+        history, receipts = self.model.world.history, self.model.forecasters.receipts
+        ahead = np.arange(len(history.dates))[self.elapsed : self.elapsed + days]
+        split = Split(ahead, ahead, ahead, days)
+        ledger = Ledger(history, models, receipts, split, self.scenario.settings.quantiles)
+        if issued:
+            ledger.record(self.elapsed, issued)
+        return ledger
 
     def known_on(self, day: int, agent: AdaptiveAgent) -> Days:
         """An agent's drivers as they are known on the morning of a day."""

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from babe_sim.agents.newsvendor import best_orders
+from babe_sim.data.frequency import DAILY
 from babe_sim.data.history import Series
-from babe_sim.models.paths import PATHS, ErrorTemplates
-from babe_sim.models.protocol import DriverWindow, PanelObservation
+from babe_sim.models.paths import PATHS, ErrorTemplates, Shuffle
+from babe_sim.models.protocol import LEVELS, DriverWindow, PanelObservation
 
 
 def cost_unit_by_unit(order, paths, in_hand, arriving, life, level):
@@ -41,14 +42,16 @@ def test_no_number_of_packs_costs_less_than_the_order(seed, life, lead, pack):
 @pytest.mark.parametrize(("persistence", "spread"), [(0, 2), (0.97, 3.9)])
 def test_a_sum_of_days_spreads_as_past_errors_did_and_each_day_keeps_its_forecast(persistence, spread):
     """Four independent errors add up to twice one's spread, and four equal ones to four times."""
-    rng, error = np.random.default_rng(0), np.zeros(8)
-    templates = ErrorTemplates([Series("shop", str(each)) for each in range(8)], days=4, late_days=0)
+    rng, error, series = np.random.default_rng(0), np.zeros(8), [Series("shop", str(n)) for n in range(8)]
+    templates = ErrorTemplates(series, DAILY, late_days=0, origins=50)
+    forecasts = np.tile([0, 0, 0, *norm.ppf(LEVELS), 1], (8, 7, 1))
     percentiles = np.tile(norm.ppf(np.arange(1, PATHS + 1) / 100), (8, 4, 1))
-    for day, date in enumerate(pd.date_range("2024-01-01", periods=120).to_numpy()):
-        templates.expect(day, percentiles)
+    for day, date in enumerate(pd.date_range("2024-01-01", periods=360).to_numpy()):
+        if day % 7 == 0:
+            templates.expect(day, forecasts, np.zeros(8, bool))
         error = persistence * error + np.sqrt(1 - persistence**2) * rng.normal(size=8)
         window = DriverWindow(day, np.array([date]), (), np.empty((8, 1, 0)), np.ones((8, 1), bool))
         templates.learn(PanelObservation(window, error))
-    paths = templates.paths(percentiles)
+    paths = Shuffle.of(series, templates.at(360)).paths(percentiles, 360)
     assert (np.sort(paths) == percentiles).all()
     assert paths.sum(axis=1).std() / paths[:, 0].std() == pytest.approx(spread, rel=0.08)

@@ -1,0 +1,160 @@
+"""Totals of a forecast over series and days, with the range of each total itself."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from babe_sim.arrays import Dates, Floats, Ints
+from babe_sim.data.frequency import Frequency
+from babe_sim.data.history import History
+from babe_sim.errors import InputError
+from babe_sim.forecasting.prices import coming_prices
+from babe_sim.models.paths import PATHS, Shuffle, Singles, known_origins, percentile_weights
+from babe_sim.models.protocol import QUANTILES
+from babe_sim.models.quantiles import completed, further_levels
+
+BY, PER = ("branch", "product", None), ("day", "week", "month", "all")
+
+DECIMALS = 4
+"""Amounts are rounded before they are added, so that the totals add up as they are written."""
+
+TAILS = np.array([0.01, 0.5, 0.99])
+"""The levels beyond the usual four at which a forecast's shape is fixed."""
+
+CELLS = 20_000
+"""The series-days whose paths are held at once."""
+
+
+class Totals:
+    """Adds up the sample paths of a forecast's table. `errors` are all the series' templates."""
+
+    def __init__(
+        self, table: pd.DataFrame, history: History, errors: Singles, quantiles: tuple[float, ...]
+    ) -> None:
+        self._series, self._start, days = history.series, history.past, int(table.horizon.max())
+        self._errors, self._levels = known_origins(errors), {"forecast": 0.5, "q10": 0.1, "q90": 0.9}
+        self._levels |= further_levels(quantiles)
+        self._dates = history.dates[self._start : self._start + days]
+        self._firsts = {per: _first_days(self._dates, history.frequency, per) for per in PER}
+        names = ["mean", *dict.fromkeys([*self._levels, *QUANTILES]), *{"order"}.intersection(table)]
+        self._columns = {name: table[name].to_numpy(copy=True) for name in names}
+        self._cells = np.full((len(history.series), days), -1)
+        """By series and day: the row of the table, if it has one."""
+        self._cells[history.rows_of(table), table.horizon - 1] = np.arange(len(table))
+        self._prices = coming_prices(history, self._start, days)
+        self._sizes = _usual_sales(history)
+        self._tables: dict[bytes, dict[str, pd.DataFrame]] = {}
+
+    def table(self, by: str | None, per: str) -> pd.DataFrame:
+        if by not in BY:
+            raise InputError(f'Totals are by "branch", by "product", or by None for all, and not by {by!r}.')
+        if per not in PER:
+            raise InputError(f'Totals are per "day", "week", "month" or "all", and not per {per!r}.')
+        groups, names = pd.factorize(pd.Series([getattr(each, by or "", "") for each in self._series]), True)
+        if (key := groups.tobytes()) not in self._tables:
+            self._tables[key] = self._of_groups(groups)
+        table = self._tables[key][per]
+        named = table.assign(group=names.take(table.group))
+        return named.rename(columns={"group": by}) if by else named.drop(columns="group")
+
+    def _of_groups(self, groups: Ints) -> dict[str, pd.DataFrame]:
+        """Paths take long to make and much room to keep, so each serves all lengths of period at once."""
+        parts: dict[str, list[pd.DataFrame]] = {per: [] for per in PER}
+        for numbers, daily in self._daily_sums(groups):
+            for per, firsts in self._firsts.items():
+                sums = {name: np.add.reduceat(each, firsts, axis=1) for name, each in daily.items()}
+                group, period = np.nonzero(sums["rows"])
+                keys = {
+                    "group": numbers[group],
+                    "date": self._dates[firsts[period]].astype("datetime64[ns]"),
+                    "periods": np.diff(firsts, append=len(self._dates))[period],
+                }
+                amounts = self._amounts({name: each[group, period] for name, each in sums.items()})
+                parts[per].append(pd.DataFrame(keys | amounts))
+        return {per: pd.concat(tables, ignore_index=True) for per, tables in parts.items()}
+
+    def _daily_sums(self, groups: Ints) -> Iterator[tuple[Ints, dict[str, Any]]]:
+        """A few groups at a time: their numbers, and the sums of `_addends` by group and day."""
+        ordered, step = np.argsort(groups, kind="stable"), max(CELLS // len(self._dates), 1)
+        carried: dict[str, Any] = {}
+        for first in range(0, len(ordered), step):
+            rows, following = ordered[first : first + step], ordered[first + step :][:1]
+            numbers, starts = np.unique(groups[rows], return_index=True)
+            sums = {name: np.add.reduceat(each, starts) for name, each in self._addends(rows).items()}
+            for name, each in carried.items():
+                sums[name][0] += each
+            goes_on = numbers[-1] in groups[following]
+            carried = {name: each[-1] for name, each in sums.items() if goes_on}
+            if done := len(numbers) - goes_on:
+                yield numbers[:done], {name: each[:done] for name, each in sums.items()}
+
+    def _addends(self, rows: Ints) -> dict[str, Any]:
+        """By series and day: all that is added up, with a last axis for any paths or quantiles."""
+        listed = (cells := self._cells[rows]) >= 0
+        given = {name: np.where(listed, column[cells], 0) for name, column in self._columns.items()}
+        usual, quantiles = (np.dstack([given[name] for name in names]) for names in (QUANTILES, self._levels))
+        percentiles = _percentiles(given["forecast"], usual, given["mean"], self._sizes[rows])
+        shuffle = Shuffle.of([self._series[row] for row in rows], self._errors[rows])
+        sells = (given["mean"] > 0) | (quantiles > 0).any(axis=2)
+        sales = {"mean": given["mean"], "added": quantiles, "paths": shuffle.paths(percentiles, self._start)}
+        addends = sales | {"rows": listed * 1, "selling": sells * 1, "fractions": (usual % 1).sum(axis=2)}
+        if "order" in given:
+            addends["order"] = given["order"]
+        if self._prices is not None:
+            prices = np.where(sells, self._prices[rows], 0)
+            addends |= {f"revenue_{name}": (each.T * prices.T).T for name, each in sales.items()}
+        return addends
+
+    def _amounts(self, sums: dict[str, Any]) -> dict[str, Floats]:
+        quantiles = self._quantiles(sums["paths"], sums["added"], sums["selling"])
+        quantiles = np.where(sums["fractions"][:, None] == 0, quantiles.round(), quantiles)
+        amounts = {"mean": sums["mean"], **dict(zip(self._levels, quantiles.T, strict=True))}
+        if "order" in sums:
+            amounts["order"] = sums["order"]
+        if self._prices is not None:
+            revenue = self._quantiles(sums["revenue_paths"], sums["revenue_added"], sums["selling"])
+            amounts["revenue_mean"] = sums["revenue_mean"]
+            amounts |= zip(("revenue", "revenue_q10", "revenue_q90"), revenue.T, strict=False)
+        return {name: each.round(DECIMALS) for name, each in amounts.items()}
+
+    def _quantiles(self, paths: Floats, added: Floats, selling: Ints) -> Floats:
+        """A total of one forecast is that forecast. Without intervals, there is only the sum of forecasts."""
+        ranks = np.clip(np.array(list(self._levels.values())) * (PATHS + 1) - 1, 0, PATHS - 1)
+        weights = np.maximum(1 - np.abs(np.arange(PATHS)[:, None] - ranks), 0)
+        quantiles = np.sort(paths) @ weights
+        return np.where((selling[:, None] <= 1) | np.isnan(quantiles), added, quantiles)
+
+
+def _first_days(dates: Dates, frequency: Frequency, per: str) -> Ints:
+    """The positions at which a total begins. A week belongs to the month that has most of its days."""
+    starts, stops = frequency.spans(dates)
+    middles = starts + (stops - starts) // 2
+    periods = middles.astype("datetime64[M]" if per == "month" else "datetime64[D]").astype(np.int64)
+    # Day 0 was a Thursday.
+    return np.unique({"week": (periods + 3) // 7, "all": 0 * periods}.get(per, periods), return_index=True)[1]
+
+
+def _usual_sales(history: History) -> Floats:
+    """By series: the mean of the last year's days that sold anything, or 0."""
+    sales = history.sales[:, : history.past][:, -history.frequency.year :]
+    return sales.sum(axis=1, where=sales > 0) / np.maximum((sales > 0).sum(axis=1), 1)
+
+
+def _percentiles(forecast: Floats, usual: Floats, mean: Floats, sizes: Floats) -> Floats:
+    """By series, day and percentile, with the forecast's own mean, which sums of many days come near to.
+
+    Quantiles miss sales that are rarer than their levels. So as far as a forecast is of zeros, what its mean
+    lacks is added as sales of the usual size on its highest paths. The rest is made up by scaling.
+    """
+    flat, levels = usual.reshape(-1, len(QUANTILES)), np.r_[list(QUANTILES.values()), TAILS]
+    tails = completed(forecast.ravel(), flat, np.full((len(flat), len(TAILS)), np.nan), TAILS)
+    knots = np.hstack([flat, tails])[:, levels.argsort()]
+    values = (knots @ percentile_weights(tuple(np.sort(levels)))).reshape(*mean.shape, PATHS)
+    lacking = np.maximum(mean - values.mean(axis=2), 0) * (values == 0).mean(axis=2)
+    rare = np.nonzero(lacking > 0)
+    size = np.maximum(sizes[rare[0]], lacking[rare])[:, None]
+    values[rare] += np.clip(PATHS * lacking[rare][:, None] - size * np.arange(PATHS)[::-1], 0, size)
+    values *= (mean / np.maximum(values.mean(axis=2), 1e-12))[..., None]
+    return values
