@@ -60,13 +60,13 @@ class DriverFile:
 
     @classmethod
     def open(cls, source: Path | pd.DataFrame, history: History, spelling: Spelling) -> Self:
-        table = with_joined_year(_by_day(open_table(source, None, spelling.encoding), spelling.date_order))
+        table = with_joined_year(by_day(open_table(source, None, spelling.encoding), spelling.date_order))
         date, branch, product = (
             next(iter(guess_role(table, role, table.names)), None) for role in ("date", "branch", "product")
         )
         if date is None:
             raise table.lacks("date", "Call the column of dates 'date'.")
-        table, days, frequency = _dated(table, date, spelling.date_order, history)
+        table, days, frequency = dated(table, date, spelling.date_order, history)
         periods = None if frequency == history.frequency else Periods(history.dates, history.frequency)
         dates = periods.days if periods else history.dates
         wanted = np.isin(days, dates)
@@ -130,7 +130,7 @@ class DriverFile:
         return self.periods.summary(driver, values) if self.periods else values
 
 
-def _dated(
+def dated(
     table: Table, date: str, order: DateOrder | None, history: History
 ) -> tuple[Table, Dates, Frequency]:
     """The rows, each with one of the history's periods or else with a day, and which of those it is."""
@@ -164,7 +164,7 @@ def _spread(table: Table, starts: Dates, stops: Dates) -> tuple[Table, Dates]:
     return replace(table, cells=table.cells.iloc[rows]), days
 
 
-def _by_day(table: Table, order: DateOrder | None) -> Table:
+def by_day(table: Table, order: DateOrder | None) -> Table:
     """A table of spells, each with its first and last day, as one with a row for every day of them."""
     ends = [name for name in candidates("last day", table.names) if is_day(table.column(name).text.max())]
     starts = candidates("first day", table.names) or candidates("date", set(table.names) - set(ends))

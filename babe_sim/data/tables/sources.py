@@ -23,6 +23,10 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _OTHER_FORMATS = (".numbers", ".json", ".pdf", ".zip", ".gz")
 
 
+class NoRowsError(InputError):
+    """A table that is empty, which not every reader minds."""
+
+
 def open_table(
     source: str | Path | pd.DataFrame, sheet: str | None = None, encoding: str | None = None
 ) -> Table:
@@ -91,7 +95,7 @@ def _from_frame(frame: pd.DataFrame, source: str, first_row: int) -> Table:
 
 def _tidy(table: Table) -> Table:
     if table.cells.empty:
-        raise InputError(
+        raise NoRowsError(
             f"{table.source}: there are no rows of data. Give a header, then a row for each day."
         )
     _refuse_without_header(table)
