@@ -92,7 +92,7 @@ def test_a_version_1_checkpoint_relearns_other_drivers_but_refuses_other_sales(t
         frame.to_csv(tmp_path / "sales.csv", index=False)
         return checkpoint.adopt(Scenario.load(SCENARIO, data={"file": f"{tmp_path}/sales.csv"}))
 
-    assert "reads differently" in adopted(sales.assign(promotion=1 - sales.promotion)).history.notes[-1]
+    assert "relearn" in adopted(sales.assign(promotion=1 - sales.promotion)).history.notes[-1]
     with pytest.raises(InputError, match="was 30, and is now 31"):
         adopted(sales.assign(sales=sales.sales + 1))
 
@@ -116,3 +116,10 @@ def test_a_weekly_run_with_stock_is_resumed_compared_and_forecast_from(tmp_path)
     run("compare", stored, stored, "--out", tmp_path / "compared")
     run("forecast", stored, "--periods", 2, "--out", tmp_path / "coming")
     assert pd.read_csv(tmp_path / "coming/forecast.csv").forecast.between(200, 320).tolist() == [True] * 2
+
+
+def test_a_stored_run_takes_an_export_of_the_last_days(stored_run, tmp_path):
+    pd.read_csv(STORED / "sales.csv").tail(3).to_csv(tmp_path / "export.csv", index=False)
+    whole = Scenario.load(SCENARIO)
+    export = whole.reloaded(data={"file": f"{tmp_path}/export.csv"})
+    assert Checkpoint(stored_run).adopt(export).input_hash() == whole.input_hash()

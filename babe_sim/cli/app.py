@@ -16,6 +16,7 @@ from babe_sim.cli.explain import explain
 from babe_sim.cli.export import export
 from babe_sim.cli.forecast import forecast
 from babe_sim.cli.growth import growth
+from babe_sim.cli.morning import morning
 from babe_sim.cli.options import ORDERING
 from babe_sim.cli.output import printable
 from babe_sim.cli.replicate import replicate
@@ -31,6 +32,7 @@ from babe_sim.errors import InputError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command(cls=ScenarioCommand)(run)
 app.command(cls=ScenarioCommand)(forecast)
+app.command(cls=ScenarioCommand)(morning)
 app.command(cls=ScenarioCommand.without(*ORDERING))(explain)
 app.command(cls=ScenarioCommand.without("horizon", "origin_every", "quantiles", *ORDERING))(serve)
 app.command(cls=ScenarioCommand.without(*ORDERING))(check)

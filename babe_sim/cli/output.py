@@ -39,7 +39,7 @@ def output_folder(
     if out and any(same_file(out, run) for run in runs):
         which = "the run" if len(runs) == 1 else "one of the two runs"
         raise InputError(f"{out} is {which} being read, whose record would be lost. Choose another --out.")
-    with claimed(out, inputs, say) if out else new_folder(name) as claim:
+    with claimed(out, inputs, say) if out else new_folder(name, say) as claim:
         claim.refuse_to_overwrite_inputs(tables)
         yield claim.folder
 

@@ -16,8 +16,9 @@ from babe_sim.cli.output import say
 from babe_sim.errors import InputError
 
 if TYPE_CHECKING:
+    from babe_sim.data.records import Records
     from babe_sim.scenario.scenario import Scenario
-    from babe_sim.storage.checkpoint import Checkpoint
+    from babe_sim.storage.checkpoint import Checkpoint, Load
 
 _FREE = ("quantiles", "date_order", "decimal", "encoding")
 """The options that still apply to a run folder. All but the first read the coming days' drivers."""
@@ -99,16 +100,20 @@ def load_scenario(
     """Load SOURCE with the user's options, and say what was read. `overrides` beat the scenario's keys."""
     from babe_sim.scenario.scenario import Scenario
 
-    return with_models(context, Scenario.load(source, **overrides, **given_settings(context)), checkpoint)
+    keys = {**overrides, **given_settings(context)}
+    return with_models(context, lambda earlier: Scenario.load(source, earlier, **keys), checkpoint)
 
 
-def with_models(context: Context, scenario: "Scenario", checkpoint: "Checkpoint | None" = None) -> "Scenario":
-    """Give a scenario that has just been read the plugins' models, and say what was read."""
+def with_models(context: Context, load: "Load", checkpoint: "Checkpoint | None" = None) -> "Scenario":
+    """Load a scenario with the plugins' models, after any history in the checkpoint. Say what was read."""
     from babe_sim.data.read.doubts import unfinished
 
-    scenario = scenario.with_forecasters(context.meta.get(_FORECASTERS))
-    scenario.require_models()
-    scenario = checkpoint.adopt(scenario) if checkpoint else scenario
+    def loaded(earlier: "Records | None") -> "Scenario":
+        scenario = load(earlier).with_forecasters(context.meta.get(_FORECASTERS))
+        scenario.require_models()
+        return scenario
+
+    scenario = checkpoint.resumed(loaded) if checkpoint else loaded(None)
     say(*_reading(scenario), *unfinished(scenario.history, date.today()))
     return scenario
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.frequency import DAILY, Frequency
+from babe_sim.data.records import Records
 
 UNNAMED = "all"
 """The branch or product of data that has no such column."""
@@ -70,6 +71,10 @@ class Reading:
     """Columns that are left out until the user says whether they are known ahead."""
     daily: "History | None" = None
     """The days that were summed. Only they show which columns give the sales away."""
+    records: Records | None = None
+    """What the file's rows said, for a run folder to keep."""
+    since: dict[str, np.datetime64] = field(default_factory=dict)
+    """For each driver from a file of its own, the first date that the file has."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

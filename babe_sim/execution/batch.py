@@ -26,6 +26,9 @@ from babe_sim.storage.saving import pool_content
 SAVE_SECONDS = 30
 """A pool that takes longer is saved on the way, this often."""
 
+CORRECTED_DAYS = 7
+"""Anything on so many last days may be corrected without relearning. Every resume lives them again."""
+
 AfterDay = Callable[[float, Callable[[], bytes]], None]
 
 
@@ -116,7 +119,8 @@ def _replay(
         simulation.model.load(state)
     elif issued:
         simulation.model.ledger.enter(*issued)
-    settled = min(stop, days_with_sales(part.history) - part.lookahead)
+    margin = part.lookahead + part.history.frequency.periods(CORRECTED_DAYS)
+    settled = min(stop, days_with_sales(part.history) - margin)
     saved = None
 
     def content() -> bytes:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from babe_sim.data.history import History
 from babe_sim.data.read import read_history
+from babe_sim.data.records import Records
 from babe_sim.data.tables.table import column_names, option
 from babe_sim.environment.market import Market
 from babe_sim.environment.truth import Truth
@@ -31,7 +32,7 @@ class Loaded(NamedTuple):
     folder: Path
 
 
-def load(source: str | Path, overrides: Mapping[str, Any]) -> Loaded:
+def load(source: str | Path, overrides: Mapping[str, Any], earlier: Records | None = None) -> Loaded:
     path = _locate(source)
     keys = _read_toml(path) if path.suffix.lower() == ".toml" else {"data": {"file": path.name}}
     settings = Settings.parse(_with_named_market(keys, path.parent, str(path)), str(path))
@@ -39,7 +40,7 @@ def load(source: str | Path, overrides: Mapping[str, Any]) -> Loaded:
         whole = (path.parent / Path(weights).expanduser()).absolute()
         settings = settings.changed({"chronos": {"folder": str(whole)}}, str(path))
     settings = changed(settings, overrides, path.parent, str(source))
-    return from_settings(path.stem, settings, path.parent, str(source))
+    return from_settings(path.stem, settings, path.parent, str(source), earlier)
 
 
 def changed(settings: Settings, changes: Mapping[str, Any], folder: Path, place: str) -> Settings:
@@ -50,7 +51,9 @@ def changed(settings: Settings, changes: Mapping[str, Any], folder: Path, place:
     return settings.changed(_with_named_market(changes, folder, place), place)
 
 
-def from_settings(name: str, settings: Settings, folder: Path, place: str) -> Loaded:
+def from_settings(
+    name: str, settings: Settings, folder: Path, place: str, earlier: Records | None = None
+) -> Loaded:
     """Draw the market, or read the file, that the settings give."""
     if settings.data.market:
         keys = {"data": {"market": settings.data.market}, "market": settings.model_dump()["market"]}
@@ -61,14 +64,16 @@ def from_settings(name: str, settings: Settings, folder: Path, place: str) -> Lo
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
     if settings.data.file and not settings.market:
-        return read(folder / settings.data.file, name, settings, folder)
+        return read(folder / settings.data.file, name, settings, folder, earlier=earlier)
     raise InputError(
         f'{place}: [data] needs either file = "sales.csv" or market = "meatpackers", '
         "unless a [market] table takes the place of both."
     )
 
 
-def read(table: Path | pd.DataFrame, name: str, settings: Settings, folder: Path, **given: Any) -> Loaded:
+def read(
+    table: Path | pd.DataFrame | Records, name: str, settings: Settings, folder: Path, **given: Any
+) -> Loaded:
     keys = settings.data.model_dump(exclude={"file", "market", "unit"})
     keys["driver_files"] = [folder / Path(file).expanduser() for file in settings.data.driver_files]
     return Loaded(name, settings, read_history(table, **keys | given), None, folder)
@@ -95,7 +100,8 @@ def _drawn(truth: Truth, name: str, settings: Settings, folder: Path) -> Loaded:
     for series in set(truth.market.series).difference(history.series):
         raise InputError(f"market: {series} would be read as a total, or under another name. Rename it.")
     lines = tuple(line for line in history.reading.lines if not line.startswith(("Columns:", "Dates are")))
-    reading = replace(history.reading, source=f"the synthetic market of seed {truth.seed}", lines=lines)
+    source = f"the synthetic market of seed {truth.seed}"
+    reading = replace(history.reading, source=source, lines=lines, records=None)
     return loaded._replace(history=replace(history, reading=reading), truth=truth)
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from babe_sim.arrays import Ints
 from babe_sim.data.drivers.leaks import require_answers, without_leaks
 from babe_sim.data.history import History
+from babe_sim.data.records import Records
 from babe_sim.data.tables.period_names import typed_day
 from babe_sim.data.tables.table import column_name
 from babe_sim.environment.knowledge import Knowledge
@@ -57,9 +58,12 @@ class Scenario:
     """The user's own models. They travel with it to workers, and into no file."""
 
     @classmethod
-    def load(cls, source: str | Path, **settings: Any) -> Self:
-        """Load a built-in scenario by name, a scenario file or a data file. Keywords override its keys."""
-        return cls.of(loading.load(source, settings), str(source))
+    def load(cls, source: str | Path, earlier: Records | None = None, /, **settings: Any) -> Self:
+        """Load a built-in scenario by name, a scenario file or a data file. Keywords override its keys.
+
+        A checkpoint passes its `earlier` records, and the data may then be an export of the recent days.
+        """
+        return cls.of(loading.load(source, settings, earlier), str(source))
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, **settings: Any) -> Self:
@@ -235,6 +239,17 @@ class Scenario:
         loaded = loading.from_settings(self.name, settings, self.folder, self.name)
         return replace(self.of(loaded, self.name), own=self.own)
 
+    def after(self, earlier: Records | None) -> Self:
+        """As if it had been loaded with those records."""
+        if not (earlier and (records := self.history.reading.records)):
+            return self
+        history = loading.read(records, self.name, self.settings, self.folder, earlier=earlier).history
+        is_longer = history.reading.records and history.reading.records.spliced != records.spliced
+        return self.with_history(history) if is_longer else self
+
+    def with_history(self, as_read: History) -> Self:
+        return replace(self, history=as_read, as_read=as_read)._prepared(self.name)
+
     def scored_from(self, day: int) -> Self:
         """The same scenario with its first scored day fixed, whatever its `test_days`."""
         fixed = replace(self, pinned=day)
@@ -245,7 +260,7 @@ class Scenario:
         self.require_answers()
         if len(rows) == len(self.history.series) and len(self.shards) < len(self.pools):
             return replace(self, as_read=None, pinned=self.first_scored)
-        lent = self._lendable._replace(sales=self._lendable.sales[rows])
+        lent = self.lendable._replace(sales=self.lendable.sales[rows])
         return replace(
             self, history=self.history.part(rows), as_read=None, pinned=self.first_scored, lent=lent
         )
@@ -301,7 +316,7 @@ class Scenario:
         return max(self.first_scored - max(self.settings.reach - 1, REHEARSAL_DAYS), 0)
 
     @cached_property
-    def _lendable(self) -> Lent:
+    def lendable(self) -> Lent:
         return self.elsewhere(self._first_origin)
 
     @classmethod

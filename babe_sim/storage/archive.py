@@ -12,15 +12,15 @@ import numpy as np
 from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from numpy.typing import NDArray
 
+from babe_sim.arrays import Floats
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import GRIDS, Driver, History, Series
 from babe_sim.errors import InputError
 from babe_sim.models.state import State
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import Settings
-from babe_sim.storage.differences import Differences, history_differences, settings_difference
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 """Of checkpoints. Agents learn again from an older one's history and settings, and ignore its state."""
 
 ARRAY, DATE, TUPLE, ITEMS = "$array", "$date", "$tuple", "$items"
@@ -46,6 +46,7 @@ def packed(part: Scenario, all_series: int, state: State) -> bytes:
             "drivers": [[driver.name, driver.levels] for driver in history.drivers],
             "constants": history.constants,
             "grids": {name: getattr(history, name) for name in GRIDS},
+            "lent": part.lent and part.lent.sales,
             "state": state,
         }
     )
@@ -81,28 +82,12 @@ class SavedPool:
         settings = Settings.parse(saved["settings"], "The checkpoint")
         self.scenario = Scenario(saved["name"], settings, history, pinned=saved["first_scored"])
         self.state, self.all_series, self.folder = saved["state"], saved["all_series"], saved.get("folder")
-        self._code: dict[str, str] = saved.get("code", {})
-        self.open_from: int = max(self.state["elapsed"], self.scenario.first_scored)
-        """A series that begins on this day or later can join the pool, and change nothing that was learnt."""
+        self.code: dict[str, str] = saved.get("code", {})
+        self.lent: Floats | None = saved.get("lent")
 
-    def differences(self, later: Scenario) -> Differences:
-        earlier, data = self.scenario, self.scenario.settings.data
-        reread = self.version == 1 or data.encoding != later.settings.data.encoding
-        change, news = history_differences(
-            earlier.history,
-            earlier.first_scored,
-            self.state["elapsed"],
-            later.history,
-            reread,
-            bool(data.country),
-        )
-        news += [
-            f"the code of {name!r} has changed."
-            for name, code in later.code.items()
-            if self._code.get(name, code) != code
-        ]
-        news += [self.state["flaw"]] if "flaw" in self.state else []
-        return Differences(settings_difference(earlier.settings, later.settings) or change, news)
+    def is_reread(self, later: Scenario) -> bool:
+        """Whether the same file may now give other names and drivers."""
+        return self.version == 1 or self.scenario.settings.data.encoding != later.settings.data.encoding
 
 
 def pack(state: State) -> bytes:

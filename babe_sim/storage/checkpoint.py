@@ -1,7 +1,7 @@
 """Checkpoints: a file for each pool, which holds its settings, its history and its agents' state."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count, repeat, takewhile
@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from babe_sim.data.check.finding import some
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History, Series
+from babe_sim.data.records import Records
 from babe_sim.environment.truth import Truth
 from babe_sim.errors import InputError
 from babe_sim.models.state import State
@@ -21,11 +21,18 @@ from babe_sim.scenario.scenario import Scenario
 from babe_sim.scoring.losses import origins
 from babe_sim.simulation.simulation import Coming
 from babe_sim.storage.archive import FORMAT_VERSION, SavedPool
+from babe_sim.storage.differences import lost_column, settings_difference
+from babe_sim.storage.history import kept_records, with_kept_drivers
 from babe_sim.storage.record import StoredRun
-from babe_sim.storage.swap import reading, recover
+from babe_sim.storage.relearning import reason_to_relearn
+from babe_sim.storage.revision import Revision
+from babe_sim.storage.swap import RECORD, reading, recover
 
 FINISHED, UNFINISHED = "checkpoint", "checkpoint.unfinished"
 """Folders in a run folder. A run saves to the second until it ends, so it never harms an earlier one."""
+
+Load = Callable[[Records | None], Scenario]
+"""Reads the data, after any records that a run has kept."""
 
 
 def file_name(pool: int) -> str:
@@ -55,52 +62,62 @@ class Checkpoint:
         self.folder = Path(folder)
         self.stages: tuple[str, ...] = (UNFINISHED, FINISHED)
         """Where states are looked for. The first is dropped once it is known to be another run's."""
-        recover(self.folder)
-        if not self._paths(0):
+        self.kept: Records | None = None
+        self.revision: Revision | None = None
+        """Once the finished run is resumed: the records that it kept, and what the data does to its past."""
+        if not self.is_in(self.folder):
             raise InputError(f"{folder} holds no checkpoint. Give the folder that `babe-sim run` wrote.")
+
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        recover(folder)
+        return any((folder / stage / file_name(0)).is_file() for stage in (UNFINISHED, FINISHED))
+
+    def first_pool(self) -> Scenario:
+        """It has the settings of the last finished run, or else of the stopped one."""
+        return self._at_home(SavedPool(self._paths(0)[-1]))
 
     def scenario(self) -> Scenario:
         """The scenario of the last finished run, with its history as it was then."""
-        parts, self.stages = [], (FINISHED,)
+        self.stages = (FINISHED,)
         with reading(self.folder):
-            for saved in self._pools(self.folder / FINISHED):
-                parts.append(saved.scenario.history)
-        if not parts or sum(len(part.series) for part in parts) != saved.all_series:
-            raise InputError(f"{self.folder}: its run did not finish. Finish it with --resume.")
-        settings = saved.scenario.settings
-        return replace(
-            saved.scenario,
-            history=History.joined(parts),
-            truth=Truth(settings.market, settings.seed) if settings.market else None,
-            folder=self.folder / saved.folder if saved.folder else Path(),
-        )
+            return self._saved(FINISHED)[1]
 
     def adopt(self, scenario: Scenario) -> Scenario:
-        """The scenario with the checkpoint's first scored day, which new days must not move.
+        return self.resumed(scenario.after)
 
-        A changed history or setting is refused here, before any work. Additions are noted.
+    def resumed(self, load: Load) -> Scenario:
+        """What `load` makes of the kept history and an export, scored from the checkpoint's first scored day.
+
+        What cannot be a sequel is refused here, before any work. Changes and additions are noted.
         A stopped run is carried on if it fits, and otherwise the finished one.
         """
         with reading(self.folder):
-            *stopped, last = (path.parent for path in self._paths(0))
-            for stage in stopped:
+            stages = [path.parent.name for path in self._paths(0)]
+            if len(stages) == 1:
+                return self._adopted(load, stages[0])
+            stopped, finished = (SavedPool(path).scenario for path in self._paths(0))
+            is_sequel = _scored_from(stopped) == _scored_from(finished)
+            # One that was itself resuming the finished run needs the history that this has kept.
+            if is_sequel and not settings_difference(stopped.settings, finished.settings):
+                stages.insert(0, FINISHED)
+            for stage in stages[:-1]:
                 with suppress(InputError):
-                    return self._adopted(scenario, stage)
-                self.stages = (FINISHED,)
-            return self._adopted(scenario, last)
+                    return self._adopted(load, stage)
+            self.stages = (FINISHED,)
+            return self._adopted(load, FINISHED)
 
     def state(self, scenario: Scenario, pool: int) -> State | None:
         """A pool's saved state. None if a stopped run had not reached it, or if it has to learn afresh."""
-        history = scenario.history
-        series = {history.series[row] for row in scenario.shards[pool]}
         for saved in map(SavedPool, self._paths(pool)):
-            same_start = saved.scenario.first_scored == scenario.first_scored
-            if saved.version == FORMAT_VERSION and same_start and not any(saved.differences(scenario)):
-                moved = [history.row_of[each] for each in series ^ set(saved.scenario.history.series)]
-                # Only our own states can be fitted to other series.
-                is_rigid = any(model.spans_all for model in scenario.models.values())
-                if not (moved and is_rigid) and (history.first_days[moved] >= saved.open_from).all():
-                    return saved.state
+            earlier = saved.scenario
+            if (
+                earlier.first_scored == scenario.first_scored
+                and earlier.history.frequency.unit == scenario.history.frequency.unit
+                and not settings_difference(earlier.settings, scenario.settings)
+                and not reason_to_relearn(saved, scenario, scenario.shards[pool])
+            ):
+                return saved.state
         return None
 
     def issued(self, scenario: Scenario, stop: int) -> Iterator[Coming | None]:
@@ -109,7 +126,7 @@ class Checkpoint:
         It comes from the run's tables, so that no layout of an older state has to be known.
         """
         saved, history = next(self._pools(self.folder / FINISHED), None), scenario.history
-        if not saved or saved.version == FORMAT_VERSION or saved.differences(scenario).change:
+        if not saved or saved.version == FORMAT_VERSION or not self.revision:
             return repeat(None)
         try:
             StoredRun.open(self.folder)
@@ -123,63 +140,86 @@ class Checkpoint:
             for series in pools
         )
 
-    def _adopted(self, scenario: Scenario, stage: Path) -> Scenario:
-        known, news, lived, open_from = set[Series](), [], 0, 0
-        scenario = self._with_stored_draws(scenario, stage)
-        for saved in self._pools(stage):
-            scenario = scenario if known else scenario.scored_from(saved.scenario.first_scored)
-            differences = saved.differences(scenario)
-            if differences.change:
-                raise self._refusal(differences.change)
-            known.update(saved.scenario.history.series)
-            news += differences.news
-            lived, open_from = max(lived, saved.state["elapsed"]), max(open_from, saved.open_from)
+    def _saved(self, stage: str) -> tuple[SavedPool, Scenario]:
+        """The last pool that was saved, and the scenario of all those that were."""
+        parts = []
+        for saved in self._pools(self.folder / stage):
+            # A copy, so that the pool's state can be freed.
+            parts.append(saved.scenario.history.part(np.arange(len(saved.scenario.history.series))))
+        if not parts or (stage == FINISHED and sum(len(part.series) for part in parts) != saved.all_series):
+            raise InputError(f"{self.folder}: its run did not finish. Finish it with --resume.")
+        settings = saved.scenario.settings
+        truth = Truth(settings.market, settings.seed) if settings.market else None
+        return saved, replace(self._at_home(saved), history=History.joined(parts), truth=truth)
 
-        history, notes = scenario.history, []
+    def _at_home(self, saved: SavedPool) -> Scenario:
+        return replace(saved.scenario, folder=self.folder / saved.folder if saved.folder else Path())
+
+    def _adopted(self, load: Load, stage: str) -> Scenario:
+        last, saved = self._saved(stage)
+        kept = kept_records(self.folder, saved, last.version) if stage == FINISHED else None
+        scenario = with_kept_drivers(_with_stored_draws(load(kept), saved), saved)
+        if change := settings_difference(saved.settings, scenario.settings):
+            raise InputError(
+                f"Cannot resume {self.folder}: {change} Undo that. To relearn with the new setting, give it "
+                f"to `babe-sim run {self.folder / RECORD}`, or start afresh without --resume."
+            )
+        was, now, reread = saved.history, scenario.history, last.is_reread(scenario)
+        first_scored = int(now.frequency.positions(now.dates[0], _scored_from(saved)))
+        if not 0 < first_scored < len(now.dates) or (not kept and now.dates[0] > was.dates[0]):
+            spans = (f"{each.dates[0]} to {each.dates[-1]}" for each in (was, now))
+            raise self._refusal("the data ran from {}, and now runs from {}.".format(*spans))
+        scenario = scenario.scored_from(first_scored)
+        if lost := lost_column(was, scenario.history, reread):
+            raise self._refusal(lost)
+        revision = Revision.of(was, scenario.history, reread)
+        if excess := revision.excess():
+            raise self._refusal(excess)
+
         # A stopped run has not saved all its series, and then none can be told to be new.
-        if len(known) == saved.all_series and known <= history.row_of.keys():
-            newcomers = sorted(history.row_of.keys() - known)
-            notes = [f"New since the checkpoint: {some(list(map(str, newcomers)))}."] if newcomers else []
-            for series in newcomers:
-                if (history.sales[history.row_of[series], :lived] > 0).any():
-                    when = history.frequency.worded("on days that the agents have lived")
-                    raise self._refusal(f"{series} is new, with sales {when}.")
-                if history.first_days[history.row_of[series]] < open_from:
-                    (day,) = history.frequency.after(history.dates[0], [open_from])
-                    news.append(f"{series} is new, and begins before {day}.")
-        if saved.version < FORMAT_VERSION:
-            reason = news[0] if news else "an earlier release saved them."
-            news = [f"{reason} Stored forecasts stay as they were issued."]
-        notes += [
-            f"The agents relearn from the first {history.frequency.unit}, because {each}" for each in news[:1]
-        ]
-        return replace(scenario, history=replace(history, notes=(*history.notes, *notes)), as_read=None)
+        notes = revision.notes() if len(was.series) == last.all_series else []
+        self.kept, self.revision = (kept, revision) if kept else (None, None)
+        history = scenario.history
+        history = replace(history, notes=(*history.notes, *notes, *self._relearning(scenario, stage)))
+        return replace(scenario, history=history, as_read=None)
 
-    def _with_stored_draws(self, scenario: Scenario, stage: Path) -> Scenario:
-        """A market that an earlier release drew goes on with the sales that are stored, as recorded ones."""
-        saved = next(self._pools(stage)).scenario
-        if not (named := saved.settings.data.market) or scenario.settings.market != built_in_market(named):
-            return scenario
-        note = (
-            f"This run goes on with the sales that an earlier release drew for {named}, without their truth."
-        )
-        history = replace(
-            History.joined([each.scenario.history for each in self._pools(stage)]), notes=(note,)
-        )
-        settings = scenario.settings.model_copy(update={"market": None, "data": saved.settings.data})
-        return replace(scenario, settings=settings, history=history, truth=None, as_read=None)
+    def _relearning(self, scenario: Scenario, stage: str) -> list[str]:
+        """A note on the pools that have to learn afresh, if any have."""
+        reasons, series, history = [], 0, scenario.history
+        for saved, rows in zip(self._pools(self.folder / stage), scenario.shards, strict=False):
+            if reason := reason_to_relearn(saved, scenario, rows):
+                issued = " Stored forecasts stay as they were issued." * (saved.version < FORMAT_VERSION)
+                reasons.append(reason + issued)
+                series += len(rows)
+        which = f" of {series:,} of the {len(history.series):,} series" * (series < len(history.series))
+        start = f"The agents{which} relearn from the first {history.frequency.unit}"
+        return [f"{start}, because {reason}" for reason in reasons[:1]]
 
     def _pools(self, stage: Path) -> "Iterator[SavedPool]":
         return map(SavedPool, takewhile(Path.is_file, (stage / file_name(pool) for pool in count())))
 
     def _refusal(self, change: str) -> InputError:
         return InputError(
-            f"Cannot resume {self.folder}: {change} Undo that, or start afresh without --resume."
+            f"Cannot resume {self.folder}: {change} Correct the data, or give it a folder of its own."
         )
 
     def _paths(self, pool: int) -> list[Path]:
         paths = (self.folder / stage / file_name(pool) for stage in self.stages)
         return [path for path in paths if path.is_file()]
+
+
+def _scored_from(scenario: Scenario) -> np.datetime64:
+    return scenario.history.dates[scenario.first_scored]
+
+
+def _with_stored_draws(scenario: Scenario, saved: Scenario) -> Scenario:
+    """A market that an earlier release drew goes on with the sales that are stored, as recorded ones."""
+    if not (named := saved.settings.data.market) or scenario.settings.market != built_in_market(named):
+        return scenario
+    note = f"This run goes on with the sales that an earlier release drew for {named}, without their truth."
+    history = replace(saved.history, notes=(note,))
+    settings = scenario.settings.model_copy(update={"market": None, "data": saved.settings.data})
+    return replace(scenario, settings=settings, history=history, truth=None, as_read=None)
 
 
 def _issued_before(

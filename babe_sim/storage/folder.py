@@ -17,6 +17,7 @@ from babe_sim.data.tables.sources import file_hash
 from babe_sim.errors import InputError
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, saved_pools
+from babe_sim.storage.history import LATEST
 from babe_sim.storage.provenance import input_names
 from babe_sim.storage.record import Output, record_content, recorded_outputs
 from babe_sim.storage.spreadsheet import write_csv, write_workbook
@@ -32,8 +33,8 @@ from babe_sim.storage.swap import (
     swap,
 )
 
-Content: TypeAlias = pd.DataFrame | dict[str, pd.DataFrame] | str | Path
-"""A table, a workbook's sheets, text, or a finished file in the claimed folder, to move into place."""
+Content: TypeAlias = pd.DataFrame | dict[str, pd.DataFrame] | str | bytes | Path
+"""A table, a workbook's sheets, text, bytes, or a finished file in the claimed folder, to move into place."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def claimed(
 
 
 @contextmanager
-def new_folder(name: str) -> Iterator[Claim]:
+def new_folder(name: str, tell: Callable[[str], object] = warn) -> Iterator[Claim]:
     """Claim the first of `results/name`, `results/name-2`, … that no other command has used or claimed."""
     for number in count(1):
         folder = Path("results", name if number == 1 else f"{name}-{number}")
@@ -95,7 +96,7 @@ def new_folder(name: str) -> Iterator[Claim]:
             continue
         with ExitStack() as stack:
             try:
-                claim = stack.enter_context(claimed(folder))
+                claim = stack.enter_context(claimed(folder, tell=tell))
             except FolderBusy:
                 continue
             if {path.name for path in folder.iterdir()} <= {LOCK, STAGE}:
@@ -135,7 +136,7 @@ def write_folder(folder: Path, files: Mapping[str, Content], record: Mapping[str
     """
     record, command = dict(record), record["command"]
     with claimed(folder, record.pop("inputs", ())) as claim:
-        claim.refuse_to_overwrite_inputs(files)
+        claim.refuse_to_overwrite_inputs(files.keys() - {LATEST})
         ready = {name: _written(claim.stage / name, content) for name, content in files.items()}
         outputs = {name: Output(command, file_hash(path)) for name, path in ready.items() if "/" not in name}
         try:
@@ -196,13 +197,17 @@ def _room(claim: Claim, command: str, wanted: Collection[str]) -> _Room:
 def _old_checkpoints(folder: Path, new: Collection[Path]) -> dict[Path, Path]:
     """Only a run writes these, and one that stayed, recorded or not, would pass for the new run's."""
     pools = {path for stage in (FINISHED, UNFINISHED) for path in saved_pools(folder / stage)}
-    return {path: folder / STAGE / "old" / path.relative_to(folder) for path in sorted(pools - set(new))}
+    old = sorted(pools - set(new)) + [folder / LATEST] * (folder / LATEST).is_file()
+    return {path: folder / STAGE / "old" / path.relative_to(folder) for path in old}
 
 
 def _written(path: Path, content: Content) -> Path:
     if isinstance(content, Path):
         return content
-    if isinstance(content, str):
+    path.parent.mkdir(exist_ok=True)
+    if isinstance(content, bytes):
+        path.write_bytes(content)
+    elif isinstance(content, str):
         path.write_text(content, encoding="utf-8")
     elif isinstance(content, dict):
         write_workbook(content, path)

@@ -21,7 +21,8 @@ from babe_sim.scenario.settings import Settings
 from babe_sim.scenario.template import relative_path
 from babe_sim.storage.agreement import LedgerAgreement
 from babe_sim.storage.checkpoint import Checkpoint
-from babe_sim.storage.differences import history_differences
+from babe_sim.storage.differences import changed_cells, other_layout, sentences
+from babe_sim.storage.history import LATEST
 from babe_sim.storage.provenance import input_names, library_versions, package_code
 from babe_sim.storage.record import StoredRun, flattened
 from babe_sim.storage.swap import RECORD
@@ -38,6 +39,8 @@ class RecordedRun:
         self._record, keys = self._run.record, dict(self._run.record["scenario"])
         self._name = Path(str(keys.pop("name", "run"))).name  # It names the new folder, so it is no path.
         self._settings = Settings.parse(keys, str(self.path))
+        if self._record.get("spliced"):  # Its data file was only the last of several exports.
+            self._settings = self._settings.changed({"data": {"file": LATEST}}, str(self.path))
         try:
             self._first_scored = np.datetime64(self._record["first_scored_date"], "D")
             self._hashes, self._libraries, self._code = (
@@ -132,6 +135,8 @@ class RecordedRun:
 
     def _found(self, name: str) -> tuple[Path, str]:
         """An input as a folder and a name: the first that is as it was, or else the first there is."""
+        if name == LATEST and (self.path.parent / name).is_file():
+            return self.path.parent, name
         given, present = Path(name), []
         for place in product(self._folders(), (name, given.name)):
             if (path := _path(*place)).is_file():
@@ -179,8 +184,8 @@ def _path(folder: Path, name: str) -> Path:
 
 def _changes(before: History, now: History) -> list[str]:
     """Sentences on the first cell that differs, and on what has been added."""
-    change, news = history_differences(before, 0, len(before.dates), now, reread=False, country=False)
-    found = [f"For one, {each}" for each in [change or next(iter(news), "")] if each]
+    cells = changed_cells(before, now, before.past).sort_values("stated", ascending=False, kind="stable")
+    found = [f"For one, {each}" for each in [*sentences(cells[:1]), *other_layout(before, now)][:1]]
     if now.dates[-1] > before.dates[-1]:
         found.append(f"It ended on {before.dates[-1]}, and now ends on {now.dates[-1]}.")
     if added := [str(series) for series in now.series if series not in before.row_of]:

@@ -85,20 +85,15 @@ def test_appended_days_carry_on_from_the_same_first_scored_day(command, sales):
 @pytest.mark.parametrize(
     ("spoil", "options", "message"),
     [
-        (
-            lambda f: f.assign(sales=f.sales.mask(f.index.isin([130, 50]), 999)),
-            [],
-            "sales for wors at Harbour on 2024-01-31",
-        ),
-        (lambda f: f.assign(sky=f.sky.mask(f.index == 99, "fog")), [], "and is now 'fog'"),
-        (lambda f: f.replace("pies", "tarts"), [], "pies at Harbour is missing"),
-        (lambda f: pd.concat([f, f[:100].replace("pies", "tarts")]), [], "tarts at Harbour is new"),
-        (lambda f: f[f.date > "2024-01-01"], [], "ran from 2024-01-01"),
+        (lambda f: f.assign(sales=f.sales + 1), [], "For one, sales for pies at Harbour on 2024-01-01 was"),
+        (lambda f: f[f.date > "2024-03-20"].assign(sales=1), [], "100% of the sales that it repeats"),
+        (lambda f: f.assign(sky="fog" + f.sky), [], "100% of the past values of 'sky'"),
+        (lambda f: f.assign(product=f["product"] + "!"), [], "changes or drops 100%"),
         (lambda f: f.drop(columns="heat"), [], "'heat' is missing"),
         (lambda f: f, ["--horizon", 2], "horizon was 1, and is now 2"),
     ],
 )
-def test_changed_history_or_settings_are_refused_by_their_first_difference(
+def test_a_mostly_changed_history_or_other_settings_are_refused_with_the_first_difference(
     command, sales, spoil, options, message
 ):
     command("run", "shop.csv", "--models", "naive", "--out", "first")
@@ -135,15 +130,15 @@ def test_a_stopped_run_leaves_the_earlier_one_whole_and_can_be_resumed(command, 
 
     def watched(model, evening):
         days.append(evening.day.start)
-        if len(days) == 44 and stop == "ctrl-c":
+        if len(days) == 38 and stop == "ctrl-c":
             os.kill(os.getpid(), signal.SIGINT)
-        elif len(days) == 43 and stop != "ctrl-c":
+        elif len(days) == 37 and stop != "ctrl-c":
             crash.setattr(batch, "SAVE_SECONDS", 0)
         adapt(model, evening)
 
     def torn(path, content):
-        write_bytes(path, content[: 100 if len(days) == 45 else None])
-        if len(days) == 45:
+        write_bytes(path, content[: 100 if len(days) == 39 else None])
+        if len(days) == 39:
             raise SystemExit(9)
 
     monkeypatch.setattr(ForecastModel, "evening", watched)
@@ -212,7 +207,7 @@ def test_a_new_series_moves_nobody_and_makes_nobody_relearn(command, shop, monke
         status, output, _ = command("run", "shop.csv", *options, "--resume", "run", "--out", "run")
     assert (status, "relearn" in output) == (0, False)
     assert "New since the checkpoint: a bun at Harbour." in output
-    assert min(day for series, day in lived if series > 1) == 39
+    assert min(day for series, day in lived if series > 1) == 32
     assert sum(day == 0 for _, day in lived) == (growth == 1)
 
     command("run", "shop.csv", *options, "--test-days", 26, "--out", "whole")
@@ -237,9 +232,13 @@ def with_zeros_before_launch(frame):
 @pytest.mark.parametrize(
     ("grown", "options", "news"),
     [
-        (with_zeros_before_launch, [], "buns at Harbour is new, and begins before 2024-03-22"),
+        (with_zeros_before_launch, [], "buns at Harbour is new, and begins before 2024-03-24"),
         (lambda f: f.assign(snow=(f.date > "2024-04-02") * f.heat), [], "the driver 'snow' is new"),
-        (lambda f: f.drop(range(70, 95)), ["--sum-lines"], "pies at Harbour is back after a gap"),
+        (
+            lambda f: f.drop(range(65, 95)),
+            ["--sum-lines", "--models", "dynamic,classic"],
+            "pies at Harbour is back after a gap",
+        ),
     ],
 )
 def test_what_appended_days_bring_is_learnt_as_in_one_long_run(

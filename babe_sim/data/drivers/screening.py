@@ -10,6 +10,7 @@ from babe_sim.data.history import Driver
 from babe_sim.data.tables.headings import candidates, names_stock, words
 
 CONSTANT = "it never changes"
+EMPTY = "it is empty"
 AFTERWARDS = "it is known only after the sales"
 
 NEARLY_ALL = 0.9
@@ -81,7 +82,7 @@ def exclusion_by_values(driver: Driver, values: Floats) -> str | None:
     """What speaks against a driver with these values, by series and day."""
     known = ~np.isnan(values)
     if not known.any():
-        return "it is empty"
+        return EMPTY
     if np.nanmin(values) == np.nanmax(values):
         return CONSTANT
     if driver.levels is None:

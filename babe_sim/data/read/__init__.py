@@ -16,23 +16,17 @@ from babe_sim.data.read.absent import Absent
 from babe_sim.data.read.columns import Columns, find_columns
 from babe_sim.data.read.daily import daily_sales
 from babe_sim.data.read.doubts import doubts
-from babe_sim.data.read.driver_columns import impute_driver, read_drivers, sample_lines
+from babe_sim.data.read.driver_columns import candidate_drivers, impute_driver, read_drivers, sample_lines
 from babe_sim.data.read.driver_files import add_drivers
-from babe_sim.data.read.grid import build_grid
-from babe_sim.data.read.periods import Period, read_dating, read_days_open
-from babe_sim.data.read.pivots import (
-    melt_days,
-    melt_products,
-    total_rows,
-    with_joined_year,
-    without_other_columns,
-    without_subtotals,
-)
-from babe_sim.data.read.stock import require_stock, stock_by_row, with_stock
+from babe_sim.data.read.periods import Period, read_days_open
+from babe_sim.data.read.pivots import melt_days, with_joined_year, without_other_columns
+from babe_sim.data.read.rows import Rows, read_rows, rows_of
+from babe_sim.data.read.splice import spliced
+from babe_sim.data.read.stock import require_stock, with_stock
 from babe_sim.data.read.summing import summed
+from babe_sim.data.records import Records
 from babe_sim.data.tables.dates import DateOrder, Spelling
-from babe_sim.data.tables.headings import period_columns
-from babe_sim.data.tables.numbers import NumberReader
+from babe_sim.data.tables.headings import STOCK_ROLES, period_columns
 from babe_sim.data.tables.sources import open_table
 from babe_sim.data.tables.table import Table, column_name, column_names, option
 from babe_sim.errors import InputError
@@ -42,7 +36,7 @@ Names = str | Sequence[str]
 
 
 def read_history(
-    source: str | Path | pd.DataFrame,
+    source: str | Path | pd.DataFrame | Records,
     *,
     sheet: str | None = None,
     date: str | None = None,
@@ -63,8 +57,11 @@ def read_history(
     date_order: DateOrder | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
+    earlier: Records | None = None,
 ) -> History:
     """Read a table of sales and drivers, or raise `InputError`. Keywords are a scenario's [data] keys.
+
+    With the `earlier` records of a run folder, the table may be an export of only the recent days.
 
     >>> history = read_history(pd.DataFrame({"date": ["2024-02-28", "2024-03-01"], "sales": [4, 6]}))
     >>> history.sales
@@ -74,104 +71,103 @@ def read_history(
         raise InputError(
             f"A day without a row cannot be {absent!r}. Give {option('absent')} zero or unknown."
         )
-    length = Period.of(period) if period else None
-    table, spelling = open_table(source, sheet, encoding), Spelling(date_order, decimal, encoding)
-    by_day = None if date or sales else melt_days(table)
-    table = by_day or (with_joined_year(table) if not date or period_columns([column_name(date)]) else table)
+    length, spelling = Period.of(period) if period else None, Spelling(date_order, decimal, encoding)
     chosen = None if drivers is None else frozenset(column_names(drivers))
     choice = DriverChoice(chosen, frozenset(column_names(known_ahead)), frozenset(column_names(categories)))
-    asked = {"date": date, "branch": branch, "product": product, "open": open}
-    for role, name in {"sold_out": sold_out, "leftover": leftover}.items():
-        if by_day and name:
-            raise InputError(
-                f"{table.source}: beside a column for each day, {name!r} cannot say which day it is about. "
-                f"Give each day a row, or leave out {option(role)}."
-            )
-        asked[role] = "" if by_day else name
-    sold = None if sales is None else column_names(sales)
-    columns = find_columns(table, asked, sold, choice.named | choice.categories, sum_lines)
-    if by_day:
-        table = without_other_columns(table, columns.names)
-    wide = by_day is not None or columns.per_product
-    history = _from_table(table, columns, choice, sum_lines, absent, length, spelling, wide)
+    records = source if isinstance(source, Records) else None
+    if isinstance(source, str | Path):
+        records = Records.stored(Path(source).expanduser())
+    if records:
+        rows = rows_of(records, "The data" if source is records else str(source))
+    else:
+        assert not isinstance(source, Records)
+        asked = {"date": date, "branch": branch, "product": product, "open": open}
+        asked |= {"sold_out": sold_out, "leftover": leftover}
+        table, columns, wide = _laid_out(open_table(source, sheet, encoding), asked, sales, choice, sum_lines)
+        rows = read_rows(table, columns, spelling, length, wide=wide, till=sum_lines, earlier=earlier)
+    known = {*rows.table.names, *rows.columns.names}
+    if earlier:
+        rows, records = _continued(earlier, rows, records, choice)
+    history = _from_rows(rows, records, choice, absent)
     if length and length.unit != history.frequency.unit:
         history = summed(history, length, absent)
-    history = replace(history, notes=(*history.notes, *require_stock(history, columns), *doubts(history)))
+    notes = *require_stock(history, rows.columns), *doubts(history)
+    history = replace(history, notes=(*history.notes, *notes))
     files = [driver_files] if isinstance(driver_files, str | Path) else driver_files
     for file in files:
         history = add_drivers(history, Path(file), spelling)
-    known = {*table.names, *(driver.name for driver in history.drivers)}
+    known |= {driver.name for driver in history.drivers}
     if files:
         history = choice.applied(history)
     if country:
         history = add_holidays(history, country)
-    choice.require(known | {driver.name for driver in history.drivers}, table.source)
+    choice.require(known | {driver.name for driver in history.drivers}, rows.table.source)
     return history
 
 
-def _from_table(
-    table: Table,
-    columns: Columns,
-    choice: DriverChoice,
-    sum_lines: bool,
-    said: Absent | None,
-    period: Period | None,
-    spelling: Spelling,
-    wide: bool,
-) -> History:
-    table = without_subtotals(table, columns.date)
-    dating = read_dating(table.column(columns.date), spelling.date_order, period, sum_lines)
-    days, lines = dating.dates[~dating.partial], [columns.describe(table), dating.line]
-    if dating.partial.any():
-        at = dating.partial.argmax()
-        note = (
-            f"The rows of {dating.dates[at]} are left out, from row {table.rows[at]}: "
-            f"going by their date, they are only part of a {dating.frequency.unit}."
-        )
-        table = replace(table, cells=table.cells[~dating.partial], notes=(*table.notes, note))
-    # Where a line is one unit, two of the same are simply two units.
-    repeats = table.duplicate_rows() if sum_lines and columns.sales else ()
-    numbers = NumberReader(table, spelling.decimal, (columns.date, columns.branch, columns.product))
-    amounts = [numbers.numbers(table.column(name)) for name in columns.sales]
-    sold, product = np.concatenate(amounts or [np.ones(len(days))]), columns.product
-    stock = stock_by_row(table, columns, numbers) if columns.sold_out or columns.leftover else None
-    if columns.per_product:
-        table, product = melt_products(table, columns.sales), "product"
-        days = np.tile(days, len(columns.sales))
-    labels = table.labels(columns.branch, product)
-    totals, total_notes = total_rows(labels, days, sold)
-    if totals.any():
-        table, days, sold = replace(table, cells=table.cells[~totals]), days[~totals], sold[~totals]
-        labels = table.labels(columns.branch, product)
-    grid = build_grid(labels, days, table.source, dating.frequency)
-    if not sum_lines and columns.sales:
-        grid.refuse_repeats(table)
+def _laid_out(
+    table: Table, asked: dict[str, str | None], sales: Names | None, choice: DriverChoice, sum_lines: bool
+) -> tuple[Table, Columns, bool]:
+    """The table with a column of dates, the roles of its columns, and whether it was wide."""
+    date = asked["date"]
+    by_day = None if date or sales else melt_days(table)
+    table = by_day or (with_joined_year(table) if not date or period_columns([column_name(date)]) else table)
+    for role in STOCK_ROLES if by_day else ():
+        if name := asked[role]:
+            raise InputError(
+                f"{table.source}: beside a column for each day, {name!r} cannot say which day it is about. "
+                f"Give each day a row, or leave out {option(role)}."
+            )
+        asked = asked | {role: ""}
+    sold = None if sales is None else column_names(sales)
+    columns = find_columns(table, asked, sold, choice.named | choice.categories, sum_lines)
+    table = without_other_columns(table, columns.names) if by_day else table
+    return table, columns, by_day is not None or columns.per_product
 
-    open_rows = numbers.is_open(table.column(columns.open)) if columns.open else None
+
+def _continued(
+    earlier: Records, rows: Rows, records: Records | None, choice: DriverChoice
+) -> tuple[Rows, Records | None]:
+    """An export's rows after those that were kept, unless it holds the whole history itself."""
+    export = records or rows.records(candidate_drivers(rows.table, rows.columns, choice), choice.categories)
+    whole, notes = spliced(earlier, export, choice.named, rows.table.source)
+    if whole is export:
+        return rows, records
+    joined = rows_of(whole, rows.table.source)
+    table = replace(joined.table, notes=(*rows.table.notes, *joined.table.notes, *notes))
+    line = f"Its days, {rows.days.min()} to {rows.days.max()}, join those kept since {joined.days.min()}."
+    return replace(joined, table=table, lines=(*rows.lines, line), repeats=rows.repeats), whole
+
+
+def _from_rows(rows: Rows, origin: Records | None, choice: DriverChoice, said: Absent | None) -> History:
+    """`origin` is what the rows were made from, if not from a table."""
+    table, columns, grid, numbers, open_rows = rows.table, rows.columns, rows.grid, rows.numbers, rows.open
     if not grid.frequency.is_daily and DAYS_OPEN not in columns.names:
         choice = replace(choice, known_ahead=choice.known_ahead | {DAYS_OPEN})
         if DAYS_OPEN in table.names:
             trading = read_days_open(table.column(DAYS_OPEN), numbers, grid.frequency) != 0
             open_rows = trading if open_rows is None else open_rows & trading
-    daily = daily_sales(grid, sold, open_rows, said, wide=wide, till=sum_lines)
+    daily = daily_sales(grid, rows.sold, open_rows, said, wide=rows.wide, till=rows.till)
     drivers = read_drivers(table, columns, grid, numbers, choice)
     unsold = (daily.sales == 0) & ~grid.present
     values = [impute_driver(grid, *each, unsold) for each in drivers.used.items()]
     calendar = [np.broadcast_to(days, grid.shape) for days in calendar_values(grid.dates, grid.frequency).T]
+    records = rows.records(drivers.worth_keeping, choice.categories)
     history = replace(
         daily,
         drivers=(*drivers.used, *calendar_drivers(grid.frequency)),
         values=np.stack([*values, *calendar], axis=-1),
         constants=drivers.constants,
-        notes=(*table.notes, *total_notes, *grid.notes, *drivers.notes, *daily.notes),
+        notes=(*table.notes, *grid.notes, *drivers.notes, *daily.notes),
         reading=Reading(
             table.source,
-            (*lines, *daily.reading.lines),
+            (*rows.lines, *daily.reading.lines),
             grid.first_rows(table.rows),
-            repeats,
+            rows.repeats,
             choice.named,
             drivers.set_aside,
-            sample_lines(grid, sold, drivers.by_line),
+            sample_lines(grid, rows.sold, drivers.by_line),
+            records=replace(records, spliced=origin.spliced, window=origin.window) if origin else records,
         ),
     )
-    return history if stock is None else with_stock(history, grid, columns, stock[:, ~totals])
+    return history if rows.stock is None else with_stock(history, grid, columns, rows.stock)

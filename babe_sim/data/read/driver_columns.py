@@ -10,7 +10,13 @@ from babe_sim.data import limits
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.drivers.categories import NO_EVENT, as_category, read_levels, with_blanks_as_no
 from babe_sim.data.drivers.choice import DriverChoice
-from babe_sim.data.drivers.screening import AFTERWARDS, CONSTANT, exclusion_by_name, exclusion_by_values
+from babe_sim.data.drivers.screening import (
+    AFTERWARDS,
+    CONSTANT,
+    EMPTY,
+    exclusion_by_name,
+    exclusion_by_values,
+)
 from babe_sim.data.history import Driver
 from babe_sim.data.read.columns import Columns
 from babe_sim.data.read.grid import Grid
@@ -35,13 +41,18 @@ class Drivers:
     by_line: dict[str, Floats] = field(default_factory=dict)
     """For the numbers that differ between the till lines of one day, each line's value."""
     notes: list[str] = field(default_factory=list)
+    worth_keeping: list[str] = field(default_factory=list)
+    """The drivers, the columns that later days may make drivers, and the amounts that expose a leak.
+
+    The others, such as customers' names, stay out of run folders.
+    """
 
 
 def read_drivers(
     table: Table, columns: Columns, grid: Grid, numbers: NumberReader, choice: DriverChoice
 ) -> Drivers:
     """The table's other columns, each as a driver or with the reason why it is none."""
-    names = _candidates(table, columns, choice)
+    names = candidate_drivers(table, columns, choice)
     limits.DRIVERS.check(len(names), table.source)
     limits.GRID_CELLS.check(len(grid.series) * len(grid.dates) * (len(names) + len(CALENDAR)), table.source)
     found = Drivers()
@@ -70,6 +81,8 @@ def read_drivers(
                 found.set_aside[name] = values
                 if reason == CONSTANT:
                     found.constants[name] = float(np.nanmax(values))
+        if reason in (None, CONSTANT, EMPTY) or (reason == AFTERWARDS and name in found.set_aside):
+            found.worth_keeping.append(name)
         if reason:
             found.notes.append(f"Column {name!r} is left out: {reason}. {_remedy(name, reason, columns)}")
     return found
@@ -82,7 +95,7 @@ def _remedy(name: str, reason: str, columns: Columns) -> str:
     return f"To use it, name it in {option('known_ahead')}."
 
 
-def _candidates(table: Table, columns: Columns, choice: DriverChoice) -> list[str]:
+def candidate_drivers(table: Table, columns: Columns, choice: DriverChoice) -> list[str]:
     for key, names in choice.by_option.items():
         if roles := sorted(names.intersection(columns.names)):
             raise InputError(

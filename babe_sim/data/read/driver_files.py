@@ -259,8 +259,9 @@ def add_drivers(history: History, path: Path, spelling: Spelling) -> History:
         what = "file" if clash[0] not in table.names else "column"
         raise InputError(f"{table.source}: there is already a driver called {clash[0]!r}. Rename the {what}.")
     unit = file.grid.frequency.unit
+    since = history.reading.since | dict.fromkeys(names, file.grid.dates[file.grid.present.any(axis=0)][0])
     return with_more_drivers(
-        history,
+        replace(history, reading=replace(history.reading, since=since)),
         drivers,
         table.source,
         f"{table.source} gives {', '.join(map(repr, names)) or 'no driver'}, joined by "

@@ -19,11 +19,13 @@ def read_frame(table: Table, decimal: str | None = None) -> pd.DataFrame:
     yes and no stay words, and codes such as 0042, branches and products stay text.
     """
     reader = NumberReader(table, decimal)
-    columns = {}
-    for column in map(table.column, table.names):
-        numbers = _numbers(column, reader)
-        columns[column.name] = as_text(column) if numbers is None else numbers
+    columns = {name: numbers_or_text(table.column(name), reader) for name in table.names}
     return pd.DataFrame(columns, index=table.cells.index)
+
+
+def numbers_or_text(column: Column, reader: NumberReader) -> pd.Series:
+    numbers = _numbers(column, reader)
+    return as_text(column) if numbers is None else pd.Series(numbers, column.rows)
 
 
 def as_text(column: Column) -> pd.Series:

@@ -67,12 +67,19 @@ class Dating(NamedTuple):
     """The rows of a first or last period whose date shows that it is not a whole one."""
 
 
-def read_dating(column: Column, order: DateOrder | None, asked: Period | None, till: bool) -> Dating:
-    """The rows' dates and their frequency. Dates that keep to none are refused, unless they are close."""
+def read_dating(
+    column: Column, order: DateOrder | None, asked: Period | None, till: bool, are_days: bool = False
+) -> Dating:
+    """The rows' dates and their frequency. Dates that keep to none are refused, unless they are close.
+
+    An export that adds to rows that `are_days` may hold only a few scattered ones.
+    """
     dated, kinds = with_first_days(column)
     days = read_days(dated, order)
     frequency = _named_frequency(column, days, kinds)
     is_named, partial = frequency is not None, np.zeros(len(days), bool)
+    if are_days and not is_named and not even_frequency(days):
+        frequency = DAILY
     if frequency is None:
         frequency, partial = _dated_frequency(column, days, asked, till)
     if asked and not frequency.is_daily and asked.unit != frequency.unit:

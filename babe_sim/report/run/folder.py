@@ -8,12 +8,14 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
+from babe_sim.data.records import Records
 from babe_sim.models.registry import model
 from babe_sim.report.run.page import run_page
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.results import Results, merged
-from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, file_name
+from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, Checkpoint, file_name
 from babe_sim.storage.folder import Content, claimed, scenario_record, write_folder
+from babe_sim.storage.history import history_files
 from babe_sim.storage.provenance import provenance
 from babe_sim.storage.spreadsheet import write_csv
 
@@ -23,15 +25,24 @@ def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
     _write(results.scenario, [results], Path(folder), csv, checkpoints={})
 
 
-def write_pools(scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool) -> Results:
+def write_pools(
+    scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool, resumed: Checkpoint | None = None
+) -> Results:
     """Write the run folder of `replay_pools`, and return its results one day ahead."""
     names = map(file_name, range(len(scenario.shards)))
     checkpoints: dict[str, Content] = {f"{FINISHED}/{name}": folder / UNFINISHED / name for name in names}
-    return _write(scenario.with_interventions_applied(), parts, folder, csv, checkpoints)
+    records = scenario.history.reading.records
+    return _write(scenario.with_interventions_applied(), parts, folder, csv, checkpoints, records, resumed)
 
 
 def _write(
-    scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool, checkpoints: dict[str, Content]
+    scenario: Scenario,
+    parts: Iterable[Results],
+    folder: Path,
+    csv: bool,
+    checkpoints: dict[str, Content],
+    records: Records | None = None,
+    resumed: Checkpoint | None = None,
 ) -> Results:
     with claimed(folder) as claim:
         results = merged(scenario, list(_streamed(parts, claim.stage, csv)))
@@ -44,7 +55,11 @@ def _write(
         record |= provenance(scenario, folder, elapsed)
         if checkpoints:  # Only then are the models at hand, with those of installed packages.
             record["code"] = scenario.code
-        write_folder(folder, files | checkpoints, record)
+        record |= {"spliced": True} if records and records.spliced else {}
+        kept, notes = history_files(folder, records, *((resumed.kept, resumed.revision) if resumed else ()))
+        write_folder(folder, {**files, **checkpoints, **kept}, record)
+        for note in notes:
+            claim.tell(note)
     return results
 
 

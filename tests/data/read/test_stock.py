@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from babe_sim import InputError, Scenario
 from babe_sim.data.check import data_check
 from babe_sim.data.read import read_history
-from babe_sim.storage.differences import history_differences
+from babe_sim.storage.differences import changed_cells, lost_column, other_layout, sentences
 
 
 def names(history):
@@ -173,14 +173,16 @@ def test_interventions_keep_the_same_days_sold_out_unless_they_are_closed(daily)
 )
 def test_on_resuming_a_changed_cell_of_stock_is_named(daily, later, change):
     saved = read_history(daily(sales=[5, 5, nan], leftover=[2, 0, nan]))
-    found = history_differences(saved, 1, 2, read_history(daily(**later)), reread=False, country=False)
-    assert (found.change[: len(change) or None], found.news) == (change, [])
+    now = read_history(daily(**later))
+    found = lost_column(saved, now, reread=False) or "".join(sentences(changed_cells(saved, now, 2)[:1]))
+    assert found[: len(change) or None] == change
 
 
 def test_a_run_that_took_the_column_for_a_driver_resumes_by_relearning(daily):
     frame = daily(stockout=[0, 1, 0])
     saved, now = read_history(frame, known_ahead="stockout"), read_history(frame)
-    assert history_differences(saved, 1, 3, now, False, False) == ("", ["the data now gives 'sold_out'."])
+    assert lost_column(saved, now, reread=False) == ""
+    assert next(other_layout(saved, now)) == "the data now gives 'sold_out'."
 
 
 def test_the_hash_of_the_input_follows_the_leftover(daily):
