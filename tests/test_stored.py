@@ -3,6 +3,7 @@
 The sales are synthetic. To keep the run folder small, its checkpoint is compressed and its report left out.
 """
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -120,6 +121,5 @@ def test_a_weekly_run_with_stock_is_resumed_compared_and_forecast_from(tmp_path)
 
 def test_a_stored_run_takes_an_export_of_the_last_days(stored_run, tmp_path):
     pd.read_csv(STORED / "sales.csv").tail(3).to_csv(tmp_path / "export.csv", index=False)
-    whole = Scenario.load(SCENARIO)
-    export = whole.reloaded(data={"file": f"{tmp_path}/export.csv"})
-    assert Checkpoint(stored_run).adopt(export).input_hash() == whole.input_hash()
+    load = partial(Scenario.load, SCENARIO, data={"file": f"{tmp_path}/export.csv"})
+    assert Checkpoint(stored_run).resumed(load).input_hash() == Scenario.load(SCENARIO).input_hash()

@@ -32,15 +32,15 @@ def reason_to_relearn(pool: SavedPool, later: Scenario, rows: Ints) -> str:
 def _other_series(pool: SavedPool, later: Scenario, rows: Ints, read: int) -> Iterator[str]:
     now, saved = later.history, pool.scenario.history
     series = {now.series[row] for row in rows}
-    for each in [*sorted(set(saved.series) - series), *sorted(series - set(saved.series))]:
-        if each not in now.row_of:
-            yield f"{REREAD * pool.is_reread(later)}{each} has gone."
-        elif each in saved.row_of and saved.first_days[saved.row_of[each]] < read:
-            yield f"{each} is now in another pool."
-        elif now.first_days[now.row_of[each]] < read:
-            yield f"{each} is new, and begins before {now.frequency.after(now.dates[0], [read])[0]}."
-        elif any(model.spans_all for model in later.models.values()):  # Only our own states can be refitted.
-            yield f"a model of all series cannot take in {each}."
+    left, joined = sorted(set(saved.series) - series), sorted(series - set(saved.series))
+    for each in (each for each in left if each not in now.row_of):
+        yield f"{REREAD * pool.is_reread(later)}{each} has gone."
+    for each in (each for each in joined if now.first_days[now.row_of[each]] < read):
+        yield f"{each} is new, and begins before {now.frequency.after(now.dates[0], [read])[0]}."
+    for each in (each for each in left if saved.first_days[saved.row_of[each]] < read):
+        yield f"{each} is now in another pool."
+    if joined and any(model.spans_all for model in later.models.values()):
+        yield f"only the built-in models' states can take in {joined[0]}."
 
 
 def _other_days(pool: SavedPool, later: Scenario, read: int) -> Iterator[str]:
