@@ -32,7 +32,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     ]
     options = csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
     with path.open("ab") as file:
-        csv.write_csv(columns.cast(pa.schema(days)), file, options)
+        # Arrow writes stray memory for a column that begins with an empty chunk, as a concatenation may.
+        csv.write_csv(columns.cast(pa.schema(days)).combine_chunks(), file, options)
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

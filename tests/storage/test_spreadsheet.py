@@ -23,3 +23,9 @@ def test_a_heading_that_looks_like_a_formula_stays_text_in_a_workbook(tmp_path):
     write_workbook({"sheet": pd.DataFrame({"=1+1\x1b": [3]})}, path := tmp_path / "book.xlsx")
     heading, number = load_workbook(path)["sheet"]["A"]
     assert (heading.value, heading.data_type, number.value) == ("=1+1", "s", 3)
+
+
+def test_a_table_that_was_joined_to_an_empty_one_is_written_as_it_is(tmp_path):
+    table = pd.DataFrame({"product": ["pies"]})
+    write_csv(pd.concat([table[:0], table]), tmp_path / "table.csv")
+    assert (tmp_path / "table.csv").read_text(encoding="utf-8-sig") == "product\npies\n"
