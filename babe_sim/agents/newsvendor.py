@@ -11,7 +11,14 @@ DIGITS = 4
 
 @compiled(fastmath={"reassoc"})
 def best_orders(
-    paths: Floats, batches: Floats, pipeline: Floats, life: Ints, lead: Ints, pack: Floats, levels: Floats
+    paths: Floats,
+    batches: Floats,
+    pipeline: Floats,
+    life: Ints,
+    lead: Ints,
+    pack: Floats,
+    levels: Floats,
+    left: Floats | None = None,
 ) -> Floats:
     """By variant and series. `paths` is by series, day and path, and the others are as in `Shelves`.
 
@@ -21,7 +28,8 @@ def best_orders(
 
         p E(A − q)⁺ + (1 − p) E(q − B)⁺
 
-    Units that last a day have A = B, and q is then the p-quantile of that day's demand.
+    Units that last a day have A = B, and q is then the p-quantile of that day's demand. Nothing sells
+    after the days that a product has `left`.
     """
     orders, (_, days, count) = np.zeros(levels.shape), paths.shape
     gone, first = np.empty(count), np.empty(count)
@@ -29,7 +37,8 @@ def best_orders(
         if lead[s] >= days:
             continue
         stop = min(lead[s] + life[s], days)
-        beyond = (lead[s] + life[s] - stop) * paths[s, max(stop - 7, 0) : stop].mean()
+        end = lead[s] + life[s] if left is None else min(lead[s] + life[s], left[s])
+        beyond = max(end - stop, 0) * paths[s, max(stop - 7, 0) : stop].mean()
         for v in range(len(levels)):
             # Units are counted in the order in which they go: so many have arrived, and so many expired.
             arrived, expired = batches[v, s].sum(), 0.0

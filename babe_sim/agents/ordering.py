@@ -44,6 +44,8 @@ class Buyer(Stateful):
         """By weekday: the mean sales while there was stock, on how many days, and the latest."""
         self.blind = np.zeros(series, dtype=np.int64)
         """The days in a row that ended with an empty shelf."""
+        self.last_days = np.full(series, np.inf)
+        """The position of the day after which each is no longer sold."""
 
     @property
     def pack(self) -> Floats:
@@ -61,8 +63,8 @@ class Buyer(Stateful):
         self, days: Days, paths: Floats, batches: Floats, pipeline: Floats, levels: Floats, tries: bool = True
     ) -> Floats:
         """By variant and series, for the service `levels` of each."""
-        terms, pack = self._terms, self.pack
-        orders = best_orders(paths, batches, pipeline, terms.shelf_life, terms.lead_time, pack, levels)
+        terms, pack, left = self._terms, self.pack, self.last_days + 1 - days.start
+        orders = best_orders(paths, batches, pipeline, terms.shelf_life, terms.lead_time, pack, levels, left)
         # One trial is enough until it has been delivered.
         is_due = (self.blind >= LONGEST_WAIT) & ((self.blind - LONGEST_WAIT) % (terms.lead_time + 1) == 0)
         if tries and (is_due.any() or not orders.all()):

@@ -39,7 +39,8 @@ StartFrom = Annotated[
 ]
 Series = Annotated[str | None, Option(metavar="NAME", help='A product, a branch, or "product at branch".')]
 Coming = Annotated[
-    Path | None, Option(metavar="FILE", help="The coming days' drivers and `open`, joined by date.")
+    Path | None,
+    Option(metavar="FILE", help="Plans: the coming days' drivers, closures, launches and last days."),
 ]
 Csv = Annotated[bool, Option("--csv", help="Also write the ledger as forecasts.csv.")]
 Sheet = Annotated[str | None, reading(metavar="NAME", help="The sheet of a workbook.")]

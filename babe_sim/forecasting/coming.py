@@ -1,23 +1,29 @@
 """A scenario carried on beyond its last sales, and agents that are ready to forecast it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data.extension import extend_history, first_coming_day
 from babe_sim.data.frequency import Frequency
-from babe_sim.data.read.coming_drivers import arrivals, with_coming_file, with_driver_file, with_holidays
+from babe_sim.data.history import History, Series
+from babe_sim.data.read.coming_drivers import arrivals, with_driver_file, with_holidays, with_plans
+from babe_sim.data.read.plan_file import PlanFile
 from babe_sim.data.tables.table import column_name
+from babe_sim.environment.terms import Ordering
 from babe_sim.errors import InputError
+from babe_sim.forecasting.assortment import LAUNCH_DAYS, Launch, with_last_days, with_launches
+from babe_sim.forecasting.unused import unused_parts
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import LONGEST_HORIZON
 from babe_sim.storage.checkpoint import Checkpoint
 
 Plans: TypeAlias = str | Path | pd.DataFrame | None
-"""A file or table of the coming days' drivers."""
+"""A file or table of the coming days' drivers, launches and last days."""
 
 EVE_DAYS = 2
 """The last day forecast may be an eve, so the holidays and plans of these further days are read too."""
@@ -65,30 +71,97 @@ def open_loop(scenario: Scenario, checkpoint: Checkpoint | None) -> tuple[Scenar
     return (scenario.without_ordering(), None) if scenario.settings.ordering else (scenario, checkpoint)
 
 
-def with_coming_days(scenario: Scenario, days: int, coming: Plans) -> Scenario:
-    """With at least that many days after the last sales, and all that is known about them."""
+@dataclass(frozen=True, eq=False)
+class Planned:
+    """A scenario's coming days, with all that is known about them."""
+
+    scenario: Scenario
+    """What the agents live in. It has the series of the sales, and no others."""
+    history: History
+    """Its history with the launches too."""
+    launches: dict[Series, Launch]
+    last_days: Floats
+    """By series of `history`: the position of its last day, or inf."""
+    arriving: Floats | None = None
+    """By series of `history` and coming day, if the plans tell."""
+    drivers: tuple[str, ...] = ()
+    """Those that the plans give."""
+
+    @property
+    def young(self) -> dict[Series, Launch]:
+        """The launches that still go by the series that they are like."""
+        return {series: each for series, each in self.launches.items() if each.age < LAUNCH_DAYS}
+
+    def left_out(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The series that are on sale on none of the days, and those of them of which no plan says so."""
+        history, start = self.history, self.history.past
+        unsold = {series for series, each in self.launches.items() if not each.age}
+        is_planned = (self.last_days < start) | [each in unsold for each in history.series]
+        is_out = ~history.listed[:, start:].any(axis=1)
+        ended, stopped = (np.flatnonzero(each) for each in (is_out, is_out & ~is_planned))
+        return tuple(str(history.series[row]) for row in ended), tuple(
+            str(history.series[row]) for row in stopped
+        )
+
+    def still_sold(self, history: History) -> History:
+        """The part of the sales whose last day has not passed, since no other needs a warning of zeros."""
+        is_over = self.last_days[[self.history.row_of[each] for each in history.series]] < history.past
+        return history.part(np.flatnonzero(~is_over)) if is_over.any() and not is_over.all() else history
+
+    def ordering(self, terms: Ordering) -> Ordering:
+        """Where a table by product does not name a launch, that has the terms of the product it is like."""
+        likes, tables = {new.product: each.like.product for new, each in self.launches.items()}, {}
+        for key, table in terms:
+            if isinstance(table, dict):
+                given = {name.strip().casefold(): value for name, value in table.items()}
+                tables[key] = table | {
+                    new: given[like.casefold()]
+                    for new, like in likes.items()
+                    if new.casefold() not in given and like.casefold() in given
+                }
+        return terms.model_copy(update=tables)
+
+
+def read_plans(scenario: Scenario, coming: Plans, days: int) -> PlanFile | None:
+    """A file may head its dates, branches, products and `open` as the sales do."""
+    if coming is None:
+        return None
+    data, source = scenario.settings.data, coming if isinstance(coming, pd.DataFrame) else Path(coming)
+    roles = ("date", "branch", "product", "open")
+    headings = {column_name(name): role for role in roles if (name := getattr(data, role))}
+    return PlanFile.open(source, scenario.history, days, headings, data.spelling)
+
+
+def with_coming_days(scenario: Scenario, days: int, plans: PlanFile | None, orders: bool = False) -> Planned:
+    """With at least that many days after the last sales. What the plans say in vain is noted."""
     data, start, end = scenario.settings.data, first_coming_day(scenario.history), len(scenario.history.dates)
-    history = replace(extend_history(scenario.history, start + days + EVE_DAYS), notes=())
+    # A launch's level is that of a whole week.
+    reach = max(days, scenario.history.frequency.outlook) if plans and plans.launches else days
+    history = replace(extend_history(scenario.history, start + reach + EVE_DAYS), notes=())
     if len(history.dates) > end:
         for file in data.driver_files:
             path = scenario.folder / Path(file).expanduser()
             history = with_driver_file(history, end, path, data.spelling)
         if data.country:
             history = with_holidays(history, end, data.country)
-    if coming is not None:
-        stand_ins = {**scenario.settings.knowledge.forecasts, "open": data.open or "open"}
-        headings = {column_name(heading): column_name(name) for name, heading in stand_ins.items()}
-        history = with_coming_file(history, start, _source(coming), headings, data.spelling)
-    return replace(scenario, history=history, as_read=None, pinned=scenario.first_scored)
+    longer = replace(scenario, history=history, as_read=None, pinned=scenario.first_scored)
+    if plans is None:
+        return Planned(longer, history, {}, np.full(len(history.series), np.inf))
 
-
-def on_its_way(scenario: Scenario, coming: Plans) -> Floats | None:
-    """The units that are `arriving`, by series and coming day, if the plans tell."""
-    if coming is None:
-        return None
-    history = scenario.history
-    return arrivals(history, first_coming_day(history), _source(coming), scenario.settings.data.spelling)
-
-
-def _source(coming: str | Path | pd.DataFrame) -> Path | pd.DataFrame:
-    return coming if isinstance(coming, pd.DataFrame) else Path(coming).expanduser()
+    stand_ins = {
+        column_name(by): column_name(name) for name, by in scenario.settings.knowledge.forecasts.items()
+    }
+    history, launches = with_launches(history, plans)
+    history, last_days = with_last_days(history, plans)
+    history = with_plans(history, plans, stand_ins)
+    history = replace(history, notes=(*history.notes, *unused_parts(plans, history, days, stand_ins, orders)))
+    rows = [history.row_of[each] for each in scenario.history.series]
+    known = history if len(rows) == len(history.series) else history.part(rows)
+    return Planned(
+        replace(longer, history=replace(known, reading=history.reading)),
+        history,
+        launches,
+        last_days,
+        arrivals(history, plans) if orders else None,
+        tuple(stand_ins.get(name, name) for name in plans.columns),
+    )

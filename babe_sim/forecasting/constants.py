@@ -8,21 +8,26 @@ import numpy as np
 from babe_sim.arrays import Floats
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.history import Driver
+from babe_sim.data.read.plan_file import PlanFile
 from babe_sim.data.tables.table import column_name
-from babe_sim.forecasting.coming import Plans, with_coming_days
+from babe_sim.forecasting.coming import with_coming_days
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.storage.checkpoint import Checkpoint
 
 
 def with_changed_constants(
-    scenario: Scenario, checkpoint: Checkpoint | None, days: int, coming: Plans, changes: Mapping[str, object]
+    scenario: Scenario,
+    checkpoint: Checkpoint | None,
+    days: int,
+    plans: PlanFile | None,
+    changes: Mapping[str, object],
 ) -> tuple[Scenario, Checkpoint | None]:
     """With those columns as drivers, and then without the checkpoint, whose agents lack them."""
     constants = scenario.history.constants
     unused = constants.keys() - {driver.name for driver in scenario.history.drivers}
     changed = unused.intersection(map(column_name, changes))
-    if unused and coming is not None:
-        planned = with_coming_days(_with_drivers(scenario, unused), days, coming).history
+    if unused and plans:
+        planned = with_coming_days(_with_drivers(scenario, unused), days, plans).scenario.history
         changed |= {
             driver.name
             for at, driver in enumerate(planned.drivers)

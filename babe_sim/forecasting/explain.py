@@ -1,9 +1,9 @@
 """The receipt for one forecast, and what the agent would have expected otherwise."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -14,15 +14,20 @@ from babe_sim.data.tables.period_names import typed_day
 from babe_sim.environment.world import driver_setting
 from babe_sim.errors import InputError
 from babe_sim.forecasting.coming import (
+    Planned,
     Plans,
     configure_for_horizon,
     open_loop,
+    read_plans,
     resumed,
     with_coming_days,
 )
 from babe_sim.forecasting.constants import with_changed_constants
+from babe_sim.forecasting.launches import Launches, stand_ins
 from babe_sim.forecasting.restore import find_series, simulation_at
+from babe_sim.forecasting.unused import UnheededDrivers
 from babe_sim.models.own import Makers, models_named
+from babe_sim.models.quantiles import named_levels
 from babe_sim.models.registry import first_that
 from babe_sim.models.shares import driver_shares, shares_by_asking
 from babe_sim.scenario.scenario import Scenario
@@ -49,6 +54,8 @@ class Explanation:
     """The same row with the changes. It is the model's estimate, and no measured effect."""
     untried: tuple[str, ...] = ()
     """The drivers that, with the changes, have a value whose effect the model does not know."""
+    notes: tuple[str, ...] = ()
+    """What there is to say of the plans."""
 
     def __repr__(self) -> str:
         return f"<Explanation of {self.series} on {self.date}: {self.model} forecasts {self.forecast:,.6g}>"
@@ -77,24 +84,74 @@ def explain(
     scenario, checkpoint = resumed(scenario.with_forecasters(forecasters), checkpoint)
     model = _network(scenario, model)
     checkpoint = checkpoint if model in scenario.settings.models else None
-    row, start = find_series(scenario.history, series), first_coming_day(scenario.history)
+    start = first_coming_day(scenario.history)
     last = start if coming is not None else min(start, len(scenario.history.dates) - 1)
     day = last if date is None else _position(scenario.history, date)
     elapsed = min(day, start)
     horizon = day - elapsed + 1
     ready, checkpoint = open_loop(scenario, checkpoint) if day >= start else (scenario, checkpoint)
     ready, checkpoint = configure_for_horizon(ready, model, horizon, checkpoint)
-    ready, checkpoint = with_changed_constants(ready, checkpoint, horizon, coming, changes or {})
-    if coming is not None or day >= len(scenario.history.dates):
-        ready = with_coming_days(ready, horizon, coming)
-    history = ready.history
-    _settings(history, changes or {})  # A mistake should be named before the replay.
-    simulation = simulation_at(ready, elapsed, ready.shard_of(row), checkpoint, scenario)
-    found = explanation(
-        scenario, simulation, simulation.coming(horizon), history.series[row], day, model, changes or {}
-    )
-    found.issued["actual"] = ready.with_interventions_applied().history.sales[row, day]
-    return found
+    plans, changes = read_plans(scenario, coming, horizon), changes or {}
+    ready, checkpoint = with_changed_constants(ready, checkpoint, horizon, plans, changes)
+    history, planned = ready.history, None
+    if plans or day >= len(scenario.history.dates):
+        planned = with_coming_days(ready, horizon * (day >= start), plans)
+        ready, history = planned.scenario, planned.history
+    name = history.series[find_series(history, series)]
+    _settings(history, changes)  # A mistake should be named before the replay.
+
+    @cache
+    def pool(number: int) -> Simulation:
+        return simulation_at(ready, elapsed, number, checkpoint, scenario)
+
+    def agents_of(series: Series) -> Simulation:
+        return pool(ready.shard_of(ready.history.row_of[series]))
+
+    if planned and day >= start and name in planned.young:
+        found = _of_launch(scenario, planned, agents_of, name, day, model, changes)
+    elif name in ready.history.row_of:
+        simulation = agents_of(name)
+        found = explanation(scenario, simulation, simulation.coming(horizon), name, day, model, changes)
+        found.issued["actual"] = ready.with_interventions_applied().history.sales[
+            ready.history.row_of[name], day
+        ]
+    else:
+        raise _not_on_sale(name, history.dates[day].item())
+    if not (plans and planned):
+        return found
+    unheeded = UnheededDrivers(planned.drivers if day >= start else (), model)
+    unheeded.watch(agents_of(name if name in ready.history.row_of else planned.launches[name].like), horizon)
+    return replace(found, notes=(*history.notes, *unheeded.notes()))
+
+
+def _of_launch(
+    scenario: Scenario,
+    planned: Planned,
+    agents_of: Callable[[Series], Simulation],
+    name: Series,
+    day: int,
+    model: str,
+    changes: Changes,
+) -> Explanation:
+    """The receipt of the series that it is like or, once it has sold, its own, with a line for the rest."""
+    history, launch, days = planned.history, planned.launches[name], day - planned.history.past + 1
+    launches = Launches(replace(planned, launches={name: launch}), model, days)
+    for simulation in {agents_of(each) for each in (launch.like, name if launch.age else launch.like)}:
+        launches.watch(simulation)
+    table = launches.outlook().table(model, days, planned.scenario.settings.quantiles)
+    issued, source = _row(table, name, history.dates[day].item()), name if launch.age else launch.like
+    agents = agents_of(source)
+    if not launch.age:
+        agents, _ = next(stand_ins(agents, history, {name: launch}))
+    found = explanation(scenario, agents, agents.coming(days), source, day, model, changes)
+    rest = pd.Series({f"like {launch.like}": issued.forecast - found.forecast})
+    otherwise = None if found.otherwise is None else issued.copy()
+    if otherwise is not None and found.otherwise is not None:
+        for each in ["estimate", "forecast", "mean", *named_levels(planned.scenario.settings.quantiles)]:
+            base = each if found.issued[each] > 0 else "mean"
+            otherwise[each] *= found.otherwise[base] / found.issued[base] if found.issued[base] > 0 else 1
+    receipt = pd.concat([found.receipt.iloc[:-1], rest, found.receipt.iloc[-1:]])
+    return replace(found, series=name, receipt=receipt, issued=issued, otherwise=otherwise)
 
 
 def explanation(
@@ -169,8 +226,12 @@ def _row(table: pd.DataFrame, series: Series, date: datetime.date) -> pd.Series:
     own = (table.branch == series.branch) & (table["product"] == series.product)
     rows = table[own & (table.date == pd.Timestamp(date))]
     if rows.empty:
-        raise InputError(f"{series} is not on sale on {date}, so it has no forecast. Choose another --date.")
+        raise _not_on_sale(series, date)
     return rows.iloc[0].copy()
+
+
+def _not_on_sale(series: Series, date: datetime.date) -> InputError:
+    return InputError(f"{series} is not on sale on {date}, so it has no forecast. Choose another --date.")
 
 
 def _with_settings(simulation: Simulation, row: int, day: int, settings: dict[int, float]) -> Simulation:

@@ -9,23 +9,28 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.data.extension import first_coming_day
-from babe_sim.data.history import History
+from babe_sim.data.history import History, Series
 from babe_sim.environment.terms import Ordering
+from babe_sim.errors import InputError
 from babe_sim.forecasting import notes
+from babe_sim.forecasting.assortment import with_rows
 from babe_sim.forecasting.coming import (
     Plans,
     configure_for_horizon,
-    on_its_way,
     open_loop,
     periods_ahead,
+    read_plans,
     resumed,
     with_coming_days,
 )
 from babe_sim.forecasting.constants import with_changed_constants
+from babe_sim.forecasting.launches import Launches, Outlook
 from babe_sim.forecasting.orders import assumptions, order_plan
 from babe_sim.forecasting.restore import simulation_at
 from babe_sim.forecasting.totals import DECIMALS, Totals
+from babe_sim.forecasting.unused import UnheededDrivers
 from babe_sim.models.own import Makers
+from babe_sim.models.paths import Singles
 from babe_sim.models.quantiles import named_levels
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import LONGEST_HORIZON
@@ -38,6 +43,7 @@ class ForecastResult:
     """What the leading model expects of the coming days."""
 
     scenario: Scenario
+    """Its history has an empty row for each launch that the sales lack."""
     model: str
     table: pd.DataFrame
     """A row for each series and day. `inferred` names the drivers that were not given."""
@@ -74,7 +80,7 @@ def forecast(
 ) -> ForecastResult:
     """Forecast the `periods` after the last known sales. For daily data, `days` says the same.
 
-    `coming` is a file or table of those days' drivers. `checkpoint` is a run folder, which saves the replay.
+    `coming` is a file or table of plans for those days. `checkpoint` is a run folder, which saves the replay.
     With the keys of `ordering`, here or in the scenario, the table has the `order` to place on each day.
     """
     scenario, checkpoint = resumed(scenario.with_forecasters(forecasters), checkpoint)
@@ -83,31 +89,45 @@ def forecast(
     terms = scenario.settings.changed({"ordering": ordering or None}, scenario.name).ordering
     ready, saved, reach = _prepared(scenario, checkpoint, model, days, terms)
     relearnt = notes.relearnt(scenario, reach) if checkpoint else []
-    ready, saved = with_changed_constants(ready, saved, reach, coming, {})
-    longer = with_coming_days(ready, reach, coming)
-    arriving = on_its_way(longer, coming) if terms else None
-    history, tables, untried = longer.history, [], []
-    errors = []
-    for pool, rows in enumerate(longer.shards):
+    plans = read_plans(scenario, coming, reach)
+    ready, saved = with_changed_constants(ready, saved, reach, plans, {})
+    planned = with_coming_days(ready, reach, plans, orders=bool(terms))
+    longer, history = planned.scenario, planned.history
+    if not history.listed[:, start : start + days].any():
+        raise InputError(" ".join(["Nothing is on sale, so there is nothing to forecast.", *history.notes]))
+    if terms:
+        (terms := planned.ordering(terms)).check(history.series)
+    launches, unheeded = Launches(planned, model, reach), UnheededDrivers(planned.drivers, model)
+    tables, untried = [], []
+    errors: dict[Series, Singles] = {}
+
+    def enter(outlook: Outlook) -> None:
+        orders = order_plan(longer, model, outlook, terms, days, planned) if terms else None
+        tables.append(_with_orders(outlook.table(model, days, longer.settings.quantiles), orders))
+        errors.update(zip(outlook.history.series, outlook.errors, strict=True))
+
+    for pool in range(len(longer.shards)):
         simulation = simulation_at(longer, start, pool, saved, scenario, watches_errors=True)
-        errors.append(simulation.model.templates.at(start))
         issued = simulation.issue(reach, (model,))
-        due = np.zeros((len(rows), 1)) if arriving is None else arriving[rows]
-        orders = order_plan(simulation, model, issued, terms, days, due) if terms else None
+        enter(Outlook(launches.watch(simulation), issued, simulation.model.templates.at(start)))
         window = simulation.model.environment.drivers(start, start + days)
         untried += simulation.model.forecasters.untried(model, window)
-        tables.append(_with_orders(simulation.entered(issued, days, (model,)).table(), orders))
+        unheeded.watch(simulation, days)
         progress((pool + 1) / len(longer.shards))
+    if planned.young:
+        enter(launches.outlook())
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)
     amounts = ["forecast", "mean", *named_levels(scenario.settings.quantiles)]
     columns = ["date", "branch", "product", "horizon", *amounts, "open", "fallback", "inferred", "on_sale"]
     table = table.round(dict.fromkeys([*amounts, "on_sale"], DECIMALS))
     table = table.assign(inferred=_inferred(history, table, start))[columns + ["order"] * bool(terms)]
-    ended = tuple(str(history.series[row]) for row in np.flatnonzero(~history.listed[:, start:].any(axis=1)))
+    ended, stopped = planned.left_out()
+    trading = planned.still_sold(scenario.history)
     said = (
         *history.notes,
+        *unheeded.notes(),
         *relearnt,
-        *(assumptions(history, terms, start, arriving is not None) if terms else ()),
+        *(assumptions(history, terms, start, planned.arriving is not None) if terms else ()),
         *(
             f"The plan changes {driver.name} for the first time, so it counts as a driver after all."
             for driver in ready.history.drivers
@@ -116,14 +136,16 @@ def forecast(
         *(
             notes.off_sale(history, table, start)
             if ready.models[model].infers_on_sale
-            else notes.standstill(scenario.history, start)
+            else notes.standstill(trading, start)
         ),
-        *notes.silence(scenario.history),
+        *notes.silence(trading),
         *notes.untried_values(untried),
-        *notes.of_table(table, ended, scenario.settings.knowledge.late_days, history.frequency),
+        *notes.of_table(table, stopped, scenario.settings.knowledge.late_days, history.frequency),
     )
-    by_row = np.concatenate(errors)[np.concatenate(longer.shards).argsort()]
+    by_row = np.array([errors[each] for each in history.series])
     totals = Totals(table, history, by_row, scenario.settings.quantiles)
+    if planned.launches:
+        scenario = replace(scenario, history=with_rows(scenario.history, planned.launches))
     return ForecastResult(scenario, model, table, ended, said, terms, totals)
 
 
@@ -135,7 +157,6 @@ def _prepared(
     ready, checkpoint = configure_for_horizon(ready, model, days, checkpoint)
     if not terms:
         return ready, checkpoint, days
-    terms.check(scenario.history.series)
     if (reach := days + terms.days - 1) > days:
         ready, checkpoint = configure_for_horizon(ready, model, min(reach, LONGEST_HORIZON), checkpoint)
     levels = tuple(sorted({*ready.settings.quantiles, *terms.levels}))

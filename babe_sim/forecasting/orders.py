@@ -9,30 +9,34 @@ from babe_sim.data.history import History, Series
 from babe_sim.environment.recorded import RecordedSales
 from babe_sim.environment.stock import OWN
 from babe_sim.environment.terms import Ordering
+from babe_sim.forecasting.coming import Planned
+from babe_sim.forecasting.launches import Outlook
 from babe_sim.models.paths import Shuffle, known_origins
 from babe_sim.models.protocol import FIELDS, FORECAST
-from babe_sim.simulation.ledger import Issued
+from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.shop import Shop
-from babe_sim.simulation.simulation import Simulation
 
 
 def order_plan(
-    simulation: Simulation, model: str, issued: Issued, ordering: Ordering, days: int, arriving: Floats
+    scenario: Scenario, model: str, outlook: Outlook, ordering: Ordering, days: int, planned: Planned
 ) -> pd.DataFrame:
-    """The `order` to place on each of so many days. `arriving` is by series and coming day.
+    """The `order` to place on each of so many days.
 
-    What the model has `issued` reaches to the last day that the last order looks at.
+    What the model has issued reaches to the last day that the last order looks at.
     Orders after the first open day take each day to sell its mean, and are no trials.
     """
-    replay, history, start = simulation.model, simulation.model.world.realised, simulation.elapsed
-    settings = simulation.scenario.settings.model_copy(update={"ordering": ordering})
-    shop = Shop(history, settings, {model: replay.forecasters.models[model]}, first=None, has_curve=False)
+    (history, issued, errors), start = outlook, outlook.history.past
+    settings = scenario.settings.model_copy(update={"ordering": ordering})
+    shop = Shop(history, settings, {model: scenario.models[model]}, first=None, has_curve=False)
+    among = [planned.history.row_of[each] for each in history.series]
+    arriving = np.zeros((len(among), 1)) if planned.arriving is None else planned.arriving[among]
+    shop.buyers[0].last_days = planned.last_days[among]
     recorded, late_days = RecordedSales(history, ()), settings.knowledge.late_days
     for day in range(start - late_days):
         shop.learn(recorded.realise(day))
-    shuffle = Shuffle.of(history.series, known_origins(replay.templates.at(start)))
+    shuffle = Shuffle.of(history.series, known_origins(errors))
 
-    window = replay.environment.drivers(start, start + days + ordering.days - 1)
+    window = recorded.drivers(start, start + days + ordering.days - 1)
     listed = history.listed[:, None, start : start + len(window), None]
     fields, percentiles = issued.forecasts * listed, issued.percentiles(len(window)) * listed
     shelves, terms = shop.stock.shelves, shop.terms
@@ -45,12 +49,12 @@ def order_plan(
     for day in range(days):
         shelves.order(arriving[rows, day + terms.lead_time])
         cover = slice(day, day + ordering.days)
-        window = replay.environment.drivers(start + cover.start, start + cover.stop)
+        window = recorded.drivers(start + cover.start, start + cover.stop)
         tries = not history.open[:, start : start + day].any()
         paths = shuffle.paths(percentiles[:, 0, cover], window.start)
         wanted = shop.orders(window, fields[:, :, cover, FORECAST], [paths], tries)
         # A withdrawn product's shelf is empty too, but needs no trial.
-        wanted *= history.listed[:, start:].any(axis=1)
+        wanted *= history.listed[rows, start + day + terms.lead_time]
         orders[:, day] = wanted[0, OWN]
         shelves.order(wanted)
         shelves.deliver()

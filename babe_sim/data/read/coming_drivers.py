@@ -1,33 +1,33 @@
 """The coming days' drivers, from files and calendars, in terms of those that a history has."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import get_args
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.drivers.categories import NO_EVENT, read_levels, with_blanks_as_no
 from babe_sim.data.drivers.public_holidays import add_holidays
-from babe_sim.data.history import DAYS_OPEN, UNNAMED, Driver, History, Reading
+from babe_sim.data.history import DAYS_OPEN, Driver, History, Reading, Series
+from babe_sim.data.read.columns import Columns
 from babe_sim.data.read.driver_files import (
     DriverFile,
     add_drivers,
     file_days_open,
-    folded_names,
     with_closures,
 )
+from babe_sim.data.read.grid import Grid
 from babe_sim.data.read.periods import span
-from babe_sim.data.tables.dates import DateOrder, Spelling
+from babe_sim.data.read.plan_file import ARRIVING, KEYS, PlanFile
+from babe_sim.data.read.summing import Periods
+from babe_sim.data.tables.dates import Spelling
 from babe_sim.data.tables.headings import names_special_days
 from babe_sim.data.tables.numbers import NumberReader, is_unknown
-from babe_sim.errors import InputError, suggest
-
-ARRIVING = "arriving"
+from babe_sim.errors import InputError
 
 
 def with_driver_file(history: History, first: int, path: Path, spelling: Spelling) -> History:
@@ -61,77 +61,135 @@ def with_holidays(history: History, first: int, country: str) -> History:
     return history
 
 
-def with_coming_file(
-    history: History,
-    first: int,
-    source: Path | pd.DataFrame,
-    headings: Mapping[str, str],
-    spelling: Spelling,
-) -> History:
-    """A file's drivers and `open` from day `first` on. `headings` says what other columns stand for."""
-    file = _coming_file(source, replace(history, dates=history.dates[first:]), spelling)
+@dataclass(frozen=True, eq=False)
+class PlanRows(DriverFile):
+    """The rows of a plan for the coming days. `positions` has a first axis, from all series to one."""
+
+    @classmethod
+    def of(cls, plans: PlanFile, history: History) -> Self | None:
+        """None if no row is about the history's coming days and series."""
+        dates = history.dates[history.past :]
+        periods = None if plans.frequency == history.frequency else Periods(dates, history.frequency)
+        dates, keys = periods.days if periods else dates, pd.MultiIndex.from_frame(plans.table.cells[KEYS])
+        if not (wanted := np.isin(plans.days, dates)).any():
+            return None
+        codes, names = keys[wanted].factorize()
+        positions = _positions(names, history)
+        if not (is_known := np.isin(codes, positions)).any():
+            return None
+        wanted[wanted] = is_known
+        cells = codes[is_known] * len(dates) + np.searchsorted(dates, plans.days[wanted])
+        grid = Grid(dates, tuple(Series(*each) for each in names), cells, (), plans.frequency)
+        table = replace(plans.table, cells=plans.table.cells[wanted])
+        return cls(
+            table,
+            Columns("", "branch", "product", (), None),
+            grid,
+            positions,
+            False,
+            (),
+            frozenset(),
+            periods,
+        )
+
+    def broadcast(self, values: Floats, absent: float) -> Floats:
+        """For each series and day, what the most specific row says."""
+        cells = np.full((self.positions.shape[1], values.shape[1]), absent)
+        for positions in self.positions:
+            said = values[positions[rows := np.flatnonzero(positions >= 0)]]
+            cells[rows] = np.where(np.isnan(said), cells[rows], said)
+        return cells
+
+    def refuse_conflicts(self) -> None:
+        """Rows for the same day and series may add to each other, but not contradict."""
+        for column in map(self.table.column, self.others if self.grid.has_repeats else ()):
+            given = np.flatnonzero(~is_unknown(column)[column.codes])
+            _, first, cell = np.unique(self.grid.cells[given], return_index=True, return_inverse=True)
+            said, rows = pd.factorize(column.folded)[0][column.codes[given]], column.rows[given]
+            for at in np.flatnonzero(said != said[first][cell]):
+                day = self.grid.dates[self.grid.cells[given[at]] % len(self.grid.dates)]
+                raise InputError(
+                    f"{self.table.source}: rows {rows[first[cell[at]]]} and {rows[at]} are both for {day}, "
+                    f"but differ in column {column.name!r}. Remove one, or tell them apart in a 'branch' or "
+                    "'product' column."
+                )
+
+    @property
+    def others(self) -> list[str]:
+        return [name for name in self.table.names if name not in KEYS]
+
+
+def _positions(names: pd.MultiIndex, history: History) -> Ints:
+    """For each series, its position among these branches and products: as all, a product, a branch, both."""
+    branches, products = zip(*history.series, strict=True)
+    every = [""] * len(branches)
+    layers = ([every, every], [every, products], [branches, every], [branches, products])
+    return np.array([names.get_indexer(pd.MultiIndex.from_arrays(each)) for each in layers])
+
+
+def with_plans(history: History, plans: PlanFile, stand_ins: Mapping[str, str]) -> History:
+    """A plan's drivers and `open` on the coming days. `stand_ins` maps columns of forecasts to drivers."""
+    if not (file := PlanRows.of(plans, history)):
+        return history
     file.refuse_conflicts()
-    table, keys = file.table, file.columns
-    numbers = NumberReader(table, spelling.decimal, (keys.date, keys.branch, keys.product))
+    first, table = history.past, file.table
+    numbers = NumberReader(table, plans.decimal)
     drivers = {driver.name: driver for driver in history.drivers if driver not in CALENDAR}
 
-    for role in ("branch", "product"):
-        ours, theirs = (
-            pd.DataFrame(each)[[role]].drop_duplicates() for each in (history.series, file.grid.series)
+    def on_grid(driver: Driver, values: Floats, is_implied: Flags) -> Floats:
+        # What an empty cell implies gives way to what any other row says.
+        said, implied = (
+            file.grid.aggregate(np.where(each, values, np.nan), "min") for each in (~is_implied, True)
         )
-        names = ours[role].tolist()
-        for name in theirs[role][~folded_names(theirs).isin(folded_names(ours))]:
-            if name != UNNAMED:
-                note = f"{table.source}: there is no {role} {name!r}, so its rows are ignored."
-                history = _noted(history, f"{note} {suggest(name, names)}")
-
-    def on_grid(driver: Driver, values: Floats) -> Floats:
-        cells = file.grid.aggregate(values, "min")
+        cells = np.where(np.isnan(said), implied, said)
         if file.periods and not driver.is_category and names_special_days(driver.name) and values.all():
             # An offer that is listed for some days of a period is off on the others.
             given = file.periods.any(~np.isnan(cells)).repeat(file.periods.lengths, axis=1)
             cells = np.where(given, np.nan_to_num(cells), np.nan)
-        return file.broadcast(file.summary(driver, cells), np.nan)
+        is_said = file.periods.any(~np.isnan(said)) if file.periods else ~np.isnan(said)
+        cells = file.summary(driver, cells)
+        stated = file.broadcast(np.where(is_said, cells, np.nan), np.nan)
+        return np.where(np.isnan(stated), file.broadcast(cells, np.nan), stated)
 
     if file.periods:
         unit = history.frequency.unit
         note = f"{table.source}: its dates are not those of the {unit}s, so each row counts as a single day."
         history = _noted(history, note)
-    for heading in [each for each in table.names if each not in (*keys.names, "sales")]:
-        column, name = table.column(heading), headings.get(heading, heading)
+    for heading in file.others:
+        column, name = table.column(heading), stand_ins.get(heading, heading)
+        is_blank = is_unknown(column)[column.codes]
         if name in drivers and NO_EVENT in (drivers[name].levels or (NO_EVENT,)):
-            column = with_blanks_as_no(column)
+            # Only the whole file shows that a column holds marks, if the coming days have none.
+            whole = with_blanks_as_no(plans.table.column(heading))
+            codes = whole.codes[np.isin(whole.rows, column.rows)][:1].repeat(len(is_blank))
+            column = (
+                replace(whole, rows=column.rows, codes=codes) if is_blank.all() else with_blanks_as_no(column)
+            )
         if name == "open":
-            said = np.where(is_unknown(column)[column.codes], np.nan, numbers.is_open(column))
+            said = np.where(is_blank, np.nan, numbers.is_open(column))
             history = _with_open(
                 history, first, file, file.broadcast(file.grid.aggregate(said, "min"), np.nan)
             )
         elif name == DAYS_OPEN and not history.frequency.is_daily:
             history = _with_days_open(history, first, file_days_open(file, numbers))
-        elif name == ARRIVING and name not in drivers:
-            continue
         elif name not in drivers:
-            note = (
-                f"{table.source}: column {heading!r} is no driver, and is ignored. {suggest(name, drivers)}"
-            )
-            history = _noted(history, note)
+            continue
         elif drivers[name].is_category:
-            levels, codes = read_levels(column)
-            history = _filled(history, first, Driver(name, levels), on_grid(Driver(name, levels), codes))
+            levels, values = read_levels(column)
+            given = Driver(name, levels)
+            history = _filled(history, first, given, on_grid(given, values, is_blank))
         else:
-            if (values := numbers.numbers_unless_text(column)) is None:
-                values = numbers.numbers(column)  # Names the cell that is no number.
-            history = _filled(history, first, drivers[name], on_grid(drivers[name], values))
+            if (found := numbers.numbers_unless_text(column)) is None:
+                found = numbers.numbers(column)  # Names the cell that is no number.
+            history = _filled(history, first, drivers[name], on_grid(drivers[name], found, is_blank))
     return history
 
 
-def arrivals(history: History, first: int, source: Path | pd.DataFrame, spelling: Spelling) -> Floats | None:
-    """The units that a file says will be delivered, by series and day from `first`, if it has that column."""
-    file = _coming_file(source, replace(history, dates=history.dates[first:]), spelling)
-    if ARRIVING not in file.table.names:
+def arrivals(history: History, plans: PlanFile) -> Floats | None:
+    """The units that a plan says will be delivered, by series and coming day, if it says that of any."""
+    if ARRIVING not in plans.columns or not (file := PlanRows.of(plans, history)):
         return None
-    keys = file.columns.date, file.columns.branch, file.columns.product
-    units = NumberReader(file.table, spelling.decimal, keys).numbers(file.table.column(ARRIVING))
+    units = NumberReader(file.table, plans.decimal).numbers(file.table.column(ARRIVING))
     if (units < 0).any():
         raise InputError(f"{file.table.source}: {ARRIVING!r} cannot be {np.nanmin(units):g}. Give 0 or more.")
     rows = file.broadcast(
@@ -151,6 +209,9 @@ def _with_open(history: History, first: int, file: DriverFile, flags: Floats) ->
     if not (periods := file.periods):
         return with_closures(history, first, flags)
     is_whole = ~periods.any(np.isnan(flags))
+    if not (is_whole | periods.any(flags == 0)).any() and not np.isnan(flags).all():
+        note = f"column 'open' is ignored, as it covers no whole {periods.frequency.unit}."
+        history = _noted(history, f"{file.table.source}: {note}")
     if len(partial := periods.dates[(periods.any(flags == 0) & ~is_whole).any(axis=0)]):
         problem = (
             f"{file.table.source}: it has only some days of {span(periods.frequency, partial[0])}, so the "
@@ -166,22 +227,6 @@ def _with_days_open(history: History, first: int, days: Floats) -> History:
     if Driver(DAYS_OPEN) not in history.drivers and (days > 0).any():
         history = _noted(history, f"The sales have no {DAYS_OPEN!r}, so only a 0 for it counts: as closed.")
     return _filled(with_closures(history, first, days), first, Driver(DAYS_OPEN), days)
-
-
-def _coming_file(source: Path | pd.DataFrame, coming: History, spelling: Spelling) -> DriverFile:
-    """A few dates seldom settle whether day or month comes first, but the coming days do."""
-    try:
-        return DriverFile.open(source, coming, spelling)
-    except InputError as error:
-        problem = str(error).replace("those of the sales", f"the coming {coming.frequency.unit}s")
-    readings: dict[int, list[DriverFile]] = {}
-    for other in () if spelling.date_order else get_args(DateOrder):
-        with suppress(InputError):
-            file = DriverFile.open(source, coming, spelling._replace(date_order=other))
-            readings.setdefault(len(file.table.cells), []).append(file)
-    if readings and len(best := readings[max(readings)]) == 1:
-        return best[0]
-    raise InputError(problem)
 
 
 def _filled(history: History, first: int, given: Driver, cells: Floats) -> History:

@@ -52,7 +52,7 @@ def sentences(found: Explanation) -> list[str]:
     """What there is to say beside the receipt."""
     issued, frequency = found.issued, found.scenario.history.frequency
     if not issued.open:
-        return [f"The branch is closed that {frequency.unit}, so the forecast is 0."]
+        return [f"The branch is closed that {frequency.unit}, so the forecast is 0.", *found.notes]
     said = [f"The 80% interval is {_written(found, issued.q10)} to {_written(found, issued.q90)}."]
     if np.isnan(issued.q10):
         said = ["The model gives no interval."]
@@ -81,7 +81,7 @@ def sentences(found: Explanation) -> list[str]:
             "The estimate is no measured effect, and it need not equal the receipt's line: drivers "
             "interact, a line counts from the driver's usual value, and the adjustment moves too.",
         ]
-    return said
+    return [*said, *found.notes]
 
 
 def write_explanation(found: Explanation, folder: str | Path) -> None:

@@ -4,8 +4,6 @@ import pytest
 
 from babe_sim.data.extension import extend_history, silent_branches
 from babe_sim.data.read import read_history
-from babe_sim.data.read.coming_drivers import with_coming_file
-from babe_sim.data.tables.dates import Spelling
 
 
 def next_week(frame):
@@ -27,15 +25,6 @@ def test_after_two_quiet_weeks_only_a_steady_seller_has_ended(shop, sells_every,
     frame["sales"] *= (frame["product"] == "pies") | (np.arange(len(frame)) % sells_every == 0)
     history = next_week(frame[(frame["product"] == "pies") | (frame.date < "2024-02-25")])
     assert history.listed[:, -1].tolist() == [True, on_sale]
-
-
-def test_a_mistyped_product_among_the_coming_days_is_named(shop, tmp_path):
-    rows = {"date": "2024-03-11", "product": ["Pies", "wros"], "promotion": 1}
-    pd.DataFrame(rows).to_csv(tmp_path / "coming.csv", index=False)
-    history = with_coming_file(next_week(shop()), 69, tmp_path / "coming.csv", {}, Spelling())
-    assert [note.split(": ")[1] for note in history.notes] == [
-        "there is no product 'wros', so its rows are ignored. Did you mean 'wors'?"
-    ]
 
 
 def test_a_months_break_that_has_ended_makes_no_days_off(shop):

@@ -9,8 +9,9 @@ from babe_sim.data.drivers.leaks import without_leaks
 from babe_sim.data.extension import extend_history
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.read import read_history
-from babe_sim.data.read.coming_drivers import with_coming_file, with_driver_file, with_holidays
+from babe_sim.data.read.coming_drivers import with_driver_file, with_holidays, with_plans
 from babe_sim.data.read.doubts import unfinished
+from babe_sim.data.read.plan_file import PlanFile
 from babe_sim.data.tables.dates import Spelling
 from babe_sim.errors import InputError
 
@@ -285,7 +286,7 @@ def test_the_parts_of_the_sales_in_a_daily_file_are_left_out_of_weeks(tmp_path):
 
 def planned(**plans):
     history = extend_history(read_history(weekly(days_open=[6, 5, 6], promo=[0, 1, 0])), 5)
-    return with_coming_file(history, 3, pd.DataFrame(plans), {}, Spelling())
+    return with_plans(history, PlanFile.open(pd.DataFrame(plans), history, 2, {}, Spelling()), {})
 
 
 def test_plans_by_week_set_the_drivers_and_close_a_week_without_open_days():
