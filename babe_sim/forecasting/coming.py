@@ -17,7 +17,7 @@ from babe_sim.data.tables.table import column_name
 from babe_sim.environment.terms import Ordering
 from babe_sim.errors import InputError
 from babe_sim.forecasting.assortment import LAUNCH_DAYS, Launch, with_last_days, with_launches
-from babe_sim.forecasting.unused import unused_parts
+from babe_sim.forecasting.unused import unused_parts, unused_prices
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import LONGEST_HORIZON
 from babe_sim.storage.checkpoint import Checkpoint
@@ -154,7 +154,8 @@ def with_coming_days(scenario: Scenario, days: int, plans: PlanFile | None, orde
     history, launches = with_launches(history, plans)
     history, last_days = with_last_days(history, plans)
     history = with_plans(history, plans, stand_ins)
-    history = replace(history, notes=(*history.notes, *unused_parts(plans, history, days, stand_ins, orders)))
+    unused = *unused_parts(plans, history, days, stand_ins, orders), *unused_prices(plans, launches)
+    history = replace(history, notes=(*history.notes, *unused))
     rows = [history.row_of[each] for each in scenario.history.series]
     known = history if len(rows) == len(history.series) else history.part(rows)
     return Planned(

@@ -123,6 +123,7 @@ def forecast(
     table = table.assign(inferred=_inferred(history, table, start))[columns + ["order"] * bool(terms)]
     ended, stopped = planned.left_out()
     trading = planned.still_sold(scenario.history)
+    on_sale = table[history.listed[history.rows_of(table), start + table.horizon - 1]]
     said = (
         *history.notes,
         *unheeded.notes(),
@@ -140,7 +141,7 @@ def forecast(
         ),
         *notes.silence(trading),
         *notes.untried_values(untried),
-        *notes.of_table(table, stopped, scenario.settings.knowledge.late_days, history.frequency),
+        *notes.of_table(on_sale, stopped, scenario.settings.knowledge.late_days, history.frequency),
     )
     by_row = np.array([errors[each] for each in history.series])
     totals = Totals(table, history, by_row, scenario.settings.quantiles)

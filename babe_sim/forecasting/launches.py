@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from babe_sim.arrays import Floats
@@ -131,15 +133,24 @@ def stand_ins(
     history, start = simulation.model.world.history, planned.past
     price = price_name([driver.name for driver in history.drivers])
     is_price = np.array([driver.name == price for driver in history.drivers])
+    names = [name for name in ("values", "ahead", "open", "listed") if getattr(history, name) is not None]
+
+    def told(series: Series, row: int, name: str) -> NDArray[Any]:
+        theirs, own = (
+            getattr(history, name)[row, start:],
+            getattr(planned, name)[planned.row_of[series], start:],
+        )
+        if own.ndim > 1:
+            return np.where(is_price & (series.product != history.series[row].product), theirs, own)
+        return own | (name == "listed")
+
     rounds: list[dict[int, Series]] = []
     unchanged = {}
     for series, launch in launches.items():
         if (row := history.row_of.get(launch.like)) is None:
             continue
-        own = planned.row_of[series]
-        ours, theirs = (each[start:, ~is_price] for each in (planned.foreseen[own], history.foreseen[row]))
-        opens_alike = (planned.open[own] == history.open[row])[start:].all()
-        if opens_alike and np.array_equal(ours, theirs, equal_nan=True) and history.listed[row, -1]:
+        pairs = ((told(series, row, name), getattr(history, name)[row, start:]) for name in names)
+        if all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
             unchanged[series] = row
             continue
         if all(row in each for each in rounds):
@@ -148,16 +159,11 @@ def stand_ins(
     if unchanged:
         yield simulation, unchanged
     for each in rounds:
-        rows, launched = list(each), [planned.row_of[series] for series in each.values()]
-        grids = {}
-        for name in ("values", "ahead", "open", "listed"):
-            if (grid := getattr(history, name)) is not None:
-                grids[name], told = grid.copy(), getattr(planned, name)[launched, start:]
-                told = np.where(is_price, grid[rows, start:], told) if grid.ndim > 2 else told
-                grids[name][rows, start:] = True if name == "listed" else told
-        agents = Simulation(
-            replace(simulation.scenario.changed(interventions=[]), history=replace(history, **grids))
-        )
+        grids = {name: getattr(history, name).copy() for name in names}
+        for name, (row, series) in product(names, each.items()):
+            grids[name][row, start:] = told(series, row, name)
+        scenario = simulation.scenario.changed(interventions=[])
+        agents = Simulation(replace(scenario, history=replace(history, **grids)))
         agents.model.load(simulation.model.save())
         yield agents, {series: row for row, series in each.items()}
 

@@ -14,6 +14,8 @@ from babe_sim.data.read.plan_file import ARRIVING, KEYS, LAST_DAY, LIKE, PlanFil
 from babe_sim.data.tables.headings import candidates, names_stock
 from babe_sim.data.tables.numbers import is_unknown
 from babe_sim.errors import suggest
+from babe_sim.forecasting.assortment import Launch
+from babe_sim.forecasting.prices import price_name
 from babe_sim.simulation.simulation import Simulation
 
 
@@ -23,6 +25,17 @@ def unused_parts(
     """On the names and columns that count for nothing in so many coming days of a planned history."""
     notes = (*plans.table.notes, *_names(plans, history), *_columns(plans, history, days, stand_ins, orders))
     return [f"{plans.table.source}: {note}" for note in notes]
+
+
+def unused_prices(plans: PlanFile, launches: Mapping[Series, Launch]) -> list[str]:
+    """On the price of a new product, to which no agent has yet seen an answer."""
+    if not (name := price_name(plans.columns)):
+        return []
+    column = plans.table.column(name)
+    priced = set(plans.table.cells["product"][~is_unknown(column)[column.codes]])
+    new = {series.product for series, each in launches.items() if not each.age and each.like[1] != series[1]}
+    names = some(sorted(new & priced))
+    return [f"{plans.table.source}: before any sales, {name!r} changes no forecast of {names}."] * bool(names)
 
 
 class UnheededDrivers:

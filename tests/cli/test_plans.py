@@ -246,3 +246,11 @@ def test_a_row_for_one_series_beats_one_for_all_but_its_empty_cells_do_not(sales
         for lines in (mixed, [f"2024-02-12,{line}" for line in spelt])
     )
     assert first.table.equals(second.table) and not says(first, "no effect")
+
+
+def test_a_new_products_price_is_not_taken_for_a_rise_in_that_of_its_model(sales):
+    sales = sales.assign(price=3 - sales.promotion).drop(columns="promotion")
+    found = told(sales, "date,product,like,price", "2024-02-12,buns,pies,9", models="regression", days=1)
+    assert rows(found, "buns")["mean"].item() == rows(found, "pies")["mean"].item()
+    assert says(found, "'price' changes no forecast of buns")
+    assert found.totals("product").revenue_mean[0] == pytest.approx(9 * found.totals("product")["mean"][0])
