@@ -49,6 +49,15 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def typed_text(text: str) -> str:
+    """A cell of a CSV file, without the apostrophe that `as_text` gave it.
+
+    >>> typed_text("'=SUM(A1)"), typed_text("'t Hoekje")
+    ('=SUM(A1)', "'t Hoekje")
+    """
+    return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text
+
+
 def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
     """Write an Excel workbook. openpyxl is imported here, as it is slow to load and few runs need it."""
     from openpyxl import Workbook
