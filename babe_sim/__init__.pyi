@@ -2,6 +2,7 @@
 from babe_sim.errors import InputError as InputError
 from babe_sim.forecasting.explain import explain as explain
 from babe_sim.forecasting.forecast import forecast as forecast
+from babe_sim.forecasting.review import score_issued as score_issued
 from babe_sim.mining.clusters.rows import clusters as clusters
 from babe_sim.mining.clusters.sequences import sequence_clusters as sequence_clusters
 from babe_sim.mining.growth.analysis import growth as growth
@@ -26,6 +27,7 @@ from babe_sim.report.notebook import plot_learning_curve as plot_learning_curve
 from babe_sim.report.notebook import plot_receipt as plot_receipt
 from babe_sim.report.notebook import plot_sweep as plot_sweep
 from babe_sim.report.pages.compare import write_comparison as write_comparison
+from babe_sim.report.pages.forecast import write_forecast as write_forecast
 from babe_sim.report.pages.replications import write_replications as write_replications
 from babe_sim.report.pages.study import write_study as write_study
 from babe_sim.report.pages.sweep import write_sweep as write_sweep

@@ -11,6 +11,9 @@ from babe_sim.cli.output import output_folder, print_table, progress, say
 from babe_sim.cli.scenario import load_with_checkpoint
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from babe_sim.report.columns import Column
     from babe_sim.scenario.scenario import Scenario
     from babe_sim.storage.checkpoint import Checkpoint
 
@@ -79,24 +82,22 @@ def issue_forecast(
 ) -> None:
     """Claim the forecast folder, forecast, write the folder, and print what matters most."""
     from babe_sim.forecasting.forecast import forecast as forecast_days
+    from babe_sim.forecasting.issued import ISSUED
     from babe_sim.report.columns import amount, named
-    from babe_sim.report.pages.forecast import (
-        ORDER_COLUMNS,
-        first_orders,
-        headline,
-        write_forecast,
-    )
+    from babe_sim.report.pages.forecast import ORDER_COLUMNS, TABLES, first_orders, headline, write_forecast
+    from babe_sim.report.pages.forecast_review import review_lines
+    from babe_sim.report.pages.forecast_totals import business_totals, longer_periods
 
-    tables = ["forecast.xlsx"] if excel else ["forecast.csv", "by_branch.csv", "by_product.csv"]
+    tables = ["forecast.xlsx", ISSUED] if excel else [*(f"{name}.csv" for name in TABLES), ISSUED]
     with output_folder(out, f"{scenario.name}-forecast", tables, scenario, checkpoint, coming) as folder:
         with progress("Forecasting") as show:
             prospect = forecast_days(
                 scenario, days, coming, checkpoint, show, periods=periods, ordering=ordering
             )
-        write_forecast(prospect, folder, excel)
+        review = write_forecast(prospect, folder, excel)
 
-    say(headline(prospect))
-    frequency = scenario.history.frequency
+    frequency, lengths = scenario.history.frequency, longer_periods(prospect)
+    say(*review_lines(review, frequency, scenario.settings.data.unit), "", *headline(prospect))
     if len(table := named(prospect.table)) <= MOST_ROWS:
         interval = (table.q10.map(amount) + " to " + table.q90.map(amount)).where(table.q10.notna(), "–")
         print_table(
@@ -109,23 +110,24 @@ def issue_forecast(
             }
         )
     else:
-        totals = table.groupby("date", as_index=False)[["mean"]].sum()
-        print_table(
-            {
-                frequency.unit: totals.date.dt.strftime(frequency.brief),
-                "all series": totals["mean"].map(amount),
-            }
-        )
+        lengths.insert(0, frequency.unit)
+    for per in lengths:
+        totals, columns = business_totals(prospect, per)
+        _print(totals.drop(columns="revenue_range", errors="ignore"), columns)  # It would not fit.
     for heading, orders in first_orders(prospect).items() if prospect.ordering else ():
         if len(orders) > MOST_ROWS:
             say(f"{heading}: {len(orders):,} series, in the report and the column 'order'.")
             continue
         say(heading)
-        print_table(
-            {
-                each.heading.lower(): orders[name].map(each.write or str)
-                for name, each in ORDER_COLUMNS.items()
-                if name in orders
-            }
-        )
+        _print(orders, ORDER_COLUMNS)
     say(*prospect.notes, f"Forecasts: {folder / tables[0]}", f"Report: {folder / 'report.html'}")
+
+
+def _print(table: "DataFrame", columns: "Mapping[str, Column]") -> None:
+    print_table(
+        {
+            each.heading.lower(): table[name].map(each.write or str)
+            for name, each in columns.items()
+            if name in table
+        }
+    )

@@ -87,10 +87,8 @@ def test_a_workbooks_totals_add_up_and_a_formula_stays_text(command, shop):
     assert "inferred: heat, promotion, sky" in command("forecast", "sales.csv", "--excel", "--out", "week")[1]
     cell = load_workbook("week/forecast.xlsx")["forecast"]["C2"]
     assert (cell.value, cell.data_type) == ("=SUM(A1)", "s")
-    sums = [
-        sheet["mean"].sum()
-        for sheet in pd.read_excel("week/forecast.xlsx", sheet_name=None, engine="openpyxl").values()
-    ]
+    sheets = pd.read_excel("week/forecast.xlsx", ["forecast", "by_branch", "by_product"], engine="openpyxl")
+    sums = [sheet["mean"].sum() for sheet in sheets.values()]
     assert sums == pytest.approx([sums[0]] * 3, abs=1e-9)
 
 

@@ -10,14 +10,30 @@ import pandas as pd
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import Series
 from babe_sim.forecasting.forecast import ForecastResult
+from babe_sim.forecasting.issued import ISSUED, stage_issued
 from babe_sim.forecasting.orders import stock_in_hand
+from babe_sim.forecasting.review import Review, review_file
 from babe_sim.report.columns import SURELY_ON_SALE, Column, amount, chance, named, short_date
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.forecast import interval_band
 from babe_sim.report.page import render
-from babe_sim.storage.folder import Content, scenario_record, write_folder
+from babe_sim.report.pages.forecast_review import review_context, span_words
+from babe_sim.report.pages.forecast_totals import (
+    TOTAL_COLUMNS,
+    business_totals,
+    longer_periods,
+    totals_table,
+    with_ranges,
+)
+from babe_sim.storage.folder import Content, claimed, scenario_inputs, scenario_record, write_folder
+
+TABLES = ("forecast", "by_branch", "by_product", "totals", "scores", "needs_a_look")
+"""Each is a CSV file, or a sheet."""
 
 MOST_CHARTS, MOST_ROWS, PAST_DAYS = 6, 200, 28
+
+MOST_DAYS = 7
+"""More columns run beyond the edge of a screen, so the totals then stand before them."""
 
 
 def _exactly(units: float) -> str:
@@ -32,9 +48,9 @@ ORDER_COLUMNS = {
 }
 
 
-def write_forecast(result: ForecastResult, folder: str | Path, excel: bool = False) -> None:
-    """Write the forecasts, their totals, `report.html` and `run.json`."""
-    folder = Path(folder)
+def write_forecast(result: ForecastResult, folder: str | Path, excel: bool = False) -> Review:
+    """Write a forecast folder, and add the forecast to its issued ones. Returns how those did."""
+    folder = Path(folder).expanduser()
     tables = {"forecast": result.table} | {f"by_{by}": result.totals(by) for by in ("branch", "product")}
     record = scenario_record(result.scenario) | {
         "command": "forecast",
@@ -43,25 +59,37 @@ def write_forecast(result: ForecastResult, folder: str | Path, excel: bool = Fal
         "days": result.table.date.nunique(),
         **({"ordering": result.ordering.model_dump()} if result.ordering else {}),
         "left_out": result.ended,
-        "notes": [*result.scenario.history.notes, *result.notes],
     }
-    files: dict[str, Content] = {"report.html": _page(result)}
-    files |= {"forecast.xlsx": tables} if excel else {f"{name}.csv": table for name, table in tables.items()}
-    write_folder(folder, files, record)
+    with claimed(folder, scenario_inputs(result.scenario)) as claim:
+        claim.refuse_to_overwrite_inputs([ISSUED])
+        issued, said = stage_issued(result, claim)
+        for note in said:
+            claim.tell(note)
+        review, notes = review_file(issued, result.scenario), [*said, *result.notes]
+        # One that has ended is named in the notes, and the planner may have ended it herself.
+        history = result.scenario.history
+        review = review._replace(
+            looks=review.looks[np.isin(history.rows_of(review.looks), history.rows_of(result.table))]
+        )
+        tables |= {"totals": totals_table(result), "scores": review.scores, "needs_a_look": review.looks}
+        files: dict[str, Content] = {ISSUED: issued, "report.html": _page(result, review, notes)}
+        files |= {"forecast.xlsx": tables} if excel else {f"{name}.csv": tables[name] for name in TABLES}
+        write_folder(folder, files, record | {"notes": [*result.scenario.history.notes, *notes]})
+    return review
 
 
-def headline(result: ForecastResult) -> str:
+def headline(result: ForecastResult) -> list[str]:
+    """What is expected in all, and then its range and its worth, as far as they can be told."""
     table, unit = result.table, result.scenario.settings.data.unit
-    frequency, first, last = result.scenario.history.frequency, table.date.min(), table.date.max()
-    span = f"from {short_date(first, frequency)} to {short_date(last, frequency)}"
-    span = f"in the {frequency.count(table.date.nunique())} {span}" if frequency.unit == "week" else span
-    days = _when(first, frequency) if first == last else span
-    total = f"{amount(table['mean'].sum())} {unit}{' of synthetic sales' * result.scenario.is_synthetic}"
-    return f"{days[0].upper()}{days[1:]}, the {result.model} model expects {total} in all."
-
-
-def _when(date: pd.Timestamp, frequency: Frequency) -> str:
-    return f"{frequency.preposition} {short_date(date, frequency)}"
+    days = span_words(table.date.min(), table.date.max(), result.scenario.history.frequency)
+    whole = with_ranges(result.totals(None, "all")).iloc[0]
+    total = f"{amount(whole['mean'])} {unit}{' of synthetic sales' * result.scenario.is_synthetic}"
+    more = [f"Eight times in ten, the total would be {whole['range']}."] if "range" in whole else []
+    if "revenue_mean" in whole:
+        between = f" ({whole.revenue_range})" if "revenue_range" in whole else ""
+        more.append(f"Expected revenue is {amount(whole.revenue_mean)}{between}.")
+    first = f"{days[0].upper()}{days[1:]}, the {result.model} model expects {total} in all."
+    return [first, " ".join(more)] if more else [first]
 
 
 def first_orders(result: ForecastResult) -> dict[str, pd.DataFrame]:
@@ -83,11 +111,12 @@ def first_orders(result: ForecastResult) -> dict[str, pd.DataFrame]:
             dates = history.frequency.after(history.dates[0], due).tolist()
             orders["arrives"] = [short_date(date, history.frequency) for date in dates]
         if len(orders := orders if ahead + 1 == last else orders[orders.order > 0]):
-            found[f"To order {_when(orders.date.min(), history.frequency)}"] = orders
+            day = orders.date.min()
+            found[f"To order {span_words(day, day, history.frequency)}"] = orders
     return found
 
 
-def _page(result: ForecastResult) -> str:
+def _page(result: ForecastResult, review: Review, notes: list[str]) -> str:
     table, frequency = named(result.table), result.scenario.history.frequency
     largest = table.groupby("series")["mean"].sum().sort_values(ascending=False, kind="stable").index
     groups = [by for by in ("branch", "product") if 1 < table[by].nunique() < len(largest)]
@@ -97,11 +126,13 @@ def _page(result: ForecastResult) -> str:
         title=f"The coming {frequency.unit}s: {result.scenario.title}",
         synthetic=result.scenario.is_synthetic,
         headline=headline(result),
-        notes=result.notes,
+        notes=notes,
+        review=review_context(review, frequency, result.scenario.settings.data.unit),
+        totals=[business_totals(result, per) for per in longer_periods(result)],
         charts={name: _chart(result, table[table.series == name]) for name in largest[:MOST_CHARTS]},
         series=len(largest),
         has_interval=table.q10[table.open].notna().any(),
-        grids={by: _grid(table, by, frequency) for by in (*groups, "series")},
+        grids={by: _expected(result, table, by) for by in (*groups, "series")},
         chances=_chances(table, frequency),
         most_rows=MOST_ROWS,
         **(_orders(result, table) if result.ordering else {"orders": None}),
@@ -141,6 +172,27 @@ def _chances(table: pd.DataFrame, frequency: Frequency) -> tuple[pd.DataFrame, d
     columns = _day_columns(chances.columns, frequency, lambda value: "" if np.isnan(value) else chance(value))
     shown = chances.set_axis(list(columns), axis=1).reset_index(names="name")
     return shown, {"name": Column("Series"), **columns}
+
+
+def _expected(result: ForecastResult, table: pd.DataFrame, by: str) -> tuple[pd.DataFrame, dict[str, Column]]:
+    """The grid of means, with each total's range and revenue where its rows are branches or products."""
+    grid, columns = _grid(table, by, result.scenario.history.frequency)
+    rows = table[by].nunique()
+    for key in ("branch", "product") if by == "series" else (by,):
+        if table[key].nunique() == rows:
+            own = (
+                result.totals(key, "all")
+                .set_index(key)
+                .reindex(table.groupby(by)[key].first()[grid.name[: min(rows, MOST_ROWS)]])
+            )
+            totals = with_ranges(pd.concat([own, result.totals(None, "all")], ignore_index=True))
+            further = {name: each for name, each in TOTAL_COLUMNS.items() if name in totals}
+            grid, columns = grid.join(totals[list(further)]), columns | further
+            break
+    if table.date.nunique() <= MOST_DAYS:
+        return grid, columns
+    days = {name: each for name, each in columns.items() if name[0].isdigit()}
+    return grid, {name: each for name, each in columns.items() if name not in days} | days
 
 
 def _grid(
