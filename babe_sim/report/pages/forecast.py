@@ -186,7 +186,7 @@ def _expected(result: ForecastResult, table: pd.DataFrame, by: str) -> tuple[pd.
                 .reindex(table.groupby(by)[key].first()[grid.name[: min(rows, MOST_ROWS)]])
             )
             totals = with_ranges(pd.concat([own, result.totals(None, "all")], ignore_index=True))
-            further = {name: each for name, each in TOTAL_COLUMNS.items() if name in totals}
+            further = {name: TOTAL_COLUMNS[name] for name in ("range", "revenue_mean") if name in totals}
             grid, columns = grid.join(totals[list(further)]), columns | further
             break
     if table.date.nunique() <= MOST_DAYS:
