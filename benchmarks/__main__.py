@@ -12,6 +12,7 @@ from babe_sim.models.own import models_named
 from benchmarks.accuracy import DIRECT, FORECASTERS, accuracy
 from benchmarks.cost import beside_peers, by_size, by_workers
 from benchmarks.ordering import relative_costs
+from benchmarks.totals import total_scores
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -58,6 +59,18 @@ def ordering_command(
 ) -> None:
     """Stock a shelf from a model's forecasts, and compare its cost with that of knowing the demand."""
     _show(relative_costs(files, model))
+
+
+@app.command("totals")
+def totals_command(
+    files: Annotated[list[Path], Argument(exists=True, dir_okay=False)],
+    periods: Annotated[
+        int | None, Option(min=1, help="In a total. By default, a week or one period.")
+    ] = None,
+    model: str = "dynamic",
+) -> None:
+    """Score the 80% ranges of totals, beside independent errors and added quantiles."""
+    _show(total_scores(files, periods, model))
 
 
 def _show(table: pd.DataFrame) -> None:

@@ -114,12 +114,12 @@ def _replay(
     _spare_the_libraries()
     gc.collect()  # Agents and their model refer to each other, so the pool before would linger.
     simulation = Simulation(part)
-    simulation.model.watch_errors(spare_days=part.lookahead)
     if state:
         simulation.model.load(state)
     elif issued:
         simulation.model.ledger.enter(*issued)
     margin = part.lookahead + part.history.frequency.periods(CORRECTED_DAYS)
+    simulation.model.watch_errors(spare_days=margin)
     settled = min(stop, days_with_sales(part.history) - margin)
     saved = None
 

@@ -141,10 +141,11 @@ def forecast(
         ),
         *notes.silence(trading),
         *notes.untried_values(untried),
+        *notes.unpriced(history, table, start),
         *notes.of_table(on_sale, stopped, scenario.settings.knowledge.late_days, history.frequency),
     )
     by_row = np.array([errors[each] for each in history.series])
-    totals = Totals(table, history, by_row, scenario.settings.quantiles)
+    totals = Totals(table, history, start, by_row, scenario.settings.quantiles)
     if planned.launches:
         scenario = replace(scenario, history=with_rows(scenario.history, planned.launches))
     return ForecastResult(scenario, model, table, ended, said, terms, totals)

@@ -20,7 +20,7 @@ from babe_sim.forecasting.assortment import LAUNCH_DAYS, Launch
 from babe_sim.forecasting.coming import Planned
 from babe_sim.forecasting.prices import price_name
 from babe_sim.models.baselines.siblings import like_siblings
-from babe_sim.models.paths import Singles
+from babe_sim.models.paths import ERROR, WIDTH, Singles
 from babe_sim.models.protocol import FIELDS, FORECAST, LEVELS, ON_SALE, QUANTILE_FIELDS
 from babe_sim.models.quantiles import completed
 from babe_sim.simulation.ledger import Issued, Ledger
@@ -236,4 +236,7 @@ def _with_lasting_error(series: Series, like: Series, lent: _Expected) -> Single
     share = miss / (miss + np.nan_to_num((high - low) / (2 * ndtri(0.9))) ** 2) if miss else 0
     name, origins = series.branch if series.product == like.product else series.product, lent.errors.shape[1]
     scores = ndtri((np.random.default_rng(crc32(name.encode())).permutation(origins) + 0.5) / max(origins, 1))
-    return np.asarray((1 - share) ** 0.5 * lent.errors + share**0.5 * scores, np.float32)
+    errors = lent.errors.copy()
+    errors[..., ERROR] = (1 - share) ** 0.5 * errors[..., ERROR] + share**0.5 * scores
+    errors[..., WIDTH] = np.nan  # Its intervals are wider for its size, and not for unknown drivers.
+    return errors

@@ -9,6 +9,7 @@ from babe_sim.data.extension import silent_branches
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History, Series
 from babe_sim.forecasting.coming import learnt_horizon
+from babe_sim.forecasting.prices import coming_prices
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.fallback import too_few
 
@@ -70,6 +71,14 @@ def untried_values(untried: list[tuple[str, Series]]) -> list[str]:
         f"{some([str(series) for name, series in sorted(untried) if name == driver])}."
         for driver in sorted({name for name, _ in untried})
     ]
+
+
+def unpriced(history: History, table: pd.DataFrame, start: int) -> list[str]:
+    if (prices := coming_prices(history, start, table.horizon.max())) is None:
+        return []
+    rows = table[np.isnan(prices[history.rows_of(table), table.horizon - 1]) & (table["mean"] > 0)]
+    advice = "so their totals have no revenue. Give one with --coming FILE."
+    return [f"No price is known for {some(_names(rows))}, {advice}"] if len(rows) else []
 
 
 def silence(history: History) -> list[str]:

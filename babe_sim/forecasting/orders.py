@@ -11,7 +11,7 @@ from babe_sim.environment.stock import OWN
 from babe_sim.environment.terms import Ordering
 from babe_sim.forecasting.coming import Planned
 from babe_sim.forecasting.launches import Outlook
-from babe_sim.models.paths import Shuffle, known_origins
+from babe_sim.models.paths import Shuffle, known_origins, weekday
 from babe_sim.models.protocol import FIELDS, FORECAST
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.shop import Shop
@@ -34,7 +34,7 @@ def order_plan(
     recorded, late_days = RecordedSales(history, ()), settings.knowledge.late_days
     for day in range(start - late_days):
         shop.learn(recorded.realise(day))
-    shuffle = Shuffle.of(history.series, known_origins(errors))
+    shuffle = Shuffle(history.series, known_origins(errors))
 
     window = recorded.drivers(start, start + days + ordering.days - 1)
     listed = history.listed[:, None, start : start + len(window), None]
@@ -51,7 +51,7 @@ def order_plan(
         cover = slice(day, day + ordering.days)
         window = recorded.drivers(start + cover.start, start + cover.stop)
         tries = not history.open[:, start : start + day].any()
-        paths = shuffle.paths(percentiles[:, 0, cover], window.start)
+        paths = shuffle.paths(percentiles[:, 0, cover], weekday(history, window.start))
         wanted = shop.orders(window, fields[:, :, cover, FORECAST], [paths], tries)
         # A withdrawn product's shelf is empty too, but needs no trial.
         wanted *= history.listed[rows, start + day + terms.lead_time]

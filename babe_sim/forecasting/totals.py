@@ -11,7 +11,7 @@ from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History
 from babe_sim.errors import InputError
 from babe_sim.forecasting.prices import coming_prices
-from babe_sim.models.paths import PATHS, Shuffle, Singles, known_origins, percentile_weights
+from babe_sim.models.paths import ERROR, PATHS, Shuffle, Singles, known_origins, percentile_weights, weekday
 from babe_sim.models.protocol import QUANTILES
 from babe_sim.models.quantiles import completed, further_levels
 
@@ -23,28 +23,45 @@ DECIMALS = 4
 TAILS = np.array([0.01, 0.5, 0.99])
 """The levels beyond the usual four at which a forecast's shape is fixed."""
 
-CELLS = 20_000
+NEW = 0.25
+"""How far the doubt about a new series is `lasting`. Its days then correlate by about 0.7."""
+
+CELLS = 5_000
 """The series-days whose paths are held at once."""
 
 
 class Totals:
-    """Adds up the sample paths of a forecast's table. `errors` are all the series' templates."""
+    """Adds up the sample paths of a forecast's table. `templates` are those of all the history's series."""
 
     def __init__(
-        self, table: pd.DataFrame, history: History, errors: Singles, quantiles: tuple[float, ...]
+        self,
+        table: pd.DataFrame,
+        history: History,
+        start: int,
+        templates: Singles,
+        quantiles: tuple[float, ...],
     ) -> None:
-        self._series, self._start, days = history.series, history.past, int(table.horizon.max())
-        self._errors, self._levels = known_origins(errors), {"forecast": 0.5, "q10": 0.1, "q90": 0.9}
+        self._series, self._weekday, days = history.series, weekday(history, start), int(table.horizon.max())
+        self._templates, self._levels = known_origins(templates), {"forecast": 0.5, "q10": 0.1, "q90": 0.9}
         self._levels |= further_levels(quantiles)
-        self._dates = history.dates[self._start : self._start + days]
+        self._dates = history.dates[start : start + days]
         self._firsts = {per: _first_days(self._dates, history.frequency, per) for per in PER}
         names = ["mean", *dict.fromkeys([*self._levels, *QUANTILES]), *{"order"}.intersection(table)]
         self._columns = {name: table[name].to_numpy(copy=True) for name in names}
+        rows, is_unseen = (
+            history.rows_of(table),
+            np.count_nonzero(~np.isnan(templates[..., ERROR]), axis=(1, 2)) == 0,
+        )
+        # Whether a product is on sale, and how large a new one is, are the same questions on every day.
+        on_sale, is_new = table.on_sale.to_numpy(), table.fallback.to_numpy() & is_unseen[rows]
+        self._columns["lasting"] = np.maximum((4 * on_sale * (1 - on_sale)) ** 2, NEW * is_new)
+        self._columns["inferred"] = (table.inferred != "").to_numpy(bool)
         self._cells = np.full((len(history.series), days), -1)
         """By series and day: the row of the table, if it has one."""
-        self._cells[history.rows_of(table), table.horizon - 1] = np.arange(len(table))
-        self._prices = coming_prices(history, self._start, days)
-        self._sizes = _usual_sales(history)
+        self._cells[rows, table.horizon - 1] = np.arange(len(table))
+        self._prices = coming_prices(history, start, days)
+        self._sizes = usual_sales(history, start)
+        self._is_counted = np.count_nonzero(history.sales[:, :start] % 1 > 0, axis=1) == 0
         self._tables: dict[bytes, dict[str, pd.DataFrame]] = {}
 
     def table(self, by: str | None, per: str) -> pd.DataFrame:
@@ -95,11 +112,13 @@ class Totals:
         listed = (cells := self._cells[rows]) >= 0
         given = {name: np.where(listed, column[cells], 0) for name, column in self._columns.items()}
         usual, quantiles = (np.dstack([given[name] for name in names]) for names in (QUANTILES, self._levels))
-        percentiles = _percentiles(given["forecast"], usual, given["mean"], self._sizes[rows])
-        shuffle = Shuffle.of([self._series[row] for row in rows], self._errors[rows])
+        percentiles = percentiles_of(given["forecast"], usual, given["mean"], self._sizes[rows])
+        shuffle = Shuffle([self._series[row] for row in rows], self._templates[rows])
+        paths = shuffle.paths(percentiles, self._weekday, given["lasting"], given["inferred"] > 0)
         sells = (given["mean"] > 0) | (quantiles > 0).any(axis=2)
-        sales = {"mean": given["mean"], "added": quantiles, "paths": shuffle.paths(percentiles, self._start)}
-        addends = sales | {"rows": listed * 1, "selling": sells * 1, "fractions": (usual % 1).sum(axis=2)}
+        sales = {"mean": given["mean"], "added": quantiles, "paths": paths}
+        fractions = (quantiles % 1 != 0).any(axis=2) | (sells & ~self._is_counted[rows, None])
+        addends = sales | {"rows": listed * 1, "selling": sells * 1, "fractions": fractions * 1}
         if "order" in given:
             addends["order"] = given["order"]
         if self._prices is not None:
@@ -108,23 +127,31 @@ class Totals:
         return addends
 
     def _amounts(self, sums: dict[str, Any]) -> dict[str, Floats]:
-        quantiles = self._quantiles(sums["paths"], sums["added"], sums["selling"])
-        quantiles = np.where(sums["fractions"][:, None] == 0, quantiles.round(), quantiles)
+        exact = self._quantiles(sums, "")
+        quantiles = np.where(sums["fractions"][:, None] == 0, exact.round(), exact)
         amounts = {"mean": sums["mean"], **dict(zip(self._levels, quantiles.T, strict=True))}
         if "order" in sums:
             amounts["order"] = sums["order"]
         if self._prices is not None:
-            revenue = self._quantiles(sums["revenue_paths"], sums["revenue_added"], sums["selling"])
-            amounts["revenue_mean"] = sums["revenue_mean"]
-            amounts |= zip(("revenue", "revenue_q10", "revenue_q90"), revenue.T, strict=False)
+            # It is rounded with the units, so that at one price it is just their value.
+            rounding = np.divide(quantiles, exact, where=exact > 0, out=np.ones_like(exact))
+            median, low, high, *_ = (self._quantiles(sums, "revenue_") * rounding).T
+            amounts |= {"revenue_mean": sums["revenue_mean"], "revenue": median}
+            amounts |= {"revenue_q10": np.minimum(low, median), "revenue_q90": np.maximum(high, median)}
         return {name: each.round(DECIMALS) for name, each in amounts.items()}
 
-    def _quantiles(self, paths: Floats, added: Floats, selling: Ints) -> Floats:
-        """A total of one forecast is that forecast. Without intervals, there is only the sum of forecasts."""
+    def _quantiles(self, sums: dict[str, Any], prefix: str) -> Floats:
+        """By total and level, moved so that the paths' mean is the total's. Long sums come near to that.
+
+        A total of one forecast is that forecast. Without intervals, there is only the sum of the forecasts.
+        """
+        paths, mean, added = sums[f"{prefix}paths"], sums[f"{prefix}mean"][:, None], sums[f"{prefix}added"]
         ranks = np.clip(np.array(list(self._levels.values())) * (PATHS + 1) - 1, 0, PATHS - 1)
         weights = np.maximum(1 - np.abs(np.arange(PATHS)[:, None] - ranks), 0)
-        quantiles = np.sort(paths) @ weights
-        return np.where((selling[:, None] <= 1) | np.isnan(quantiles), added, quantiles)
+        quantiles, own = np.sort(paths) @ weights, np.maximum(paths.mean(axis=1, keepdims=True), 1e-12)
+        # A shift upwards would lose the chance of selling nothing, and scaling down would lose the spread.
+        quantiles = np.where(own < mean, quantiles * mean / own, np.maximum(quantiles + mean - own, 0))
+        return np.where((sums["selling"][:, None] <= 1) | np.isnan(quantiles), added, quantiles)
 
 
 def _first_days(dates: Dates, frequency: Frequency, per: str) -> Ints:
@@ -136,17 +163,17 @@ def _first_days(dates: Dates, frequency: Frequency, per: str) -> Ints:
     return np.unique({"week": (periods + 3) // 7, "all": 0 * periods}.get(per, periods), return_index=True)[1]
 
 
-def _usual_sales(history: History) -> Floats:
+def usual_sales(history: History, start: int) -> Floats:
     """By series: the mean of the last year's days that sold anything, or 0."""
-    sales = history.sales[:, : history.past][:, -history.frequency.year :]
+    sales = history.sales[:, :start][:, -history.frequency.year :]
     return sales.sum(axis=1, where=sales > 0) / np.maximum((sales > 0).sum(axis=1), 1)
 
 
-def _percentiles(forecast: Floats, usual: Floats, mean: Floats, sizes: Floats) -> Floats:
-    """By series, day and percentile, with the forecast's own mean, which sums of many days come near to.
+def percentiles_of(forecast: Floats, usual: Floats, mean: Floats, sizes: Floats) -> Floats:
+    """By series, day and percentile.
 
     Quantiles miss sales that are rarer than their levels. So as far as a forecast is of zeros, what its mean
-    lacks is added as sales of the usual size on its highest paths. The rest is made up by scaling.
+    lacks is added as sales of the usual size on its highest paths.
     """
     flat, levels = usual.reshape(-1, len(QUANTILES)), np.r_[list(QUANTILES.values()), TAILS]
     tails = completed(forecast.ravel(), flat, np.full((len(flat), len(TAILS)), np.nan), TAILS)
@@ -156,5 +183,4 @@ def _percentiles(forecast: Floats, usual: Floats, mean: Floats, sizes: Floats) -
     rare = np.nonzero(lacking > 0)
     size = np.maximum(sizes[rare[0]], lacking[rare])[:, None]
     values[rare] += np.clip(PATHS * lacking[rare][:, None] - size * np.arange(PATHS)[::-1], 0, size)
-    values *= (mean / np.maximum(values.mean(axis=2), 1e-12))[..., None]
     return values

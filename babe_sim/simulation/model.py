@@ -89,7 +89,7 @@ class ForecastModel(mesa.Model, Stateful):
         leader = self.forecasters.models[self._leader]
         is_quick = leader.precomputes and not leader.is_own and settings.origin_every == 1
         origins = (ORIGINS if is_quick else FEW_ORIGINS) * self._explains
-        self.templates = ErrorTemplates(history.series, history.frequency, late_days, origins)
+        self.templates = ErrorTemplates(history, late_days, origins)
         """The leading model's errors, for the totals and orders of the days after the last sales."""
         self._watched = range(0)
         self.issues = True
@@ -127,9 +127,11 @@ class ForecastModel(mesa.Model, Stateful):
 
     def watch_errors(self, spare_days: int = 0) -> None:
         """Fill the `templates` from now on. They will serve even if the sales end `spare_days` sooner."""
-        past = self.world.history.past
+        earliest, latest = (
+            self.templates.origins(self.world.history.past - each) for each in (spare_days, 0)
+        )
         if not self.shop:  # Its agents do not see the recorded sales.
-            self._watched = range(self.templates.origins(past - spare_days).start, past, self.templates.span)
+            self._watched = range(earliest.start, latest.stop, latest.step)
 
     def morning(self, day: int) -> None:
         if day in self._rehearsals:

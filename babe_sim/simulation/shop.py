@@ -13,7 +13,7 @@ from babe_sim.data.history import History
 from babe_sim.environment.stock import DECIMALS, OWN, Stock
 from babe_sim.environment.terms import LONGEST_LEAD
 from babe_sim.errors import InputError
-from babe_sim.models.paths import ORIGINS, ErrorTemplates, Shuffle, known_origins
+from babe_sim.models.paths import ORIGINS, ErrorTemplates, Shuffle, known_origins, weekday
 from babe_sim.models.policy import Shelf
 from babe_sim.models.protocol import FORECAST, DriverWindow, PanelObservation
 from babe_sim.models.registry import RULE_OF_THUMB, Model
@@ -53,25 +53,25 @@ class Shop(Stateful):
         self.buyers = [Buyer(terms, history.frequency.week) for _ in self.stock.names]
         self.rule = RuleOfThumb(len(history.series), history.frequency.week)
         late_days = settings.knowledge.late_days
-        self.templates = [
-            ErrorTemplates(history.series, history.frequency, late_days, ORIGINS) for _ in models
-        ]
+        self.templates = [ErrorTemplates(history, late_days, ORIGINS) for _ in models]
         self._shuffles: dict[range, list[Shuffle]] = {}
 
     def reach(self, day: int) -> int:
         """The days that it needs forecasts of on a morning. Orders for one day need no templates."""
-        span = self.templates[0].span
-        return max(self.days, span) if self.days > 1 and day % span == 0 else self.days
+        return max(self.days, self.templates[0].span) if self._is_origin(day) else self.days
+
+    def _is_origin(self, day: int) -> bool:
+        return self.days > 1 and weekday(self._history, day) == 0
 
     def order(self, window: DriverWindow, issued: Issued) -> None:
         """Take in a morning's forecasts and, once the books are open, order from them."""
         percentiles = issued.percentiles(self.days)
         for templates, own in zip(self.templates, issued.forecasts.swapaxes(0, 1), strict=True):
-            if self.days > 1 and window.start % templates.span == 0:
+            if self._is_origin(window.start):
                 templates.expect(window.start, own, issued.fallback)
         if window.start in self.stock.days:
             paths = [
-                shuffle.paths(own, window.start)
+                shuffle.paths(own, weekday(self._history, window.start))
                 for shuffle, own in zip(self._shuffled(window.start), percentiles.swapaxes(0, 1), strict=True)
             ]
             self.stock.order(window.start, self.orders(window, issued.forecasts[..., FORECAST], paths))
@@ -79,7 +79,7 @@ class Shop(Stateful):
     def _shuffled(self, day: int) -> list[Shuffle]:
         if (origins := self.templates[0].origins(day)) not in self._shuffles:
             errors = (known_origins(each.at(day)) for each in self.templates)
-            self._shuffles = {origins: [Shuffle.of(self._history.series, each) for each in errors]}
+            self._shuffles = {origins: [Shuffle(self._history.series, each) for each in errors]}
         return self._shuffles[origins]
 
     def _trades(self, start: int, days: int) -> Flags:

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
+from babe_sim import Scenario
 from babe_sim.agents.newsvendor import best_orders
-from babe_sim.data.frequency import DAILY
-from babe_sim.data.history import Series
 from babe_sim.models.paths import PATHS, ErrorTemplates, Shuffle
 from babe_sim.models.protocol import LEVELS, DriverWindow, PanelObservation
 
@@ -42,8 +41,10 @@ def test_no_number_of_packs_costs_less_than_the_order(seed, life, lead, pack):
 @pytest.mark.parametrize(("persistence", "spread"), [(0, 2), (0.97, 3.9)])
 def test_a_sum_of_days_spreads_as_past_errors_did_and_each_day_keeps_its_forecast(persistence, spread):
     """Four independent errors add up to twice one's spread, and four equal ones to four times."""
-    rng, error, series = np.random.default_rng(0), np.zeros(8), [Series("shop", str(n)) for n in range(8)]
-    templates = ErrorTemplates(series, DAILY, late_days=0, origins=50)
+    rng, error = np.random.default_rng(0), np.zeros(8)
+    sales = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=30), "sales": 1})
+    history = Scenario.from_frame(sales.merge(pd.Series(range(8), name="product"), "cross")).history
+    templates = ErrorTemplates(history, late_days=0, origins=50)
     forecasts = np.tile([0, 0, 0, *norm.ppf(LEVELS), 1], (8, 7, 1))
     percentiles = np.tile(norm.ppf(np.arange(1, PATHS + 1) / 100), (8, 4, 1))
     for day, date in enumerate(pd.date_range("2024-01-01", periods=360).to_numpy()):
@@ -52,6 +53,6 @@ def test_a_sum_of_days_spreads_as_past_errors_did_and_each_day_keeps_its_forecas
         error = persistence * error + np.sqrt(1 - persistence**2) * rng.normal(size=8)
         window = DriverWindow(day, np.array([date]), (), np.empty((8, 1, 0)), np.ones((8, 1), bool))
         templates.learn(PanelObservation(window, error))
-    paths = Shuffle.of(series, templates.at(360)).paths(percentiles, 360)
+    paths = Shuffle(history.series, templates.at(360)).paths(percentiles, 0)
     assert (np.sort(paths) == percentiles).all()
     assert paths.sum(axis=1).std() / paths[:, 0].std() == pytest.approx(spread, rel=0.08)
