@@ -123,12 +123,13 @@ class Planned:
 
 
 def read_plans(scenario: Scenario, coming: Plans, days: int) -> PlanFile | None:
-    """A file may head its dates, branches, products and `open` as the sales do."""
+    """A file may head its dates, branches, products, `open` and forecasts of drivers as the sales do."""
     if coming is None:
         return None
     data, source = scenario.settings.data, coming if isinstance(coming, pd.DataFrame) else Path(coming)
-    roles = ("date", "branch", "product", "open")
-    headings = {column_name(name): role for role in roles if (name := getattr(data, role))}
+    names = {role: getattr(data, role) for role in ("date", "branch", "product", "open")}
+    names |= scenario.settings.knowledge.forecasts
+    headings = {column_name(heading): column_name(name) for name, heading in names.items() if heading}
     return PlanFile.open(source, scenario.history, days, headings, data.spelling)
 
 
@@ -148,13 +149,10 @@ def with_coming_days(scenario: Scenario, days: int, plans: PlanFile | None, orde
     if plans is None:
         return Planned(longer, history, {}, np.full(len(history.series), np.inf))
 
-    stand_ins = {
-        column_name(by): column_name(name) for name, by in scenario.settings.knowledge.forecasts.items()
-    }
     history, launches = with_launches(history, plans)
     history, last_days = with_last_days(history, plans)
-    history = with_plans(history, plans, stand_ins)
-    unused = *unused_parts(plans, history, days, stand_ins, orders), *unused_prices(plans, launches)
+    history = with_plans(history, plans)
+    unused = *unused_parts(plans, history, days, orders), *unused_prices(plans, launches)
     history = replace(history, notes=(*history.notes, *unused))
     rows = [history.row_of[each] for each in scenario.history.series]
     known = history if len(rows) == len(history.series) else history.part(rows)
@@ -164,5 +162,5 @@ def with_coming_days(scenario: Scenario, days: int, plans: PlanFile | None, orde
         launches,
         last_days,
         arrivals(history, plans) if orders else None,
-        tuple(stand_ins.get(name, name) for name in plans.columns),
+        tuple(plans.columns),
     )

@@ -19,11 +19,9 @@ from babe_sim.forecasting.prices import price_name
 from babe_sim.simulation.simulation import Simulation
 
 
-def unused_parts(
-    plans: PlanFile, history: History, days: int, stand_ins: Mapping[str, str], orders: bool
-) -> list[str]:
+def unused_parts(plans: PlanFile, history: History, days: int, orders: bool) -> list[str]:
     """On the names and columns that count for nothing in so many coming days of a planned history."""
-    notes = (*plans.table.notes, *_names(plans, history), *_columns(plans, history, days, stand_ins, orders))
+    notes = (*plans.table.notes, *_names(plans, history), *_columns(plans, history, days, orders))
     return [f"{plans.table.source}: {note}" for note in notes]
 
 
@@ -83,23 +81,19 @@ def _names(plans: PlanFile, history: History) -> Iterator[str]:
         yield f"there are no sales of {some(unsold)}, so those rows are ignored. A launch needs {LIKE!r}."
 
 
-def _columns(
-    plans: PlanFile, history: History, days: int, stand_ins: Mapping[str, str], orders: bool
-) -> Iterator[str]:
+def _columns(plans: PlanFile, history: History, days: int, orders: bool) -> Iterator[str]:
     drivers = [driver.name for driver in history.drivers if driver not in CALENDAR]
     roles = ["open", *[DAYS_OPEN] * (not history.frequency.is_daily), *[ARRIVING] * orders]
     within, idle = plans.within(history, days), []
     counts = within & _is_listed(plans, history)
-    for heading in plans.columns:
-        name, column = stand_ins.get(heading, heading), plans.table.column(heading)
-        given = ~is_unknown(column)[column.codes]
-        if name != heading and name in plans.columns:
-            yield f"columns {heading!r} and {name!r} both give {name!r}. Where both do, the later one counts."
+    for name in (*plans.ignored, *plans.columns):
         if name not in (*drivers, *roles):
-            yield f"column {heading!r} {_why_ignored(name, history, [*drivers, *roles, LIKE, LAST_DAY])}"
-        elif not (given & counts).any():
+            yield f"column {name!r} {_why_ignored(name, history, [*drivers, *roles, LIKE, LAST_DAY])}"
+            continue
+        column = plans.table.column(name)
+        if not (counts & ~is_unknown(column)[column.codes]).any():
             are_blanks_read = counts.any() and not _is_unknown_ahead(history, name, days)
-            idle += [] if are_blanks_read else [repr(heading)]
+            idle += [] if are_blanks_read else [repr(name)]
     unit = history.frequency.unit
     if idle and not within.any():
         span = f"{plans.days.min()} to {plans.days.max()}"

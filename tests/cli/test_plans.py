@@ -46,7 +46,7 @@ def says(found, words):
     [
         ("date,product,last_day", "2024-02-14,pies,1"),
         ("Date,Item,Last Day", "14.02.2024,PIES,x", "15.02.2024,wors,no"),
-        ("product,last_day", "pies,14 Feb 2024"),
+        ("product,last_day,comment", "pies,14 Feb 2024,no more meat"),
         ("date,branch,product,LastDay", "2024-01-05,all,pies,02/14/2024"),
         ("from,to,product,promotion,last_day", "2024-02-12,2024-02-14,pies,1,yes"),
         ("date,product,promotion,last_day", "2024-02-12,pies,1,2024-02-14", "2024-02-13,pies,0,2024-02-14"),
@@ -227,6 +227,7 @@ def test_a_plan_that_is_mistyped_or_ambiguous_is_refused(sales, lines, words):
         (("date,open", "2024-02-01,0"), "(2024-02-01 to 2024-02-01) are not among the days"),
         (("date,open", "01/02/2025,0"), "are not among the days"),
         (("date,open,heat", "2024-02-12,1,", "2024-02-19,1,20"), "nothing under 'heat'"),
+        (("date,heat", "2024-02-12,2e1", "2024-02-13,", "2024-02-14,"), "naive model: heat."),
         (("date,open",), "It has no rows."),
     ],
 )

@@ -1,6 +1,5 @@
 """The coming days' drivers, from files and calendars, in terms of those that a history has."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -27,6 +26,7 @@ from babe_sim.data.read.summing import Periods
 from babe_sim.data.tables.dates import Spelling
 from babe_sim.data.tables.headings import names_special_days
 from babe_sim.data.tables.numbers import NumberReader, is_unknown
+from babe_sim.data.tables.table import Column
 from babe_sim.errors import InputError
 
 
@@ -127,8 +127,8 @@ def _positions(names: pd.MultiIndex, history: History) -> Ints:
     return np.array([names.get_indexer(pd.MultiIndex.from_arrays(each)) for each in layers])
 
 
-def with_plans(history: History, plans: PlanFile, stand_ins: Mapping[str, str]) -> History:
-    """A plan's drivers and `open` on the coming days. `stand_ins` maps columns of forecasts to drivers."""
+def with_plans(history: History, plans: PlanFile) -> History:
+    """The history with a plan's drivers and `open` on the coming days."""
     if not (file := PlanRows.of(plans, history)):
         return history
     file.refuse_conflicts()
@@ -155,16 +155,12 @@ def with_plans(history: History, plans: PlanFile, stand_ins: Mapping[str, str]) 
         unit = history.frequency.unit
         note = f"{table.source}: its dates are not those of the {unit}s, so each row counts as a single day."
         history = _noted(history, note)
-    for heading in file.others:
-        column, name = table.column(heading), stand_ins.get(heading, heading)
+    for name in file.others:
+        column = table.column(name)
         is_blank = is_unknown(column)[column.codes]
         if name in drivers and NO_EVENT in (drivers[name].levels or (NO_EVENT,)):
-            # Only the whole file shows that a column holds marks, if the coming days have none.
-            whole = with_blanks_as_no(plans.table.column(heading))
-            codes = whole.codes[np.isin(whole.rows, column.rows)][:1].repeat(len(is_blank))
-            column = (
-                replace(whole, rows=column.rows, codes=codes) if is_blank.all() else with_blanks_as_no(column)
-            )
+            spelt = _with_ordinary_days(column, plans.table.column(name))
+            column = spelt if drivers[name].is_category or not (spelt.text == NO_EVENT).any() else column
         if name == "open":
             said = np.where(is_blank, np.nan, numbers.is_open(column))
             history = _with_open(
@@ -183,6 +179,15 @@ def with_plans(history: History, plans: PlanFile, stand_ins: Mapping[str, str]) 
                 found = numbers.numbers(column)  # Names the cell that is no number.
             history = _filled(history, first, drivers[name], on_grid(drivers[name], found, is_blank))
     return history
+
+
+def _with_ordinary_days(coming: Column, whole: Column) -> Column:
+    """As `with_blanks_as_no`. Where the coming days have no marks, the file's other rows show them."""
+    if not is_unknown(coming).all():
+        return with_blanks_as_no(coming)
+    whole = with_blanks_as_no(whole)
+    blank = whole.codes[np.argmax(whole.rows == coming.rows[0])]
+    return replace(whole, rows=coming.rows, codes=np.full(len(coming.rows), blank))
 
 
 def arrivals(history: History, plans: PlanFile) -> Floats | None:

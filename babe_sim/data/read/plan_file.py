@@ -12,7 +12,7 @@ import pandas as pd
 from babe_sim.arrays import Dates, Flags
 from babe_sim.data.drivers.categories import MARKS
 from babe_sim.data.frequency import Frequency
-from babe_sim.data.history import UNNAMED, History, Series
+from babe_sim.data.history import DAYS_OPEN, UNNAMED, History, Series
 from babe_sim.data.read.columns import guess_role
 from babe_sim.data.read.driver_files import by_day, dated, folded_names
 from babe_sim.data.read.pivots import with_joined_year
@@ -50,6 +50,8 @@ class PlanFile:
     decimal: str | None = None
     launches: tuple[Change, ...] = ()
     last_days: tuple[Change, ...] = ()
+    ignored: tuple[str, ...] = ()
+    """The columns that a plan cannot give, such as `sales` or a comment."""
 
     @classmethod
     def open(
@@ -60,15 +62,16 @@ class PlanFile:
         headings: Mapping[str, str],
         spelling: Spelling,
     ) -> "PlanFile":
-        """For so many coming days. `headings` gives the roles of columns that the sales call otherwise."""
+        """For so many coming days. `headings` says what other columns of the sales stand for."""
         try:
             table = open_table(source, None, spelling.encoding)
         except NoRowsError:
             name = str(source) if isinstance(source, Path) else "The DataFrame"
             table = Table(name, pd.DataFrame(columns=KEYS), notes=("It has no rows.",))
             return cls(table, history.dates[:0], history.frequency)
-        names = {LAST_DAY.replace("_", ""): LAST_DAY, **headings}
-        table = _renamed(table, {old: new for old, new in names.items() if new not in table.names})
+        for old, new in {LAST_DAY.replace("_", ""): LAST_DAY, **headings}.items():
+            if old != new and old in table.names and (new not in table.names or _is_empty(table, new)):
+                table = _renamed(_without(table, [new]), {old: new})
         table = _with_keys(table, history)
         try:
             plans = _read(table, history, spelling.date_order)
@@ -142,12 +145,15 @@ def _read(table: Table, history: History, order: DateOrder | None) -> PlanFile:
     own = {driver.name for driver in history.drivers}  # A driver of that name stays one.
     said = _without(said, own)
     table = _without(table, set(said.names) - set(KEYS))
-    if LAST_DAY in said.names and LIKE not in said.names and _ends_spells(table, said.column(LAST_DAY)):
+    usable = {*own, *history.constants, "open", DAYS_OPEN, ARRIVING}
+    may_be_spells = LAST_DAY in said.names and LIKE not in said.names and usable.intersection(table.names)
+    if may_be_spells and _ends_spells(table, said.column(LAST_DAY)):
         table = replace(table, cells=table.cells.assign(until=said.cells[LAST_DAY]))
         said = _without(said, [LAST_DAY])
     table = with_joined_year(_without(table, [name for name in _others(table) if _is_empty(table, name)]))
     start, end = _date_columns(table)
-    has_drivers = np.zeros(len(table.cells), bool)
+    ignored = tuple(_others(table, start, end, *usable))
+    table, has_drivers = _without(table, ignored), np.zeros(len(table.cells), bool)
     for name in _others(table, start, end):
         has_drivers |= _is_given(table.column(name))
 
@@ -181,22 +187,21 @@ def _read(table: Table, history: History, order: DateOrder | None) -> PlanFile:
         last_days += changes(ends, days_of(end, ends))
         is_change |= flagged | written
 
-    # A blank row of a planner's grid says that there is no offer, unless it is there for a change.
-    kept = has_drivers | (~is_change & _is_given(table.column(start)) if start else False)
-    if not has_drivers.any():
-        if not (is_change.any() or start):
-            days_of(start, ~is_change)
-        table = table if is_change.any() else _noted(table, "It says nothing but dates and names.")
-        table = _rows(_without(table, _others(table)), has_drivers)
-        return PlanFile(table, history.dates[:0], history.frequency, None, (*launches,), (*last_days,))
-    if start is None:
+    if start is None and (has_drivers.any() or not is_change.any()):
         raise table.lacks("date", "Call the column of dates 'date'.")
-    table = _rows(table, kept)
-    if end and not _is_empty(table, end):
-        spells = _renamed(table, {start: "first_day", end: "until"})
-        table, start = by_day(spells, order), "date"
-    table, days, frequency = dated(table, start, order, history)
-    return PlanFile(_without(table, [start, end]), days, frequency, None, (*launches,), (*last_days,))
+    days, frequency = history.dates[:0], history.frequency
+    if start and has_drivers.any():
+        # A blank row of a planner's grid says that there is no offer, unless it is there for a change.
+        table = _rows(table, has_drivers | (~is_change & _is_given(table.column(start))))
+        if end and not _is_empty(table, end):
+            table, start = by_day(_renamed(table, {start: "first_day", end: "until"}), order), "date"
+        table, days, frequency = dated(table, start, order, history)
+    else:
+        table = _rows(table, has_drivers)
+        table = table if is_change.any() or ignored else _noted(table, "It says nothing but dates and names.")
+    return PlanFile(
+        _without(table, [start, end]), days, frequency, None, (*launches,), (*last_days,), ignored
+    )
 
 
 def _date_columns(table: Table) -> tuple[str | None, str | None]:
@@ -214,7 +219,7 @@ def _date_columns(table: Table) -> tuple[str | None, str | None]:
 def _ends_spells(table: Table, column: Column) -> bool:
     """Whether `last_day` goes with a `first_day`, and says how long the drivers of its row hold."""
     names = _others(table)
-    has_start = len(names) > 1 and candidates("first day", names) and not candidates("last day", names)
+    has_start = candidates("first day", names) and not candidates("last day", names)
     return bool(has_start) and is_day(column.text.max())
 
 

@@ -286,7 +286,7 @@ def test_the_parts_of_the_sales_in_a_daily_file_are_left_out_of_weeks(tmp_path):
 
 def planned(**plans):
     history = extend_history(read_history(weekly(days_open=[6, 5, 6], promo=[0, 1, 0])), 5)
-    return with_plans(history, PlanFile.open(pd.DataFrame(plans), history, 2, {}, Spelling()), {})
+    return with_plans(history, PlanFile.open(pd.DataFrame(plans), history, 2, {}, Spelling()))
 
 
 def test_plans_by_week_set_the_drivers_and_close_a_week_without_open_days():
