@@ -1,6 +1,7 @@
 """`babe-sim forecast`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -66,6 +67,7 @@ def forecast(
         ordering=ordering,
         excel=excel,
         out=out,
+        news=checkpoint.revision.notes() if checkpoint and checkpoint.revision else (),
     )
 
 
@@ -79,8 +81,12 @@ def issue_forecast(
     ordering: Mapping[str, Any] | None = None,
     excel: bool = False,
     out: Path | None = None,
+    news: Sequence[str] = (),
 ) -> None:
-    """Claim the forecast folder, forecast, write the folder, and print what matters most."""
+    """Claim the forecast folder, forecast, write the folder, and print what matters most.
+
+    `news` of the data has been printed already, and is for the page.
+    """
     from babe_sim.forecasting.forecast import forecast as forecast_days
     from babe_sim.forecasting.issued import ISSUED
     from babe_sim.report.columns import amount, named
@@ -94,7 +100,7 @@ def issue_forecast(
             prospect = forecast_days(
                 scenario, days, coming, checkpoint, show, periods=periods, ordering=ordering
             )
-        review = write_forecast(prospect, folder, excel)
+        review = write_forecast(replace(prospect, notes=(*news, *prospect.notes)), folder, excel)
 
     frequency, lengths = scenario.history.frequency, longer_periods(prospect)
     say(*review_lines(review, frequency, scenario.settings.data.unit), "", *headline(prospect))

@@ -57,7 +57,7 @@ def morning(
             history = scenario.history
             last = history.dates[days_with_sales(history) - 1]
             news.append(f"The export has no new {history.frequency.unit}: the sales still end on {last}.")
-        say(*news[-1:])
+            say(news[-1])
         issue_forecast(
             scenario,
             Checkpoint(folder),
@@ -67,6 +67,7 @@ def morning(
             ordering=ordering,
             excel=excel,
             out=out or folder / "forecast",
+            news=news,
         )
 
 

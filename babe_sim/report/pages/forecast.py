@@ -74,7 +74,7 @@ def write_forecast(result: ForecastResult, folder: str | Path, excel: bool = Fal
         tables |= {"totals": totals_table(result), "scores": review.scores, "needs_a_look": review.looks}
         files: dict[str, Content] = {ISSUED: issued, "report.html": _page(result, review, notes)}
         files |= {"forecast.xlsx": tables} if excel else {f"{name}.csv": tables[name] for name in TABLES}
-        write_folder(folder, files, record | {"notes": [*result.scenario.history.notes, *notes]})
+        write_folder(folder, files, record | {"notes": [*dict.fromkeys([*history.notes, *notes])]})
     return review
 
 
