@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from babe_sim import InputError, Policy, Scenario, Simulation
+from babe_sim import InputError, Policy, Scenario, Simulation, forecast
 from babe_sim.cli.app import app
 
 DATES = pd.date_range("2024-01-01", periods=230)
@@ -60,7 +60,27 @@ def test_an_agent_that_sells_out_every_other_day_keeps_the_demand_and_its_spread
 def test_an_adjustment_learns_the_demand_that_its_network_takes_for_sales(loop):
     rows = lately(loop.forecasts, "regression+adjustment", ["steady", "calm", "usual"])
     assert rows.estimate.mean() < rows.forecast.mean() - 1
-    assert rows.forecast.mean() == pytest.approx(50, rel=0.07)
+    assert rows.forecast.mean() == pytest.approx(50, rel=0.04)
+
+
+def test_an_adjustment_keeps_up_with_a_network_that_sinks():
+    rng, names = np.random.default_rng(0), ["steady", "calm", "usual"]
+    frame = pd.concat(
+        pd.DataFrame({"date": DATES, "branch": name, "product": name, "sales": rng.poisson(MEANS[name])})
+        for name in names
+    )
+    terms = {"margin": 3, "waste": 7}
+    scenario = Scenario.from_frame(frame, test_days=140, models="regression+adjustment", ordering=terms)
+    rows = lately(Simulation(scenario, detail="scores").run().forecasts, "regression+adjustment", names)
+    assert rows.estimate.mean() < 46
+    assert rows.forecast.mean() == pytest.approx(50, rel=0.05)
+
+
+def test_an_adjustment_does_not_run_away_from_a_batch_that_always_sells_out():
+    frame = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=400), "sales": 20, "leftover": 0})
+    frame.loc[:6, ["sales", "leftover"]] = 18, 2
+    table = forecast(Scenario.from_frame(frame, models="regression+adjustment"), 1).table
+    assert 20 < table.forecast.item() < 50
 
 
 @pytest.mark.parametrize("product", ["fivefold", "back", "never sold", "woken", "launched"])

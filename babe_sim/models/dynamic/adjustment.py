@@ -6,7 +6,7 @@ import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic import distribution, features
-from babe_sim.models.dynamic.censoring import average, strata
+from babe_sim.models.dynamic.censoring import Censored, SellOutRuns, average, strata
 from babe_sim.models.dynamic.components import COMMON_PARTS, NOT_ON_SALE
 from babe_sim.models.dynamic.mean import Mean
 from babe_sim.models.dynamic.network import NetworkEstimate
@@ -20,6 +20,15 @@ LEADS = np.array([1, 2, 4, 7, 14, 28, 56, 112, 224, 364])
 
 FEWEST_DAYS = 6
 """Before a network has seen about a week, its errors say more about its priors than about its forecasts."""
+
+FULL_DAYS = 50
+"""A series' errors count in full for the spread from this age. Earlier ones reflect its priors as much."""
+
+FURTHEST = 1.25
+"""A sold-out day's root is guessed around at most so many times that of the sales, or the network's estimate.
+
+The next forecasts follow the guesses, so above a stock that always sells out they would climb for ever.
+"""
 
 FENCE = 15
 """In usual errors. A root further above its forecast counts as that in the running means."""
@@ -55,6 +64,7 @@ class RegressionAdjustment(Stateful):
         "regression",
         "distribution",
         "mean",
+        "sell_outs",
         **{
             f"pending.{name}": "series slot lead" + " feature" * ("features" in name)
             for name in Prediction._fields
@@ -78,7 +88,7 @@ class RegressionAdjustment(Stateful):
         self.distribution = distribution.Distribution(
             len(series), len(leads), narrowest, setup.levels, frequency.week
         )
-        self.mean = Mean(len(series))
+        self.mean, self.sell_outs = Mean(len(series)), SellOutRuns(len(series))
         ring = (len(series), leads[-1], len(leads))
         shapes = [ring] * 4 + [(*ring, features.FEATURES), (*ring, distribution.FEATURES)]
         self.pending = Prediction(*(np.full(shape, np.nan) for shape in shapes))
@@ -110,32 +120,43 @@ class RegressionAdjustment(Stateful):
         due = Prediction(*(ring[:, day % self._leads[-1]] for ring in self.pending))
         # A network that is not asked every morning has a longer lead as its nearest.
         near = int(np.isnan(due.estimate).all(axis=0).argmin())
-        # A first axis holds equally likely values of demand. Unless something sold out, there is one.
-        roots = np.sqrt(np.maximum(sales, 0))[None]
-        if period.sold_out.any():
-            bounds = self._transform.lower_bounds(period.sales)
-            above = self.distribution.above(bounds, due.centre[:, near], due.spread[:, near], strata(day))
-            roots = np.where(period.sold_out & ~np.isnan(above), np.maximum(above, bounds), roots)
-            sales = np.where(period.sold_out, average(roots**2), sales)
+        sold = np.sqrt(np.maximum(sales, 0))
+        roots = self._demand(period, sold, Prediction(*(each[:, near] for each in due)))
+        sales, trust = np.where(period.sold_out, average(roots**2), sales), self.sell_outs.trust[:, None]
         errors, misses = (roots[..., None] - due.estimate) / due.scale, roots[..., None] - due.centre
         # Weighting by the inverse of the error that remained aims at the median, not the mean.
         weights = 1 / np.maximum(np.abs(misses / due.scale), 0.6)
         targets = average(errors * weights) / average(weights) if len(roots) > 1 else errors[0]
-        self.regression.learn(day, due.features, targets, average(weights))
+        self.regression.learn(day, due.features, targets, trust * average(weights))
         fence = due.centre[:, near] + FENCE * due.scale[:, near]
         self.features.observe(
-            day, np.where(roots > fence, fence, roots), errors[..., near], due.scale[:, near]
+            day, np.where(roots > fence, fence, roots), errors[..., near], due.scale[:, near], sold
         )
+        weights = trust * np.minimum(self.features.days[:, None] / FULL_DAYS, 1) ** 2
         self.distribution.learn(
-            day, misses, due.spread_features, due.centre, due.spread, due.scale, self.features.days, near
+            day, misses, due.spread_features, due.centre, due.spread, due.scale, weights, near
         )
         self.mean.learn(sales, due.centre[:, near], due.spread[:, near])
         self._clear(day)
 
     def skip(self, period: PanelObservation) -> None:
         unknown = np.full_like(period.sales, np.nan)
-        self.features.observe(period.day.start, unknown[None], unknown[None], unknown)
+        self.features.observe(period.day.start, unknown[None], unknown[None], unknown, unknown)
         self._clear(period.day.start)
+
+    def _demand(self, period: PanelObservation, sold: Floats, due: Prediction) -> Floats:
+        """The roots of demand. A first axis holds equally likely values: one, unless something sold out."""
+        centre, spread = due.centre, due.spread
+        judged, sd = np.where(np.isnan(centre + spread), np.nan, sold), spread / MEAN_DEVIATION
+        if not period.sold_out.any():
+            self.sell_outs.doubts(judged, sd, None)
+            return sold[None]
+        bounds = self._transform.lower_bounds(period.sales)
+        doubts = self.sell_outs.doubts(judged, sd, Censored.of(period.sold_out, bounds, centre, sd))
+        wider = np.hypot(spread, MEAN_DEVIATION * doubts)
+        centre = np.minimum(centre, FURTHEST * np.maximum(due.estimate, sold))
+        above = self.distribution.above(bounds, centre, wider, strata(period.day.start))
+        return np.where(period.sold_out & ~np.isnan(above), np.maximum(above, bounds), sold)
 
     def _clear(self, day: int) -> None:
         for ring in (self.pending.estimate, self.pending.centre):

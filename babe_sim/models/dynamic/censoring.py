@@ -20,6 +20,12 @@ RISE, MOST_RISE = 0.5, 0.4
 More finds a risen demand sooner, and overshoots it.
 """
 
+GUESSED = 0.25
+"""The errors of such a run are guesses, and count for so much in a pool.
+
+More lifts and widens the other series' forecasts. Less is slow to find a rise that they all share.
+"""
+
 
 def strata(day: int) -> Floats:
     """A column of `POINTS` evenly spaced shares. The golden ratio moves them, so days cover the tails."""
@@ -68,6 +74,11 @@ class SellOutRuns(Stateful):
 
     def __init__(self, series: int) -> None:
         self.surprise = np.zeros(series)
+
+    @property
+    def trust(self) -> Floats:
+        """By series: the weight of its errors in what a pool learns together."""
+        return np.where(self.surprise > UNLIKELY, GUESSED, 1)
 
     def doubts(self, roots: Floats, noise: Floats, censored: Censored | None) -> Floats:
         """Take in a day, and give the standard deviation that is due to each series' level."""

@@ -28,9 +28,6 @@ SHAPE_LEADS = 3
 SHAPE_FORGETTING = 0.995
 FAST_RATE, WEEKDAY_RATE = 0.15, 0.08
 
-FULL_DAYS = 50
-"""A series' errors count in full from this age. Earlier ones reflect its priors as much as the forecasts."""
-
 
 class Distribution(Stateful):
     """Root of sales = centre + spread × z. The spread is a regression, and z has the pool's histogram."""
@@ -90,14 +87,13 @@ class Distribution(Stateful):
         centre: Floats,
         spread: Floats,
         scale: Floats,
-        days: Floats,
+        weights: Floats,
         nearest: int,
     ) -> None:
-        """Take in a day's errors and their forecasts, by series and lead. The series are `days` old.
+        """Take in a day's errors and their forecasts, by series and lead. The `weights` are a column.
 
         The errors have a first axis of equally likely values, which share the day's weight.
         """
-        weights = np.minimum(days[:, None] / FULL_DAYS, 1) ** 2
         excess = average(np.minimum(np.abs(errors) / scale, 6)) - 1
         self.regression.learn(day, features, excess, weights)
         ewma_update(self.recent, excess[:, nearest], FAST_RATE)

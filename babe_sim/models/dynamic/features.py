@@ -21,13 +21,16 @@ OWN, BRANCH, PRODUCT, POOL = range(4)
 KEPT_DAYS = 371
 """A year and a week."""
 
-FEATURES = 19 + len(FILTERS)
+FEATURES = 20 + len(FILTERS)
 
 LASTING_RATE, LEVEL_RATE, WEEKDAY_RATE = 0.05, 0.07, 0.2
 """How fast the running means follow."""
 
 LARGEST_ERROR, LARGEST_FEATURE = 4, 6
 """In units of a series' usual error. They keep one wild day from ruling the regression."""
+
+UNMET_WEIGHT = 3
+"""A larger feature is penalised less. More is noisier, and makes up sooner for what a network misses."""
 
 MOST_DENSE = 256
 """Up to so many series, a full table of who is in which group is faster than a sparse one."""
@@ -76,7 +79,7 @@ class ErrorFeatures(Stateful):
     STATE = declare(
         "residuals",
         by_weekday="series day",
-        **dict.fromkeys(("days", "scale", "lasting_error", "level"), "series"),
+        **dict.fromkeys(("days", "scale", "lasting_error", "level", "unmet"), "series"),
     )
 
     def __init__(self, series: Sequence[Series], frequency: Frequency) -> None:
@@ -92,6 +95,8 @@ class ErrorFeatures(Stateful):
         """The network's usual absolute error, a day ahead."""
         self.lasting_error = np.zeros(len(series))
         self.level = np.ones(len(series))
+        self.unmet = np.zeros(len(series))
+        """How far the root of demand has lately been above that of sales."""
         self.by_weekday = np.full((len(series), 7), np.nan)
 
     def of(self, network: NetworkEstimate, scale: Floats) -> Floats:
@@ -124,6 +129,8 @@ class ErrorFeatures(Stateful):
                 - estimate
             )
             / scale,
+            # The demand that a network misses if it learns plain sales.
+            UNMET_WEIGHT * self.unmet[:, None] / scale,
             # What the neighbours have learnt about such a day, beyond what this series has.
             *(neighbours[OWN + 1 :] - neighbours[OWN]) * (level / scale),
             # What effects would add if they multiplied each other.
@@ -136,10 +143,10 @@ class ErrorFeatures(Stateful):
             features[position] = column
         return features.clip(-LARGEST_FEATURE, LARGEST_FEATURE, out=features).transpose(1, 2, 0)
 
-    def observe(self, day: int, roots: Floats, errors: Floats, scale: Floats) -> None:
-        """Note a day's roots of sales, and the networks' standardised errors a day ahead.
+    def observe(self, day: int, roots: Floats, errors: Floats, scale: Floats, sold: Floats) -> None:
+        """Note a day's roots of demand, and the networks' standardised errors a day ahead.
 
-        Both have a first axis of equally likely values.
+        Both have a first axis of equally likely values. `sold` has the roots of the sales.
         """
         errors = np.clip(errors, -LARGEST_ERROR, LARGEST_ERROR)
         roots, errors, sizes = average(roots), average(errors), average(np.abs(errors))
@@ -148,6 +155,7 @@ class ErrorFeatures(Stateful):
         ewma_update(self.lasting_error, errors, LASTING_RATE)
         ewma_update(self.scale, sizes * scale, warming(self.days - 6, self._scale_rate))
         ewma_update(self.level, roots, warming(self.days, LEVEL_RATE))
+        ewma_update(self.unmet, np.maximum(roots - sold, 0), LEVEL_RATE)
         np.maximum(self.scale, 0.002 + 0.005 * self.level, out=self.scale)
         same_weekday = self.by_weekday[:, day % self._week]
         np.copyto(same_weekday, roots, where=np.isnan(same_weekday))
