@@ -9,8 +9,8 @@ from babe_sim.arrays import Floats, Ints
 from babe_sim.errors import InputError
 from babe_sim.models.babe import BaBeLoop
 from babe_sim.models.dynamic.adjustment import LEADS, MEAN_DEVIATION, RegressionAdjustment
-from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.priors import FILTERS
+from babe_sim.models.dynamic.projection import NetworkEstimate
 from babe_sim.models.dynamic.transform import SqrtTransform
 from babe_sim.models.protocol import (
     Days,

@@ -9,8 +9,8 @@ from babe_sim.models.dynamic import distribution, features
 from babe_sim.models.dynamic.censoring import Censored, SellOutRuns, average, strata
 from babe_sim.models.dynamic.components import COMMON_PARTS, NOT_ON_SALE
 from babe_sim.models.dynamic.mean import Mean
-from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import OnlineRidge
+from babe_sim.models.dynamic.projection import NetworkEstimate
 from babe_sim.models.dynamic.transform import SqrtTransform, shapley_contributions
 from babe_sim.models.protocol import Forecast, PanelObservation, Setup
 from babe_sim.models.state import Stateful, declare

@@ -4,8 +4,8 @@ import numpy as np
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.models.dynamic.censoring import average
-from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import OnlineRidge, ewma_update
+from babe_sim.models.dynamic.projection import NetworkEstimate
 from babe_sim.models.state import Stateful, declare
 
 FEATURES = 6

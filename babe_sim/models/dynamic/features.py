@@ -9,10 +9,10 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic.censoring import average
-from babe_sim.models.dynamic.network import NetworkEstimate
 from babe_sim.models.dynamic.online import ewma_update, warming
 from babe_sim.models.dynamic.periods import TUNINGS
 from babe_sim.models.dynamic.priors import FILTERS
+from babe_sim.models.dynamic.projection import NetworkEstimate
 from babe_sim.models.state import Stateful, declare
 
 OWN, BRANCH, PRODUCT, POOL = range(4)

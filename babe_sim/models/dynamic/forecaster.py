@@ -11,7 +11,8 @@ from babe_sim.models.dynamic.adjustment import RegressionAdjustment, leads_for
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.distribution import NARROWEST
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
-from babe_sim.models.dynamic.network import DynamicLinearModel, NetworkEstimate
+from babe_sim.models.dynamic.network import DynamicLinearModel
+from babe_sim.models.dynamic.projection import NetworkEstimate
 from babe_sim.models.dynamic.series import DynamicSeries
 from babe_sim.models.protocol import DriverWindow, PanelObservation, Part, Setup
 from babe_sim.models.state import declare

@@ -1,7 +1,6 @@
 """The dynamic agent's network: a dynamic linear model of each series' sales while it is on sale."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,17 +9,16 @@ from babe_sim.data.history import Series
 from babe_sim.models.dynamic.availability import OWN, Availability
 from babe_sim.models.dynamic.bank import LEVEL, FilterBank
 from babe_sim.models.dynamic.censoring import UNLIKELY, Censored, SellOutRuns
-from babe_sim.models.dynamic.components import SPECIAL_DATES, TIME_OF_MONTH
 from babe_sim.models.dynamic.dates import DateEffects
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
-from babe_sim.models.dynamic.kalman import project
+from babe_sim.models.dynamic.projection import NetworkEstimate, Projection
 from babe_sim.models.dynamic.scaling import Scaling
 from babe_sim.models.dynamic.siblings import Siblings
 from babe_sim.models.dynamic.surprises import LevelShifts, Recurrence
 from babe_sim.models.dynamic.transform import SqrtTransform
 from babe_sim.models.dynamic.untried import UntriedValues
-from babe_sim.models.protocol import NOTHING_HIDDEN, Days, Hidden, PanelObservation
+from babe_sim.models.protocol import Days, PanelObservation
 from babe_sim.models.state import Stateful, declare
 
 EFFECT_SHARPNESS = 100
@@ -35,39 +33,11 @@ LARGE_SHIFT = 0.35
 Effects must not soak up such a shift while it is in doubt, and the noise is measured afresh after it.
 """
 
-MOST_DOUBT = 0.4
-"""The most that the filters' variances add to the standard deviation, as a share of the root."""
-
 BORROWING_AGES, BORROWING_DAYS = np.array([21, 180]), np.array([1, 7, 28])
 """A series borrows anew daily, weekly and then every four weeks, as it passes these ages."""
 
 SHORT_WAIT, MOST_RECALLED = 28, 60
 """So many zeros before a slow seller's first sale count at once. More need proof, and have a limit."""
-
-
-class NetworkEstimate(NamedTuple):
-    """What the networks expect of the root of sales while on sale, by series and coming day."""
-
-    origin: int
-    """The last day learnt."""
-    leads: Ints
-    """How far each coming day lies after it."""
-    parts: Floats
-    """With a last axis for the parts of a receipt."""
-    root: Floats
-    """Their sum, but at least zero."""
-    by_filter: Floats
-    sd: Floats
-    """Its standard deviation under the filters. For a series that is no longer young, that of the noise."""
-    driver_sd: Floats | float
-    """The standard deviation that unknown drivers add, beyond what past errors hold."""
-    days: Floats
-    """By series: how many it has learnt."""
-    youth: Floats
-    """By series: from 1, when nothing is known of its noise, down to 0."""
-    on_sale: Floats | float = 1
-    untried_sd: Floats | float = 0
-    """The standard deviation that untried values of drivers add."""
 
 
 class DynamicLinearModel(Stateful):
@@ -87,7 +57,6 @@ class DynamicLinearModel(Stateful):
         priors, count = design.priors, len(series)
         self._siblings = Siblings(series, priors, design.tuning)
         self._weekdays = np.flatnonzero([prior.occasion == "weekday" for prior in priors])
-        self._dated = [design.parts.index(part) for part in (TIME_OF_MONTH, SPECIAL_DATES)]
 
         self.today: int | None = None
         """The last day that it has moved on to."""
@@ -98,6 +67,9 @@ class DynamicLinearModel(Stateful):
         self.sell_outs = SellOutRuns(count)
         self.weights, self.noise = np.zeros_like(self.bank.noise), np.zeros(count)
         """The trust in each filter, and the standard deviation of the noise under their blend."""
+        self.projection = Projection(
+            design, imputer, self.bank, self.scaling, self.dates, self.weights, self.noise
+        )
         self._take_stock()
 
     def labels(self) -> dict[str, list[str]]:
@@ -106,10 +78,10 @@ class DynamicLinearModel(Stateful):
     def estimate(self, days: Days) -> NetworkEstimate:
         origin = days.start - 1 if self.today is None else self.today
         leads = days.start - origin + np.arange(len(days))
-        inputs, positions, driver_sd = self._inputs(origin, leads, days.hidden, impute=True)
-        estimate = self._project(origin, leads, inputs, positions, driver_sd)
+        coming = self.projection.coming(origin, leads, days.hidden)
+        estimate = self.projection.estimate(coming)
         return estimate._replace(
-            on_sale=self.availability.on_sale(origin, leads, inputs, positions),
+            on_sale=self.availability.on_sale(origin, leads, coming.inputs, coming.positions),
             untried_sd=estimate.root * np.linalg.norm(self.untried.doubts(days.values), axis=2),
         )
 
@@ -118,8 +90,8 @@ class DynamicLinearModel(Stateful):
         if self.today is None:
             return None
         # Stray empty cells would teach the adjustment too little to be worth the time of inferring them.
-        inputs = self._inputs(self.today, self._leads, NOTHING_HIDDEN, impute=self._imputer.is_limited)
-        return self._project(self.today, self._leads, *inputs)
+        coming = self.projection.coming(self.today, self._leads, impute=self._imputer.is_limited)
+        return self.projection.estimate(coming)
 
     def screen(self, period: PanelObservation) -> PanelObservation:
         """Learn what was on sale, and return the day without the other zeros, which are not demand."""
@@ -175,29 +147,6 @@ class DynamicLinearModel(Stateful):
         mean = (weights * means).sum(axis=1)
         variance = (weights * (variances + (means - mean[:, None]) ** 2)).sum(axis=1)
         return mean, np.sqrt(np.maximum(variance, 0))
-
-    def belief(self, row: int, today: int, lead: int) -> tuple[Floats, Floats, float]:
-        """One series' parts of the root on a coming day: their mean and covariance, and the noise's variance.
-
-        The filters are merged into the Gaussian that has their mixture's moments.
-        """
-        design, bank, weights, leads = self.design, self.bank, self.weights[row], np.array([lead])
-        inputs, positions, driver_sd = self._inputs(today, leads, NOTHING_HIDDEN, impute=True)
-        owners = np.eye(len(design.parts))[design.owners].mean(axis=1).T
-        loadings = owners * (inputs[row, positions[0]] - design.usual)
-        loadings[0] += design.usual
-        loadings *= self.scaling.of_inputs(today + leads)[row]
-        faded, noise = loadings * bank.decay**lead, bank.noise[row]
-        within = (
-            bank.covariance.of_sums(faded[None], slice(row, row + 1))[0]
-            + (loadings * bank.drifted(leads)[0, :, None]) @ loadings.T
-        )
-        means = bank.means[row] @ faded.T
-        apart = means - weights @ means
-        covariance = np.tensordot(weights * noise, within, axes=1) + (weights * apart.T) @ apart
-        unknown = np.broadcast_to(driver_sd, (len(bank.days), 1))[row, 0]
-        parts = self._project(today, leads, inputs, positions, driver_sd).parts[row, 0]
-        return parts, covariance, weights @ noise + unknown**2
 
     def _start(self, rows: Flags, roots: Floats) -> None:
         """Begin some series, or begin them again because their first day has proved odd."""
@@ -297,7 +246,7 @@ class DynamicLinearModel(Stateful):
     def _borrow(self, rows: Ints) -> None:
         """Centre some series' priors on their siblings' effects, in proportion to their levels."""
         if len(rows) and len(self.noise) > 1:
-            bank, recent, means = self.bank, self.scaling.recent, self._blended(slice(None))
+            bank, recent, means = self.bank, self.scaling.recent, self.projection.blended()
             # Less than a week's mean would pass off its weekdays as the level.
             level = np.where(
                 bank.days < 7, np.clip(means @ self.design.usual, recent / 2, 2 * recent), recent
@@ -322,44 +271,9 @@ class DynamicLinearModel(Stateful):
         self.bank.settle_noise((usual * typical) ** 2 + counting, least=(0.01 * typical) ** 2)
         self.weights[:] = self._trust(self.design.tuning.sharpness)
         self.noise[:] = np.sqrt(np.vecdot(self.weights, self.bank.noise))
-        self.scaling.follow(self._blended(self._weekdays), np.maximum(self.noise, np.sqrt(counting)))
-
-    def _project(
-        self, origin: int, leads: Ints, inputs: Floats, positions: Ints, driver_sd: Floats | float
-    ) -> NetworkEstimate:
-        design, bank, days = self.design, self.bank, origin + leads
-        parts = np.zeros((len(self.noise), len(leads), len(design.parts)))
-        parts[..., self._dated] = dated = self._dated_parts(days)
-        by_filter = dated.sum(axis=2, keepdims=True).repeat(self.weights.shape[1], axis=2)
-        scaling, fading = self.scaling.of_inputs(days), bank.decay ** leads[:, None]
-        sharing = design.usual, design.owners
-        project(bank.means, self.weights, scaling, fading, inputs, positions, *sharing, parts, by_filter)
-        total, sd = parts.sum(axis=2), self.noise[:, None].repeat(len(leads), axis=1)
-
-        youth = np.maximum(1 - bank.measurements / design.tuning.young, 0)
-        if len(young := np.flatnonzero(youth * bank.days)):
-            own = inputs[young[:, None], positions] * scaling[young] * (design.begins <= origin)
-            within = bank.variances(young, own, leads, wanted=self.weights[young] > 0.002)
-            apart = by_filter[young] - total[young, :, None]
-            sd[young] = np.sqrt(np.vecdot(self.weights[young, None], within + apart**2))
-            # Priors in units of the noise overstate what a noisy series' effects can be.
-            most = np.hypot(self.noise[:, None], MOST_DOUBT * np.maximum(total, self.scaling.recent[:, None]))
-            np.minimum(sd, most, out=sd)
-        root = np.maximum(total, 0)
-        return NetworkEstimate(origin, leads, parts, root, by_filter, sd, driver_sd, bank.days.copy(), youth)
-
-    def _inputs(
-        self, today: int, leads: Ints, hidden: Hidden, impute: bool
-    ) -> tuple[Floats, Ints, Floats | float]:
-        """The inputs, where in them the coming days are, and the doubt about them."""
-        if not impute or not self._imputer.is_needed(today, leads, hidden):
-            return *self.design.inputs(today + leads), 0.0
-        effects = self._blended(slice(None)) * self.scaling.growth[:, None]
-        inputs, driver_sd = self._imputer.inputs(today, leads, hidden, effects)
-        return inputs, np.arange(len(leads)), driver_sd
-
-    def _blended(self, components: Ints | slice) -> Floats:
-        return np.einsum("sk,skn->sn", self.weights, self.bank.means[..., components])
+        self.scaling.follow(
+            self.projection.blended(self._weekdays), np.maximum(self.noise, np.sqrt(counting))
+        )
 
     def _trust(self, sharpness: float) -> Floats:
         return self._siblings.trust(self.bank.losses, self.bank.fits, self.bank.days, sharpness)

@@ -45,7 +45,7 @@ class DynamicSeries:
         lead = round(ahead / frequency.days)
         if lead < 1:
             raise InputError(f"The agent has learnt the days up to {learnt}. Choose a later one.")
-        means, covariance, noise = network.belief(row, network.today, lead)
+        means, covariance, noise = network.projection.belief(row, network.today, lead)
         unit, parts = np.sqrt(network.transform.unit[row]), list(network.design.parts)
         covariance = covariance + JITTER * noise * np.eye(len(parts))
 
