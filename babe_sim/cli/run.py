@@ -28,6 +28,9 @@ def run(
     workers: options.Workers = 1,
     scheduler: options.Scheduler = None,
     csv: options.Csv = False,
+    no_checkpoint: Annotated[
+        bool, Option("--no-checkpoint", help="Save no agents, so that the run cannot be resumed.")
+    ] = False,
 ) -> None:
     """Replay sales day by day, score the forecasts, and write a report. A run.json repeats its run."""
     from babe_sim.report.columns import amount
@@ -51,7 +54,18 @@ def run(
             until = until or recorded.last_day(scenario)
         else:
             scenario = load_scenario(context, source, checkpoint)
-        results, folder = replay(context, scenario, checkpoint, out, until, workers, scheduler, csv, recorded)
+        results, folder = replay(
+            context,
+            scenario,
+            checkpoint,
+            out,
+            until,
+            workers,
+            scheduler,
+            csv,
+            recorded,
+            saves=not no_checkpoint,
+        )
 
     if money := Money.of(results):
         print_table(printed(money.table))
@@ -82,6 +96,7 @@ def replay(
     scheduler: str | None = None,
     csv: bool = False,
     recorded: "RecordedRun | None" = None,
+    saves: bool = True,
 ) -> tuple["Results", Path]:
     """Claim a run folder, replay into it, and say how to carry on after a stop."""
     from babe_sim.execution.batch import replay_pools
@@ -99,9 +114,11 @@ def replay(
     tables += ["orders.parquet", "costs.csv", *["orders.csv"] * csv] * bool(scenario.settings.ordering)
     with output_folder(out, scenario.name, tables, scenario) as folder:
         state = checkpoint.state(scenario, 0) if checkpoint and scenario.settings.quantiles else None
+        start = f"The replay starts from the first {scenario.history.frequency.unit}"
         if new := state and Ledger.lacking(state["ledger"], scenario.settings.quantiles):
-            start = f"The replay starts from the first {scenario.history.frequency.unit}"
             say(f"{start}, to give every forecast its {', '.join(new)}.")
+        elif checkpoint and checkpoint.lacks_tables:
+            say(f"{start}, since the forecasts in {checkpoint.folder} have been changed or removed.")
         scored, stop = scenario.history.dates[scenario.split().scored], scenario.days_until(until)
         say(f"{scenario.title}: {len(scenario.history.series)} series, scored {scored[0]} to {scored[-1]}.")
         say(*scenario.freezing_notes())
@@ -113,13 +130,14 @@ def replay(
                     folder,
                     stop=stop,
                     resume=None if new else checkpoint,
+                    saves=saves,
                     workers=workers,
                     scheduler=scheduler,
                     progress=show,
                 )
                 with closing(parts):
                     watched = recorded.agreement.watching(parts) if recorded else parts
-                    return write_pools(scenario, watched, folder, csv, checkpoint), folder
+                    return write_pools(scenario, watched, folder, csv, checkpoint, saves), folder
         except KeyboardInterrupt:
             say("Stopped." + f" To carry on, {again}" * (folder / UNFINISHED).exists())
             raise Exit(130) from None

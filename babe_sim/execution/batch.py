@@ -8,7 +8,6 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from itertools import repeat
 from pathlib import Path
 
 from babe_sim.execution.sharing import require_unshared
@@ -19,6 +18,7 @@ from babe_sim.scenario.template import relative_path
 from babe_sim.simulation.results import Results
 from babe_sim.simulation.simulation import Coming, Simulation
 from babe_sim.storage import checkpoint
+from babe_sim.storage.archive import PoolContent
 from babe_sim.storage.checkpoint import Checkpoint, saved_pools
 from babe_sim.storage.differences import days_with_sales
 from babe_sim.storage.saving import pool_content
@@ -29,7 +29,7 @@ SAVE_SECONDS = 30
 CORRECTED_DAYS = 7
 """Anything on so many last days may be corrected without relearning. Every resume lives them again."""
 
-AfterDay = Callable[[float, Callable[[], bytes]], None]
+AfterDay = Callable[[float, Callable[[], PoolContent | None]], None]
 
 
 def replay_pools(
@@ -38,11 +38,12 @@ def replay_pools(
     *,
     stop: int,
     resume: Checkpoint | None = None,
+    saves: bool = True,
     workers: int = 1,
     scheduler: str | None = None,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Generator[Results, None, None]:
-    """Yield each pool's results after `stop` days, once its checkpoint is in the run folder.
+    """Yield each pool's results after `stop` days, once any checkpoint that it `saves` is in the folder.
 
     In one process, Ctrl-C also saves the pool that is under way.
     """
@@ -57,7 +58,9 @@ def replay_pools(
     carried_on = resume and checkpoint.UNFINISHED in resume.stages and resume.folder.samefile(folder)
     stale = [] if carried_on else saved_pools(folder / checkpoint.UNFINISHED)
 
-    def keep(pool: int, content: bytes) -> None:
+    def keep(pool: int, content: PoolContent | None) -> None:
+        if not content:
+            return
         # Another stopped run's pools would pass for ours. They stay until we have something in their place.
         while stale:
             stale.pop().unlink(missing_ok=True)
@@ -66,7 +69,7 @@ def replay_pools(
     def watcher(pool: int, interrupted: threading.Event) -> AfterDay:
         saved_at = time.monotonic()
 
-        def after_day(share: float, content: Callable[[], bytes]) -> None:
+        def after_day(share: float, content: Callable[[], PoolContent | None]) -> None:
             nonlocal saved_at
             progress((pool + share) / count)
             if interrupted.is_set() or time.monotonic() - saved_at > SAVE_SECONDS:
@@ -77,15 +80,13 @@ def replay_pools(
 
         return after_day
 
-    issued = resume.issued(scenario, stop) if resume else repeat(None)
     with _deferred_interrupt(alone) as interrupted:
         jobs = (
             (
                 replace(scenario.part(rows), folder=home),
-                series,
+                series if saves else None,
                 stop,
-                resume and resume.state(scenario, pool),
-                next(issued),
+                *(resume.progress(scenario, pool, stop) if resume else (None, None)),
                 watcher(pool, interrupted) if alone else None,
             )
             for pool, rows in enumerate(scenario.shards)
@@ -98,40 +99,42 @@ def replay_pools(
 
 def _replay(
     part: Scenario,
-    all_series: int,
+    all_series: int | None,
     stop: int,
     state: State | None,
     issued: Coming | None,
     after_day: AfterDay | None,
-) -> tuple[Results, bytes]:
+) -> tuple[Results, PoolContent | None]:
     """The checkpoint is taken a few days before the sales end, if the replay gets that far.
 
     Agents look ahead at the drivers, so their last days would have gone otherwise had the data been longer.
     Living those again is what makes a resume on appended days equal one long run.
 
     The checkpoint is sent back, since only the process that holds the folder's lock may write there.
+    Without the number of `all_series`, none is made.
     """
     _spare_the_libraries()
     gc.collect()  # Agents and their model refer to each other, so the pool before would linger.
     simulation = Simulation(part)
     if state:
         simulation.model.load(state)
-    elif issued:
+    if issued:
         simulation.model.ledger.enter(*issued)
     margin = part.lookahead + part.history.frequency.periods(CORRECTED_DAYS)
-    simulation.model.watch_errors(spare_days=margin)
+    if all_series:
+        simulation.model.watch_errors(spare_days=margin)
     settled = min(stop, days_with_sales(part.history) - margin)
     saved = None
 
-    def content() -> bytes:
-        return saved or pool_content(simulation, all_series, is_tried=False)
+    def content(is_tried: bool = False) -> PoolContent | None:
+        return saved or (pool_content(simulation, all_series, is_tried) if all_series else None)
 
     def report(_: float) -> None:
         if after_day:
             after_day(simulation.elapsed / stop, content)
 
     simulation.model.advance_to(max(settled, min(simulation.elapsed, stop)), report)
-    saved = pool_content(simulation, all_series, is_tried=True)
+    saved = content(is_tried=True)
     simulation.model.advance_to(stop, report)
     return simulation.results(), saved
 

@@ -53,10 +53,10 @@ class Ledger(Stateful):
     """Holds the forecasts for scored days. Once entered, a forecast stays as it was issued."""
 
     STATE = declare(
-        forecasts="scored series model horizon field",
-        further="scored series model horizon quantile",
-        amounts="scored series horizon part",
-        fallback="scored series horizon",
+        forecasts="scored row model horizon field",
+        further="scored row model horizon quantile",
+        amounts="scored row horizon part",
+        fallback="scored row horizon",
         actual="scored series",
         weatherless="scored series",
     )
@@ -91,7 +91,13 @@ class Ledger(Stateful):
         return day in self._positions
 
     def labels(self) -> dict[str, list[Any]]:
-        return {"scored": self._days.tolist(), "quantile": list(self._levels)}
+        return {"scored": self._days.tolist(), "quantile": list(self._levels), "row": [*self._history.series]}
+
+    def untabled(self, state: State) -> State:
+        """Its state without the series whose every forecast is in its tables, and can be `enter`ed again."""
+        rows = np.flatnonzero(~self._history.listed[:, self._days].all(axis=1))
+        cells = {name: state[name][:, rows] for name, axes in self.STATE.items() if "row" in axes}
+        return state | cells | {"row labels": [state["row labels"][row] for row in rows]}
 
     @staticmethod
     def lacking(state: State, quantiles: tuple[float, ...]) -> list[str]:

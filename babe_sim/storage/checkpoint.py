@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count, repeat, takewhile
+from functools import cached_property
+from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -15,21 +16,24 @@ from babe_sim.data.history import History, Series
 from babe_sim.data.records import Records
 from babe_sim.environment.truth import Truth
 from babe_sim.errors import InputError
+from babe_sim.models.registry import model
 from babe_sim.models.state import State
 from babe_sim.scenario.loading import built_in_market
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scoring.losses import origins
 from babe_sim.simulation.simulation import Coming
-from babe_sim.storage.archive import FORMAT_VERSION, SavedPool
+from babe_sim.storage.archive import FORMAT_VERSION, LEDGER, PoolContent, SavedPool
 from babe_sim.storage.differences import lost_column, settings_difference
 from babe_sim.storage.history import kept_records, with_kept_drivers
-from babe_sim.storage.record import StoredRun
+from babe_sim.storage.record import StoredRun, recorded_outputs
 from babe_sim.storage.relearning import reason_to_relearn
 from babe_sim.storage.revision import Revision
 from babe_sim.storage.swap import RECORD, reading, recover
 
 FINISHED, UNFINISHED = "checkpoint", "checkpoint.unfinished"
 """Folders in a run folder. A run saves to the second until it ends, so it never harms an earlier one."""
+
+TABLES = "forecasts.parquet", "receipts.parquet"
 
 Load = Callable[[Records | None], Scenario]
 """Reads the data, after any records that a run has kept."""
@@ -42,17 +46,18 @@ def file_name(pool: int) -> str:
 def saved_pools(stage: Path) -> list[Path]:
     """The files of a finished or unfinished checkpoint, in order, with any that a kill left half written."""
     return sorted(
-        path for path in stage.glob("shard-*") if re.fullmatch(r"shard-\d+\.(npz|writing)", path.name)
+        path for path in stage.glob("shard-*") if re.fullmatch(r"shard-\d+\.(npz|ledger|writing)", path.name)
     )
 
 
-def keep(folder: Path, pool: int, content: bytes) -> None:
-    """Save a pool of a run that is under way. The file is replaced whole or not at all."""
+def keep(folder: Path, pool: int, content: PoolContent) -> None:
+    """Save a pool of a run that is under way. Each file is replaced whole or not at all."""
     path = folder / UNFINISHED / file_name(pool)
     path.parent.mkdir(parents=True, exist_ok=True)
     aside = path.with_suffix(".writing")
-    aside.write_bytes(content)
-    aside.replace(path)
+    for target, data in ((path.with_suffix(LEDGER), content.ledger), (path, content.main)):
+        aside.write_bytes(data)
+        aside.replace(target)
 
 
 class Checkpoint:
@@ -65,6 +70,8 @@ class Checkpoint:
         self.kept: Records | None = None
         self.revision: Revision | None = None
         """Once the finished run is resumed: the records that it kept, and what the data does to its past."""
+        self._older_days: int | None = None
+        """If an earlier release made that run: the days that it had."""
         if not self.is_in(self.folder):
             raise InputError(f"{folder} holds no checkpoint. Give the folder that `babe-sim run` wrote.")
 
@@ -108,7 +115,45 @@ class Checkpoint:
             return self._adopted(load, FINISHED)
 
     def state(self, scenario: Scenario, pool: int) -> State | None:
-        """A pool's saved state. None if a stopped run had not reached it, or if it has to learn afresh."""
+        """A pool's saved agents. None if a stopped run had not reached it, or if it has to learn afresh."""
+        return next((saved.state for saved in self._fitting(scenario, pool)), None)
+
+    def progress(self, scenario: Scenario, pool: int, stop: int) -> tuple[State | None, Coming | None]:
+        """What a replay of `stop` days goes on from: a pool's state, and the forecasts that this lacks.
+
+        Those come from the run's tables. So do an earlier release's, whose state is not used.
+        """
+        for saved in self._fitting(scenario, pool):
+            if saved.path.parent.name == UNFINISHED and (ledger := saved.ledger()):
+                return saved.state | {"ledger": ledger}, None
+            if saved.path.parent.name == FINISHED and self._has_tables:
+                return saved.state, self._issued(scenario, pool, saved.elapsed)
+        if self._older_days is None:
+            return None, None
+        try:
+            StoredRun.open(self.folder)
+        except InputError:  # The tables there are another command's.
+            return None, None
+        return None, self._issued(scenario, pool, min(stop, self._older_days))
+
+    @property
+    def lacks_tables(self) -> bool:
+        """Whether a resumed run cannot go on from its agents, for want of the forecasts that they made."""
+        return bool(self.kept) and self._older_days is None and not self._has_tables
+
+    @cached_property
+    def _has_tables(self) -> bool:
+        """Whether the finished run's forecasts are there as it wrote them."""
+        recorded = recorded_outputs(self.folder)
+        names = TABLES[: 1 + any(model(name).has_receipts for name in self.first_pool().settings.models)]
+        return all(
+            name in recorded
+            and recorded[name].command == "run"
+            and recorded[name].is_intact(self.folder / name)
+            for name in names
+        )
+
+    def _fitting(self, scenario: Scenario, pool: int) -> Iterator[SavedPool]:
         for saved in map(SavedPool, self._paths(pool)):
             earlier = saved.scenario
             if (
@@ -117,28 +162,13 @@ class Checkpoint:
                 and not settings_difference(earlier.settings, scenario.settings)
                 and not reason_to_relearn(saved, scenario, scenario.shards[pool])
             ):
-                return saved.state
-        return None
+                yield saved
 
-    def issued(self, scenario: Scenario, stop: int) -> Iterator[Coming | None]:
-        """Pool by pool, what an earlier release's run forecast in its first `stop` days.
-
-        It comes from the run's tables, so that no layout of an older state has to be known.
-        """
-        saved, history = next(self._pools(self.folder / FINISHED), None), scenario.history
-        if not saved or saved.version == FORMAT_VERSION or not self.revision:
-            return repeat(None)
-        try:
-            StoredRun.open(self.folder)
-        except InputError:  # The tables there are another command's.
-            return repeat(None)
-        morning = history.frequency.after(history.dates[0], [min(stop, saved.scenario.history.past)])[0]
-        paths = self.folder / "forecasts.parquet", self.folder / "receipts.parquet"
-        pools = ([history.series[row] for row in rows] for rows in scenario.shards)
-        return (
-            Coming(*(_issued_before(morning, path, series, history.frequency) for path in paths))
-            for series in pools
-        )
+    def _issued(self, scenario: Scenario, pool: int, days: int) -> Coming:
+        history, frequency = scenario.history, scenario.history.frequency
+        morning = frequency.after(history.dates[0], [days])[0]
+        series = [history.series[row] for row in scenario.shards[pool]]
+        return Coming(*(_issued_before(morning, self.folder / name, series, frequency) for name in TABLES))
 
     def _saved(self, stage: str) -> tuple[SavedPool, Scenario]:
         """The last pool that was saved, and the scenario of all those that were."""
@@ -179,6 +209,7 @@ class Checkpoint:
         # A stopped run has not saved all its series, and then none can be told to be new.
         notes = revision.notes() if len(was.series) == last.all_series else []
         self.kept, self.revision = (kept, revision) if kept else (None, None)
+        self._older_days = was.past if kept and last.version < FORMAT_VERSION else None
         history = scenario.history
         history = replace(history, notes=(*history.notes, *notes, *self._relearning(scenario, stage)))
         return replace(scenario, history=history, as_read=None)

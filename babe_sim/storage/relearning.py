@@ -17,7 +17,7 @@ def reason_to_relearn(pool: SavedPool, later: Scenario, rows: Ints) -> str:
     """Why its state is not the one that these series of a later scenario would reach, or else nothing."""
     saved = pool.scenario
     # Agents read the drivers of the days just ahead, and from the start those of all the training days.
-    read = max(pool.state["elapsed"] + saved.lookahead, saved.first_scored)
+    read = max(pool.elapsed + saved.lookahead, saved.first_scored)
     for reasons in (
         other_layout(saved.history, later.history),
         _other_series(pool, later, rows, read),
@@ -48,13 +48,13 @@ def _other_days(pool: SavedPool, later: Scenario, read: int) -> Iterator[str]:
     if len(now.dates) < read:
         yield f"the data now ends on {now.dates[-1]}."
     cells = changed_cells(saved, now, read)
-    cells = cells[(cells.day < pool.state["elapsed"]) | ~cells.amount]
+    cells = cells[(cells.day < pool.elapsed) | ~cells.amount]
     yield from sentences(cells[cells.stated][:1])
     yield from (REREAD + each for each in sentences(cells[:1]))
     rows = [now.row_of[each] for each in saved.series]
     # Being listed matters to a series young enough for fallbacks, and to the log of a network's edges.
     matters = np.cumsum(~np.isnan(saved.sales[:, :read]), axis=1) <= FEWEST_DAYS
-    matters[:, : pool.state["elapsed"]] |= any(model.has_graph for model in later.models.values())
+    matters[:, : pool.elapsed] |= any(model.has_graph for model in later.models.values())
     for row in np.flatnonzero((matters & ~saved.listed[:, :read] & now.listed[rows, :read]).any(axis=1)):
         yield f"{saved.series[row]} is back after a gap."
     for at, (was, driver) in enumerate(zip(saved.drivers, now.drivers, strict=True)):
@@ -70,7 +70,7 @@ def _other_models(pool: SavedPool, later: Scenario) -> Iterator[str]:
     for name, code in later.code.items():
         if pool.code.get(name, code) != code:
             yield f"the code of {name!r} has changed."
-    if "flaw" in pool.state:
-        yield pool.state["flaw"]
+    if pool.flaw:
+        yield pool.flaw
     if pool.version < FORMAT_VERSION:
         yield "an earlier release saved them."

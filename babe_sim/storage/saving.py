@@ -3,14 +3,17 @@
 import numpy as np
 
 from babe_sim.simulation.simulation import Simulation
-from babe_sim.storage.archive import pack, packed, unpack
+from babe_sim.storage.archive import PoolContent, packed
+from babe_sim.storage.packing import pack, unpack
 
 
-def pool_content(simulation: Simulation, all_series: int, is_tried: bool) -> bytes:
+def pool_content(simulation: Simulation, all_series: int, is_tried: bool) -> PoolContent:
     """With `is_tried`, users' models are loaded again, and must then forecast the same."""
     if flaw := _flaw(simulation, is_tried):
         return packed(simulation.scenario, all_series, {"elapsed": simulation.elapsed, "flaw": flaw})
-    return packed(simulation.scenario, all_series, simulation.model.save())
+    state = simulation.model.save()
+    untabled = simulation.model.ledger.untabled(state["ledger"])
+    return packed(simulation.scenario, all_series, state | {"ledger": untabled}, state["ledger"])
 
 
 def _flaw(simulation: Simulation, is_tried: bool) -> str:

@@ -15,7 +15,7 @@ from babe_sim.models.protocol import FIELDS
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scoring.losses import origins
 from babe_sim.simulation.simulation import Simulation
-from babe_sim.storage.archive import pack, unpack
+from babe_sim.storage.packing import pack, unpack
 
 SERIES, TRAINING_DAYS, SCORED_DAYS, HORIZON = 3, 42, 8, 3
 """Small, so that a slow model can be checked too."""

@@ -14,7 +14,7 @@ from babe_sim.data.drivers import public_holidays
 from babe_sim.execution import batch
 from babe_sim.scenario import pools
 from babe_sim.simulation.model import ForecastModel
-from babe_sim.storage import archive
+from babe_sim.storage import packing
 from babe_sim.storage.checkpoint import Checkpoint
 
 pytestmark = pytest.mark.usefixtures("no_run_page")
@@ -108,7 +108,7 @@ def test_a_mostly_changed_history_or_other_settings_are_refused_with_the_first_d
     [
         (lambda content: content[: len(content) // 2], "cut short"),
         (lambda content: b"", "cut short"),
-        (lambda content: archive.pack(archive.unpack(content) | {"format_version": 99}), "Upgrade babe-sim"),
+        (lambda content: packing.pack(packing.unpack(content) | {"format_version": 99}), "Upgrade babe-sim"),
     ],
 )
 def test_a_damaged_or_newer_checkpoint_is_refused(command, sales, spoil, message):

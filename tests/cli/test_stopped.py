@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from babe_sim.execution import batch
@@ -48,7 +49,7 @@ def test_either_run_resumes_as_if_the_other_were_not_there(command, stop):
 def test_resuming_the_finished_run_drops_the_other_runs_shards(stop):
     stop(2, "second.csv")
     stop(1, "first.csv", "--resume", "run")
-    assert [path.name for path in Path("run/checkpoint.unfinished").iterdir()] == ["shard-0001.npz"]
+    assert {path.stem for path in Path("run/checkpoint.unfinished").iterdir()} == {"shard-0001"}
 
 
 def test_a_forecast_after_a_kill_in_the_swap_is_the_old_runs(command, monkeypatch):
@@ -64,3 +65,19 @@ def test_a_forecast_after_a_kill_in_the_swap_is_the_old_runs(command, monkeypatc
     command("run", "second.csv", *NAIVE, "--out", "run")
     assert command("forecast", "killed", "--out", "after")[0] == 0
     assert Path("after/forecast.csv").read_bytes() == Path("before/forecast.csv").read_bytes()
+
+
+def test_a_run_whose_tables_were_changed_is_resumed_from_the_first_day(command):
+    expected = ledger("run")
+    pd.read_parquet("run/forecasts.parquet").assign(forecast=0.0).to_parquet("run/forecasts.parquet")
+    assert (
+        "have been changed or removed"
+        in command("run", "first.csv", *NAIVE, "--resume", "run", "--out", "on")[1]
+    )
+    assert ledger("on") == expected
+
+
+def test_a_run_may_skip_its_checkpoint(command):
+    expected = ledger("run")
+    command("run", "first.csv", *NAIVE, "--no-checkpoint", "--out", "run")
+    assert (ledger("run"), list(Path("run").glob("checkpoint*"))) == (expected, [])

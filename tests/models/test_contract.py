@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 from babe_sim import Scenario, Simulation, check_forecaster
 from babe_sim.models.protocol import FIELDS
 from babe_sim.models.registry import MODELS
-from babe_sim.storage import archive
+from babe_sim.storage import packing
 
 FIELDS = list(FIELDS)
 MODELS = {name: model for name, model in MODELS.items() if not model.requires}
@@ -72,7 +72,7 @@ def test_a_loaded_state_carries_on_exactly(series, saved_after):
     state = original.save()
     taught(range(saved_after, 90), original)
     restored = taught([])
-    restored.load(archive.unpack(archive.pack(state)))
+    restored.load(packing.unpack(packing.pack(state)))
     taught(range(saved_after, 90), restored)
     week = window(90, 97)
     np.testing.assert_equal(restored.forecast(week), original.forecast(week))

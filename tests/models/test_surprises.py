@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from babe_sim import Simulation, forecast
-from babe_sim.storage import archive
+from babe_sim.storage import packing
 from tests.models.synthetic import during, outlook, scenario, series, share, yearly
 
 DATES = pd.date_range("2022-01-25", "2024-02-21")
@@ -107,7 +107,7 @@ def test_a_state_saved_in_a_break_a_run_of_surprises_and_a_fresh_shift_carries_o
     assert network.design.feasts and network.availability.is_broken[0]
     assert network.shifts.streak[1] == 2 and network.shifts.latest[2] > 0
 
-    restored.load(archive.unpack(archive.pack(original.save())))
+    restored.load(packing.unpack(packing.pack(original.save())))
     for each in range(saved, 68):
         week, period = first.environment.drivers(each, each + 7), first.environment.realise(each)
         np.testing.assert_equal(restored.forecast(week), original.forecast(week))

@@ -22,14 +22,19 @@ from babe_sim.storage.spreadsheet import write_csv
 
 def write_run(results: Results, folder: str | Path, csv: bool = False) -> None:
     """Write a replay's run folder, without a checkpoint. With `csv`, forecasts and orders are CSV too."""
-    _write(results.scenario, [results], Path(folder), csv, checkpoints={})
+    _write(results.scenario, [results], Path(folder), csv, checkpoints=None)
 
 
 def write_pools(
-    scenario: Scenario, parts: Iterable[Results], folder: Path, csv: bool, resumed: Checkpoint | None = None
+    scenario: Scenario,
+    parts: Iterable[Results],
+    folder: Path,
+    csv: bool,
+    resumed: Checkpoint | None = None,
+    saves: bool = True,
 ) -> Results:
     """Write the run folder of `replay_pools`, and return its results one day ahead."""
-    names = map(file_name, range(len(scenario.shards)))
+    names = map(file_name, range(len(scenario.shards) * saves))
     checkpoints: dict[str, Content] = {f"{FINISHED}/{name}": folder / UNFINISHED / name for name in names}
     records = scenario.history.reading.records
     return _write(scenario.with_interventions_applied(), parts, folder, csv, checkpoints, records, resumed)
@@ -40,7 +45,7 @@ def _write(
     parts: Iterable[Results],
     folder: Path,
     csv: bool,
-    checkpoints: dict[str, Content],
+    checkpoints: dict[str, Content] | None,
     records: Records | None = None,
     resumed: Checkpoint | None = None,
 ) -> Results:
@@ -53,11 +58,11 @@ def _write(
         record = {"command": "run", **scenario_record(scenario), "scored_models": results.scored_models}
         elapsed = results.days_reported + scenario.settings.knowledge.late_days
         record |= provenance(scenario, folder, elapsed)
-        if checkpoints:  # Only then are the models at hand, with those of installed packages.
+        if checkpoints is not None:  # Only then are the models at hand, with those of installed packages.
             record["code"] = scenario.code
         record |= {"spliced": True} if records and records.spliced else {}
         kept, notes = history_files(folder, records, *((resumed.kept, resumed.revision) if resumed else ()))
-        write_folder(folder, {**files, **checkpoints, **kept}, record)
+        write_folder(folder, {**files, **(checkpoints or {}), **kept}, record)
         for note in notes:
             claim.tell(note)
     return results
