@@ -53,6 +53,7 @@ class Ledger(Stateful):
     """Holds the forecasts for scored days. Once entered, a forecast stays as it was issued."""
 
     STATE = declare(
+        "entered",
         forecasts="scored row model horizon field",
         further="scored row model horizon quantile",
         amounts="scored row horizon part",
@@ -84,6 +85,8 @@ class Ledger(Stateful):
         self._explained, self._parts = receipts or Receipts("", ())
         self.amounts = np.zeros((days, series, horizon, len(self._parts)))
         self.fallback = np.zeros((days, series, horizon), dtype=bool)
+        self.entered = 0
+        """The days whose mornings' forecasts came from tables. A replay of those leaves them as they are."""
         self.actual = np.full((days, series), np.nan)
         self.weatherless = np.full((days, series), np.nan)
 
@@ -128,6 +131,7 @@ class Ledger(Stateful):
             self.forecasts[day, series, model, ahead] = rows[list(FIELDS)]
             self.further[day, series, model, ahead] = rows.reindex(columns=list(self._levels))
             self.fallback[day, series, ahead] = rows.fallback
+            self.entered = int((self._days[day] - ahead).max(initial=-1)) + 1
         if len(receipts):
             cells, rows = self._cells(receipts)
             self.amounts[cells] = rows.reindex(columns=self._parts, fill_value=0)

@@ -127,7 +127,8 @@ class Checkpoint:
             if saved.path.parent.name == UNFINISHED and (ledger := saved.ledger()):
                 return saved.state | {"ledger": ledger}, None
             if saved.path.parent.name == FINISHED and self._has_tables:
-                return saved.state, self._issued(scenario, pool, saved.elapsed)
+                days = max(saved.elapsed, saved.state["ledger"]["entered"])
+                return saved.state, self._issued(scenario, pool, days)
         if self._older_days is None:
             return None, None
         try:

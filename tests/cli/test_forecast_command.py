@@ -77,7 +77,7 @@ def test_a_checkpoint_forecasts_without_a_replay(command, shop, monkeypatch):
     command(
         "forecast", "sales.csv", "--models", "dynamic", "--test-days", 12, "--resume", "run", "--out", "on"
     )
-    assert len(lived) == 10
+    assert len(lived) == 17
     assert Path("on/forecast.csv").read_text() == Path("afresh/forecast.csv").read_text()
     assert json.loads(Path("on/run.json").read_text())["first_date"] == "2024-02-13"
 

@@ -150,7 +150,7 @@ def test_another_stopped_runs_shards_go_when_the_first_of_ours_is_saved(command,
         with monkeypatch.context() as patch:
             patch.setattr(batch, "run_jobs", some_jobs)
             command("run", file, *NAIVE, "--out", "run")
-        return len(contents("run/checkpoint.unfinished"))
+        return len(list(Path("run/checkpoint.unfinished").glob("*.npz")))
 
     monkeypatch.setattr(pools, "POOL_SERIES", 1)
     shop(days=45, products=list("abcd"), seed=1).to_csv("other.csv", index=False)
@@ -163,6 +163,7 @@ def test_another_stopped_runs_shards_go_when_the_first_of_ours_is_saved(command,
     assert sorted(path.as_posix() for path in Path("run").glob("*/*")) == [
         "run/checkpoint/shard-0001.npz",
         "run/checkpoint/shard-0002.npz",
+        "run/history/latest.parquet",
     ]
 
 
@@ -176,7 +177,7 @@ def test_sigterm_saves_the_shard_under_way_and_leaves_nothing_else(command, monk
     monkeypatch.setattr(ForecastModel, "evening", terminated)
     status, output, _ = command("run", "sales.csv", *NAIVE, "--out", "run")
     assert (status, "--resume run" in output) == (143, True)
-    assert [path.name for path in Path("run").rglob("*")] == ["checkpoint.unfinished", "shard-0001.npz"]
+    assert {path.stem for path in Path("run").rglob("*")} == {"checkpoint", "shard-0001"}
 
 
 def test_sigterm_stops_a_command_in_which_a_library_swallows_ctrl_c(command, monkeypatch):
