@@ -43,16 +43,10 @@ class Scorecard(Stateful):
         """Score one day's forecasts, given by series, model, horizon and field."""
         if sold_out is not None:
             self.tallies += tally(sales, sold_out, stock)
-        chosen = forecasts[:, self._positions]
-        adjusted = (self._fields == FORECAST)[:, None]
-        self.sums += terms(
-            actual=sales[:, None, None],
-            forecast=np.where(adjusted, chosen[..., FORECAST], chosen[..., ESTIMATE]),
-            quantiles=np.where(adjusted[..., None], chosen[..., QUANTILE_FIELDS], np.nan),
-            previous=self.previous[:, None, None],
-            scale=self._scale[:, None, None],
-            stock=None if stock is None else stock[:, None, None],
-        )
+        quantiles = forecasts[:, self._positions, :, QUANTILE_FIELDS]
+        quantiles[:, self._fields != FORECAST] = np.nan
+        points = forecasts[:, self._positions, :, self._fields].swapaxes(0, 1)
+        self.sums += terms(sales, points, quantiles, self.previous, self._scale, stock)
         self.previous = np.where(np.isnan(sales), self.previous, sales)
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Floats, Ints
 from babe_sim.data.frequency import Frequency
 from babe_sim.scoring.metrics import Terms, metrics, terms
 
@@ -16,9 +16,6 @@ QUANTILES = ["q10", "q30", "q70", "q90"]
 
 TESTED = {"absolute": "days", "percentage": "percentage_days", "squared": "days"}
 """The losses that models are tested on, each with the term that counts its forecasts."""
-
-BATCH_ROWS = 50_000
-"""The terms take more memory than their ledger, so only this many rows of them are held at once."""
 
 
 def origins(ledger: pd.DataFrame, frequency: Frequency, earlier: int = 0) -> pd.Series:
@@ -47,12 +44,9 @@ def losses(ledger: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     {'a': 3.0, 'b': 1.0}
     """
     if not by:
-        return pd.DataFrame(_terms(ledger).T, ledger.index, list(Terms._fields))
+        return pd.DataFrame(_terms(ledger).T, ledger.index, list(Terms._fields), copy=False)
     groups = ledger.groupby(list(by), observed=True)
-    group, sums = groups.ngroup().to_numpy(), np.zeros((len(Terms._fields), groups.ngroups))
-    for start in range(0, len(ledger), BATCH_ROWS):
-        batch = slice(start, start + BATCH_ROWS)
-        sums += [np.bincount(group[batch], term, groups.ngroups) for term in _terms(ledger.iloc[batch])]
+    sums = _terms(ledger, groups.ngroup().to_numpy())
     return pd.DataFrame(sums.T, groups.size().index, list(Terms._fields))
 
 
@@ -90,9 +84,9 @@ def stock_of(ledger: pd.DataFrame) -> Floats | None:
     return ledger.stock.to_numpy(dtype=float) if "stock" in ledger else None
 
 
-def _terms(ledger: pd.DataFrame) -> Floats:
+def _terms(ledger: pd.DataFrame, groups: Ints | None = None) -> Floats:
     columns = ledger.reindex(columns=["actual", "forecast", "previous", *QUANTILES]).to_numpy(dtype=float)
     actual, forecast, previous = columns[:, :3].T
     # Rounded, or two models that are both exactly right could differ steadily in the sixteenth digit.
     forecast = actual + (forecast - actual).round(9)
-    return terms(actual, forecast, columns[:, 3:], previous, np.array(np.nan), stock_of(ledger))
+    return terms(actual, forecast, columns[:, 3:], previous, np.array(np.nan), stock_of(ledger), groups)

@@ -3,31 +3,35 @@
 Sums can grow day by day and be pooled over series, and the metrics stay exact.
 """
 
-from typing import NamedTuple
+from math import prod
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from babe_sim.arrays import Floats
+from babe_sim.arrays import Floats, Ints
+from babe_sim.compiled import compiled
 
 PINBALL_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
+Term = TypeVar("Term", float, Floats)
 
-class Terms(NamedTuple):
-    days: Floats
-    error: Floats
-    absolute: Floats
-    squared: Floats
-    sold: Floats
-    percentage: Floats
-    percentage_days: Floats
-    theil_error: Floats
-    theil_change: Floats
-    theil_left_out: Floats
-    scaled: Floats
-    scaled_days: Floats
-    pinball: Floats
-    covered: Floats
-    interval_days: Floats
+
+class Terms(NamedTuple, Generic[Term]):
+    days: Term
+    error: Term
+    absolute: Term
+    squared: Term
+    sold: Term
+    percentage: Term
+    percentage_days: Term
+    theil_error: Term
+    theil_change: Term
+    theil_left_out: Term
+    scaled: Term
+    scaled_days: Term
+    pinball: Term
+    covered: Term
+    interval_days: Term
 
 
 def capped(forecast: Floats, stock: Floats | None) -> Floats:
@@ -42,47 +46,67 @@ def terms(
     previous: Floats,
     scale: Floats,
     stock: Floats | None = None,
+    groups: Ints | None = None,
 ) -> Floats:
     """The `Terms` of some forecasts, stacked on a new first axis. An unknown actual adds nothing.
 
-    `quantiles` has a last axis of q10, q30, q70 and q90. `previous` is the actual of the scored day
-    before, for Theil's U, and `scale` is the denominator of MASE. All of them broadcast, and may be NaN.
-    Every forecast is `capped` by the `stock`, also the one that Theil's U compares with.
+    `forecast` has a first axis of cases, and `quantiles` also a last one of q10, q30, q70 and q90. The rest
+    are by case, and may be NaN. `previous` is the actual of the scored day before, for Theil's U, and `scale`
+    is the denominator of MASE. Every forecast is `capped` by the `stock`, also the one that Theil's U
+    compares with. With `groups`, the cases that have the same number are summed.
     """
-    if stock is not None:
-        forecast, quantiles = capped(forecast, stock), capped(quantiles, stock[..., None])
-    error = forecast - actual
-    scored = ~np.isnan(error)
-    percentage, scaled = ratio(np.abs(error), np.abs(actual)), ratio(np.abs(error), scale)
-    shortfalls = [
-        actual - each
-        for each in (quantiles[..., 0], quantiles[..., 1], forecast, quantiles[..., 2], quantiles[..., 3])
-    ]
-    losses = (
-        level * each - np.minimum(each, 0) for level, each in zip(PINBALL_LEVELS, shortfalls, strict=True)
+    cases, others = len(forecast), prod(forecast.shape[1:])
+    groups = np.arange(cases) if groups is None else groups.astype(np.int64, casting="safe")
+    facts = np.empty((4, cases))
+    facts[0], facts[1], facts[2], facts[3] = actual, previous, scale, np.nan if stock is None else stock
+    forecasts = np.empty((*forecast.shape, len(PINBALL_LEVELS)))
+    forecasts[..., :2], forecasts[..., 2], forecasts[..., 3:] = (
+        quantiles[..., :2],
+        forecast,
+        quantiles[..., 2:],
     )
-    pinball = sum(losses, start=np.zeros(())) / len(PINBALL_LEVELS)
-    parts = Terms(
-        days=scored,
-        error=error,
-        absolute=np.abs(error),
-        squared=error**2,
-        sold=np.abs(actual),
-        percentage=percentage,
-        percentage_days=~np.isnan(percentage),
-        theil_error=ratio(error, previous) ** 2,
-        theil_change=ratio(actual - capped(previous, stock), previous) ** 2,
-        theil_left_out=np.equal(previous, 0),
-        scaled=scaled,
-        scaled_days=~np.isnan(scaled),
-        pinball=pinball,
-        covered=np.logical_and(shortfalls[0] >= 0, shortfalls[-1] <= 0),
-        interval_days=~np.isnan(pinball),
-    )
-    stacked = np.zeros((len(parts), *error.shape))
-    for row, part in zip(stacked, parts, strict=True):
-        np.copyto(row, part, where=scored & (part == part))
-    return stacked
+    sums = np.zeros((len(Terms._fields), groups.max(initial=-1) + 1, others))
+    _add_terms(facts, forecasts.reshape(cases, others, len(PINBALL_LEVELS)), groups, sums)
+    return sums.reshape(*sums.shape[:2], *forecast.shape[1:])
+
+
+@compiled()
+def _add_terms(facts: Floats, forecasts: Floats, groups: Ints, sums: Floats) -> None:
+    """`forecasts` has a last axis of `PINBALL_LEVELS`. A term that is undefined, and so NaN, adds nothing."""
+    for case in range(len(groups)):
+        actual, previous, scale, stock = facts[0, case], facts[1, case], facts[2, case], facts[3, case]
+        sold, divisor = abs(actual), previous if previous else np.nan
+        for column in range(forecasts.shape[1]):
+            pinball, error, covered = 0.0, 0.0, True
+            for position in range(len(PINBALL_LEVELS)):
+                level, forecast = PINBALL_LEVELS[position], forecasts[case, column, position]
+                shortfall = actual - (stock if stock < forecast else forecast)
+                pinball += level * shortfall - (shortfall if shortfall < 0 else 0)
+                error = -shortfall if level == 0.5 else error
+                covered &= (level != 0.1 or shortfall >= 0) and (level != 0.9 or shortfall <= 0)
+            if error != error:
+                continue
+            percentage = abs(error) / (sold if sold else np.nan)
+            scaled = abs(error) / (scale if scale else np.nan)
+            parts = Terms(
+                days=1.0,
+                error=error,
+                absolute=abs(error),
+                squared=error**2,
+                sold=sold,
+                percentage=percentage,
+                percentage_days=1.0 * (percentage == percentage),
+                theil_error=(error / divisor) ** 2,
+                theil_change=((actual - (stock if stock < previous else previous)) / divisor) ** 2,
+                theil_left_out=1.0 * (previous == 0),
+                scaled=scaled,
+                scaled_days=1.0 * (scaled == scaled),
+                pinball=pinball / len(PINBALL_LEVELS),
+                covered=1.0 * covered,
+                interval_days=1.0 * (pinball == pinball),
+            )
+            for term, part in enumerate(parts):
+                sums[term, groups[case], column] += part if part == part else 0
 
 
 def metrics(sums: Floats) -> dict[str, Floats]:
