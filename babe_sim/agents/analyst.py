@@ -1,5 +1,7 @@
 """The analyst: it keeps accuracy and costs up to date, and ranks the drivers, while the replay advances."""
 
+from functools import cached_property
+
 import mesa
 import numpy as np
 import pandas as pd
@@ -10,15 +12,12 @@ from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.knowledge import MOST_LATE_DAYS
-from babe_sim.mining.ranking import Ranking, level_periods, measure_drivers, ranking, relative
+from babe_sim.mining.ranking import CodedDrivers, Ranking, level_periods, measure_drivers, ranking, relative
 from babe_sim.models.state import Stateful, declare
 from babe_sim.scoring.metrics import capped, ratio
 
 TARGETS = {"sales": 3, "error": 2}
 """Each target's number of classes. With over two for errors, their mere spread would look like a cause."""
-
-FEWEST_DAYS = 5
-"""A series with fewer known days in the window is not ranked."""
 
 
 class AnalystSettings(BaseModel):
@@ -50,7 +49,6 @@ class Analyst(mesa.Agent, Stateful):
         super().__init__(model)
         self._history, self.scorecard = history, scorecard
         self._reviews, self._window, self._seed = reviews.tolist(), window, seed
-        self._is_category = np.array([driver.is_category for driver in history.drivers])
         series, drivers = len(history.series), len(history.drivers)
         # These three are rings: a day is kept at its position modulo their length.
         self.expected = np.full((MOST_LATE_DAYS + 1, series), np.nan)
@@ -109,15 +107,18 @@ class Analyst(mesa.Agent, Stateful):
     def labels(self) -> dict[str, list[int]]:
         return {"review": self._reviews}
 
+    @cached_property
+    def _drivers(self) -> CodedDrivers:
+        is_category = np.array([driver.is_category for driver in self._history.drivers])
+        return CodedDrivers.of(self._history.values, is_category)
+
     def _rank(self, today: int) -> None:
         days = np.arange(max(today + 1 - self._window, 0), today + 1)
-        windows, measured = self.targets[:, :, days % self._window], []
-        ranked = (~np.isnan(windows)).sum(axis=2) >= FEWEST_DAYS
-        for row, target in np.argwhere(ranked).tolist():
-            known, classes = np.flatnonzero(~np.isnan(windows[row, target])), [*TARGETS.values()][target]
-            drivers = self._history.values[row, days[0] : today + 1].T.take(known, axis=1)
-            measured.append(
-                measure_drivers(drivers, self._is_category, windows[row, target, known], classes, self._seed)
-            )
-        if measured:
-            self.figures[self._reviews.index(today), ranked] = np.stack(ranking(np.array(measured)), axis=1)
+        drivers, windows = self._drivers.during(days[0], today + 1), self.targets.take(days % self._window, 2)
+        measured = [
+            measure_drivers(drivers, windows[:, target], classes, self._seed)
+            for target, classes in enumerate(TARGETS.values())
+        ]
+        entropies = np.stack(measured, axis=1)
+        ranked = ~np.isnan(entropies[..., 0, 0])
+        self.figures[self._reviews.index(today), ranked] = np.stack(ranking(entropies[ranked]), axis=1)

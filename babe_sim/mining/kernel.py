@@ -6,6 +6,11 @@ from numpy.typing import NDArray
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.compiled import compiled
 
+Codes = NDArray[np.uint32]
+"""Unsigned, which spares every look-up its test for a negative index."""
+
+DRIVER_BINS = 4
+
 
 @compiled()
 def equal_frequency_cuts(ordered: Floats, bins: int, cuts: Floats) -> int:
@@ -36,56 +41,86 @@ def equal_frequency_cuts(ordered: Floats, bins: int, cuts: Floats) -> int:
 
 
 @compiled()
-def attribute_codes(columns: Floats, ordered: Floats, is_category: Flags, bins: Ints, codes: Ints) -> None:
-    """Code each row of `columns` from 1, with 0 for NaN. Numbers, given also in order, are binned.
+def bin_codes(codes: Codes) -> None:
+    """Replace codes, which ascend with a number's values, by those of its bins. 0 is unknown, and stays.
 
-    A number that rises from each case to the next gets one bin, unless it is the last row, the target.
+    A number that rises from each case to the next gets one bin.
     """
-    cuts, number = np.empty(bins.max()), 0
-    for row in range(len(columns)):
-        made = 0
-        if not is_category[row]:
-            rising = 1
-            while rising < columns.shape[1] and columns[row, rising] > columns[row, rising - 1]:
-                rising += 1
-            if rising < columns.shape[1] or row == len(columns) - 1:
-                made = equal_frequency_cuts(ordered[number], bins[row], cuts)
-            number += 1
-        for case in range(columns.shape[1]):
-            value = columns[row, case]
-            code = int(value) + 1 if is_category[row] and value == value else int(value == value)
-            for cut in range(made):
-                code += value > cuts[cut]
-            codes[row, case] = code
+    top, rising = 0, True
+    for code in codes:
+        top, rising = max(top, int(code)), rising and code > top
+    counts, ordered, cuts = np.zeros(top + 1, np.int64), np.empty(len(codes)), np.empty(DRIVER_BINS)
+    for code in codes:
+        counts[code] += 1
+    known = 0
+    for code in range(1, top + 1):
+        for _ in range(counts[code]):
+            ordered[known] = code
+            known += 1
+    made = 0 if rising else equal_frequency_cuts(ordered[:known], DRIVER_BINS, cuts)
+    for case, code in enumerate(codes):
+        codes[case] = code > 0
+        for cut in range(made):
+            codes[case] += code > cuts[cut]
 
 
 @compiled()
-def attribute_entropies(
-    attributes: Ints, labels: Ints, orders: NDArray[np.int16], n_log_n: Floats, entropies: Floats
-) -> None:
-    """Σ |S_j|/|S| H(S_j) for each row of `attributes`, with the labels taken in each column of `orders`.
+def split_entropies(codes: Codes, marks: Codes, n_log_n: Floats, entropies: Floats) -> None:
+    """Σ |S_j|/|S| H(S_j), where S_j is the cases with code j, for the classes in each column of `marks`.
 
-    Codes start at 0. A case adds one vector, of its class in every order, to the counts of its value.
+    A mark is 0, 1 or 2¹⁶ for the three classes, so one sum counts them all.
     """
-    cases, shuffles = orders.shape
-    classes = labels.max() + 1
-    width = -(-classes * shuffles // 32) * 32  # Whole vector instructions.
-    has_class = np.zeros((cases, width), dtype=np.int16)
-    for case in range(cases):
-        for order in range(shuffles):
-            has_class[case, labels[orders[case, order]] * shuffles + order] = 1
-    for row in range(len(attributes)):
-        counts = np.zeros((attributes[row].max() + 1, width), dtype=np.int16)
+    top = 0
+    for code in codes:
+        top = max(top, int(code))
+    sizes, sums = np.zeros(top + 1, np.int64), np.zeros((top + 1, marks.shape[1]), np.uint32)
+    for case, code in enumerate(codes):
+        sizes[code] += 1
+        for order in range(marks.shape[1]):
+            sums[code, order] += marks[case, order]
+    for order in range(len(entropies)):
+        total = 0.0
+        for code, size in enumerate(sizes):
+            second, third = sums[code, order] & 0xFFFF, sums[code, order] >> 16
+            total += n_log_n[size] - n_log_n[size - second - third] - n_log_n[second] - n_log_n[third]
+        entropies[order] = total / len(codes)
+
+
+@compiled()
+def driver_entropies(
+    rows: Ints,
+    drivers: Codes,
+    is_binned: Flags,
+    targets: Floats,
+    ordered: Floats,
+    classes: int,
+    orders: Codes,
+    n_log_n: Floats,
+    entropies: Floats,
+) -> None:
+    """`split_entropies` by each driver, and then by none, of the days on which a row's target is known.
+
+    Each of `rows` has as many such days as `orders`, whose columns say whose class a day takes.
+    """
+    cases, width = len(orders), -(-orders.shape[1] // 32) * 32  # Whole vector instructions.
+    days, own, codes = np.empty(cases, np.uint32), np.empty(cases, np.uint32), np.empty(cases, np.uint32)
+    marks, cuts = np.zeros((cases, width), np.uint32), np.empty(classes)
+    for row in rows:
+        cuts[:] = np.inf
+        equal_frequency_cuts(ordered[row], classes, cuts)
+        case = 0
+        for day, value in enumerate(targets[row]):
+            if value == value:
+                days[case], own[case] = day, (value > cuts[0]) + 0xFFFF * (value > cuts[1])
+                case += 1
         for case in range(cases):
-            value = attributes[row, case]
-            for cell in range(width):
-                counts[value, cell] += has_class[case, cell]
-        for order in range(shuffles):
-            total = 0.0
-            for value in range(len(counts)):
-                size = 0
-                for label in range(classes):
-                    size += counts[value, label * shuffles + order]
-                    total -= n_log_n[counts[value, label * shuffles + order]]
-                total += n_log_n[size]
-            entropies[row, order] = total / cases
+            for order in range(orders.shape[1]):
+                marks[case, order] = own[orders[case, order]]
+        for driver in range(drivers.shape[1]):
+            for case in range(cases):
+                codes[case] = drivers[row, driver, days[case]]
+            if is_binned[row, driver]:
+                bin_codes(codes)
+            split_entropies(codes, marks, n_log_n, entropies[row, driver])
+        codes[:] = 0
+        split_entropies(codes, marks, n_log_n, entropies[row, -1])

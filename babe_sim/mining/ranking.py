@@ -4,17 +4,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import entr
 
 from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.data.frequency import Frequency
-from babe_sim.mining.kernel import attribute_codes, attribute_entropies
+from babe_sim.mining.kernel import DRIVER_BINS, Codes, driver_entropies
 
 LEVEL_DAYS = 28
 """A day's sales are classed against the mean of this many days before, so that growth is no driver."""
 
-DRIVER_BINS = 4
+FEWEST_DAYS = 5
+"""A series with fewer known days in the window is not ranked."""
 
 SHUFFLES = 24
 """More pins chance down better, at a cost in time."""
@@ -48,22 +48,44 @@ def relative(sales: Floats, reference: Floats) -> Floats:
     return ((sales - reference) / np.maximum(size, 1e-300)).round(9)
 
 
-def measure_drivers(values: Floats, is_category: Flags, target: Floats, classes: int, seed: int) -> Floats:
+class CodedDrivers(NamedTuple):
+    codes: Codes
+    """By series, driver and day: a value's place among the driver's distinct values, from 1. 0 is unknown."""
+    is_binned: Flags
+    """By series and driver: whether it is a number with more values than bins."""
+
+    @classmethod
+    def of(cls, values: Floats, is_category: Flags) -> "CodedDrivers":
+        """From values by series, day and driver. Only their order is kept, so no window needs sorting."""
+        codes = np.empty(values.mT.shape, dtype=np.uint32)
+        for own, columns in zip(codes, values.mT, strict=True):
+            order = columns.argsort()
+            places = (np.diff(np.take_along_axis(columns, order, axis=1), prepend=-np.inf) > 0).cumsum(axis=1)
+            np.put_along_axis(own, order, places, axis=1)
+            own[np.isnan(columns)] = 0
+        return cls(codes, (codes.max(axis=2) > DRIVER_BINS) & ~is_category)
+
+    def during(self, start: int, stop: int) -> "CodedDrivers":
+        return self._replace(codes=np.ascontiguousarray(self.codes[..., start:stop]))
+
+
+def measure_drivers(drivers: CodedDrivers, targets: Floats, classes: int, seed: int) -> Floats:
     """The entropy that each driver leaves in a target's classes: as the days were, and after each shuffle.
 
-    `values` is by driver and day, in order. Numbers are binned, and unknown is a value of its own. The result
-    has a last row for knowing nothing. A number that rises every day only measures time, so it gets one bin.
+    `targets` is by series and day, and is cut into two or three classes. Only its known days count, and a
+    series with under `FEWEST_DAYS` gets NaN. Numbers are binned, and unknown is a value of its own. A number
+    that rises every day only measures time, so it gets one bin. After the drivers comes knowing nothing.
 
     A shuffle lets blocks of consecutive days change places. That keeps the target's slow swings, so a
     slow-moving driver is not flattered. Plain circular shifts would do that too, but a shifted weekly
     pattern still fits the weekday perfectly, hiding its effect.
     """
-    columns, named = np.concatenate((values, target[None])), np.concatenate((is_category, [False]))
-    bins, codes = np.array([DRIVER_BINS] * len(values) + [classes]), np.empty(columns.shape, dtype=np.int64)
-    attribute_codes(columns, np.sort(columns[~named]), named, bins, codes)
-    labels, codes[-1] = codes[-1] - 1, 0
-    entropies = np.empty((len(codes), SHUFFLES + 1))
-    attribute_entropies(codes, labels, *_block_shuffles(len(target), seed), entropies)
+    targets = np.ascontiguousarray(targets)
+    known, ordered = np.count_nonzero(targets == targets, axis=1), np.sort(targets)
+    entropies = np.full((len(targets), drivers.codes.shape[1] + 1, SHUFFLES + 1), np.nan)
+    for days in set(known[known >= FEWEST_DAYS].tolist()):
+        rows = np.flatnonzero(known == days)
+        driver_entropies(rows, *drivers, targets, ordered, classes, *_block_shuffles(days, seed), entropies)
     return entropies
 
 
@@ -81,11 +103,11 @@ def ranking(entropies: Floats) -> Ranking:
 
 
 @lru_cache(maxsize=512)
-def _block_shuffles(days: int, seed: int) -> tuple[NDArray[np.int16], Floats]:
+def _block_shuffles(days: int, seed: int) -> tuple[Codes, Floats]:
     """A column of the days in their own order, and `SHUFFLES` in shuffled blocks; and a table of n log₂ n."""
     rng = np.random.default_rng(seed)
     mean_length = np.clip(days / 8, 1, BLOCK_DAYS)
     blocks = (rng.random((SHUFFLES, days)) < 1 / mean_length).cumsum(axis=1)
     places = np.take_along_axis(rng.random((SHUFFLES, days + 1)), blocks, axis=1)
     orders = np.vstack([np.arange(days), places.argsort(axis=1, kind="stable")])
-    return np.ascontiguousarray(orders.T, dtype=np.int16), -entr(np.arange(days + 1)) / np.log(2)
+    return np.ascontiguousarray(orders.T, dtype=np.uint32), -entr(np.arange(days + 1)) / np.log(2)

@@ -5,21 +5,39 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 from sklearn.metrics import mutual_info_score
 
-from babe_sim.mining.ranking import measure_drivers, ranking
+from babe_sim.mining.discretise import cut_points, to_bins
+from babe_sim.mining.ranking import CodedDrivers, measure_drivers, ranking
 
 
 def rank_drivers(values, target, classes, seed, is_category=None):
     is_category = np.ones(values.shape[1], dtype=bool) if is_category is None else is_category
-    return ranking(measure_drivers(values.T.astype(float), is_category, target.astype(float), classes, seed))
+    drivers = CodedDrivers.of(values[None].astype(float), is_category)
+    return ranking(measure_drivers(drivers, target[None].astype(float), classes, seed)[0])
 
 
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 2), st.integers(0, 3)), min_size=1))
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 2), st.integers(0, 2)), min_size=5))
 def test_gain_equals_scikit_learns_mutual_information(rows):
     table = np.array(rows)
     labels = table[:, 2]
-    gains = rank_drivers(table[:, :2], labels, classes=4, seed=0).gain
+    gains = rank_drivers(table[:, :2], labels, classes=3, seed=0).gain
     expected = [mutual_info_score(column, labels) / np.log(2) for column in table[:, :2].T]
     assert gains == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_each_series_is_binned_on_its_own_known_days_of_the_window(classes):
+    rng = np.random.default_rng(0)
+    values, targets = rng.normal(size=(4, 90, 2)).round(1), rng.normal(size=(4, 60))
+    values[rng.random(values.shape) < 0.1] = np.nan
+    targets[1, ::3] = targets[2, 1::3] = targets[3, 4:] = np.nan
+    drivers = CodedDrivers.of(values, np.zeros(2, dtype=bool)).during(20, 80)
+    entropies = measure_drivers(drivers, targets, classes, seed=0)
+    assert np.isnan(entropies[3]).all()
+    for row, known in enumerate(~np.isnan(targets[:3])):
+        columns = [(targets[row, known], classes), *((each, 4) for each in values[row, 20:80][known].T)]
+        labels, *bins = (to_bins(each, cut_points(each, "equal-frequency", count)) for each, count in columns)
+        expected = [mutual_info_score(each, labels) / np.log(2) for each in bins]
+        assert ranking(entropies[row]).gain == pytest.approx(expected, abs=1e-9)
 
 
 def test_a_weekly_pattern_keeps_most_of_its_gain_above_chance():

@@ -17,7 +17,7 @@ from babe_sim.errors import InputError
 from babe_sim.mining.attributes import rank_attributes
 from babe_sim.mining.dependence import Dependence, codes, find_dependence
 from babe_sim.mining.entropy import entropy
-from babe_sim.mining.ranking import DRIVER_BINS
+from babe_sim.mining.kernel import DRIVER_BINS
 from babe_sim.mining.trees.coding import classes_of, fit_attribute, is_identifier
 from babe_sim.mining.trees.splitting import FEWEST_TESTED_ROWS, Node, grow
 
