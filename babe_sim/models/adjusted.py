@@ -109,7 +109,9 @@ class ErrorAdjustment(Stateful):
         own, unit = estimate.answer, self.transform.unit[:, None]
         roots = self._on_the_root(estimate, np.arange(len(estimate.days)))
         _, centre, spread, *_ = self.regression.predict(roots)
-        quantiles = unit[..., None] * self.regression.distribution.quantiles(centre, spread, np.ones(1))
+        quantiles = unit[..., None] * self.regression.distribution.quantiles(
+            centre, spread, np.ones(centre.shape)
+        )
         mean, is_left = unit * self.regression.mean.of(centre, spread), np.isnan(roots.root)
         own_quantiles = padded(own.quantiles, quantiles.shape[-1] - 1)
         return Forecast(
@@ -131,7 +133,7 @@ class ErrorAdjustment(Stateful):
     def _on_the_root(self, estimate: Estimate, ahead: Ints) -> NetworkEstimate:
         """NaN where there is nothing to adjust: before the first sales, and on days not on sale."""
         answer, features = estimate.answer, self.regression.features
-        root = self.transform.transform(answer.forecast[:, ahead].T).T
+        root = self.transform.transform(answer.forecast[:, ahead].T).T.copy()
         root[(answer.chance_on_sale()[:, ahead] <= 0.5) | np.isinf(root)] = np.nan
         return NetworkEstimate(
             origin=estimate.days.start - self._late_days - 1,

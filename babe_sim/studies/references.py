@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats
-from babe_sim.models.dynamic.transform import nearest_count
+from babe_sim.models.dynamic.transform import round_to_steps
 from babe_sim.models.registry import model, unadjusted
 from babe_sim.scoring.losses import QUANTILES, losses, scored_rows, scores
 from babe_sim.scoring.metrics import metrics
@@ -68,8 +68,8 @@ def _rounded(rows: pd.DataFrame) -> Floats:
     alone = rows.estimate.to_numpy(dtype=float, copy=True)
     if adjusted.any():
         steps = _steps(rows[adjusted])
-        step = np.maximum(steps, 1) / RESOLUTION
-        whole = nearest_count(alone[adjusted] / step) * step
+        whole = alone[adjusted]
+        round_to_steps(whole.reshape(-1, 1), np.maximum(steps, 1) / RESOLUTION)
         alone[adjusted] = np.select([steps > 1, steps == 1], [whole, alone[adjusted]], 0)
     return alone
 

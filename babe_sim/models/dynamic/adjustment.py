@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from babe_sim.arrays import Floats, Ints
+from babe_sim.compiled import compiled
 from babe_sim.models.dynamic import distribution, features
 from babe_sim.models.dynamic.censoring import Censored, SellOutRuns, average, strata
 from babe_sim.models.dynamic.components import COMMON_PARTS, NOT_ON_SALE
@@ -29,9 +30,6 @@ FURTHEST = 1.25
 
 The next forecasts follow the guesses, so above a stock that always sells out they would climb for ever.
 """
-
-FENCE = 15
-"""In usual errors. A root further above its forecast counts as that in the running means."""
 
 MEAN_DEVIATION = np.sqrt(2 / np.pi)
 """Of a standard normal variable."""
@@ -65,8 +63,9 @@ class RegressionAdjustment(Stateful):
         "distribution",
         "mean",
         "sell_outs",
+        "due_days",
         **{
-            f"pending.{name}": "series slot lead" + " feature" * ("features" in name)
+            f"pending.{name}": "slot series" + " feature" * ("features" in name)
             for name in Prediction._fields
         },
     )
@@ -89,14 +88,16 @@ class RegressionAdjustment(Stateful):
             len(series), len(leads), narrowest, setup.levels, frequency.week
         )
         self.mean, self.sell_outs = Mean(len(series)), SellOutRuns(len(series))
-        ring = (len(series), leads[-1], len(leads))
+        self._first_slots, ring = leads.cumsum() - leads, (leads.sum(), len(series))
         shapes = [ring] * 4 + [(*ring, features.FEATURES), (*ring, distribution.FEATURES)]
         self.pending = Prediction(*(np.full(shape, np.nan) for shape in shapes))
-        """Predictions wait for their day's sales, at that day's position modulo the longest lead."""
+        """Predictions wait for their day's sales. Each lead has a ring of slots that is as long as itself."""
+        self.due_days = np.full(leads.sum(), -1)
+        """By slot: the day that it waits for."""
 
     def correct(self, estimate: NetworkEstimate) -> Forecast:
         _, centre, spread, *_ = self.predict(estimate)
-        unit, on_sale = self._transform.unit[:, None], np.broadcast_to(estimate.on_sale, centre.shape)
+        unit, on_sale = self._transform.unit[:, None], np.full(centre.shape, estimate.on_sale, float)
         # The doubt about an untried value could go either way, so it leaves the mean where it is.
         wider = np.hypot(spread, MEAN_DEVIATION * estimate.untried_sd)
         quantiles = self._transform.inverse_transform(self.distribution.quantiles(centre, wider, on_sale))
@@ -117,35 +118,38 @@ class RegressionAdjustment(Stateful):
         if hindcast:
             self.set_aside(hindcast)
         day, sales = period.day.start, self._transform.in_units(period.sales)
-        due = Prediction(*(ring[:, day % self._leads[-1]] for ring in self.pending))
+        due = self._due(day)
         # A network that is not asked every morning has a longer lead as its nearest.
-        near = int(np.isnan(due.estimate).all(axis=0).argmin())
-        sold = np.sqrt(np.maximum(sales, 0))
-        roots = self._demand(period, sold, Prediction(*(each[:, near] for each in due)))
-        sales, trust = np.where(period.sold_out, average(roots**2), sales), self.sell_outs.trust[:, None]
-        errors, misses = (roots[..., None] - due.estimate) / due.scale, roots[..., None] - due.centre
-        # Weighting by the inverse of the error that remained aims at the median, not the mean.
-        weights = 1 / np.maximum(np.abs(misses / due.scale), 0.6)
-        targets = average(errors * weights) / average(weights) if len(roots) > 1 else errors[0]
-        self.regression.learn(day, due.features, targets, trust * average(weights))
-        fence = due.centre[:, near] + FENCE * due.scale[:, near]
-        self.features.observe(
-            day, np.where(roots > fence, fence, roots), errors[..., near], due.scale[:, near], sold
-        )
-        weights = trust * np.minimum(self.features.days[:, None] / FULL_DAYS, 1) ** 2
+        near = int(np.isnan(due.estimate).all(axis=1).argmin())
+        nearest, sold = Prediction(*[each[near] for each in due]), np.sqrt(np.maximum(sales, 0))
+        roots = self._demand(period, sold, nearest)
+        trust, (targets, weights) = self.sell_outs.trust, np.empty((2, *due.scale.shape))
+        weighted_errors(roots, due.estimate, due.centre, due.scale, targets, weights)
+        self.regression.learn(day, due.features, targets, trust * weights)
+        self.features.observe(day, roots, sold, (nearest.estimate, nearest.centre, nearest.scale))
+        weights = trust * np.minimum(self.features.days / FULL_DAYS, 1) ** 2
         self.distribution.learn(
-            day, misses, due.spread_features, due.centre, due.spread, due.scale, weights, near
+            day, roots, due.spread_features, due.centre, due.spread, due.scale, weights, near
         )
-        self.mean.learn(sales, due.centre[:, near], due.spread[:, near])
-        self._clear(day)
+        if len(roots) > 1:
+            sales = np.where(period.sold_out, average(roots**2), sales)
+        self.mean.learn(sales, nearest.centre, nearest.spread)
 
     def skip(self, period: PanelObservation) -> None:
-        unknown = np.full_like(period.sales, np.nan)
-        self.features.observe(period.day.start, unknown[None], unknown[None], unknown, unknown)
-        self._clear(period.day.start)
+        self.features.residuals.post(period.day.start, np.full_like(period.sales, np.nan))
+
+    def _due(self, day: int) -> Prediction:
+        """By lead and series. The estimate and centre are NaN where nothing was set aside for the day."""
+        slots = self._first_slots + day % self._leads
+        due = Prediction(*[ring.take(slots, axis=0) for ring in self.pending])
+        if (missing := self.due_days[slots] != day).any():
+            due.estimate[missing] = due.centre[missing] = np.nan
+        return due
 
     def _demand(self, period: PanelObservation, sold: Floats, due: Prediction) -> Floats:
         """The roots of demand. A first axis holds equally likely values: one, unless something sold out."""
+        if not (period.sold_out.any() or self.sell_outs.surprise.any()):
+            return sold[None]
         centre, spread = due.centre, due.spread
         judged, sd = np.where(np.isnan(centre + spread), np.nan, sold), spread / MEAN_DEVIATION
         if not period.sold_out.any():
@@ -158,16 +162,14 @@ class RegressionAdjustment(Stateful):
         above = self.distribution.above(bounds, centre, wider, strata(period.day.start))
         return np.where(period.sold_out & ~np.isnan(above), np.maximum(above, bounds), sold)
 
-    def _clear(self, day: int) -> None:
-        for ring in (self.pending.estimate, self.pending.centre):
-            ring[:, day % self._leads[-1]] = np.nan
-
     def set_aside(self, hindcast: NetworkEstimate) -> None:
         prediction, is_new = self.predict(hindcast), hindcast.days < FEWEST_DAYS
         prediction.scale[is_new] = prediction.spread[is_new] = np.nan
-        slots = (hindcast.origin + hindcast.leads) % self._leads[-1]
+        days = hindcast.origin + hindcast.leads
+        slots = self._first_slots[: len(days)] + days % hindcast.leads
+        self.due_days[slots] = days
         for ring, values in zip(self.pending, prediction, strict=True):
-            ring[:, slots, np.arange(len(slots))] = values
+            ring[slots] = values.swapaxes(0, 1)
 
     def predict(self, estimate: NetworkEstimate) -> Prediction:
         regressions = self._midpoints.searchsorted(estimate.leads)
@@ -180,3 +182,22 @@ class RegressionAdjustment(Stateful):
         spread = self.distribution.spread(of_spread, regressions, scale)
         spread = np.hypot(spread, MEAN_DEVIATION * estimate.driver_sd)
         return Prediction(estimate.root, np.maximum(centre, 0), spread, scale, of_error, of_spread)
+
+
+@compiled(error_model="numpy")
+def weighted_errors(
+    roots: Floats, estimate: Floats, centre: Floats, scale: Floats, errors: Floats, weights: Floats
+) -> None:
+    """By lead and series: e = (root − estimate) / scale, and w = 1 / max(|root − centre| / scale, 0.6).
+
+    Weighting by the inverse of the error that remained aims at the median, not the mean. Of several equally
+    likely roots, it is the weighted mean of e and the mean of w.
+    """
+    for lead in range(len(scale)):
+        for row in range(scale.shape[1]):
+            total, weighted = 0.0, 0.0
+            for point in range(len(roots)):
+                weight = 1 / max(abs(roots[point, row] - centre[lead, row]) / scale[lead, row], 0.6)
+                total += weight
+                weighted += weight * (roots[point, row] - estimate[lead, row]) / scale[lead, row]
+            errors[lead, row], weights[lead, row] = weighted / total, total / len(roots)

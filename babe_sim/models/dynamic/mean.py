@@ -3,7 +3,7 @@
 import numpy as np
 
 from babe_sim.arrays import Floats
-from babe_sim.models.dynamic.online import ewma_update, warming
+from babe_sim.compiled import compiled
 from babe_sim.models.state import Stateful, declare
 
 TOTALS_RATE, RARITY_RATE, SIZE_RATE = 0.012, 0.05, 0.1
@@ -36,33 +36,71 @@ class Mean(Stateful):
 
     def of(self, centre: Floats, spread: Floats) -> Floats:
         """In units, by series and coming day."""
-        raw, (sold, expected) = _mean_square(centre, spread), self.totals.T[..., None]
-        days, rarity = self.days[:, None], self.rarity[:, None]
-        # Roots say little of a rare seller's mean, so part of it is spread evenly over the days.
-        scaled = sold * (raw + rarity * np.abs(sold)) / (expected + rarity * np.abs(sold) + 1e-12)
-        say = days / (days + rarity * RARE_DAYS + (1 - rarity) * STEADY_DAYS)
-        # A day far from the recent ones is not scaled with them.
-        least = np.maximum(centre**2 - 2 * np.abs(expected - sold), 0)
-        most = 2 * np.minimum(sold, raw + rarity * sold)
-        return np.maximum(raw + say * np.minimum(scaled - raw, most), least)
+        means = np.empty(centre.shape)
+        scaled_means(centre, spread, self.totals, self.days, self.rarity, means)
+        return means
 
     def learn(self, sales: Floats, centre: Floats, spread: Floats) -> None:
         """Take in a day's sales in units, and what had been forecast for it the evening before."""
-        limit = np.maximum((centre + self.reach * spread) ** 2, self.reach * self.size * self.rarity)
-        sold = np.clip(sales, -limit, limit)
-        self.days += (known := ~np.isnan(sold))
-        self.sales += (selling := sold > 0)
-        self.reach *= np.where(np.abs(sales) > limit, FURTHER, 1)
-        self.reach += known * REACH_RATE * (REACH - self.reach)
-        ewma_update(self.size, sold, selling * SIZE_RATE)
-        ewma_update(self.rarity, centre < 2 * spread, selling * warming(self.sales, RARITY_RATE))
-        totals = np.column_stack([sold, _mean_square(centre, spread)])
-        # A rare seller's forecasts swing with each sale, so only the latest tell what an ordinary day's is.
-        rate = warming(self.days, TOTALS_RATE)
-        rates = np.column_stack([rate, np.maximum(rate, self.rarity**4 * SIZE_RATE)])
-        ewma_update(self.totals, totals, known[:, None] * rates)
+        add_to_totals(
+            sales, centre, spread, self.totals, self.days, self.sales, self.rarity, self.size, self.reach
+        )
 
 
-def _mean_square(centre: Floats, spread: Floats) -> Floats:
+@compiled()
+def _mean_square(centre: float, spread: float) -> float:
     """Of a normal variable with this mean absolute deviation."""
-    return centre**2 + np.pi / 2 * spread**2
+    return centre * centre + np.pi / 2 * spread * spread
+
+
+@compiled(error_model="numpy")
+def scaled_means(
+    centres: Floats, spreads: Floats, totals: Floats, days: Floats, rarities: Floats, means: Floats
+) -> None:
+    """`means` receives each mean square m, moved towards m × sold / expected as the totals gain their say."""
+    for row in range(len(means)):
+        sold, expected, rarity = totals[row, 0], totals[row, 1], rarities[row]
+        say = days[row] / (days[row] + rarity * RARE_DAYS + (1 - rarity) * STEADY_DAYS)
+        for day in range(means.shape[1]):
+            centre = centres[row, day]
+            raw = _mean_square(centre, spreads[row, day])
+            # Roots say little of a rare seller's mean, so part of it is spread evenly over the days.
+            scaled = sold * (raw + rarity * abs(sold)) / (expected + rarity * abs(sold) + 1e-12)
+            # A day far from the recent ones is not scaled with them.
+            least = max(centre * centre - 2 * abs(expected - sold), 0.0)
+            most = 2 * min(sold, raw + rarity * sold)
+            means[row, day] = max(raw + say * min(scaled - raw, most), least)
+
+
+@compiled(error_model="numpy")
+def add_to_totals(
+    sales: Floats,
+    centres: Floats,
+    spreads: Floats,
+    totals: Floats,
+    days: Floats,
+    selling_days: Floats,
+    rarity: Floats,
+    size: Floats,
+    reach: Floats,
+) -> None:
+    """Move `Mean`'s running means on by a day, for the series that have both sales and a forecast."""
+    for row in range(len(sales)):
+        centre, spread = centres[row], spreads[row]
+        if np.isnan(sales[row] + centre + spread):
+            continue
+        limit = max((centre + reach[row] * spread) ** 2.0, reach[row] * size[row] * rarity[row])
+        sold = min(max(sales[row], -limit), limit)
+        days[row] += 1
+        if sold != sales[row]:
+            reach[row] *= FURTHER
+        reach[row] += REACH_RATE * (REACH - reach[row])
+        if sold > 0:
+            selling_days[row] += 1
+            size[row] += SIZE_RATE * (sold - size[row])
+            rarity[row] += max(1 / selling_days[row], RARITY_RATE) * ((centre < 2 * spread) - rarity[row])
+        rate = max(1 / days[row], TOTALS_RATE)
+        totals[row, 0] += rate * (sold - totals[row, 0])
+        # A rare seller's forecasts swing with each sale, so only the latest tell what an ordinary day's is.
+        rate = max(rate, rarity[row] ** 4.0 * SIZE_RATE)
+        totals[row, 1] += rate * (_mean_square(centre, spread) - totals[row, 1])

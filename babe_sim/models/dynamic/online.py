@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.compiled import compiled
 from babe_sim.models.state import Stateful, declare
 
 FORGETTING = 0.998
@@ -43,16 +44,37 @@ class OnlineRidge(Stateful):
 
     def predict(self, features: Floats, regressions: Ints) -> Floats:
         """`features` is by series, day and feature, and `regressions` says which one serves each day."""
-        return np.vecdot(features, self.coefficients[regressions])
+        predictions = np.zeros(features.shape[:2])
+        add_predictions(features, self.coefficients, regressions, predictions)
+        return predictions
 
     def learn(self, day: int, features: Floats, targets: Floats, weights: Floats) -> None:
-        """Targets and weights are by series and lead. Where a target is NaN, nothing is learnt."""
-        rows = np.concatenate([features, targets[..., None]], axis=2)
-        weighted = features * weights[..., None]
-        unknown = np.isnan(targets)
-        rows[unknown] = weighted[unknown] = 0
+        """All are by lead and series. Where a target is NaN, nothing is learnt."""
         self.products *= FORGETTING
-        self.products += weighted.transpose(1, 2, 0) @ rows.swapaxes(0, 1)
+        add_products(features, targets, weights, self.products)
         if day % SOLVE_DAYS == 0:
             solution = np.linalg.solve(self.products[..., :-1] + self._penalty, self.products[..., -1:])
             self.coefficients[:] = solution[..., 0]
+
+
+@compiled()
+def add_predictions(features: Floats, coefficients: Floats, regressions: Ints, predictions: Floats) -> None:
+    """ŷ ← ŷ + β·x, with the β of each day's regression."""
+    for row in range(len(features)):
+        for i in range(features.shape[2]):
+            for day in range(len(regressions)):
+                predictions[row, day] += coefficients[regressions[day], i] * features[row, day, i]
+
+
+@compiled(fastmath={"contract"})
+def add_products(features: Floats, targets: Floats, weights: Floats, products: Floats) -> None:
+    """[XᵀWX, XᵀWy] gains w x [xᵀ, y] for each series whose y is known, in their order."""
+    leads, series, size = features.shape
+    for lead in range(leads):
+        for row in range(series):
+            if not np.isnan(targets[lead, row]):
+                for i in range(size):
+                    weighted = weights[lead, row] * features[lead, row, i]
+                    for j in range(size):
+                        products[lead, i, j] += weighted * features[lead, row, j]
+                    products[lead, i, size] += weighted * targets[lead, row]

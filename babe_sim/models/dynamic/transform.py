@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from babe_sim.arrays import Flags, Floats
+from babe_sim.compiled import compiled
 from babe_sim.models.state import Stateful, declare
 
 MOST_STEPS = 1_000_000
@@ -103,17 +104,26 @@ class SqrtTransform(Stateful):
 
     def inverse_transform(self, units: Floats) -> Floats:
         """So many units, as the nearest sales that can occur. The first axis is the series."""
-        step, sales = self.step_in_sales()[:, None, None], units * self.unit[:, None, None]
-        return np.where(step > 0, nearest_count(sales / np.where(step > 0, step, 1)) * step, sales)
+        sales = np.multiply(units.reshape(len(units), -1), self.unit[:, None], order="C")
+        round_to_steps(sales, self.step_in_sales())
+        return sales.reshape(units.shape)
 
 
-def nearest_count(amounts: Floats) -> Floats:
-    """The median of a count is a count, which is what makes a slow seller's forecast 0 and not 0.1.
+@compiled(error_model="numpy")
+def round_to_steps(sales: Floats, steps: Floats) -> None:
+    """Move each row's sales, in place, to the nearest multiple of its step, if that is above 0.
 
-    Nearness is judged on the root scale, where the errors are symmetric.
+    The median of a count is a count, which is what makes a slow seller's forecast 0 and not 0.1. Nearness is
+    judged on the root scale, where the errors are symmetric: between n and n + 1, the line is at
+    (√n + √(n + 1))² / 4.
     """
-    count = np.floor(amounts)
-    return count + (np.sqrt(amounts) > (np.sqrt(count) + np.sqrt(count + 1)) / 2)
+    for row in range(len(steps)):
+        if steps[row] > 0:
+            for i in range(sales.shape[1]):
+                amount = sales[row, i] / steps[row]
+                count = np.floor(amount)
+                count += amount > (2 * count + 1 + 2 * np.sqrt(count * (count + 1))) / 4
+                sales[row, i] = count * steps[row]
 
 
 def shapley_contributions(parts: Floats) -> Floats:
@@ -125,8 +135,21 @@ def shapley_contributions(parts: Floats) -> Floats:
     >>> shapley_contributions(np.array([10.0, 2.0, -1.0]))
     array([100.,  42., -21.])
     """
-    level, total = parts[..., :1], parts.sum(axis=-1, keepdims=True)
-    start, end = np.maximum(level, 0), np.maximum(total, 0)
-    # Where a negative root was lifted to zero, only part of the way from level to total counts.
-    counted = np.divide(end - start, total - level, out=np.ones_like(total), where=total != level)
-    return np.concatenate([start**2, parts[..., 1:] * (start + end) * counted], axis=-1)
+    amounts = parts.astype(np.float64, order="C")
+    _square(amounts.reshape(-1, parts.shape[-1]))
+    return amounts
+
+
+@compiled(error_model="numpy")
+def _square(parts: Floats) -> None:
+    """In place. Of a level a and a sum b, each at least 0, the level gets a² and the effects b² − a²."""
+    for row in range(len(parts)):
+        level, total = parts[row, 0], 0.0
+        for part in range(parts.shape[1]):
+            total += parts[row, part]
+        start, end = max(level, 0.0), max(total, 0.0)
+        # Where a negative root was lifted to zero, only part of the way from level to total counts.
+        counted = (end - start) / (total - level) if total != level else 1.0
+        parts[row, 0] = start * start
+        for part in range(1, parts.shape[1]):
+            parts[row, part] *= (start + end) * counted
