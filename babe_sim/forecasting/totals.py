@@ -62,35 +62,41 @@ class Totals:
         self._prices = coming_prices(history, start, days)
         self._sizes = usual_sales(history, start)
         self._is_counted = np.count_nonzero(history.sales[:, :start] % 1 > 0, axis=1) == 0
-        self._tables: dict[bytes, dict[str, pd.DataFrame]] = {}
+        self._tables: dict[str | None, dict[str, pd.DataFrame]] = {}
 
     def table(self, by: str | None, per: str) -> pd.DataFrame:
         if by not in BY:
             raise InputError(f'Totals are by "branch", by "product", or by None for all, and not by {by!r}.')
         if per not in PER:
             raise InputError(f'Totals are per "day", "week", "month" or "all", and not per {per!r}.')
-        groups, names = pd.factorize(pd.Series([getattr(each, by or "", "") for each in self._series]), True)
-        if (key := groups.tobytes()) not in self._tables:
-            self._tables[key] = self._of_groups(groups)
-        table = self._tables[key][per]
-        named = table.assign(group=names.take(table.group))
-        return named.rename(columns={"group": by}) if by else named.drop(columns="group")
+        if by not in self._tables:
+            self._add_up(by or "branch")
+        return self._tables[by][per].copy()
 
-    def _of_groups(self, groups: Ints) -> dict[str, pd.DataFrame]:
-        """Paths take long to make and much room to keep, so each serves all lengths of period at once."""
-        parts: dict[str, list[pd.DataFrame]] = {per: [] for per in PER}
+    def _add_up(self, by: str) -> None:
+        """Paths are slow to make and large to keep, so they serve every period and the whole at once."""
+        groups, names = pd.factorize(pd.Series([getattr(each, by) for each in self._series]), sort=True)
+        parts, whole = [], dict[str, Any]()
         for numbers, daily in self._daily_sums(groups):
-            for per, firsts in self._firsts.items():
-                sums = {name: np.add.reduceat(each, firsts, axis=1) for name, each in daily.items()}
-                group, period = np.nonzero(sums["rows"])
-                keys = {
-                    "group": numbers[group],
-                    "date": self._dates[firsts[period]].astype("datetime64[ns]"),
-                    "periods": np.diff(firsts, append=len(self._dates))[period],
-                }
-                amounts = self._amounts({name: each[group, period] for name, each in sums.items()})
-                parts[per].append(pd.DataFrame(keys | amounts))
-        return {per: pd.concat(tables, ignore_index=True) for per, tables in parts.items()}
+            parts.append(self._by_period(daily, {by: names.take(numbers)}))
+            whole = {name: whole.get(name, 0) + each.sum(0, keepdims=True) for name, each in daily.items()}
+        self._tables[by] = {per: pd.concat([each[per] for each in parts], ignore_index=True) for per in PER}
+        if by == "branch":
+            self._tables[None] = self._by_period(whole, {})
+
+    def _by_period(self, daily: dict[str, Any], names: dict[str, pd.Index]) -> dict[str, pd.DataFrame]:
+        tables = {}
+        for per, firsts in self._firsts.items():
+            sums = {name: _sums(each.swapaxes(0, 1), firsts).swapaxes(0, 1) for name, each in daily.items()}
+            group, period = np.nonzero(sums["rows"])
+            keys = {
+                **{by: each.take(group) for by, each in names.items()},
+                "date": self._dates[firsts[period]].astype("datetime64[ns]"),
+                "periods": np.diff(firsts, append=len(self._dates))[period],
+            }
+            amounts = self._amounts({name: each[group, period] for name, each in sums.items()})
+            tables[per] = pd.DataFrame(keys | amounts)
+        return tables
 
     def _daily_sums(self, groups: Ints) -> Iterator[tuple[Ints, dict[str, Any]]]:
         """A few groups at a time: their numbers, and the sums of `_addends` by group and day."""
@@ -99,7 +105,7 @@ class Totals:
         for first in range(0, len(ordered), step):
             rows, following = ordered[first : first + step], ordered[first + step :][:1]
             numbers, starts = np.unique(groups[rows], return_index=True)
-            sums = {name: np.add.reduceat(each, starts) for name, each in self._addends(rows).items()}
+            sums = {name: _sums(each, starts) for name, each in self._addends(rows).items()}
             for name, each in carried.items():
                 sums[name][0] += each
             goes_on = numbers[-1] in groups[following]
@@ -152,6 +158,13 @@ class Totals:
         # A shift upwards would lose the chance of selling nothing, and scaling down would lose the spread.
         quantiles = np.where(own < mean, quantiles * mean / own, np.maximum(quantiles + mean - own, 0))
         return np.where((sums["selling"][:, None] <= 1) | np.isnan(quantiles), added, quantiles)
+
+
+def _sums(values: Floats, starts: Ints) -> Floats:
+    """As `np.add.reduceat`, which is many times slower for long rows."""
+    if len(starts) == len(values):
+        return values
+    return np.array([each.sum(axis=0) for each in np.split(values, starts[1:])])
 
 
 def _first_days(dates: Dates, frequency: Frequency, per: str) -> Ints:
