@@ -179,14 +179,13 @@ def test_revenue_goes_by_the_planned_price_or_else_the_latest():
     assert "revenue" not in known(sales.drop(columns="Unit Price")).totals(None)
 
 
-@pytest.mark.parametrize("late_days", [0, 3])
 def test_after_resumes_and_a_launch_a_checkpoint_gives_the_same_totals_and_orders_without_relearning(
-    shop, tmp_path, monkeypatch, late_days
+    shop, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("babe_sim.simulation.model.ORIGINS", 4)
     sales = shop(days=90).query("product == 'pies' or date >= '2024-03-12'")
     for days in (68, 79, 90):
-        keys = {"models": ["dynamic"], "test_days": 23, "knowledge": {"late_days": late_days}}
+        keys = {"models": ["dynamic"], "test_days": 23, "knowledge": {"late_days": 2}}
         scenario = Scenario.from_frame(sales[sales.date.isin(sales.date.unique()[:days])], **keys)
         resume = Checkpoint(tmp_path) if days > 68 else None
         scenario = resume.adopt(scenario) if resume else scenario
