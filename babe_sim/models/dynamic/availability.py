@@ -1,14 +1,15 @@
 """On sale or not: a hidden node that is a parent of sales. What is not on sale sells nothing."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.compiled import compiled
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.habits import Habits
-from babe_sim.models.dynamic.online import ewma_update, warming
 from babe_sim.models.dynamic.seasons import Seasons
 from babe_sim.models.state import Stateful, declare
 
@@ -31,6 +32,23 @@ UNDERSTATED = 5
 
 INTERMITTENT = 0.4
 """If more than this share of sales is followed by a zero, all those zeros are demand."""
+
+
+class Causes(NamedTuple):
+    """Chances by series, given a day's sales."""
+
+    allowed: Floats
+    """That no habit put it off sale."""
+    selling: Floats
+    """That it would have sold something but for its habits, as judged before the sales."""
+    off: Floats
+    broken: Floats
+    began: Floats
+    """That its own break began on this day."""
+    shut: Floats
+    """That its branch is in a break."""
+    is_idle: Flags
+    """Whether its branch has several series, and sold nothing."""
 
 
 class Availability(Stateful):
@@ -60,6 +78,8 @@ class Availability(Stateful):
         """How often a zero has lately followed a sale, and a break a day on sale."""
         self.days, self.sales, self.waited = np.zeros((3, len(series)))
         """The days on sale, those that followed a sale, and the zeros before the first sale."""
+        none = np.zeros(len(series))
+        self._all_sold = Causes(1 + none, none, none, none, none, none, none > 0)
 
     @property
     def is_broken(self) -> Flags:
@@ -71,43 +91,40 @@ class Availability(Stateful):
         lasting, starting = self._breaks_ahead(origin, leads)
         return (1 - lasting - starting).prod(axis=1) * self.habits.allow(inputs, days, shown=True)
 
-    def learn(self, day: int, sales: Floats, inputs: Floats, chance: Floats, launched: Flags) -> Flags:
-        """Take in a day, and say which series were more likely off sale than not.
+    def learn(
+        self, day: int, sales: Floats, inputs: Floats, at: int, chance: Floats | None, launched: Flags
+    ) -> Flags:
+        """Take in a day, which is `at` a place in the inputs. Say which series were probably off sale.
 
-        `chance` is that of a zero while on sale, and `launched` says which series have ever sold.
+        `chance` is that of a zero while on sale, or None if there are no zeros. `launched` says which series
+        have ever sold.
         """
+        causes = self._all_sold if chance is None else self._causes(day, sales, inputs, at, chance, launched)
+        selling, either = np.full((2, len(sales)), np.nan)
+        state = self.breaks, self.runs, self.zeros, self.onsets, self.days, self.sales, self.waited
+        _record(sales, launched, self._in_branch(~np.isnan(sales)), causes, *state, selling, either)
+        self.habits.learn(inputs, at, sales, selling)
+        self.seasons.record(day, either, self.runs[:, OWN], launched)
+        return causes.off > 0.5
+
+    def _causes(
+        self, day: int, sales: Floats, inputs: Floats, at: int, chance: Floats, launched: Flags
+    ) -> Causes:
         known, zero = ~np.isnan(sales), sales == 0
         counted = known & launched
         is_idle = (self._in_branch(known & ~zero) == 0) & (self._in_branch(counted) > 1)
-        broken = began = shut = off = selling = np.zeros(len(sales))
-        allowed = np.ones(len(sales))
-        if zero.any():
-            lasting, starting = (each[..., 0] for each in self._breaks_ahead(day - 1, np.array([1])))
-            own, branch = (lasting + starting).T
-            allowed[zero] = self.habits.allow(inputs[:, None], np.array([0]))[zero, 0]
-            selling = (1 - own) * (1 - self._by_chance(chance)) * launched
-            nothing = 1 - allowed * selling
-            all_nothing = np.exp(self._in_branch(counted * np.log(nothing)))
-            shut = is_idle * branch / (branch + (1 - branch) * all_nothing)
-            broken = np.where(launched, zero * own * (shut + (1 - shut) / nothing), zero)
-            began = broken * starting[:, OWN] / own
-            off = zero * (shut + (1 - shut) * (1 - (1 - own) * allowed) / nothing)
-            # A branch's series keep the same holidays, which must not be put down to its break.
-            selling = (1 - branch) * selling
-
-        self.habits.learn(inputs, zero, np.where(counted, selling, np.nan))
-        self.waited += zero & ~launched
-        self.days += counted * (1 - off)
-        self.sales += (after_sale := counted * allowed * (self.runs[:, OWN] == 0) * (self.days > 1 - zero))
-        ewma_update(self.zeros, zero, after_sale * warming(self.sales + 1, ZEROS_RATE))
-        could = 1 - self.breaks[:, OWN]
-        self.onsets += counted * (began - could * self.onsets) * warming(self.days + 30, ONSETS_RATE)
-        told = np.column_stack([known, self._in_branch(known) > 0])
-        self.runs[told] = ((self.runs + 1) * np.column_stack([zero, is_idle]))[told]
-        self.breaks[told] = np.column_stack([broken, shut])[told]
-        either = np.where(known, 1 - (1 - broken) * (1 - shut), np.nan)
-        self.seasons.record(day, either, self.runs[:, OWN], launched)
-        return off > 0.5
+        lasting, starting = (each[..., 0] for each in self._breaks_ahead(day - 1, np.array([1])))
+        own, branch = (lasting + starting).T
+        allowed = np.where(zero, self.habits.allow(inputs, np.array([at]))[:, 0], 1)
+        selling = (1 - own) * (1 - self._by_chance(chance)) * launched
+        nothing = 1 - allowed * selling
+        all_nothing = np.exp(self._in_branch(counted * np.log(nothing)))
+        shut = is_idle * branch / (branch + (1 - branch) * all_nothing)
+        broken = np.where(launched, zero * own * (shut + (1 - shut) / nothing), zero)
+        off = zero * (shut + (1 - shut) * (1 - (1 - own) * allowed) / nothing)
+        began = broken * starting[:, OWN] / own
+        # A branch's series keep the same holidays, which must not be put down to its break.
+        return Causes(allowed, (1 - branch) * selling, off, broken, began, shut, is_idle)
 
     def _by_chance(self, expected: Floats) -> Floats:
         """The chance of a zero while on sale, given that which the filters expect."""
@@ -128,4 +145,44 @@ class Availability(Stateful):
         return self.breaks[..., None] * if_off, (1 - self.breaks[..., None]) * if_on
 
     def _in_branch(self, values: Floats | Flags) -> Floats:
-        return np.bincount(self._branch, values)[self._branch].astype(np.float64)
+        return np.bincount(self._branch, values)[self._branch].astype(np.float64, copy=False)
+
+
+@compiled(error_model="numpy")
+def _record(
+    sales: Floats,
+    launched: Flags,
+    known_in_branch: Floats,
+    causes: Causes,
+    breaks: Floats,
+    runs: Floats,
+    zeros: Floats,
+    onsets: Floats,
+    days: Floats,
+    after_sales: Floats,
+    waited: Floats,
+    selling: Floats,
+    either: Floats,
+) -> None:
+    """Move the runs and the running means on by a day.
+
+    Where they are known, `selling` receives the causes', and `either` the chance of either kind of break.
+    """
+    for s in range(len(sales)):
+        if known_in_branch[s]:
+            runs[s, BRANCH], breaks[s, BRANCH] = (runs[s, BRANCH] + 1) * causes.is_idle[s], causes.shut[s]
+        if np.isnan(sales[s]):
+            continue
+        zero = sales[s] == 0
+        if launched[s]:
+            selling[s] = causes.selling[s]
+            days[s] += 1 - causes.off[s]
+            after_sale = causes.allowed[s] if runs[s, OWN] == 0 and days[s] > 1 - zero else 0.0
+            after_sales[s] += after_sale
+            zeros[s] += after_sale * (zero - zeros[s]) / min(after_sales[s] + 1, 1 / ZEROS_RATE)
+            could = 1 - breaks[s, OWN]
+            onsets[s] += (causes.began[s] - could * onsets[s]) / min(days[s] + 30, 1 / ONSETS_RATE)
+        else:
+            waited[s] += zero
+        runs[s, OWN], breaks[s, OWN] = (runs[s, OWN] + 1) * zero, causes.broken[s]
+        either[s] = 1 - (1 - causes.broken[s]) * (1 - causes.shut[s])

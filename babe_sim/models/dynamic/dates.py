@@ -1,9 +1,10 @@
 """The effects of single days: of the month, of the year, and of the run-up to a moving feast."""
 
 import numpy as np
-from scipy.special import expit
+from numpy.typing import NDArray
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
+from babe_sim.compiled import compiled
 from babe_sim.data.calendar import day_of_month, month
 from babe_sim.models.dynamic.components import RUN_UP_DAYS, days_until
 from babe_sim.models.dynamic.design import DesignMatrix
@@ -39,44 +40,37 @@ class DateEffects(Stateful):
         """`counts` is how often each day has been seen, as a share of its `WITNESSES`."""
         self.errors = np.full((*self.own.shape, KEPT), np.nan, dtype=np.float32)
         """Without the day's own effect, and the latest first."""
+        self.restored()
+
+    def restored(self) -> None:
+        self._effects = np.where(np.abs(self.own) > np.abs(self.borrowed), self.own, self.borrowed)
 
     def labels(self) -> dict[str, range]:
         """Another release of the holidays may know more feasts."""
         return {"slot": range(len(self._bars))}
 
-    def on(self, days: Ints) -> Floats:
-        """By series and day: the effect of the day of the month, and that of the day of the year."""
-        slots = self._slots(days)
-        own, borrowed = self.own[:, slots], self.borrowed[:, slots]
-        return np.where(np.abs(own) > np.abs(borrowed), own, borrowed)
+    def on(self, days: Ints | int) -> Floats:
+        """By series and any days: the effect of the day of the month, and that of the day of the year."""
+        return self._effects.take(self._slots(days), axis=1)
 
     def borrow(self, rows: Ints, effects: Floats) -> None:
         """Take the siblings' effects, less of each the more often a series has seen that day itself."""
         self.borrowed[rows] = effects * np.maximum(1 - self.counts[rows], 0)
+        self.restored()
 
     def forget(self, rows: Flags) -> None:
         self.own[rows], self.counts[rows], self.errors[rows] = 0, 0, np.nan
+        self.restored()
 
-    def learn(self, day: Ints, rows: Ints, errors: Floats, noise: Floats) -> None:
-        """Take in some series' errors on one day, for each of its two effects, and their noise."""
-        cells = rows[:, None], (slots := self._slots(day))
-        latest = errors[rows] + self.on(day)[rows, 0]
-        self.errors[cells] = past = np.dstack([latest, self.errors[cells][..., :-1]])
-        count, each = (~np.isnan(past)).sum(axis=2), (np.arange(len(rows))[:, None], np.arange(2))
+    def learn(self, day: int, errors: Floats, noise: Floats) -> None:
+        """Take in the errors on one day that are not NaN, by series and effect, and the series' noise."""
+        beliefs = self.errors, self.counts, self.own, self.borrowed, self._effects
+        _learn(self._slots(day), errors, noise, self._bars, *beliefs, *np.empty((2, KEPT)))
 
-        # The largest effect that most of the errors bear out.
-        ordered, most = np.sort(past), np.minimum(np.maximum(count // 2 + 1, WITNESSES), count)
-        median = np.clip(0, ordered[*each, count - most], ordered[*each, most - 1]) * (count >= WITNESSES)
-        scatter = np.sort(np.abs(past - median[..., None]))[*each, (count - 1) // 2]
-        score = np.abs(median) * np.sqrt(count) / np.hypot(noise[rows, None], scatter)
-        self.counts[cells] = count / WITNESSES
-        self.own[cells] = median * expit(3 * (score - self._bars[slots]))
-
-    def _slots(self, days: Ints) -> Ints:
-        if days[-1] >= len(self._calendar):
-            self._calendar = self._slots_of(
-                self._frequency.after(self._first_date, np.arange(2 * days[-1] + 366))
-            )
+    def _slots(self, days: Ints | int) -> Ints:
+        if (last := days[-1] if isinstance(days, np.ndarray) else days) >= len(self._calendar):
+            dates = self._frequency.after(self._first_date, np.arange(2 * last + 366))
+            self._calendar = self._slots_of(dates)
         return self._calendar[days]
 
     def _slots_of(self, dates: Dates) -> Ints:
@@ -95,3 +89,50 @@ class DateEffects(Stateful):
 
 def _date(dates: Dates) -> Ints:
     return 31 * month(dates) + day_of_month(dates) - 1
+
+
+@compiled(error_model="numpy")
+def _learn(
+    slots: Ints,
+    latest: Floats,
+    noise: Floats,
+    bars: Floats,
+    errors: NDArray[np.float32],
+    counts: Floats,
+    own: Floats,
+    borrowed: Floats,
+    effects: Floats,
+    ordered: Floats,
+    distances: Floats,
+) -> None:
+    """An effect is m × logistic(3 (z − bar)), where m is the largest that most of its n errors bear out,
+
+        z = |m| √n / √(noise² + median(|error − m|)²)
+
+    The last two arguments are room to sort in.
+    """
+    for s in range(len(noise)):
+        for which in range(0 if np.isnan(latest[s, 0]) else 2):
+            slot, count, median = slots[which], 0, 0.0
+            error = latest[s, which] + effects[s, slot]
+            while count < KEPT and not np.isnan(error):
+                _insert(ordered, count, error)
+                errors[s, slot, count], error = error, errors[s, slot, count]
+                count += 1
+            if count >= WITNESSES[which]:
+                most = max(count // 2 + 1, WITNESSES[which])
+                median = min(max(ordered[count - most], 0.0), ordered[most - 1])
+            for at in range(count):
+                _insert(distances, at, abs(ordered[at] - median))
+            score = abs(median) * np.sqrt(count / (noise[s] ** 2 + distances[(count - 1) // 2] ** 2))
+            counts[s, slot] = count / WITNESSES[which]
+            own[s, slot] = effect = median / (1 + np.exp(3 * (bars[slot] - score)))
+            effects[s, slot] = effect if abs(effect) > abs(borrowed[s, slot]) else borrowed[s, slot]
+
+
+@compiled(inline="always")
+def _insert(ordered: Floats, count: int, value: float) -> None:
+    """Put a value among the first `count`, which ascend."""
+    for at in range(count):
+        ordered[at], value = min(ordered[at], value), max(ordered[at], value)
+    ordered[count] = value

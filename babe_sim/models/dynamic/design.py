@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.calendar import CALENDAR
@@ -42,6 +43,9 @@ MOST_COMPONENTS = 400
 
 BLOCK_DAYS = 128
 """Inputs are worked out for this many days at a time. More is a little faster, and takes more memory."""
+
+REACH = 28
+"""No component reads a day that is further from its own."""
 
 VECTOR = 16
 IDLE = StateComponent(Prior("week", 0), 0, (USUAL_LEVEL,))
@@ -107,7 +111,7 @@ class DesignMatrix:
         self.parts = (*COMMON_PARTS, *own_parts)
         """The lines of a receipt, apart from the adjustment."""
         self.owners = np.array(
-            [[self.parts.index(component.parts[i]) for i in (0, -1)] for component in components]
+            [[self.parts.index(component.parts[i]) for i in (0, -1)] for component in components], np.uint32
         )
         """Each component's two parts of a receipt. For most they are the same one."""
         self.begins = np.zeros(len(components))
@@ -211,13 +215,20 @@ class DesignMatrix:
         return inputs
 
     def _lagged(self, days: Ints) -> LaggedDrivers:
-        """When a day is learnt, the days after it are known only as they look ahead."""
-        values, ahead, opening = self._record.values, self._record.ahead, self._record.open
-        drivers = cache(lambda later: _read(ahead if later > 0 else values, days + later, np.nan))
+        """Consecutive days. When one is learnt, those after it are known only as they look ahead."""
+        record, around = self._record, np.arange(days[0] - REACH, days[-1] + REACH + 1)
+        past, ahead = (
+            np.ascontiguousarray(_read(each, around, np.nan).transpose(2, 0, 1))
+            for each in (record.values, record.ahead)
+        )
+        past, ahead, closed = (
+            sliding_window_view(each, len(days), axis=-1)
+            for each in (past, ahead, 1 - _read(record.open, around, 1))
+        )
         return LaggedDrivers(
             self.frequency.after(self.first_date, days),
-            lambda column, later: drivers(later)[..., column],
-            cache(lambda later: 1 - _read(opening, days + later, 1)),
+            lambda column, later: (ahead if later > 0 else past)[column, :, REACH + later],
+            lambda later: closed[:, REACH + later],
             is_daily=self.frequency.is_daily,
         )
 
@@ -225,6 +236,6 @@ class DesignMatrix:
 def _read(table: Floats | Flags, days: Ints, outside: float) -> Floats:
     """Some days of a table by series and day, which may lie `outside` the data."""
     inside = np.clip(days, 0, table.shape[1] - 1)
-    cells = table.take(inside, axis=1).astype(np.float64)
+    cells = table[:, inside].astype(np.float64, order="C")
     cells[:, inside != days] = outside
     return cells

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
+from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -94,7 +94,7 @@ class Flag:
         parts, rare = (driver_part(self.driver.name),), self.share < RARE
         yield from (self._event_components if rare else self._flag_components)(lagged, parts)
         spans = AFTERMATH if lagged.is_daily else AFTERMATH_OF_PERIODS
-        since = np.maximum.accumulate([self._on(lagged, -days) for days in range(spans[-1] + 1)])
+        since = list(accumulate((self._on(lagged, -days) for days in range(spans[-1] + 1)), np.maximum))
         for first, last in pairwise(spans):
             yield StateComponent(priors.AFTER_FLAG, since[last] - since[first], parts)
         # Names come last, so that one which appended days bring leaves every other component its label.
@@ -133,11 +133,12 @@ class Flag:
     def _on(self, lagged: LaggedDrivers, later: int) -> Floats:
         """An unknown day counts as an average one, which marginalises a linear effect."""
         values = lagged.values(self.column, later)
-        on = values != self.off if self.driver.is_category else values > 0
-        return np.where(self._unknown(values), self.share, on)
+        on = (values != self.off if self.driver.is_category else values > 0).astype(np.float64)
+        on[self._unknown(values)] = self.share
+        return on
 
     def _unknown(self, values: Floats) -> Flags:
-        return np.isnan(values) | np.isin(values, self.new_values)
+        return np.isnan(values) | np.isin(values, self.new_values) if self.new_values else np.isnan(values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +194,8 @@ class Number:
         yield StateComponent(priors.SLOPE_AT_WEEKENDS, today * weekend(lagged.dates), parts)
         if self.like_a_price:
             spans = AFTERMATH if lagged.is_daily else AFTERMATH_OF_PERIODS
-            cut = np.minimum.accumulate([self.standardised(lagged, -days) for days in range(spans[-1] + 1)])
+            prices = (self.standardised(lagged, -days) for days in range(spans[-1] + 1))
+            cut = list(accumulate(prices, np.minimum))
             for first, last in pairwise(spans):
                 yield StateComponent(priors.AFTER_PRICE_CUT, cut[first] - cut[last], parts)
 

@@ -36,23 +36,32 @@ class Habits(Stateful):
 
         Only habits that zeros have `shown` should lower a forecast, or every date not yet seen would.
         """
-        return _allow(self.beliefs, *self._occasions, inputs, days, shown * self._prior @ RATES)
+        chances = np.empty((len(inputs), len(days)))
+        _allow(self.beliefs, *self._occasions, inputs, days, shown * (self._prior @ RATES), chances)
+        return chances
 
-    def learn(self, inputs: Floats, zero: Flags, selling: Floats) -> None:
+    def learn(self, inputs: Floats, day: int, sales: Floats, selling: Floats) -> None:
         """`selling` is the chance that a series would have sold something but for its habits, or NaN."""
-        _learn(self.beliefs, *self._occasions, inputs, zero, selling, self._prior)
+        room = np.zeros((3, len(self._prior)))
+        _learn(self.beliefs, *self._occasions, inputs, day, sales, selling, self._prior, *room)
 
 
 @compiled()
 def _allow(
-    beliefs: Floats, occasions: Ints, is_weekday: Flags, inputs: Floats, days: Ints, unshown: Floats
-) -> Floats:
-    chances = np.empty((len(beliefs), len(days)))
+    beliefs: Floats,
+    occasions: Ints,
+    is_weekday: Flags,
+    inputs: Floats,
+    days: Ints,
+    unshown: Floats,
+    chances: Floats,
+) -> None:
     for s in range(len(beliefs)):
-        for ahead, day in enumerate(days):
-            day_off, others = _of_day(beliefs[s], occasions, is_weekday, inputs[s, day], unshown, -1)
+        for ahead in range(len(days)):
+            day_off, others = _of_day(
+                beliefs, occasions, is_weekday, inputs, s, days[ahead], unshown, len(unshown)
+            )
             chances[s, ahead] = (1 - day_off) * others
-    return chances
 
 
 @compiled()
@@ -61,50 +70,60 @@ def _learn(
     occasions: Ints,
     is_weekday: Flags,
     inputs: Floats,
-    zero: Flags,
+    day: int,
+    sales: Floats,
     selling: Floats,
     prior: Floats,
+    none: Floats,
+    day_off: Floats,
+    others: Floats,
 ) -> None:
     """Bayes' rule for each of the day's occasions, with the others' habits summed out."""
-    none = np.zeros(len(prior))
     for s in range(len(beliefs)):
         if np.isnan(selling[s]):
             continue
-        todays = [
-            (i, _of_day(beliefs[s], occasions, is_weekday, inputs[s], none, i))
-            for i in occasions
-            if inputs[s, i] == 1
-        ]
-        for i, (day_off, others) in todays:
+        for i in occasions:
+            if inputs[s, day, i] == 1:
+                day_off[i], others[i] = _of_day(beliefs, occasions, is_weekday, inputs, s, day, none, i)
+        for i in occasions:
+            if inputs[s, day, i] != 1:
+                continue
             total = 0.0
-            for habit, rate in enumerate(RATES):
-                allowed = (
-                    1 - day_off * rate if is_weekday[i] else (1 - day_off * (1 - OPENS[habit])) * (1 - rate)
-                )
-                beliefs[s, i, habit] *= 1 - selling[s] * others * allowed if zero[s] else allowed
+            for habit in range(len(RATES)):
+                if is_weekday[i]:
+                    allowed = 1 - day_off[i] * RATES[habit]
+                else:
+                    allowed = (1 - day_off[i] * (1 - OPENS[habit])) * (1 - RATES[habit])
+                beliefs[s, i, habit] *= 1 - selling[s] * others[i] * allowed if sales[s] == 0 else allowed
                 total += beliefs[s, i, habit]
             for habit in range(len(RATES)):
                 beliefs[s, i, habit] = (1 - CHANGE) * beliefs[s, i, habit] / total + CHANGE * prior[i, habit]
 
 
-@compiled()
+@compiled(error_model="numpy")
 def _of_day(
-    beliefs: Floats, occasions: Ints, is_weekday: Flags, inputs: Floats, unshown: Floats, but: int
+    beliefs: Floats,
+    occasions: Ints,
+    is_weekday: Flags,
+    inputs: Floats,
+    s: int,
+    day: int,
+    unshown: Floats,
+    but: int,
 ) -> tuple[float, float]:
     """The chance of a weekly day off, and that no other occasion puts it off sale. One may be left out."""
     # The weekdays come first. Weeks and months have none.
     day_off, others = 1.0 if len(occasions) and is_weekday[occasions[0]] else 0.0, 1.0
     for i in occasions:
-        if inputs[i] and i != but:
+        x = inputs[s, day, i]
+        if x != 0 and i != but:
             rate, opens = 0.0, 0.0
             for habit in range(len(RATES)):
-                rate, opens = (
-                    rate + beliefs[i, habit] * RATES[habit],
-                    opens + beliefs[i, habit] * OPENS[habit],
-                )
-            rate = max(rate - unshown[i], 0) / (1 - unshown[i])
+                rate += beliefs[s, i, habit] * RATES[habit]
+                opens += beliefs[s, i, habit] * OPENS[habit]
+            rate = max(rate - unshown[i], 0.0) / (1 - unshown[i])
             if is_weekday[i]:
                 day_off *= rate
             else:
-                day_off, others = day_off * (1 - inputs[i] * opens), others * (1 - inputs[i] * rate)
+                day_off, others = day_off * (1 - x * opens), others * (1 - x * rate)
     return day_off, others

@@ -13,7 +13,7 @@ from babe_sim.models.dynamic.dates import DateEffects
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
 from babe_sim.models.dynamic.projection import NetworkEstimate, Projection
-from babe_sim.models.dynamic.scaling import Scaling
+from babe_sim.models.dynamic.scaling import EFFECT, Scaling
 from babe_sim.models.dynamic.siblings import Siblings
 from babe_sim.models.dynamic.surprises import LevelShifts, Recurrence
 from babe_sim.models.dynamic.transform import SqrtTransform
@@ -56,7 +56,8 @@ class DynamicLinearModel(Stateful):
         self.design, self._imputer, self._leads = design, imputer, leads
         priors, count = design.priors, len(series)
         self._siblings = Siblings(series, priors, design.tuning)
-        self._weekdays = np.flatnonzero([prior.occasion == "weekday" for prior in priors])
+        weekdays = np.flatnonzero([prior.occasion == "weekday" for prior in priors])
+        self._weekdays = slice(weekdays[0], weekdays[-1] + 1) if len(weekdays) else slice(0)
 
         self.today: int | None = None
         """The last day that it has moved on to."""
@@ -79,10 +80,10 @@ class DynamicLinearModel(Stateful):
         origin = days.start - 1 if self.today is None else self.today
         leads = days.start - origin + np.arange(len(days))
         coming = self.projection.coming(origin, leads, days.hidden)
-        estimate = self.projection.estimate(coming)
+        estimate, doubts = self.projection.estimate(coming), self.untried.doubts(days.values)
         return estimate._replace(
             on_sale=self.availability.on_sale(origin, leads, coming.inputs, coming.positions),
-            untried_sd=estimate.root * np.linalg.norm(self.untried.doubts(days.values), axis=2),
+            untried_sd=estimate.root * np.sqrt(np.einsum("sdv,sdv->sd", doubts, doubts)),
         )
 
     def hindcast(self, day: Days) -> NetworkEstimate | None:
@@ -99,37 +100,42 @@ class DynamicLinearModel(Stateful):
         if "network" in period.frozen:
             return period
         block, (today,) = self.design.inputs(np.array([day]))
+        launched = (self.transform.first > 0) | (sales > 0)
+        if not np.count_nonzero(zero := sales == 0):
+            self.availability.learn(day, sales, block, today, None, launched)
+            return period
         # A run of zeros or of surprises is judged by what was believed before it.
-        self._mark((sales == 0) & (self.availability.runs[:, OWN] == 0))
+        self._mark(zero & (self.availability.runs[:, OWN] == 0))
         # By the level and not the day's forecast, or a day off once learnt as low demand would stay so.
         chance = self.transform.chance_of_zero(self.scaling.marked, self.noise)
-        launched = (self.transform.first > 0) | (sales > 0)
         was_broken = self.availability.is_broken
-        off = self.availability.learn(day, sales, block[:, today], chance, launched)
-        self._rewind(self.availability.is_broken & ~was_broken & (sales == 0))
+        off = self.availability.learn(day, sales, block, today, chance, launched)
+        self._rewind(self.availability.is_broken & ~was_broken & zero)
         return period._replace(sales=np.where(off, np.nan, sales))
 
     def learn(self, period: PanelObservation) -> None:
-        starting = self.bank.days == 0
+        day, starting = period.day.start, self.bank.days == 0
         # The adjustment shares the transform. If that is frozen, the scale that it has learnt on must stay.
         if not period.frozen:
             starting |= self.transform.learn(period.sales, period.sold_out)
         roots = self.transform.transform(period.sales)
         known = ~np.isnan(roots)
-        if (starting := starting & known).any():
+        if np.count_nonzero(starting := starting & known):
             self._start(starting, roots)
-        # A first day has no forecast to be censored under, and is only a start.
-        sold_out = period.sold_out & ~starting & known
-        bounds = (
-            np.where(sold_out, self.transform.lower_bounds(period.sales), np.nan) if sold_out.any() else None
-        )
-        self._filter(period.day.start, roots, bounds)
-        self.sell_outs.surprise[starting & period.sold_out] = UNLIKELY
+        if np.count_nonzero(period.sold_out):
+            # A first day has no forecast to be censored under, and is only a start.
+            sold_out = period.sold_out & ~starting & known
+            bounds = np.where(sold_out, self.transform.lower_bounds(period.sales), np.nan)
+            self._filter(day, roots, bounds if sold_out.any() else None)
+            self.sell_outs.surprise[starting & period.sold_out] = UNLIKELY
+        else:
+            self._filter(day, roots)
         self._recall_zeros()
         self.untried.learn(period.day.values, known)
-        every = BORROWING_DAYS[np.searchsorted(BORROWING_AGES, self.bank.days, side="right")]
-        every[:] = every if self.design.frequency.is_daily else 1
-        self._borrow(np.flatnonzero((self.bank.days > 0) & (period.day.start % every == 0)))
+        due = (day % BORROWING_DAYS == 0) | (not self.design.frequency.is_daily)
+        self._borrow(
+            (due[BORROWING_AGES.searchsorted(self.bank.days, "right")] * self.bank.days).nonzero()[0]
+        )
         self._take_stock()
 
     def skip(self, period: PanelObservation) -> None:
@@ -163,10 +169,10 @@ class DynamicLinearModel(Stateful):
 
         Where `bounds` has a number, demand was only at least that, and its expected value is what is judged.
         """
-        self.today, bank, days = day, self.bank, np.array([day])
-        block, (today,) = self.design.inputs(days)
-        inputs = block[:, today] * self.scaling.of_inputs(days)[:, 0]
-        dated = self._dated_parts(days).sum(axis=(1, 2))
+        self.today, bank, shifts = day, self.bank, self.shifts
+        block, (today,) = self.design.inputs(np.array([day]))
+        inputs = block[:, today] * self.scaling.of_inputs(day)
+        dated = np.add(*self.dates.on(day).T) * self.scaling.on(day)[:, EFFECT]
         by_filter = np.maximum(bank.expected(inputs) + dated[:, None], 0)
         expected, censored = np.vecdot(self.weights, by_filter), None
         if bounds is not None:
@@ -176,56 +182,54 @@ class DynamicLinearModel(Stateful):
         errors = np.abs(judged - expected)
         plausible = errors < PLAUSIBLE * self.scaling.recent
 
-        explained = self._learn_occasions(days, block[:, today], judged, by_filter, plausible)
-        if (running := (self.shifts.streak != 0) & (np.abs(self.shifts.least) > LARGE_SHIFT)).any():
+        explained = self._learn_occasions(day, block, today, judged, by_filter, plausible)
+        if np.count_nonzero(running := (shifts.streak != 0) & (np.abs(shifts.least) > LARGE_SHIFT)):
             unmoved = np.maximum(bank.expected(inputs, marked=True) + dated[:, None], 0)
             expected = np.where(running, np.vecdot(self.weights, unmoved), expected)
-        shifted, factors = self.shifts.find(judged, expected, self.noise, explained)
-        if len(rows := np.flatnonzero(shifted)):
+        shifted, factors = shifts.find(judged, expected, self.noise, explained)
+        if len(rows := shifted.nonzero()[0]):
             self._rewind(shifted & running)
             by_filter = np.maximum(bank.expected(inputs) + dated[:, None], 0)
             # A shift is a change of unit, so that the effects and the noise go with it.
-            self.transform.unit *= factors**2
+            self.transform.shift(factors)
             roots = roots / factors
             if censored:
                 centre = np.vecdot(self.weights, by_filter)
                 censored = Censored.of(censored.rows, censored.bounds / factors, centre, self.noise)
             bank.widen(rows, LEVEL, bank.noise[rows] + (roots[:, None] - by_filter)[rows] ** 2)
             bank.remeasure(np.abs(np.log(factors)) > LARGE_SHIFT)
-        self._mark(
-            ~np.isnan(judged) & (np.abs(self.shifts.streak) == 1) & (self.availability.runs[:, OWN] == 0)
-        )
-        far = errors > np.maximum(FENCE * self.noise, 2 * np.sqrt(self.transform.step))
-        roots = np.where(far & ~(plausible | explained | shifted), np.nan, roots)
-        if len(rows := np.flatnonzero(doubts := self.sell_outs.doubts(roots, self.noise, censored))):
+        self._mark(~np.isnan(judged) & (np.abs(shifts.streak) == 1) & (self.availability.runs[:, OWN] == 0))
+        if np.count_nonzero(far := errors > FENCE * self.noise):
+            far &= errors > 2 * np.sqrt(self.transform.step)
+            roots = np.where(far & ~(plausible | explained | shifted), np.nan, roots)
+        if len(rows := (doubts := self.sell_outs.doubts(roots, self.noise, censored)).nonzero()[0]):
             bank.widen(rows, LEVEL, doubts[rows, None] ** 2)
         bank.step(inputs, roots, by_filter, dated, censored)
         self.scaling.learn(roots, bank.days)
 
     def _learn_occasions(
-        self, day: Ints, inputs: Floats, roots: Floats, by_filter: Floats, plausible: Flags
+        self, day: int, block: Floats, today: int, roots: Floats, by_filter: Floats, plausible: Flags
     ) -> Flags:
         """Believe the surprises that recur on an occasion or a date, and say whose an occasion explains."""
-        # A shift of the last weeks may yet prove to be the calendar's doing.
-        unshifted = (roots * np.exp(self.shifts.latest))[:, None] - by_filter
-        errors = np.clip(roots[:, None] - by_filter, np.minimum(unshifted, 0), np.maximum(unshifted, 0))
+        errors, blends = self.shifts.doubted(roots, by_filter, self.weights)
         # In a restless spell a surprise must be larger to mean anything.
-        noise = np.max([self.noise, self.shifts.unrest, np.sqrt(self.transform.step) / 2], axis=0)
-        scale = self.scaling.of_effects(day)[:, 0]
-        rows, components, due = self.recurrence.doubts(
-            inputs, errors, noise, plausible & (self.bank.days > 7)
-        )
-        self.bank.widen(rows, components, due / scale[rows, None] ** 2)
-        explained = np.bincount(rows, np.vecdot(self.weights[rows], due), len(roots)) > self.noise**2
-        others = np.flatnonzero(~np.isnan(roots) & ~explained)
-        # A month is too short to tell a shift from the calendar.
-        both = np.column_stack([np.vecdot(self.weights, each) for each in (errors, unshifted)])
-        both = np.minimum(both, PLAUSIBLE * self.scaling.recent[:, None])
-        self.dates.learn(day, others, both / scale[:, None], noise / scale)
+        noise = np.maximum(np.maximum(self.noise, self.shifts.unrest), np.sqrt(self.transform.step) / 2)
+        scale, explained = self.scaling.on(day)[:, EFFECT], np.zeros(len(roots), bool)
+        vouched = plausible & (self.bank.days > 7)
+        rows, components, due = self.recurrence.doubts(block, today, errors, noise, vouched)
+        if len(rows):
+            self.bank.widen(rows, components, due / scale[rows, None] ** 2)
+            explained = np.bincount(rows, np.vecdot(self.weights[rows], due), len(roots)) > self.noise**2
+            blends[explained] = np.nan
+        # A month is too short to tell a shift from the calendar, so only a day of the year ignores it.
+        blends = np.minimum(blends, PLAUSIBLE * self.scaling.recent[:, None])
+        self.dates.learn(day, blends / scale[:, None], noise / scale)
         return explained
 
-    def _mark(self, rows: Flags) -> None:
-        self.bank.marked[rows], self.scaling.marked[rows] = self.bank.means[rows], self.scaling.recent[rows]
+    def _mark(self, series: Flags) -> None:
+        if len(rows := series.nonzero()[0]):
+            self.bank.marked[rows] = self.bank.means[rows]
+            self.scaling.marked[rows] = self.scaling.recent[rows]
 
     def _rewind(self, rows: Flags) -> None:
         """Unlearn a run that has proved to be a break or a shift, and so no news of the effects."""
@@ -234,12 +238,14 @@ class DynamicLinearModel(Stateful):
     def _recall_zeros(self) -> None:
         """The zeros before a first sale were demand after all, if the series sells only a unit or two."""
         days, typical, waited = self.bank.days, self.scaling.typical, self.availability.waited
+        if not np.count_nonzero(waited):
+            return
         rows = (waited > 0) & (days > 0) & (days < 14) & ((waited <= SHORT_WAIT) | (typical < 0.35))
         if rows.any() and (rows := rows & (typical**2 <= 2 * self.transform.step)).any():
             counts = np.minimum(waited, MOST_RECALLED) * rows
             self.scaling.start(rows, typical * days / np.maximum(days + counts, 1))
             self.bank.step_at_zero(counts, self.design.usual)
-            self.transform.days += counts
+            self.transform.recall(counts)
             self._mark(rows)
             waited[rows] = 0
 
@@ -267,7 +273,7 @@ class DynamicLinearModel(Stateful):
         # The root of a Poisson count has a variance of a quarter.
         typical, counting = self.scaling.typical, self.transform.step / 4
         beyond = np.sqrt(np.maximum(self.noise**2 - counting, 0)) / typical
-        usual = self._siblings.noise(np.clip(beyond, 0.01, 0.5), self.bank.days)
+        usual = self._siblings.noise(np.minimum(np.maximum(beyond, 0.01), 0.5), self.bank.days)
         self.bank.settle_noise((usual * typical) ** 2 + counting, least=(0.01 * typical) ** 2)
         self.weights[:] = self._trust(self.design.tuning.sharpness)
         self.noise[:] = np.sqrt(np.vecdot(self.weights, self.bank.noise))
@@ -277,6 +283,3 @@ class DynamicLinearModel(Stateful):
 
     def _trust(self, sharpness: float) -> Floats:
         return self._siblings.trust(self.bank.losses, self.bank.fits, self.bank.days, sharpness)
-
-    def _dated_parts(self, days: Ints) -> Floats:
-        return self.dates.on(days) * self.scaling.of_effects(days)[..., None]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.compiled import compiled
@@ -12,8 +13,11 @@ from babe_sim.models.dynamic.components import COMMON_PARTS, SPECIAL_DATES, TIME
 from babe_sim.models.dynamic.dates import DateEffects
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
-from babe_sim.models.dynamic.scaling import Scaling
+from babe_sim.models.dynamic.scaling import EFFECT, Scaling
 from babe_sim.models.protocol import NOTHING_HIDDEN, Hidden
+
+Indices = NDArray[np.uint32]
+"""A kernel need not check whether these count from the end."""
 
 MOST_DOUBT = 0.4
 """The most that the filters' variances add to the standard deviation, as a share of the root."""
@@ -83,20 +87,29 @@ class Projection:
     def estimate(self, coming: Coming) -> NetworkEstimate:
         origin, leads, inputs, positions, driver_sd = coming
         design, bank, days = self.design, self.bank, origin + leads
-        parts, of_effects = (
-            np.zeros((len(self.noise), len(leads), len(design.parts))),
-            self.scaling.of_effects(days),
+        scaling, dated = self.scaling.on(days), self.dates.on(days)
+        dated *= scaling[..., EFFECT].T[..., None]
+        parts = np.zeros((*dated.shape[:2], len(design.parts)))
+        parts[..., DATED] = dated
+        by_filter = (dated[..., :1] + dated[..., 1:]).repeat(self.weights.shape[1], axis=2)
+        factors = scaling, self.scaling.kinds, bank.decay ** leads[:, None]
+        project(
+            bank.means,
+            self.weights,
+            inputs,
+            positions,
+            *factors,
+            design.usual,
+            design.owners,
+            parts,
+            by_filter,
         )
-        parts[..., DATED] = dated = self.dates.on(days) * of_effects[..., None]
-        by_filter = dated.sum(axis=2, keepdims=True).repeat(self.weights.shape[1], axis=2)
-        scaling, fading = self.scaling.of_inputs(days), bank.decay ** leads[:, None]
-        sharing = design.usual, design.owners
-        project(bank.means, self.weights, scaling, fading, inputs, positions, *sharing, parts, by_filter)
-        total, sd = parts.sum(axis=2), self.noise[:, None].repeat(len(leads), axis=1)
+        total, sd = np.einsum("sdp->sd", parts), self.noise[:, None].repeat(len(leads), axis=1)
 
         youth = np.maximum(1 - bank.measurements / design.tuning.young, 0)
-        if len(young := np.flatnonzero(youth * bank.days)):
-            own = inputs[young[:, None], positions] * scaling[young] * (design.begins <= origin)
+        if len(young := (youth * bank.days).nonzero()[0]):
+            own = inputs[young[:, None], positions] * (design.begins <= origin)
+            own *= self.scaling.of_inputs(days, young).swapaxes(0, 1)
             within = bank.variances(young, own, leads, wanted=self.weights[young] > 0.002)
             apart = by_filter[young] - total[young, :, None]
             sd[young] = np.sqrt(np.vecdot(self.weights[young, None], within + apart**2))
@@ -116,7 +129,7 @@ class Projection:
         owners = np.eye(len(design.parts))[design.owners].mean(axis=1).T
         loadings = owners * (coming.inputs[row, coming.positions[0]] - design.usual)
         loadings[0] += design.usual
-        loadings *= self.scaling.of_inputs(today + leads)[row]
+        loadings *= self.scaling.of_inputs(today + lead, row)
         faded, noise = loadings * bank.decay**lead, bank.noise[row]
         within = (
             bank.covariance.of_sums(faded[None], slice(row, row + 1))[0]
@@ -138,36 +151,54 @@ class Projection:
 def project(
     means: Floats,
     weights: Floats,
-    scaling: Floats,
-    fading: Floats,
     inputs: Floats,
     days: Ints,
+    scaling: Floats,
+    kinds: Indices,
+    fading: Floats,
     usual: Floats,
-    owners: Ints,
+    owners: Indices,
     parts: Floats,
     by_filter: Floats,
 ) -> None:
     """What the beliefs expect on some `days` of the inputs, added into the last two arguments.
 
-    With g the `scaling` of a series' components on a day, and Aˡ their `fading` by then, filter k
-    expects Σᵢ xᵢ gᵢ Aˡᵢ mₖᵢ. The weighted mean of those is split into `parts`: each component's `usual` input
-    goes to part 0, and the rest in halves to its two `owners`. Sums run in order, as in `kalman_step`.
+    With g the `scaling` of a component's kind on a day, and Aˡ its `fading` by then, filter k expects
+    Σᵢ xᵢ gᵢ Aˡᵢ mₖᵢ. The weighted mean of those is split into `parts`: each component's `usual` input goes to
+    part 0, and the rest in halves to its two `owners`. Sums run over the inputs that are not zero, so
+    components that appended days bring change no rounding on earlier days.
     """
     series, filters, components = means.shape
-    totals = np.empty(filters)
+    blend, loadings, active = (
+        np.empty(components),
+        np.empty(components + 1),
+        np.empty(components + 1, np.uint32),
+    )
     for s in range(series):
-        for ahead, day in enumerate(days):
-            totals[:] = 0
+        for i in range(components):
+            blend[i] = 0
+        for k in range(filters):
             for i in range(components):
-                if inputs[s, day, i] == 0 and usual[i] == 0:
+                blend[i] += weights[s, k] * means[s, k, i]
+        for ahead in range(len(days)):
+            x, count, level = inputs[s, days[ahead]], 0, 0.0
+            for i in range(components):
+                if x[i] == 0 and usual[i] == 0:
                     continue
-                factor, mean = scaling[s, ahead, i] * fading[ahead, i], 0.0
-                for k in range(filters):
-                    mean += weights[s, k] * means[s, k, i]
-                    totals[k] += inputs[s, day, i] * factor * means[s, k, i]
-                half = 0.5 * (inputs[s, day, i] - usual[i]) * factor * mean
-                parts[s, ahead, 0] += usual[i] * factor * mean
-                parts[s, ahead, owners[i, 0]] += half
-                parts[s, ahead, owners[i, 1]] += half
+                factor = scaling[ahead, s, kinds[i]] * fading[ahead, i]
+                active[np.uint32(count)], loadings[np.uint32(count)] = i, x[i] * factor
+                count += 1
+                level += usual[i] * factor * blend[i]
+                amount = (x[i] - usual[i]) * factor * blend[i]
+                if owners[i, 0] != owners[i, 1]:
+                    amount /= 2
+                    parts[s, ahead, owners[i, 1]] += amount
+                parts[s, ahead, owners[i, 0]] += amount
+            parts[s, ahead, 0] += level
+            active[count], loadings[count] = 0, 0
             for k in range(filters):
-                by_filter[s, ahead, k] += totals[k]
+                even, odd = 0.0, 0.0  # Two sums do not wait for each other.
+                for at in range((count + 1) // 2):
+                    even += loadings[2 * at] * means[s, k, active[2 * at]]
+                    odd += loadings[2 * at + 1] * means[s, k, active[2 * at + 1]]
+                by_filter[s, ahead, k] += even + odd

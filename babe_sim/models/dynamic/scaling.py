@@ -3,6 +3,7 @@
 import numpy as np
 
 from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.compiled import compiled
 from babe_sim.data.calendar import weekday
 from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.online import ewma_update, warming
@@ -13,37 +14,39 @@ LEVEL_RATE = 0.07
 WEEK_POWER = 0.7
 """At 1 an effect would multiply its weekday's sales, and at 0 add the same to every weekday's root."""
 
+UNSCALED, WEEKDAY, EFFECT = range(3)
+"""The kinds of component. The season is not scaled: it moves the recent level, and so would look faint from
+its trough."""
+
 
 class Scaling(Stateful):
-    STATE = declare(recent="series", typical="series", marked="series", growth="series", week="series day")
+    STATE = declare(recent="series", typical="series", marked="series", factors="day series kind")
 
     def __init__(self, design: DesignMatrix, series: int) -> None:
         families = np.array([prior.family for prior in design.priors])
-        self._first_weekday = weekday(np.array([design.first_date]))
-        self._kinds = np.select(
-            [np.isin(families, ("level", "disturbance", "trend", "season")), families == "week"], [0, 1], 2
-        )
-        self.is_scaled = self._kinds > 0
+        self._first_weekday = weekday(np.array([design.first_date])).item()
+        unscaled = np.isin(families, ("level", "disturbance", "trend", "season"))
+        self.kinds = np.select([unscaled, families == "week"], [UNSCALED, WEEKDAY], EFFECT).astype(np.uint32)
+        self.is_scaled, self._of_kind = ~unscaled, np.eye(3)[:, self.kinds]
         self.recent, self.typical = np.ones((2, series))
         """Means of the root of sales: over the last few weeks, and over all days."""
         self.marked = np.ones(series)
         """`recent` before the latest run of surprises or zeros."""
-        self.growth = np.ones(series)
+        self.factors = np.ones((7, series, 3))
+        """By weekday, series and kind of component."""
+
+    @property
+    def growth(self) -> Floats:
         """Half way between effects that add to sales and effects that multiply them."""
-        self.week = np.ones((series, 7))
+        return self.factors[0, :, WEEKDAY]
 
-    def of_effects(self, days: Ints) -> Floats:
-        """By series and day."""
-        return self.growth[:, None] * self.week[:, (self._first_weekday + days) % 7]
+    def on(self, days: Ints | int) -> Floats:
+        """By day, series and kind of component. For a single day there is no first axis."""
+        return self.factors[(self._first_weekday + days) % 7]
 
-    def of_inputs(self, days: Ints) -> Floats:
-        """By series, day and component. The level has none, and the weekdays have only the growth.
-
-        Nor has the season, which moves the recent level itself, and so would look faint from its trough.
-        """
-        factors = np.ones((len(self.week), len(days), 3))
-        factors[..., 1], factors[..., 2] = self.growth[:, None], self.of_effects(days)
-        return factors.take(self._kinds, axis=2)
+    def of_inputs(self, days: Ints | int, rows: Ints | int | slice = slice(None)) -> Floats:
+        """Likewise, by component."""
+        return self.on(days)[..., rows, :] @ self._of_kind
 
     def start(self, rows: Flags, roots: Floats) -> None:
         self.recent[rows] = self.typical[rows] = self.marked[rows] = roots[rows]
@@ -54,9 +57,19 @@ class Scaling(Stateful):
 
     def follow(self, weekdays: Floats, noise: Floats) -> None:
         """Take up the latest level and weekdays' effects. Ratios within the `noise` mean little."""
-        floor = np.maximum(0.1 * self.typical, noise)
-        self.growth[:] = np.sqrt((self.recent + floor) / (self.typical + floor))
-        if not weekdays.size:
-            return
-        shares = (weekdays - weekdays.mean(axis=1, keepdims=True)) / (self.typical + noise)[:, None]
-        self.week[:] = np.clip(1 + shares, 0.3, 3) ** WEEK_POWER
+        _follow(self.recent, self.typical, weekdays, noise, self.factors)
+
+
+@compiled(error_model="numpy")
+def _follow(recent: Floats, typical: Floats, weekdays: Floats, noise: Floats, factors: Floats) -> None:
+    """A weekday's effect grows by g = √(recent / typical), and any other by g × (its day's share)^power."""
+    days = weekdays.shape[1]  # Weeks and months have none.
+    for s in range(len(recent)):
+        floor, mean = max(0.1 * typical[s], noise[s]), 0.0
+        growth = np.sqrt((recent[s] + floor) / (typical[s] + floor))
+        for day in range(days):
+            mean += weekdays[s, day] / days
+        for day in range(7):
+            share = 1 + (weekdays[s, day] - mean) / (typical[s] + noise[s]) if days else 1.0
+            factors[day, s, WEEKDAY] = growth
+            factors[day, s, EFFECT] = growth * min(max(share, 0.3), 3.0) ** WEEK_POWER

@@ -30,32 +30,36 @@ class Seasons(Stateful):
         self._first_date, self._frequency = first_date, frequency
         self._jitter = round(JITTER / frequency.days)
         self._on, self._off, self._year = map(frequency.periods, (ON_DAYS, OFF_DAYS, 365))
+        self._earlier = np.empty((len(YEARS), 0), dtype=np.int64)
         self.past = np.full((series, KEPT_DAYS), np.nan, dtype=np.float32)
         """Each day's chance of a break, at its position modulo `KEPT_DAYS`."""
+        self.restored()
+
+    def restored(self) -> None:
+        self._has_broken = np.count_nonzero(self.past > 0.5, axis=1) > 0
 
     def record(self, day: int, broken: Floats, lengths: Floats, launched: Flags) -> None:
-        # A slow seller's break is recognised days after it began.
-        for row in np.flatnonzero((broken > 0.5) & ~(self.past[:, (day - 1) % KEPT_DAYS] > 0.5)):
-            self.past[row, (day - np.arange(round(lengths[row]))) % KEPT_DAYS] = 1
+        if len(rows := (broken > 0.5).nonzero()[0]):
+            self._has_broken[rows] = True
+            # A slow seller's break is recognised days after it began.
+            for row in rows[~(self.past[rows, (day - 1) % KEPT_DAYS] > 0.5)]:
+                self.past[row, (day - np.arange(round(lengths[row]))) % KEPT_DAYS] = 1
         self.past[:, day % KEPT_DAYS] = broken
         # The time before a launch is no break, though its end may be the start of a season.
-        self.past[~launched, (day - self._off) % KEPT_DAYS] = np.nan
+        self.past[:, (day - self._off) % KEPT_DAYS][~launched] = np.nan
 
     def revise(self, origin: int, leads: Ints, if_off: Floats, if_on: Floats) -> None:
         """Revise, in place, the chances of a break on coming days, if a series is now off sale and if on."""
         jitter, now, year = self._jitter, self._off, self._year
-        if origin + leads[-1] + jitter < year:
+        if origin + leads[-1] + jitter < year or not len(rows := self._has_broken.nonzero()[0]):
             return
-        dates = self._frequency.after(
-            self._first_date, np.arange(origin - now + 1, origin + leads[-1] + jitter + 1)
+        days = self._years_before(origin + 1, origin + leads[-1] + jitter + 1)
+        past = np.where(
+            (days >= 0) & (days <= origin), self.past[rows[:, None, None], days % KEPT_DAYS], np.nan
         )
-        months = dates.astype("datetime64[M]")
-        days = ((months - YEARS) + (dates - months) - self._first_date).astype(np.int64)
-        days = np.rint(days / self._frequency.days).astype(np.int64)
-        past = np.where((days >= 0) & (days <= origin), self.past[:, days % KEPT_DAYS], np.nan)
-        if not len(rows := np.flatnonzero((past > 0.5).any(axis=(1, 2)))):
+        if not len(rows := rows[alike := (past > 0.5).any(axis=(1, 2))]):
             return
-        past, whole = past[rows], self.past[rows]
+        past, whole = past[alike], self.past[rows]
         was_on = np.nan_to_num(1 - past[..., now - self._on : now]).max(axis=2)
         was_off = np.nan_to_num(past[..., :now]).max(axis=2)
         near = past[..., np.maximum(now - 1 + leads[:, None] + np.arange(-jitter, jitter + 1), 0)]
@@ -69,6 +73,15 @@ class Seasons(Stateful):
         # A break that has come at the same time as in an earlier year has recurred already.
         over = 1 - _raised(if_off[rows], was_off, off, off, anyway, recurred=1)
         if_off[rows] = 1 - _raised(over, was_off, 1 - off, nearly_on, anyway)
+
+    def _years_before(self, start: int, stop: int) -> Ints:
+        """By year and day: the same dates in earlier years, from `OFF_DAYS` before the start."""
+        if stop + self._off > self._earlier.shape[1]:
+            dates = self._frequency.after(self._first_date, np.arange(-self._off, 2 * stop))
+            months = dates.astype("datetime64[M]")
+            days = ((months - YEARS) + (dates - months) - self._first_date).astype(np.int64)
+            self._earlier = np.rint(days / self._frequency.days).astype(np.int64)
+        return self._earlier[:, start : stop + self._off]
 
 
 def _raised(

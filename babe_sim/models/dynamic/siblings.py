@@ -1,10 +1,12 @@
 """What a series borrows from its siblings: the others of its product, of its branch and of its pool."""
 
 from collections.abc import Sequence
+from math import log
 
 import numpy as np
 
-from babe_sim.arrays import Flags, Floats
+from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.compiled import compiled
 from babe_sim.data.history import Series
 from babe_sim.models.dynamic.periods import Tuning
 from babe_sim.models.dynamic.priors import Prior
@@ -12,7 +14,7 @@ from babe_sim.models.dynamic.priors import Prior
 KINSHIP = np.array([1, 0.3, 0.05])
 """What a sibling's noise and fit count for, by circle: product, branch and pool."""
 
-UNLIKENESS = np.array([0.3, 0.6, 1])[:, None]
+UNLIKENESS = np.array([0.3, 0.6, 1])
 """How far a series is expected to differ from each circle, until others have shown it."""
 
 DOUBT = 0.05
@@ -42,10 +44,11 @@ class Siblings:
 
     def __init__(self, series: Sequence[Series], priors: list[Prior], tuning: Tuning) -> None:
         self._tuning = tuning
-        branch, product = (np.equal.outer(names, names) for names in map(np.array, zip(*series, strict=True)))
-        self._circles = (np.array([product, branch, branch | True]) & ~(branch & product)).astype(np.float64)
-        """By circle, borrower and lender."""
-        self._kinship = np.tensordot(KINSHIP, self._circles, axes=1)
+        branch, product = (np.unique(names, return_inverse=True)[1] for names in zip(*series, strict=True))
+        self._groups = np.array([1 + product, 2 + product.max() + branch, 0 * branch])
+        """By circle and series: a number for the series that make up that circle."""
+        circles = (self._groups[:, None] == self._groups[..., None]) & ~np.eye(len(series), dtype=bool)
+        self._kinship = np.tensordot(KINSHIP, circles, axes=1)
         families = np.array([prior.family for prior in priors])
         self._families = np.equal.outer(families, np.unique(families)).astype(np.float64)
 
@@ -67,8 +70,8 @@ class Siblings:
 
     def noise(self, shares: Floats, days: Floats) -> Floats:
         """The noise to expect of each series. `shares` is each one's own, which takes weeks to measure."""
-        weights = np.clip(days - 28, 0, 100)
-        total = self._kinship @ (weights * np.log(shares)) + USUAL_DAYS * np.log(self._tuning.noise)
+        weights = np.minimum(np.maximum(days - 28, 0), 100)
+        total = self._kinship @ (weights * np.log(shares)) + USUAL_DAYS * log(self._tuning.noise)
         return np.exp(total / (self._kinship @ weights + USUAL_DAYS))
 
     def trust(self, losses: Floats, fits: Floats, days: Floats, sharpness: float) -> Floats:
@@ -77,13 +80,10 @@ class Siblings:
         A few errors cannot tell that. The siblings' help, and so does the likelihood, which also holds
         vague priors against a filter.
         """
-        excess = (losses + 1e-9) / (losses.min(axis=1, keepdims=True) + 1e-9) - 1
-        own = np.minimum(days, 200)[:, None]
-        share = BORROWED_DAYS / (self._kinship @ own + 20)
-        excess = own * excess + share * (self._kinship @ (own * excess))
-        excess /= own + share * (self._kinship @ own) + BORROWED_DAYS
-
-        logs = -sharpness * excess
+        # By filter and series, since NumPy is slow along a short last axis.
+        logs = np.empty(losses.shape[::-1])
+        _excess(losses, days, self._kinship, logs, np.zeros((losses.shape[1] + 1, len(days))))
+        logs *= -sharpness
         if days.min() < FIT_DAYS:
             of_a_month = fits * (np.minimum(days, 30) / np.clip(days, 1, 100))[:, None]
             theirs = self._kinship @ of_a_month / (self._kinship @ (days > 0) + 1)[:, None]
@@ -92,22 +92,20 @@ class Siblings:
                 + OWN_FIT * fits
                 + SIBLINGS_FIT * theirs
             )
-            logs += np.maximum(1 - days / FIT_DAYS, 0)[:, None] * (by_fit - logs)
-        weights = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return weights / weights.sum(axis=1, keepdims=True)
+            logs += np.maximum(1 - days / FIT_DAYS, 0) * (by_fit.T - logs)
+        weights = np.exp(logs - logs.max(axis=0))
+        return np.ascontiguousarray((weights / weights.sum(axis=0)).T)
 
     def _consensus(self, effects: Floats, weights: Floats) -> Floats:
         """A circle counts by how well it foretells an effect for the series that know it.
 
         That settles whether it is the product that has a week, or the branch.
         """
-        total = self._circles @ weights
-        means, informed = self._circles @ (weights * effects) / (total + DOUBT), total / (total + 1)
-        checks = (weights * informed).sum(axis=1)
-        misses = (weights * informed * (effects - means) ** 2).sum(axis=1)
-        usual = misses[-1] / (checks[-1] + 1e-9) + 1e-6
-        trust = informed * ((checks + 1) / (misses + UNLIKENESS * usual))[:, None] ** 2
-        return (trust * means).sum(axis=0) / (trust.sum(axis=0) + 1e-12)
+        consensus = np.empty_like(effects)
+        totals, sums = np.zeros((2, self._groups.max() + 1, effects.shape[1]))
+        checks, misses = np.zeros((2, len(KINSHIP), effects.shape[1]))
+        _consensus(effects, weights, self._groups, totals, sums, checks, misses, consensus)
+        return consensus
 
     def _likeness(self, effects: Floats, means: Floats, weights: Floats) -> Floats:
         """From 0 to 1: the slope of a series' own effects on its siblings', within each family."""
@@ -118,3 +116,73 @@ class Siblings:
         usual = (np.clip(agreement, 0, 1.5 * size).sum(axis=0) + unit) / (size.sum(axis=0) + unit)
         slope = (agreement + LIKENESS * unit * usual) / (size + LIKENESS * unit)
         return np.clip(slope, 0, 1) @ self._families.T
+
+
+@compiled(error_model="numpy")
+def _excess(losses: Floats, days: Floats, kinship: Floats, excess: Floats, theirs: Floats) -> None:
+    """loss / best loss − 1, averaged over a series' own days, its siblings', and some days of no excess.
+
+    `theirs` is zeros, for the siblings' sums by filter, and their days in a last row.
+    """
+    series, filters = losses.shape
+    for s in range(series):
+        own, best = min(days[s], 200.0), np.inf
+        for k in range(filters):
+            best = min(best, losses[s, k])
+        for k in range(filters):
+            excess[k, s] = own * ((losses[s, k] + 1e-9) / (best + 1e-9) - 1)
+        for k in range(filters + 1):
+            lent = excess[k, s] if k < filters else own
+            for other in range(series):
+                theirs[k, other] += kinship[s, other] * lent
+    for s in range(series):
+        share = BORROWED_DAYS / (theirs[filters, s] + 20)
+        counted = min(days[s], 200.0) + share * theirs[filters, s] + BORROWED_DAYS
+        for k in range(filters):
+            excess[k, s] = (excess[k, s] + share * theirs[k, s]) / counted
+
+
+@compiled(error_model="numpy")
+def _consensus(
+    effects: Floats,
+    weights: Floats,
+    groups: Ints,
+    totals: Floats,
+    sums: Floats,
+    checks: Floats,
+    misses: Floats,
+    consensus: Floats,
+) -> None:
+    """For each component, with W a circle's weight and μ its weighted mean, both without the series itself:
+
+        trust = W / (W + 1) / (the circle's mean of (effect − μ)² over all series)²
+        consensus = Σ trust × μ / Σ trust,   over the circles
+
+    The totals and sums by group, and the checks and misses by circle, start as zeros.
+    """
+    (circles, series), components = groups.shape, effects.shape[1]
+    for c in range(circles):
+        for s in range(series):
+            g = groups[c, s]
+            for i in range(components):
+                totals[g, i] += weights[s, i]
+                sums[g, i] += weights[s, i] * effects[s, i]
+        for s in range(series):
+            g = groups[c, s]
+            for i in range(components):
+                total = totals[g, i] - weights[s, i]
+                mean = (sums[g, i] - weights[s, i] * effects[s, i]) / (total + DOUBT)
+                check = weights[s, i] * total / (total + 1)
+                checks[c, i] += check
+                misses[c, i] += check * (effects[s, i] - mean) ** 2
+    for s in range(series):
+        for i in range(components):
+            usual, trusted, blend = misses[-1, i] / (checks[-1, i] + 1e-9) + 1e-6, 1e-12, 0.0
+            for c in range(circles):
+                total = totals[groups[c, s], i] - weights[s, i]
+                mean = (sums[groups[c, s], i] - weights[s, i] * effects[s, i]) / (total + DOUBT)
+                trust = (
+                    total / (total + 1) * ((checks[c, i] + 1) / (misses[c, i] + UNLIKENESS[c] * usual)) ** 2
+                )
+                trusted, blend = trusted + trust, blend + trust * mean
+            consensus[s, i] = blend / trusted

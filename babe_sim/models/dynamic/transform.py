@@ -38,15 +38,14 @@ class SqrtTransform(Stateful):
         """How many steps make up the first sales. 0 once the sales have proved to be continuous."""
         self.opening = np.full((series, OPENING_DAYS), np.nan)
         """The first few positive sales."""
+        self.restored()
 
-    @property
-    def step(self) -> Floats:
+    def restored(self) -> None:
+        self.shows_step: Flags = self.days - self.sold_out >= STEP_DAYS
+        self._step_in_sales = self._steps_so_far()
+        self._divisor = np.where(self.unit > 0, self.unit, np.nan)
+        self.step: Floats = self._step_in_sales / np.where(self.unit > 0, self.unit, 1)
         """In units, and 0 for continuous sales."""
-        return self.step_in_sales() / np.where(self.unit > 0, self.unit, 1)
-
-    @property
-    def shows_step(self) -> Flags:
-        return self.days - self.sold_out >= STEP_DAYS
 
     def chance_of_zero(self, root: Floats, sd: Floats) -> Floats:
         """That a day with this expected root sells nothing. However steady the sales, they are counts."""
@@ -57,31 +56,25 @@ class SqrtTransform(Stateful):
         return np.maximum(by_errors, np.where((step == 0) & ~self.shows_step, 0.3, by_counting))
 
     def step_in_sales(self) -> Floats:
-        """Until a few days have shown a series' step, it has the others' middle one if that fits, or none."""
-        own, shown = self.first / np.where(self.steps > 0, self.steps, np.inf), self.shows_step
-        if shown.all() or not (others := np.sort(own[shown & (own > 0)])).size:
-            return own * shown
-        middle = others[(len(others) - 1) // 2]
-        return np.where(
-            shown, own, middle * (own > 0) * (np.abs(own / middle - (own / middle).round()) < 1e-6)
-        )
+        return self._step_in_sales
 
     def learn(self, sales: Floats, sold_out: Flags | bool = False) -> Flags:
         """Take in a day, and say whose opening has proved odd."""
-        launched = (self.first == 0) & (sales > 0)
-        self.first[launched] = self.unit[launched] = sales[launched]
+        opening = ((sales > 0) & np.isnan(self.opening[:, -1])).nonzero()[0]
+        for row in opening[self.first[opening] == 0]:
+            self.first[row] = self.unit[row] = sales[row]
         multiples = np.maximum(sales, 0) / np.where(self.first > 0, self.first, np.nan)
-        self.days += ~np.isnan(multiples)
-        self.sold_out += ~np.isnan(multiples) & sold_out
+        self.days += (counted := ~np.isnan(multiples))
+        self.sold_out += counted & sold_out
         steps = multiples * self.steps
-        for row in np.flatnonzero(np.abs(steps - steps.round()) > 1e-6):
+        for row in (between := (np.abs(steps - np.rint(steps)) > 1e-6).nonzero()[0]):
             finer = lcm(
                 int(self.steps[row]), Fraction(multiples[row]).limit_denominator(MOST_STEPS).denominator
             )
             self.steps[row] = finer if self.steps[row] < finer <= MOST_STEPS else 0
 
         odd = np.zeros(len(sales), dtype=bool)
-        for row in np.flatnonzero((sales > 0) & np.isnan(self.opening[:, -1])):
+        for row in opening:
             count = np.isnan(self.opening[row]).argmax() + 1
             self.opening[row, count - 1] = sales[row]
             usual = np.sort(self.opening[row])[count // 2]
@@ -89,11 +82,23 @@ class SqrtTransform(Stateful):
             limit = ODD if self.days[row] <= 1.5 * count else 10 * ODD
             if count % 2 and max(usual / self.unit[row], self.unit[row] / usual) > limit:
                 self.unit[row], odd[row] = usual, True
+        if len(opening) or len(between) or np.count_nonzero(counted & ~self.shows_step):
+            self.restored()
         return odd
+
+    def shift(self, factors: Floats) -> None:
+        """Make the units so much larger that roots shrink by these factors."""
+        self.unit *= factors**2
+        self.restored()
+
+    def recall(self, zeros: Floats) -> None:
+        """Count so many days from before the first positive sales."""
+        self.days += zeros
+        self.restored()
 
     def in_units(self, sales: Floats) -> Floats:
         """NaN before the first positive sales, as zeros until then say that it was not on offer."""
-        return sales / np.where(self.unit > 0, self.unit, np.nan)
+        return sales / self._divisor
 
     def transform(self, sales: Floats) -> Floats:
         return np.sqrt(np.maximum(self.in_units(sales), 0))
@@ -107,6 +112,16 @@ class SqrtTransform(Stateful):
         sales = np.multiply(units.reshape(len(units), -1), self.unit[:, None], order="C")
         round_to_steps(sales, self.step_in_sales())
         return sales.reshape(units.shape)
+
+    def _steps_so_far(self) -> Floats:
+        """Until a few days have shown a series' step, it has the others' middle one if that fits, or none."""
+        own, shown = self.first / np.where(self.steps > 0, self.steps, np.inf), self.shows_step
+        if shown.all() or not (others := np.sort(own[shown & (own > 0)])).size:
+            return own * shown
+        middle = others[(len(others) - 1) // 2]
+        return np.where(
+            shown, own, middle * (own > 0) * (np.abs(own / middle - (own / middle).round()) < 1e-6)
+        )
 
 
 @compiled(error_model="numpy")

@@ -19,8 +19,10 @@ class UntriedValues(Stateful):
 
     def __init__(self, forms: Sequence[Flag | Number], series: int) -> None:
         forms = [f for f in forms if (f.like_a_price if isinstance(f, Number) else not f.driver.is_category)]
-        self.names, self._columns = [form.driver.name for form in forms], [form.column for form in forms]
-        self._is_price = np.array([isinstance(form, Number) for form in forms], dtype=bool)
+        self.names = [form.driver.name for form in forms]
+        self._columns = np.array([form.column for form in forms], dtype=np.int64)
+        is_price = np.array([isinstance(form, Number) for form in forms], dtype=bool)
+        self._prices, self._doubts = np.flatnonzero(is_price), np.where(is_price, PRICE_DOUBT, FLAG_DOUBT)
         self.lowest, self.highest = np.full((2, series, len(forms)), np.nan)
 
     def labels(self) -> dict[str, list[str]]:
@@ -37,8 +39,10 @@ class UntriedValues(Stateful):
         positions = self._positions(values)
         beyond = np.fmax(self.lowest[:, None] - positions, positions - self.highest[:, None])
         untried = np.fmax(beyond - np.fmax.reduce(self.highest - self.lowest, axis=0), 0)
-        return np.minimum(untried * np.where(self._is_price, PRICE_DOUBT, FLAG_DOUBT), MOST_DOUBT)
+        return np.minimum(untried * self._doubts, MOST_DOUBT)
 
     def _positions(self, values: Floats) -> Floats:
-        own = values[..., self._columns]
-        return np.where(self._is_price, np.log(np.maximum(own, 1e-9)), own)
+        own = values.take(self._columns, axis=2)
+        if len(self._prices):
+            own[..., self._prices] = np.log(np.maximum(own[..., self._prices], 1e-9))
+        return own
