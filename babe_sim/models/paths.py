@@ -25,6 +25,9 @@ ORIGINS = 50
 FARTHEST = 3
 """In standard deviations. A larger error counts as this, so that one typo does not rank a whole path."""
 
+NORMAL_WIDTH = 2 * float(ndtri(0.9))
+"""Of an 80% interval, in standard deviations."""
+
 OVERSHOOT = 0.25
 """Demand on a sold-out day is taken to exceed the stock by this share of the 80% interval's width."""
 
@@ -95,7 +98,7 @@ class ErrorTemplates(Stateful):
         day, length = period.day.start, self.days.shape[1]
         own = self.days[:, day % length]
         widths = (period.sales - own[:, CENTRE]) / own[:, WIDTH] + OVERSHOOT * period.sold_out
-        own[:, ERROR] = np.clip(2 * ndtri(0.9) * widths, -FARTHEST, FARTHEST)
+        own[:, ERROR] = np.minimum(np.maximum(NORMAL_WIDTH * widths, -FARTHEST), FARTHEST)
         self.days[:, (day + self._late_days + self.span + 1) % length] = np.nan
 
     def at(self, start: int) -> Singles:

@@ -88,7 +88,11 @@ class DriverWindow(Days):
 
     def part(self, rows: Ints) -> Self:
         """A copy for some of the series, so that whoever gets it can disturb no other."""
-        dates, values, is_open = self.dates.copy(), self.values[rows], self.open[rows]
+        dates, values, is_open = (
+            self.dates.copy(),
+            self.values.take(rows, axis=0),
+            self.open.take(rows, axis=0),
+        )
         return type(self)(self.start, dates, self.drivers, values, is_open, self.hidden, self.frequency)
 
     def copy(self) -> Self:
@@ -126,7 +130,7 @@ class PanelObservation(NamedTuple):
 
     def informative(self) -> "PanelObservation":
         """Without the days on which there was nothing to sell, which say nothing of demand."""
-        if not self.sold_out.any():
+        if not np.count_nonzero(self.sold_out):
             return self
         sales = np.where(self.sold_out & (self.sales <= 0), np.nan, self.sales)
         return self._replace(sales=sales, sold_out=self.sold_out & (sales > 0))
@@ -147,7 +151,7 @@ class Forecast(NamedTuple):
     """The chance that the product is on sale. A model that gives none takes it for granted."""
 
     def chance_on_sale(self) -> Floats:
-        return np.broadcast_to(1.0 if self.on_sale is None else self.on_sale, np.shape(self.forecast))
+        return np.full(np.shape(self.forecast), 1.0 if self.on_sale is None else self.on_sale)
 
     @classmethod
     def around(cls, forecast: ArrayLike, errors: ArrayLike = NO_INTERVAL, levels: Floats = LEVELS) -> Self:

@@ -41,7 +41,7 @@ class Fallback(Stateful):
 
     def watch(self, number: int, sales: Floats) -> None:
         self.days += (known := ~np.isnan(sales))
-        self.recent[known, number % self.recent.shape[1]] = sales[known]
+        np.copyto(self.recent[:, number % self.recent.shape[1]], sales, where=known)
 
     def cover(self, forecasts: Floats, dates: Dates, listed: Flags, helped: Flags) -> Flags:
         """Overwrite the forecasts of new series that are listed on any of the days, and say which.

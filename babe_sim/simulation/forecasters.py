@@ -120,16 +120,15 @@ class Forecasters(Stateful):
         for panel in (each for each in self.panels if each.name in names):
             answer = panel.forecaster.forecast(window.part(panel.rows))
             cells, quantiles = (panel.rows, names.index(panel.name)), np.asarray(answer.quantiles)
-            forecasts[cells] = np.dstack(
-                [*answer[:3], quantiles[..., : len(LEVELS)], answer.chance_on_sale()]
-            )
+            fields = [np.asarray(each)[..., None] for each in (*answer[:3], answer.chance_on_sale())]
+            forecasts[cells] = np.concatenate([*fields[:3], quantiles[..., : len(LEVELS)], fields[3]], axis=2)
             if quantiles.shape[-1] > len(LEVELS):
                 further[cells] = quantiles[..., len(LEVELS) :]
             if self.receipts and panel.name == self.receipts.model:
                 receipts[panel.rows] = answer.receipt
         listed = self._history.listed[:, window.start : window.start + days]
         helped = np.array([not self.models[name].has_priors for name in names])
-        is_new, is_open = np.zeros(series, dtype=bool), window.open[:, None, :, None]
+        is_new = np.zeros(series, dtype=bool)
         for at, name in enumerate(names[: len(self.fallbacks)]):
             fallback, own = self._fallback(name), slice(at, at + 1 if len(self.fallbacks) > 1 else None)
             is_new |= (covered := fallback.cover(forecasts[:, own], window.dates, listed, helped[own]))
@@ -137,18 +136,17 @@ class Forecasters(Stateful):
                 further[:, own][covered[:, None] & (helped[own] | (fallback.days == 0)[:, None])] = np.nan
         if self.receipts:
             receipts[self._fallback(self.receipts.model).days == 0] = 0
-        further = np.where(is_open, further, 0)
-        return Issued(
-            np.where(is_open, np.maximum(forecasts, 0), 0), is_new, receipts, further, self._further
-        )
+        rows, closed = np.nonzero(~window.open)
+        forecasts[rows, :, closed] = further[rows, :, closed] = 0
+        return Issued(np.maximum(forecasts, 0), is_new, receipts, further, self._further)
 
     def learn(self, seen: Sequence[PanelObservation]) -> None:
         """Teach each model a day, as it sees that."""
         seen = [period.informative() for period in seen]
         for panel in self.panels:
-            period = seen[self.names.index(panel.name)]
-            if not np.isnan(period.sales[panel.rows]).all() or panel in self.rehearsing:
-                panel.forecaster.learn(period.part(panel.rows))
+            period = seen[self.names.index(panel.name)].part(panel.rows)
+            if panel in self.rehearsing or not np.isnan(period.sales).all():
+                panel.forecaster.learn(period)
         for fallback, period in zip(self.fallbacks, seen, strict=False):
             fallback.watch(period.day.numbers.item(), period.sales)
 
@@ -166,11 +164,10 @@ class Forecasters(Stateful):
         """One day's forecasts, so that rounding is not credited to an adjustment. Borrowed ones stay."""
         forecasts = forecasts.copy()
         for panel, forecaster in self._rounding:
-            cells = panel.rows, self.names.index(panel.name), slice(None)
-            estimates, adjusted = forecasts[*cells, ESTIMATE], forecasts[*cells, FORECAST]
-            forecasts[*cells, ESTIMATE] = np.where(
-                estimates == adjusted, estimates, forecaster.rounded(estimates)
-            )
+            own = forecasts[:, self.names.index(panel.name)]
+            estimates, adjusted = own[panel.rows, :, ESTIMATE], own[panel.rows, :, FORECAST]
+            rounded = forecaster.rounded(estimates)
+            own[panel.rows, :, ESTIMATE] = np.where(estimates == adjusted, estimates, rounded)
         return forecasts
 
     def by_series(self) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """The ledger: every forecast of the scored days, beside the sales that followed."""
 
 import json
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,8 +81,7 @@ class Ledger(Stateful):
                 f"This replay would make {rows:,} forecasts, and the limit is {limit:,}. "
                 "Lower --test-days or --horizon, or choose fewer --models or --quantiles."
             )
-        self.forecasts = np.full((days, series, len(models), horizon, len(FIELDS)), np.nan)
-        self.further = np.full((*self.forecasts.shape[:-1], len(self._levels)), np.nan)
+        self._shape = days, series, len(models), horizon
         self._explained, self._parts = receipts or Receipts("", ())
         self.amounts = np.zeros((days, series, horizon, len(self._parts)))
         self.fallback = np.zeros((days, series, horizon), dtype=bool)
@@ -89,6 +89,15 @@ class Ledger(Stateful):
         """The days whose mornings' forecasts came from tables. A replay of those leaves them as they are."""
         self.actual = np.full((days, series), np.nan)
         self.weatherless = np.full((days, series), np.nan)
+
+    @cached_property
+    def forecasts(self) -> Floats:
+        """Made on first use, like `further`. A replay that only learns needs neither."""
+        return np.full((*self._shape, len(FIELDS)), np.nan)
+
+    @cached_property
+    def further(self) -> Floats:
+        return np.full((*self._shape, len(self._levels)), np.nan)
 
     def scores(self, day: int) -> bool:
         return day in self._positions

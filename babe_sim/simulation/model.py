@@ -2,8 +2,8 @@
 
 import datetime
 import sys
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
 from typing import Literal
 
@@ -27,7 +27,7 @@ from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.edges import EdgeLog
 from babe_sim.simulation.effects import EffectLog
 from babe_sim.simulation.forecasters import Forecasters
-from babe_sim.simulation.ledger import Ledger
+from babe_sim.simulation.ledger import Issued, Ledger
 from babe_sim.simulation.shop import Shop
 
 MOST_SERIES = 20_000
@@ -93,7 +93,7 @@ class ForecastModel(mesa.Model, Stateful):
         """The leading model's errors, for the totals and orders of the days after the last sales."""
         self._watched = range(0)
         self.issues = True
-        """Whether it forecasts for its ledger. Agents that do not order learn the same without."""
+        """Whether it keeps its ledger, scores and logs. The agents learn the same without."""
         receipts = self.forecasters.receipts if self._explains else None
         self.ledger = Ledger(self.world.realised, self.forecasters.names, receipts, split, settings.quantiles)
 
@@ -120,7 +120,7 @@ class ForecastModel(mesa.Model, Stateful):
         self.leading = np.full((len(history.series), len(FIELDS)), np.nan)
         """The leading model's forecasts of the latest day."""
         self.sales = np.full(len(history.series), np.nan)
-        self.threads = _thread_pools(len(sys.modules))
+        self.threads, self._is_limited = _thread_pools(len(sys.modules)), False
         self.elapsed = 0
         """How many days have been replayed, training days included."""
         self.restored()
@@ -137,22 +137,12 @@ class ForecastModel(mesa.Model, Stateful):
         if day in self._rehearsals:
             days = max(self._reach, self.world.history.frequency.outlook)
             self.forecasters.rehearse(self.environment.drivers(day, day + days))
+        issued = self._issue(day) if (self.issues or self.shop) and day in self._origins else None
         if day in self._watched:
-            self._forecast_template(day)
-        if not ((self.issues or self.shop) and day in self._origins):
-            self.leading[:] = np.nan
-            self.analyst.expect(day, self.leading[:, FORECAST])
-            return
-        window = self.environment.drivers(
-            day, day + max(self._reach, self.shop.reach(day) if self.shop else 1)
-        )
-        issued = self.forecasters.issue(window)
-        self.ledger.record(day, issued)
-        if self.shop:
-            self.shop.order(window, issued)
-        self.leading[:] = issued.forecasts[:, 0, 0]
+            self._forecast_template(day, issued)
+        self.leading[:] = issued.forecasts[:, 0, 0] if issued else np.nan
         self.analyst.expect(day, self.leading[:, FORECAST])
-        if self.weather and self._explains and self.ledger.scores(day):
+        if issued and self.weather and self._explains and self.ledger.scores(day):
             self._forecast_without_weather(day)
 
     def evening(self, report: PanelObservation) -> None:
@@ -160,6 +150,7 @@ class ForecastModel(mesa.Model, Stateful):
         shelf = self.world.realised.stock_at(slice(None), day)
         if self.ledger.scores(day):
             report = report._replace(frozen=frozenset(self._settings.freeze))
+        if self.ledger.scores(day) and self.issues:
             forecasts = self.ledger.record_actuals(day, sales)
             self.analyst.scorecard.add(sales, self.forecasters.with_rounded_estimates(forecasts), **shelf)
         models = self.forecasters.models.values()
@@ -168,7 +159,7 @@ class ForecastModel(mesa.Model, Stateful):
         if self._watched:
             self.templates.learn(seen[self.forecasters.names.index(self._leader)].informative())
         self.sales[:] = self.shop.stock.seen(report)[0].sales if self.shop else sales
-        if self._explains:
+        if self._explains and self.issues:
             self.analyst.watch(day, sales, shelf.get("stock"))
             self.effects.note(day)
             self.edges.note(day)
@@ -176,7 +167,7 @@ class ForecastModel(mesa.Model, Stateful):
     def step(self) -> None:
         """Replay one scored day. The first step begins by learning from all the days before it."""
         self.require_running()
-        with self.threads.limit(limits=1):
+        with self._one_thread():
             while self.elapsed < self._first_turn:
                 self._replay_day()
             self._replay_day()
@@ -185,8 +176,7 @@ class ForecastModel(mesa.Model, Stateful):
         """Replay until that many days have elapsed. `progress` is told the share that is done."""
         if elapsed < self.elapsed:
             raise InputError(f"The replay has already reached {self.date}. Choose that day or a later one.")
-        # The matrices are small: threads would only slow them, and make sums depend on the number of cores.
-        with self.threads.limit(limits=1):
+        with self._one_thread():
             while self.elapsed < elapsed:
                 self.require_running()
                 (self._replay_day if self.elapsed < self._first_turn else self.step)()
@@ -212,6 +202,16 @@ class ForecastModel(mesa.Model, Stateful):
         late_days, stock = self._settings.knowledge.late_days, self.shop.stock if self.shop else None
         self._clock = Clock(self.environment, self.split, self, late_days, self.elapsed, stock)
 
+    @contextmanager
+    def _one_thread(self) -> Iterator[None]:
+        """The matrices are small: threads would slow them, and make sums depend on the number of cores."""
+        was_limited, self._is_limited = self._is_limited, True
+        try:
+            with nullcontext() if was_limited else self.threads.limit(limits=1):
+                yield
+        finally:
+            self._is_limited = was_limited
+
     def _open_shop(self, scenario: Scenario) -> Shop:
         if scenario.settings.origin_every > 1:
             need = scenario.history.frequency.worded("a forecast every morning")
@@ -236,7 +236,21 @@ class ForecastModel(mesa.Model, Stateful):
         if self.hindsight and self.issues:
             self.hindsight._replay_day()
 
-    def _forecast_template(self, day: int) -> None:
+    def _issue(self, day: int) -> Issued:
+        days = max(self._reach, self.shop.reach(day) if self.shop else 1)
+        window = self.environment.drivers(day, day + days)
+        issued = self.forecasters.issue(window)
+        self.ledger.record(day, issued)
+        if self.shop:
+            self.shop.order(window, issued)
+        return issued
+
+    def _forecast_template(self, day: int, issued: Issued | None) -> None:
+        """What was `issued` that morning serves, if it answers the same question."""
+        if issued and self._reach == self.templates.span and len(self.forecasters.fallbacks) == 1:
+            leader = self.forecasters.names.index(self._leader)
+            self.templates.expect(day, issued.forecasts[:, leader], issued.fallback)
+            return
         # A user's model may need more days than it has had by then.
         with suppress(Exception) if self.forecasters.models[self._leader].is_own else nullcontext():
             issued = self.forecasters.ask(

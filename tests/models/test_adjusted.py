@@ -1,9 +1,12 @@
 """An adjustment on top of any model."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from babe_sim import BaBe, Scenario, Simulation, study
+from babe_sim.environment.split import Split
+from babe_sim.models.dynamic.online import FORGETTING
 from tests.models.own import Half, LastError, Latest
 
 OWN = {"half": Half, "latest": Latest}
@@ -65,3 +68,15 @@ def test_closed_days_and_a_product_that_never_sold_are_left_alone(shop):
     ledger = Simulation(Scenario.from_frame(frame, models="naive+adjustment")).run().forecasts
     idle = ~ledger.open | (ledger["product"] == "wors")
     pd.testing.assert_series_equal(ledger.forecast == 0, idle, check_names=False)
+
+
+def test_after_a_jump_in_time_no_estimate_is_held_against_another_days_sales(shop):
+    scenario = Scenario.from_frame(shop(days=60), models="naive+adjustment")
+    split = Split.of(np.r_[:10, 20:60], np.arange(10, 20), horizon=1)
+    model = Simulation(scenario, split=split, detail="scores").model
+    model.advance_to(40)
+    ridge = model.forecasters.panels[0].forecaster.adjustment.regression.regression
+    before = ridge.products[1:].copy()
+    model.advance_to(41)
+    assert before.any()
+    assert ridge.products[1:] == pytest.approx(FORGETTING * before)

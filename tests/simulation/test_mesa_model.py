@@ -1,4 +1,5 @@
 import mesa
+import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -55,3 +56,17 @@ def test_an_agent_shows_the_network_and_adjustment_of_its_first_model_that_has_t
     agent = Simulation(Scenario.from_frame(shop(days=35), models=models)).agent("Harbour", "pies")
     first = agent.forecasters[models.split(",")[-2]]
     assert (agent.network, agent.adjustment) == (first.network, first.adjustment)
+
+
+def test_a_replay_that_only_learns_has_the_same_forecasts_and_templates_and_keeps_no_logs(shop):
+    scenario = Scenario.from_frame(shop(days=50), test_days=25, horizon=7, models=["naive", "dynamic"])
+    full, quiet = Simulation(scenario), Simulation(scenario)
+    quiet.model.issues = False
+    for each in (full, quiet):
+        each.model.watch_errors()
+        each.model.advance_to(48)
+    assert_frame_equal(quiet.coming(2).forecasts, full.coming(2).forecasts)
+    assert not np.isnan(full.model.templates.days).all()
+    assert np.array_equal(quiet.model.templates.days, full.model.templates.days, equal_nan=True)
+    assert "forecasts" not in vars(quiet.model.ledger)
+    assert (quiet.model.effects.table().empty, full.model.effects.table().empty) == (True, False)

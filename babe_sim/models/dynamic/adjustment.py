@@ -43,6 +43,11 @@ def _midpoints(leads: Ints) -> Floats:
     return np.sqrt(leads[:-1] * leads[1:])
 
 
+def _widened(spread: Floats, sd: Floats | float) -> Floats:
+    """An expected absolute error, with a further doubt of this standard deviation. Mostly there is none."""
+    return np.hypot(spread, MEAN_DEVIATION * sd) if np.count_nonzero(sd) else spread
+
+
 class Prediction(NamedTuple):
     """Of the root of sales, by series and coming day, with all that is needed to learn from it later."""
 
@@ -99,7 +104,7 @@ class RegressionAdjustment(Stateful):
         _, centre, spread, *_ = self.predict(estimate)
         unit, on_sale = self._transform.unit[:, None], np.full(centre.shape, estimate.on_sale, float)
         # The doubt about an untried value could go either way, so it leaves the mean where it is.
-        wider = np.hypot(spread, MEAN_DEVIATION * estimate.untried_sd)
+        wider = _widened(spread, estimate.untried_sd)
         quantiles = self._transform.inverse_transform(self.distribution.quantiles(centre, wider, on_sale))
         if_on_sale, is_off = unit * estimate.root**2, on_sale <= 0.5
         receipt = unit[..., None] * shapley_contributions(estimate.parts)
@@ -142,13 +147,13 @@ class RegressionAdjustment(Stateful):
         """By lead and series. The estimate and centre are NaN where nothing was set aside for the day."""
         slots = self._first_slots + day % self._leads
         due = Prediction(*[ring.take(slots, axis=0) for ring in self.pending])
-        if (missing := self.due_days[slots] != day).any():
+        if np.count_nonzero(missing := self.due_days[slots] != day):
             due.estimate[missing] = due.centre[missing] = np.nan
         return due
 
     def _demand(self, period: PanelObservation, sold: Floats, due: Prediction) -> Floats:
         """The roots of demand. A first axis holds equally likely values: one, unless something sold out."""
-        if not (period.sold_out.any() or self.sell_outs.surprise.any()):
+        if not (np.count_nonzero(period.sold_out) or np.count_nonzero(self.sell_outs.surprise)):
             return sold[None]
         centre, spread = due.centre, due.spread
         judged, sd = np.where(np.isnan(centre + spread), np.nan, sold), spread / MEAN_DEVIATION
@@ -157,14 +162,15 @@ class RegressionAdjustment(Stateful):
             return sold[None]
         bounds = self._transform.lower_bounds(period.sales)
         doubts = self.sell_outs.doubts(judged, sd, Censored.of(period.sold_out, bounds, centre, sd))
-        wider = np.hypot(spread, MEAN_DEVIATION * doubts)
+        wider = _widened(spread, doubts)
         centre = np.minimum(centre, FURTHEST * np.maximum(due.estimate, sold))
         above = self.distribution.above(bounds, centre, wider, strata(period.day.start))
         return np.where(period.sold_out & ~np.isnan(above), np.maximum(above, bounds), sold)
 
     def set_aside(self, hindcast: NetworkEstimate) -> None:
         prediction, is_new = self.predict(hindcast), hindcast.days < FEWEST_DAYS
-        prediction.scale[is_new] = prediction.spread[is_new] = np.nan
+        if np.count_nonzero(is_new):
+            prediction.scale[is_new] = prediction.spread[is_new] = np.nan
         days = hindcast.origin + hindcast.leads
         slots = self._first_slots[: len(days)] + days % hindcast.leads
         self.due_days[slots] = days
@@ -173,14 +179,15 @@ class RegressionAdjustment(Stateful):
 
     def predict(self, estimate: NetworkEstimate) -> Prediction:
         regressions = self._midpoints.searchsorted(estimate.leads)
-        # A young series' errors are too few to go by, and larger than they will be.
-        youth, expected = estimate.youth[:, None], 0.95 * MEAN_DEVIATION * estimate.sd
-        scale = self.features.scale[:, None] ** (1 - youth) * expected**youth
+        scale = self.features.scale[:, None].repeat(len(regressions), axis=1)
+        if np.count_nonzero(youth := estimate.youth[:, None]):
+            # A young series' errors are too few to go by, and larger than they will be.
+            scale = scale ** (1 - youth) * (0.95 * MEAN_DEVIATION * estimate.sd) ** youth
         of_error = self.features.of(estimate, scale)
         centre = estimate.root + scale * self.regression.predict(of_error, regressions)
         of_spread = self.distribution.features(estimate, scale)
         spread = self.distribution.spread(of_spread, regressions, scale)
-        spread = np.hypot(spread, MEAN_DEVIATION * estimate.driver_sd)
+        spread = _widened(spread, estimate.driver_sd)
         return Prediction(estimate.root, np.maximum(centre, 0), spread, scale, of_error, of_spread)
 
 
