@@ -8,7 +8,7 @@ from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from babe_sim import Scenario, Simulation
 from babe_sim.models.dynamic import design
-from babe_sim.models.dynamic.kalman import Covariance, flush_covariance, kalman_step
+from babe_sim.models.dynamic.kalman import WAITING_DAYS, Covariance, Foreseen, flush_covariance, kalman_step
 from babe_sim.models.dynamic.transform import SqrtTransform, shapley_contributions
 
 DECAY, DRIFT, PRIOR = np.array([1, 0.6, 1, 1]), np.array([0.01, 0.3, 0, 1e-4]), np.array([1000, 0.1, 3, 1])
@@ -16,20 +16,11 @@ DECAY, DRIFT, PRIOR = np.array([1, 0.6, 1, 1]), np.array([0.01, 0.3, 0, 1e-4]), 
 
 def filtered(inputs, observed, freedom):
     means, covariance = np.zeros((1, 1, 4)), Covariance.of(PRIOR[None], series=1)
+    nothing, no = Foreseen.nothing(covariance), np.zeros(1, bool)
     for x, y in zip(inputs, observed, strict=True):
-        kalman_step(
-            means,
-            covariance,
-            DECAY,
-            DRIFT[None],
-            x[None],
-            y[None],
-            np.zeros(1, bool),
-            np.ones((1, 1)),
-            freedom,
-            *np.empty((2, 1, 1)),
-        )
-        flush_covariance(covariance)
+        day = x[None], y[None], no, np.ones((1, 1)), freedom, *np.empty((2, 1, 1))
+        kalman_step(means, covariance, nothing, 0, DECAY, DRIFT[None], *day)
+        flush_covariance(covariance, covariance.waiting == WAITING_DAYS, nothing, no)
     return means[0, 0], covariance.of_sums(np.eye(4)[None])[0, 0]
 
 

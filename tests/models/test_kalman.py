@@ -16,20 +16,24 @@ DAYS = pytest.mark.parametrize("days", [0, 5, kalman.WAITING_DAYS, 29])
 
 def history(days):
     rng = np.random.default_rng(0)
-    inputs = rng.normal(size=(days, SERIES, COMPONENTS)) * (rng.random((days, SERIES, COMPONENTS)) < 0.7)
-    observed = rng.normal(size=(days, SERIES))
+    inputs = rng.normal(size=(40, SERIES, COMPONENTS)) * (rng.random((40, SERIES, COMPONENTS)) < 0.7)
+    observed = rng.normal(size=(40, SERIES))
     observed[::3, 0] = np.nan
-    return list(zip(inputs, observed, strict=True))
+    return list(zip(inputs, observed, strict=True))[:days]
 
 
 def by_kernel(days, decay, drift):
     means, covariance = np.zeros((SERIES, FILTERS, COMPONENTS)), kalman.Covariance.of(PRIORS, SERIES)
     noise, found = np.ones((SERIES, FILTERS)), np.empty((2, SERIES, FILTERS))
-    for inputs, observed in history(days):
+    foreseen, every = kalman.Foreseen.nothing(covariance), np.ones(SERIES, bool)
+    for day, (inputs, observed) in enumerate(history(days)):
+        if not (today := day % kalman.WAITING_DAYS):
+            # What is foreseen is right for the first series, and only saves less time for the others.
+            foreseen.inputs[:-1] = [each[0] * (decay == 1) for each, _ in history(days + 8)[day : day + 8]]
+            kalman.flush_covariance(covariance, every, foreseen, every)
         kalman.kalman_step(
-            means, covariance, decay, drift, inputs, observed, np.zeros(SERIES, bool), noise, 1e12, *found
+            means, covariance, foreseen, today, decay, drift, inputs, observed, ~every, noise, 1e12, *found
         )
-        kalman.flush_covariance(covariance)
     return means, covariance
 
 
@@ -83,7 +87,9 @@ def test_a_sold_out_day_gives_the_moments_of_the_exact_posterior(bound):
     posterior = prior * norm.sf(bound, grid @ x[0], np.sqrt(noise.item()))
 
     day = x, np.array([float(bound)]), np.array([True]), noise, 1e12, *np.empty((2, 1, 1))
-    kalman.kalman_step(means, covariance, np.ones(2), np.zeros((1, 2)), *day)
+    kalman.kalman_step(
+        means, covariance, kalman.Foreseen.nothing(covariance), 0, np.ones(2), np.zeros((1, 2)), *day
+    )
     assert means[0, 0] == pytest.approx(np.average(grid, axis=0, weights=posterior), abs=1e-5)
     found = noise.item() * covariance.of_sums(np.eye(2)[None])[0, 0]
     assert found == pytest.approx(np.cov(grid.T, aweights=posterior, ddof=0), abs=1e-5)

@@ -47,7 +47,7 @@ BLOCK_DAYS = 128
 REACH = 28
 """No component reads a day that is further from its own."""
 
-VECTOR = 16
+VECTOR = 8
 IDLE = StateComponent(Prior("week", 0), 0, (USUAL_LEVEL,))
 """Pads the state to a multiple of `VECTOR`, which nearly halves the time of the update's inner loop."""
 
@@ -118,6 +118,7 @@ class DesignMatrix:
         """The day on which each component's range is found. No earlier forecast may know of it."""
         for each, group in zip(self._ranges[::-1], self.groups[::-1], strict=False):
             self.begins[group.positions] = record.dates.searchsorted(each.start)
+        self._calendar = np.empty((0, len(components)))
         self._first, self._block = 0, np.empty((len(record.open), 0, len(components)))
 
     def inputs(self, days: Ints) -> tuple[Floats, Ints]:
@@ -130,6 +131,16 @@ class DesignMatrix:
             self._first = days[0]
             self._block = self._inputs(self._lagged(np.arange(days[0], days[-1] + BLOCK_DAYS)))
         return self._block, days - self._first
+
+    def calendar(self, days: Ints) -> Floats:
+        """By day and component: the lasting level's and the season's inputs, which all series share unscaled."""
+        if days[-1] >= len(self._calendar):
+            ahead = np.arange(max(2 * days[-1], len(self._record.dates)) + BLOCK_DAYS)
+            self._calendar = np.zeros((len(ahead), len(self.priors)))
+            for position, (prior, values, *_) in enumerate(self._common(self._lagged(ahead))):
+                if prior.family in ("level", "season") and prior.decay == 1 and np.ndim(values) < 2:
+                    self._calendar[:, position] = values
+        return self._calendar[days]
 
     @cached_property
     def contrasts(self) -> list[tuple[str, Contrast, Floats]]:

@@ -10,6 +10,7 @@ from babe_sim.arrays import Flags, Floats, Ints
 from babe_sim.compiled import compiled
 
 Singles = NDArray[np.float32]
+Positions = NDArray[np.uint32]
 
 WAITING_DAYS = 8
 """More rewrites the matrices less often, and makes each day's sums longer."""
@@ -64,6 +65,25 @@ class Covariance(NamedTuple):
         ).astype(np.float64)
 
 
+class Foreseen(NamedTuple):
+    """Most inputs that are not zero are the calendar's, and so known for the days until S is rewritten.
+
+    Their product with S is taken while that is at hand anyway, and a day's step then reads few of its rows.
+    """
+
+    inputs: Singles
+    """c, by day and component. It is zero for those that decay."""
+    products: Singles
+    """S c, by series, filter, day and component."""
+
+    @classmethod
+    def nothing(cls, covariance: Covariance) -> Self:
+        """With a last day beyond the others, on which nothing is ever foreseen."""
+        series, filters, components = covariance.added.shape
+        shape = WAITING_DAYS + 1, components
+        return cls(np.zeros(shape, np.float32), np.zeros((series, filters, *shape), np.float32))
+
+
 @compiled(error_model="numpy")
 def inverse_mills(bound: float) -> float:
     """E[z | z ≥ bound] for a standard normal z. Far out, where the ratio would be 0 / 0, it is a series."""
@@ -76,6 +96,8 @@ def inverse_mills(bound: float) -> float:
 def kalman_step(
     means: Floats,
     covariance: Covariance,
+    foreseen: Foreseen,
+    today: int,
     decay: Floats,
     drift: Floats,
     inputs: Floats,
@@ -103,58 +125,35 @@ def kalman_step(
     belief takes the exact mean and covariance that follow: e becomes λ √(σ² (x·u + 1)), P loses the share
     λ (λ − r) of what it would, and only a bound above the forecast is damped.
 
-    A series whose observation is NaN takes the first line only. `flush_covariance` must follow.
+    A series whose observation is NaN takes the first line only. `today` is a day of what is `foreseen`.
 
     Most inputs are zero, so sums run over the others, in order. Components that appended days bring then
     change no rounding on earlier days.
     """
     settled, faded, added, taken, waiting = covariance
     series, filters, components = means.shape
-    a, x, u = (
+    x, rest, u = (
         np.empty(components, np.float32),
         np.empty(components, np.float32),
         np.empty(components, np.float32),
     )
-    active, shares = np.zeros(components + 4, np.uint32), np.empty(components + 4, np.float32)
+    active, unforeseen = np.empty(components, np.uint32), np.empty(components, np.uint32)
     for s in range(series):
-        count = 0
+        _age(means, covariance, s, decay, drift)
+        if np.isnan(observed[s]):
+            continue
         for i in range(components):
-            a[i], x[i] = decay[i], inputs[s, i]
-            faded[s, i] *= a[i]
-            active[count], shares[count] = i, x[i] * faded[s, i]
-            count += x[i] != 0
-        for spare in range(count, count + 4):
-            shares[spare] = 0
+            x[i] = inputs[s, i]
+            rest[i] = (x[i] - foreseen.inputs[today, i]) * faded[s, i]
+        count, others = _nonzero(x, active), _nonzero(rest, unforeseen)
         for k in range(filters):
-            m, p, w = means[s, k], settled[s, k], taken[s, k]
             for i in range(components):
-                m[i] *= decay[i]
-                added[s, k, i] = a[i] * a[i] * added[s, k, i] + drift[k, i]
-                u[i] = 0
-            for day in range(waiting[s]):
-                for i in range(components):
-                    w[day, i] *= a[i]
-            if np.isnan(observed[s]):
-                continue
-
-            # Four rows at a time keep more of them on their way from memory.
-            for at in range(0, count, 4):
-                i0, i1, i2, i3 = active[at], active[at + 1], active[at + 2], active[at + 3]
-                x0, x1, x2, x3 = shares[at], shares[at + 1], shares[at + 2], shares[at + 3]
-                for j in range(components):
-                    u[j] = u[j] + x0 * p[i0, j] + x1 * p[i1, j] + x2 * p[i2, j] + x3 * p[i3, j]
-            for i in range(components):
-                u[i] = faded[s, i] * u[i] + added[s, k, i] * x[i]
-            for day in range(waiting[s]):
-                overlap = np.float32(0)
-                for i in active[:count]:
-                    overlap += w[day, i] * x[i]
-                for i in range(components):
-                    u[i] -= overlap * w[day, i]
-
+                u[i] = foreseen.products[s, k, today, i]
+            _add_rows(settled[s, k], rest, unforeseen, others, u)
+            _add_waiting(faded[s], added[s, k], taken[s, k], x, active, count, u)
             error, variance = observed[s], 0.0
             for i in active[:count]:
-                error -= inputs[s, i] * m[i]
+                error -= inputs[s, i] * means[s, k, i]
                 variance += inputs[s, i] * u[i]
             innovation = innovations[s, k] = error / np.sqrt(noise[s, k] * (variance + 1))
             doubts[s, k] = variance
@@ -166,58 +165,139 @@ def kalman_step(
             share = 1 / (variance + max(1.0, (freedom + innovation**2) / (freedom + 1)))
             root, day = np.float32(np.sqrt(share * told)), waiting[s]
             for i in range(components):
-                m[i] += u[i] * (error * share)
-                w[day, i] = u[i] * root
-        if not np.isnan(observed[s]):
-            waiting[s] += 1
+                means[s, k, i] += u[i] * (error * share)
+                taken[s, k, day, i] = u[i] * root
+        waiting[s] += 1
 
 
 @compiled(fastmath={"contract"})
-def flush_covariance(covariance: Covariance) -> None:
-    """For each series with a full set of waiting days, S ← F S F + D − Σ w wᵀ, and nothing waits."""
+def _age(means: Floats, covariance: Covariance, s: int, decay: Floats, drift: Floats) -> None:
+    """m ← A m and P ← A P A + Q, for one series. Few components decay."""
+    _, faded, added, taken, _ = covariance
+    filters, components = drift.shape
+    for i in range(components):
+        if decay[i] != 1:
+            a = np.float32(decay[i])
+            faded[s, i] *= a
+            for k in range(filters):
+                means[s, k, i] *= decay[i]
+                added[s, k, i] *= a * a
+                for day in range(WAITING_DAYS):
+                    taken[s, k, day, i] *= a
+    for k in range(filters):
+        for i in range(components):
+            added[s, k, i] += drift[k, i]
+
+
+@compiled(fastmath={"contract"})
+def flush_covariance(covariance: Covariance, flushed: Flags, foreseen: Foreseen, renewed: Flags) -> None:
+    """For the `flushed` series, S ← F S F + D − Σ w wᵀ, and nothing waits. The `renewed` get their S c."""
     settled, faded, added, taken, waiting = covariance
     series, filters, components = added.shape
+    active, counts = np.empty((WAITING_DAYS, components), np.uint32), np.empty(WAITING_DAYS, np.int64)
+    for day in range(WAITING_DAYS):
+        counts[day] = _nonzero(foreseen.inputs[day], active[day])
     for s in range(series):
-        if waiting[s] < WAITING_DAYS:
-            continue
         for k in range(filters):
-            p, w, f = settled[s, k], taken[s, k], faded[s]
-            for i in range(components):
-                for j in range(components):
-                    cell = f[i] * f[j] * p[i, j]
-                    for day in range(WAITING_DAYS):
-                        cell -= w[day, i] * w[day, j]
-                    p[i, j] = cell
-                p[i, i] += added[s, k, i]
-                added[s, k, i] = 0
-            for day in range(WAITING_DAYS):
+            if flushed[s]:
+                _settle(settled[s, k], faded[s], added[s, k], taken[s, k])
+            for day in range(WAITING_DAYS * renewed[s]):
+                product = foreseen.products[s, k, day]
                 for i in range(components):
-                    w[day, i] = 0
-        for i in range(components):
-            faded[s, i] = 1
-        waiting[s] = 0
+                    product[i] = 0
+                _add_rows(settled[s, k], foreseen.inputs[day], active[day], counts[day], product)
+        if flushed[s]:
+            for i in range(components):
+                faded[s, i] = 1
+            waiting[s] = 0
 
 
 @compiled(fastmath={"contract"})
-def multiply(covariance: Covariance, s: int, k: int, vector: Singles, product: Singles) -> None:
-    """P v for one series and filter. Its sums run in order over the entries of v that are not zero."""
-    settled, faded, added, taken, waiting = covariance
-    size = len(vector)
-    for j in range(size):
-        product[j] = 0
-    for i in range(size):
-        share = vector[i] * faded[s, i]
-        if share != 0:
-            for j in range(size):
-                product[j] += share * settled[s, k, i, j]
-    for i in range(size):
-        product[i] = faded[s, i] * product[i] + added[s, k, i] * vector[i]
-    for day in range(waiting[s]):
-        overlap = np.float32(0)
-        for i in range(size):
-            overlap += taken[s, k, day, i] * vector[i]
-        for i in range(size):
-            product[i] -= overlap * taken[s, k, day, i]
+def _settle(p: Singles, f: Singles, added: Singles, w: Singles) -> None:
+    components = len(f)
+    for i in range(components):
+        size = np.float32(0)
+        for day in range(WAITING_DAYS):
+            size += abs(w[day, i])
+        # A component that has never been active has nothing in its row but its variance.
+        for j in range(components if size or f[i] != 1 else 0):
+            cell = f[i] * f[j] * p[i, j]
+            for day in range(WAITING_DAYS):
+                cell -= w[day, i] * w[day, j]
+            p[i, j] = cell
+        p[i, i] += added[i]
+        added[i] = 0
+    for day in range(WAITING_DAYS):
+        for i in range(components):
+            w[day, i] = 0
+
+
+@compiled()
+def _nonzero(vector: Singles, positions: Positions) -> int:
+    """List the positions of a vector's entries that are not zero, and count them."""
+    count = 0
+    for i in range(len(vector)):
+        positions[count] = i
+        count += vector[i] != 0
+    return count
+
+
+@compiled(fastmath={"contract"})
+def _add_rows(matrix: Singles, shares: Singles, rows: Positions, count: int, total: Singles) -> None:
+    """total ← total + Σ sharesᵢ matrixᵢ, over the first `count` rows in order, and four at a time for speed."""
+    for at in range(0, count - 3, 4):
+        a, b, c, d = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
+        of_a, of_b, of_c, of_d = shares[a], shares[b], shares[c], shares[d]
+        for j in range(len(total)):
+            total[j] = (
+                total[j]
+                + of_a * matrix[a, j]
+                + of_b * matrix[b, j]
+                + of_c * matrix[c, j]
+                + of_d * matrix[d, j]
+            )
+    for at in range(count - count % 4, count):
+        a = rows[at]
+        of_a = shares[a]
+        for j in range(len(total)):
+            total[j] += of_a * matrix[a, j]
+
+
+@compiled(fastmath={"contract"})
+def _add_waiting(
+    f: Singles, added: Singles, w: Singles, x: Singles, active: Positions, count: int, product: Singles
+) -> None:
+    """Turn S F x into P x = F S F x + D x − Σ w (w·x)."""
+    for i in range(len(x)):
+        product[i] = f[i] * product[i] + added[i] * x[i]
+    for day in range(0, WAITING_DAYS, 4):
+        a = b = c = d = np.float32(0)
+        for at in range(count):
+            i = active[at]
+            a, b, c, d = (
+                a + w[day, i] * x[i],
+                b + w[day + 1, i] * x[i],
+                c + w[day + 2, i] * x[i],
+                d + w[day + 3, i] * x[i],
+            )
+        if not (a or b or c or d):
+            continue
+        for i in range(len(x)):
+            product[i] = (
+                product[i] - a * w[day, i] - b * w[day + 1, i] - c * w[day + 2, i] - d * w[day + 3, i]
+            )
+
+
+@compiled(fastmath={"contract"})
+def _multiply(covariance: Covariance, s: int, k: int, x: Singles, active: Positions, product: Singles) -> int:
+    """P x for one series and filter. Returns how many entries of x are `active`."""
+    settled, faded, added, taken, _ = covariance
+    count, shares = _nonzero(x, active), np.empty_like(x)
+    for i in range(len(x)):
+        product[i], shares[i] = 0, x[i] * faded[s, i]
+    _add_rows(settled[s, k], shares, active, count, product)
+    _add_waiting(faded[s], added[s, k], taken[s, k], x, active, count, product)
+    return count
 
 
 @compiled()
@@ -229,11 +309,12 @@ def moved_by_prior(covariance: Covariance, rows: Ints, moves: Floats) -> Floats:
     """
     moved, (_, filters, components) = np.empty(moves.shape), moves.shape
     vector, product = np.empty(components, np.float32), np.empty(components, np.float32)
+    active = np.empty(components, np.uint32)
     for at, s in enumerate(rows):
         for k in range(filters):
             for i in range(components):
                 vector[i] = moves[at, k, i]
-            multiply(covariance, s, k, vector, product)
+            _multiply(covariance, s, k, vector, active, product)
             for i in range(components):
                 moved[at, k, i] = product[i]
     return moved
@@ -246,15 +327,14 @@ def predictive_variances(
     """xᵀ (Aˡ P Aˡ + Qₗ) x by series, day and filter, with Aˡ the `fading` and Qₗ what has `drifted`."""
     days, filters, components = drifted.shape
     vector, product = np.empty(components, np.float32), np.empty(components, np.float32)
-    variances = np.zeros((len(rows), days, filters))
+    active, variances = np.empty(components, np.uint32), np.zeros((len(rows), days, filters))
     for at, s in enumerate(rows):
         for k in range(filters):
             for day in range(days * wanted[at, k]):
                 for i in range(components):
                     vector[i] = inputs[at, day, i] * fading[day, i]
-                multiply(covariance, s, k, vector, product)
                 total = 0.0
-                for i in range(components):
+                for i in active[: _multiply(covariance, s, k, vector, active, product)]:
                     total += vector[i] * product[i] + inputs[at, day, i] ** 2 * drifted[day, k, i]
                 variances[at, day, k] = max(total, 0.0)
     return variances

@@ -61,7 +61,10 @@ class DynamicLinearModel(Stateful):
 
         self.today: int | None = None
         """The last day that it has moved on to."""
-        self.transform, self.bank = SqrtTransform(count), FilterBank(priors, design.tuning.filters, count)
+        self.transform, self.bank = (
+            SqrtTransform(count),
+            FilterBank(priors, design.tuning.filters, count, design.calendar),
+        )
         self.scaling, self.dates = Scaling(design, count), DateEffects(design, count)
         self.availability, self.untried = Availability(series, design), UntriedValues(design.forms, count)
         self.recurrence, self.shifts = Recurrence(priors, count), LevelShifts(count, design.tuning.shift)
@@ -204,7 +207,7 @@ class DynamicLinearModel(Stateful):
             roots = np.where(far & ~(plausible | explained | shifted), np.nan, roots)
         if len(rows := (doubts := self.sell_outs.doubts(roots, self.noise, censored)).nonzero()[0]):
             bank.widen(rows, LEVEL, doubts[rows, None] ** 2)
-        bank.step(inputs, roots, by_filter, dated, censored)
+        bank.step(day, inputs, roots, by_filter, dated, censored)
         self.scaling.learn(roots, bank.days)
 
     def _learn_occasions(
