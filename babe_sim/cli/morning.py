@@ -11,6 +11,7 @@ from babe_sim.cli.forecast import Days, Excel, Periods, issue_forecast
 from babe_sim.cli.output import say
 from babe_sim.cli.run import replay
 from babe_sim.cli.scenario import given_settings, load_scenario, with_models
+from babe_sim.errors import InputError
 
 if TYPE_CHECKING:
     from babe_sim.scenario.scenario import Scenario
@@ -53,7 +54,7 @@ def morning(
 
         revision = checkpoint.revision if checkpoint else None
         news = revision.notes() if revision else []
-        if revision and days_with_sales(revision.now) == days_with_sales(revision.saved):
+        if revision and not revision.adds_sales:
             history = scenario.history
             last = history.dates[days_with_sales(history) - 1]
             news.append(f"The export has no new {history.frequency.unit}: the sales still end on {last}.")
@@ -83,6 +84,9 @@ def _with_saved_settings(context: Context, export: str, checkpoint: "Checkpoint"
         for name in saved.settings.data.driver_files
     ]
     given = given_settings(context)
+    for name in () if "driver_files" in given["data"] else files:
+        if not (path := here / Path(name).expanduser()).is_file():
+            raise InputError(f"{path}: the run's driver file is no longer there. Give it with --driver-file.")
     keys |= given | {"data": keys["data"] | {"file": None, "driver_files": files} | given["data"]}
     # An export's name may hold its date, and the pages should keep theirs.
     return with_models(

@@ -21,6 +21,9 @@ _PLAIN = re.compile(
 _USUAL = re.compile(r"list|regular|base|normal|net|gross|netto|brutto|incl?|excl?|vat|tax")
 """These words leave a price the seller's own, but another column may be nearer to what is paid."""
 
+OFFER_DAYS = 28
+"""More take a lasting cut for an offer for longer, and fewer take a long offer for the usual price."""
+
 
 def price_name(names: list[str]) -> str | None:
     """The name that is most plainly a unit's selling price. Any word that is not known rules a name out.
@@ -39,7 +42,10 @@ def price_name(names: list[str]) -> str | None:
 
 
 def coming_prices(history: History, start: int, days: int) -> Floats | None:
-    """By series and day: as planned, or else the latest. NaN if a series never had one."""
+    """By series and day: as planned, or else the usual one. NaN if a series never had one.
+
+    That is the latest, unless it is a cut that has not yet held for most of the `OFFER_DAYS`.
+    """
     numbers = {each.name: at for at, each in enumerate(history.drivers) if not each.is_category}
     if not (name := price_name([*numbers, *history.constants])):
         return None
@@ -49,5 +55,8 @@ def coming_prices(history: History, start: int, days: int) -> Floats | None:
     else:
         prices = np.full((len(history.series), start + days), history.constants[name])
     # A day without sales may well have a price of 0.
-    known = pd.DataFrame(np.where(prices > 0, prices, np.nan).T).ffill().iloc[start:].bfill().to_numpy().T
+    given = pd.DataFrame(np.where(prices > 0, prices, np.nan).T)
+    recent = given[:start].ffill().tail(max(history.frequency.periods(OFFER_DAYS), 3))
+    usual = np.fmax(recent.iloc[-1], recent.quantile(0.5, interpolation="higher"))
+    known = given[start:].fillna(usual.fillna(given[start:].max())).to_numpy().T
     return None if np.isnan(known).all() else known

@@ -62,7 +62,7 @@ def changed_cells(saved: History, now: History, days: int) -> pd.DataFrame:
     """Those of the first `days` of a saved history that a later one has otherwise, in order of date.
 
     Beside the columns of a `CHANGE` there are its `day`, whether it is one `amount` sold for another, and
-    whether a row `stated` it. Sales without a row are judged, and may be judged anew.
+    whether a row `stated` it or was `dropped`. Sales without a row are judged, and may be judged anew.
     """
     days = min(days, len(saved.dates))
     rows = np.array([now.row_of.get(each, -1) for each in saved.series])
@@ -91,6 +91,7 @@ def changed_cells(saved: History, now: History, days: int) -> pd.DataFrame:
             differs &= is_there
         row, day = np.nonzero(differs)
         table = {"day": day, "row": row, "column": name, "stated": stated[differs]}
+        table["dropped"] = (had_row & ~has_row)[differs]
         table |= {"was": _named(before[differs], levels), "now": _named(after[differs], levels)}
         found.append(pd.DataFrame(table).assign(amount=is_kept[differs] & (name in ("sales", *STOCK_ROLES))))
     changes = pd.concat(found).sort_values("day", kind="stable", ignore_index=True)

@@ -1,5 +1,6 @@
 """A shop's routine: exports of the recent days, into a folder that keeps the rest."""
 
+import re
 import shutil
 from itertools import count
 from pathlib import Path
@@ -93,7 +94,7 @@ def test_a_correction_is_listed_relearnt_by_its_pool_alone_and_can_be_undone(
 def test_a_repeated_morning_changes_nothing_and_a_skipped_day_is_named(morning, shop):
     books = shop(days=30, products=["pies"])
     morning(books[:28], *NAIVE)
-    assert "No export has covered 2024-01-29." in morning(books[29:])
+    assert "There are no rows for 2024-01-29." in morning(books[29:])
     files = {
         path: path.read_bytes() for path in Path("shop").rglob("*.*") if path.suffix in (".csv", ".parquet")
     }
@@ -133,3 +134,15 @@ def test_in_python_a_checkpoint_takes_an_export_too(morning, shop):
     morning(books[:38], "--models", "regression")
     export, whole = (Scenario.from_frame(each, models="regression") for each in (books[36:], books))
     assert_frame_equal(forecast(export, checkpoint="shop").table, forecast(whole).table)
+
+
+def test_branches_may_come_one_by_one_but_a_branchs_rows_may_not(command, morning, shop):
+    products = ["buns", "pies", "wors"]
+    books = pd.concat([shop(30, products), shop(30, products, seed=1).assign(branch="Hill")])
+    morning(books[books.date < "2024-01-30"], *NAIVE)
+    for _, export in books[books.date == "2024-01-30"].groupby("branch"):
+        assert not re.search("changes|no new day", morning(export))
+    export[:1].to_csv("export.csv", index=False)
+    assert "needs all its branches' rows" in command("morning", "export.csv", "shop")[2]
+    renamed = export.replace("pies", "tarts").assign(date="2024-01-31")
+    assert "No row on the last day: pies at Hill." in morning(renamed)

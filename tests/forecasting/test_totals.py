@@ -164,14 +164,15 @@ def test_a_users_model_is_asked_seldom_and_may_fail_while_it_is_young():
     assert found.totals(None, "all").order.item() == pytest.approx(found.table.order.sum())
 
 
-def test_revenue_goes_by_the_planned_price_or_else_the_latest():
+def test_revenue_goes_by_the_planned_price_or_else_the_usual_one():
     sales = table(normal().round(), **{"Unit Price": 2.0, "competitor_price": 9.0})
     at_one_price = known(sales).totals("branch", "week")
     for units, money in {"mean": "_mean", "forecast": "", "q10": "_q10", "q90": "_q90"}.items():
         assert at_one_price[f"revenue{money}"].tolist() == pytest.approx(2 * at_one_price[units])
 
     sales["Unit Price"] = np.where(sales["product"] == "p0", 2 + (sales.date > "2024-02-01"), np.nan)
-    found = known(sales, coming=pd.DataFrame({"date": ["2024-03-17"], "product": "p0", "unit_price": 5}))
+    sales.loc[sales.date == sales.date.max(), "Unit Price"] /= 2
+    found = known(sales, coming=pd.DataFrame({"date": ["2024-03-12"], "product": "p0", "unit_price": 5}))
     np.testing.assert_equal(
         found.totals("product", "all").revenue_mean.to_numpy(), [300 * (6 * 3 + 5), np.nan]
     )

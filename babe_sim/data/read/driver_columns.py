@@ -92,6 +92,8 @@ def _remedy(name: str, reason: str, columns: Columns) -> str:
     """Waste would give the sales away as a driver, but it tells which days sold out."""
     if reason == AFTERWARDS and any(word.startswith("wast") for word in words(name)) and not columns.leftover:
         return f"If it counts the units left at closing time, name it in {option('leftover')}."
+    if "another product" in reason:
+        return f"If it is, name it in {option('sales')}, and if not, in {option('known_ahead')}."
     return f"To use it, name it in {option('known_ahead')}."
 
 

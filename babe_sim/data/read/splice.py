@@ -1,6 +1,9 @@
 """An export of recent days, put together with the records that were kept of the days before."""
 
+import re
 from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,8 +21,11 @@ from babe_sim.errors import InputError
 OPENING_DAYS = 28
 """A new branch may come in an export of its own if it is this young. An older one is another business."""
 
-SAME_ROWS = 20
+SAME_ROWS = 5
 """It takes so many equal figures to tell that two branches are one."""
+
+STRAY_GAP = 3
+"""The periods without a row that cut a few misdated rows off from the rest."""
 
 
 def spliced(kept: Records, export: Records, named: frozenset[str], source: str) -> tuple[Records, list[str]]:
@@ -43,10 +49,15 @@ def spliced(kept: Records, export: Records, named: frozenset[str], source: str) 
     has_plans = reaches_back or window.last > export.last_sales
     within = (dates >= window.first) & ((dates <= window.last) | (has_plans & (dates > last_sales)))
     is_named = kept.rows.branch.isin(new.branch)
-    for name, was in _renamed(kept.frame()[within & ~is_named], new[~new.branch.isin(kept.rows.branch)]):
+    unknown = new[~new.branch.isin(kept.rows.branch)]
+    for name, was in _renamed(kept.frame()[~is_named & (within | (dates == last_sales))], unknown):
         if not reaches_back:
-            raise InputError(f"{source}: {name!r} has the sales that are kept for {was!r}. Call it that.")
+            raise InputError(
+                f"{source}: the new branch {name!r} seems to be {was!r}, which would count twice. Call it "
+                "that, or give the whole history under the new name. If they are two, export both together."
+            )
         is_named |= kept.rows.branch == was
+    _refuse_strays(kept, dates[is_named & (kept.rows.sales > 0)], new, source)
     if (within & is_named).all():
         return export, []
     _require_same_business(kept, new, source)
@@ -59,15 +70,12 @@ def spliced(kept: Records, export: Records, named: frozenset[str], source: str) 
     for name in old.columns.intersection(new.columns).drop(KEYS):
         old[name], new[name] = _of_one_kind(old[name], new[name])
     rows = pd.concat([old.set_axis(np.zeros(len(old), np.int64)), new])
-    notes = [
-        f"Column {name!r} is left out: the kept history lacks it. "
-        f"To use it, name it in {option('known_ahead')}."
-        for name in unproven
-    ]
+    advice = f"If it is a product, name it in {option('sales')}. " * export.wide
+    advice += f"To use it as a driver, name it in {option('known_ahead')}."
+    notes = [f"Column {name!r} is left out: the kept history lacks it. {advice}" for name in unproven]
     if absent := sorted(set(kept.rows.branch[dates == last_sales]) - set(new.branch)):
-        notes.append(
-            f"Branches that the export lacks stay as they were: {len(absent):,}, such as {absent[0]!r}."
-        )
+        others = f", as for {len(absent) - 1:,} more" * (len(absent) > 1)
+        notes.append(f"The export has no rows for the branch {absent[0]!r}{others}. The kept ones stay.")
     window = window._replace(branches=frozenset(new.branch))
     till = kept.till or export.till
     return replace(export, rows=rows, frequency=kept.frequency, till=till, spliced=True, window=window), notes
@@ -84,12 +92,51 @@ def _spelt_as(kept: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 
 def _renamed(absent: pd.DataFrame, unknown: pd.DataFrame) -> list[tuple[str, str]]:
-    """The branches of the `unknown` rows that mostly repeat one of the `absent`, which would count twice."""
+    """The branches of the `unknown` rows that mostly repeat one of the `absent`, or nearly have its name."""
     figures = [*KEYS, "sales"]
     absent, unknown = (each.loc[each.sales > 0, figures].drop_duplicates() for each in (absent, unknown))
     same = unknown.merge(absent, on=["date", "product", "sales"], suffixes=("", "_kept"))
     counts, kept = same.astype(str).value_counts(["branch", "branch_kept"]), absent.branch.value_counts()
-    return [pair for pair, n in counts.items() if n >= max(SAME_ROWS, 0.9 * kept[pair[1]])]
+    pairs = [pair for pair, n in counts.items() if n >= max(SAME_ROWS, 0.9 * kept[pair[1]])]
+    if pairs or len(same) >= SAME_ROWS:
+        return pairs
+    return list(filter(_are_alike, product(unknown.branch.unique(), absent.branch.unique())))
+
+
+def _are_alike(names: tuple[str, str]) -> bool:
+    """
+    >>> [_are_alike(each) for each in (("Hill St", "hill"), ("Harbor", "Harbour"), ("Shop 12", "Shop 1"))]
+    [True, True, False]
+    """
+    short, long = sorted(map(str.casefold, names), key=len)
+    has_same_numbers = re.findall("[0-9]+", short) == re.findall("[0-9]+", long)
+    return has_same_numbers and (
+        long.startswith(f"{short} ") or SequenceMatcher(None, short, long).ratio() > 0.9
+    )
+
+
+def _refuse_strays(kept: Records, traded: pd.Series, new: pd.DataFrame, source: str) -> None:
+    """A misdated row would stretch the window: back over days that it then drops, or on into the future.
+
+    `traded` has the dates of the kept sales of the export's branches.
+    """
+    sold = new[new.sales.notna()]
+    dates, counts = np.unique(sold.date.to_numpy("datetime64[D]"), return_counts=True)
+    if len(dates) < 2:
+        return
+    numbers = kept.frequency.numbers(dates)
+    dropped = traded[(traded > dates[0]) & (traded < dates[1])].nunique()
+    is_early = dropped > 1
+    is_late = (
+        numbers[-1] - numbers[-2] > STRAY_GAP
+        and dates[-1] > kept.last_sales
+        and 2 * counts[-1] < counts.max()
+    )
+    for stray, next_to in [(dates[0], dates[1])] * bool(is_early) + [(dates[-1], dates[-2])] * bool(is_late):
+        raise InputError(
+            f"{source}, row {sold.index[sold.date == stray][0]}: its date, {stray}, stands apart from the "
+            f"others, of which the nearest is {next_to}. Correct it, or export that day by itself."
+        )
 
 
 def _require_same_business(kept: Records, new: pd.DataFrame, source: str) -> None:
@@ -102,6 +149,8 @@ def _require_same_business(kept: Records, new: pd.DataFrame, source: str) -> Non
     is_young = new.date.min() > kept.last_sales - np.timedelta64(OPENING_DAYS, "D")
     has_branches = UNNAMED not in {each.branch for each in (*ours, *theirs)}
     if not (is_young and has_branches and new["product"].isin(kept.rows["product"]).mean() > 1 / 2):
+        if theirs[0].branch == UNNAMED != ours[0].branch:
+            raise InputError(f"{source} names no branch, such as {ours[0].branch!r}. Add that column.")
         raise InputError(
             f"{source} looks like another business, as it has none of the run's series. It has {theirs[0]}, "
             f"and the run has {ours[0]}. "

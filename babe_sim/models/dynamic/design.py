@@ -133,7 +133,7 @@ class DesignMatrix:
         return self._block, days - self._first
 
     def calendar(self, days: Ints) -> Floats:
-        """By day and component: the lasting level's and the season's inputs, which all series share unscaled."""
+        """By day and component: the level's and the season's inputs, which all series share unscaled."""
         if days[-1] >= len(self._calendar):
             ahead = np.arange(max(2 * days[-1], len(self._record.dates)) + BLOCK_DAYS)
             self._calendar = np.zeros((len(ahead), len(self.priors)))

@@ -244,7 +244,7 @@ def _nonzero(vector: Singles, positions: Positions) -> int:
 
 @compiled(fastmath={"contract"})
 def _add_rows(matrix: Singles, shares: Singles, rows: Positions, count: int, total: Singles) -> None:
-    """total ← total + Σ sharesᵢ matrixᵢ, over the first `count` rows in order, and four at a time for speed."""
+    """total ← total + Σ sharesᵢ matrixᵢ, over the first `count` rows in order. Four at a time is faster."""
     for at in range(0, count - 3, 4):
         a, b, c, d = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
         of_a, of_b, of_c, of_d = shares[a], shares[b], shares[c], shares[d]

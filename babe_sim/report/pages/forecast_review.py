@@ -48,7 +48,10 @@ def _summary(review: Review, frequency: Frequency, unit: str) -> str:
     sentences = [f"{when[0].upper()}{when[1:]}, {amounts}."]
     if not np.isnan(last.wape):
         own, naive = _share(last.wape / 100), _share(last.seasonal_naive_wape / 100)
-        misses = f"The daily misses came to {own} of sales; copying the same weekday last week gives {naive}."
+        rule = (
+            "the same weekday last week" if frequency.is_daily else "last year's sales, or else the latest,"
+        )
+        misses = f"The daily misses came to {own} of sales; copying {rule} gives {naive}."
         sentences.append(frequency.worded(misses))
     if not np.isnan(last.coverage):
         sentences.append(f"Sales were in the 80% range {_share(last.coverage)} of the time.")

@@ -79,7 +79,7 @@ def test_within_its_window_an_export_is_the_truth_for_its_branches_alone(shop, k
     expected = both.sales.to_numpy().reshape(4, 30).copy()
     expected[:2, 20:24] = [[1, 1, np.nan, 1], [1, np.nan, np.nan, 1]]
     assert_array_equal(now.sales, expected)
-    assert "such as 'Hill'" in now.notes[-1]
+    assert "no rows for the branch 'Hill'" in now.notes[-1]
 
 
 def test_plans_stay_until_an_export_has_plans_of_its_own(shop, kept):
@@ -110,9 +110,13 @@ def test_columns_that_can_be_no_driver_are_not_kept(shop, kept):
     [
         (
             lambda f: f[f.branch == "Hill"].assign(branch="Dock"),
-            "'Dock' has the sales that are kept for 'Hill'",
+            "'Dock' seems to be 'Hill'",
         ),
         (lambda f: f[f.branch == "Hill"].assign(branch="Dock", sales=3), "looks like another business"),
+        (lambda f: f.tail(1).assign(branch="Hill Road", sales=3), "'Hill Road' seems to be 'Hill'"),
+        (lambda f: f.tail(1).drop(columns="branch"), "names no branch"),
+        (lambda f: f[(f.date > "2024-02-15") | (f.index == 40)], "row 0: its date, 2024-02-10, stands apart"),
+        (lambda f: pd.concat([f, f[:1].assign(date=pd.Timestamp("2024-03-19"))]), "2024-03-19, stands apart"),
         (lambda f: f.tail(1).assign(product="tyres"), "looks like another business"),
         (lambda f: f[f.date.dt.day_of_week == 0], "its rows are weeks, and those kept in the run are days"),
     ],
