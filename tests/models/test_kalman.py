@@ -18,7 +18,7 @@ def history(days):
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(40, SERIES, COMPONENTS)) * (rng.random((40, SERIES, COMPONENTS)) < 0.7)
     observed = rng.normal(size=(40, SERIES))
-    observed[::3, 0] = np.nan
+    observed[::3, 0] = observed[7:17, 2] = np.nan
     return list(zip(inputs, observed, strict=True))[:days]
 
 

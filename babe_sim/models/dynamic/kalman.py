@@ -216,11 +216,7 @@ def flush_covariance(covariance: Covariance, flushed: Flags, foreseen: Foreseen,
 def _settle(p: Singles, f: Singles, added: Singles, w: Singles) -> None:
     components = len(f)
     for i in range(components):
-        size = np.float32(0)
-        for day in range(WAITING_DAYS):
-            size += abs(w[day, i])
-        # A component that has never been active has nothing in its row but its variance.
-        for j in range(components if size or f[i] != 1 else 0):
+        for j in range(components):
             cell = f[i] * f[j] * p[i, j]
             for day in range(WAITING_DAYS):
                 cell -= w[day, i] * w[day, j]
