@@ -1,6 +1,5 @@
 """Frequent itemsets and association rules, with the measures and defaults of SQL Server Analysis Services."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -149,12 +148,9 @@ def _advice(baskets: Baskets, candidates: pd.DataFrame, least: int, max_items: i
 def _frequent_itemsets(holds: csr_array, least: int, max_items: int) -> Iterator[tuple[Itemset, int]]:
     """Every itemset in at least `least` baskets, as sorted column numbers, with its count.
 
-    mlxtend's Apriori wants a dense table, which for all baskets and items could fill the memory.
-    So it gets one item's baskets at a time, with just the commoner items that are frequent in them.
+    The search takes one item's baskets at a time, with just the commoner items that are frequent in them.
+    A dense table of all baskets and items could fill the memory.
     """
-    with warnings.catch_warnings():  # Importing mlxtend changes the warning filters.
-        from mlxtend.frequent_patterns import apriori
-
     items, holds = _rarest_first(holds, least)
     by_item = holds.tocsc()
     for at, item in enumerate(items):
@@ -165,12 +161,27 @@ def _frequent_itemsets(holds: csr_array, least: int, max_items: int) -> Iterator
         partners = partners[partners > at]
         if max_items == 1 or not len(partners):
             continue
-        table = pd.DataFrame(own[:, partners].astype(bool).toarray(), columns=[items[p] for p in partners])
-        # Half a basket below the count, so that rounding cannot lose an itemset at the threshold.
-        share = (least - 0.5) / len(rows)
-        found = apriori(table, share, use_colnames=True, max_len=max_items - 1, low_memory=True)
-        for others, support in zip(found.itemsets, found.support, strict=True):
-            yield tuple(sorted(map(int, (item, *others)))), round(support * len(rows))
+        bits = np.packbits(own[:, partners].T.astype(bool).toarray(), axis=1)
+        holders = [
+            (items[each], int.from_bytes(row.tobytes())) for each, row in zip(partners, bits, strict=True)
+        ]
+        yield from _extensions((item,), holders, least, max_items)
+
+
+def _extensions(
+    itemset: Itemset, holders: list[tuple[int, int]], least: int, max_items: int
+) -> Iterator[tuple[Itemset, int]]:
+    """The frequent itemsets that contain this one, depth first, as in Eclat (Zaki, 2000).
+
+    `holders` has each item that is frequent beside it, with a bit for each basket that holds them all.
+    """
+    for at, (item, own) in enumerate(holders, 1):
+        yield (longer := tuple(sorted((*itemset, item)))), own.bit_count()
+        if len(longer) < max_items:
+            shared = ((other, own & theirs) for other, theirs in holders[at:])
+            yield from _extensions(
+                longer, [each for each in shared if each[1].bit_count() >= least], least, max_items
+            )
 
 
 def _likely_more_than(most: int, holds: csr_array, least: int, max_items: int) -> bool:
