@@ -15,7 +15,6 @@ from babe_sim.arrays import Floats
 from babe_sim.data.extension import FEWEST_PERIODS, RECENT_DAYS
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History, Series
-from babe_sim.environment.split import Split
 from babe_sim.forecasting.assortment import LAUNCH_DAYS, Launch
 from babe_sim.forecasting.coming import Planned
 from babe_sim.forecasting.prices import price_name
@@ -49,9 +48,7 @@ class Outlook(NamedTuple):
     def table(self, model: str, days: int, quantiles: tuple[float, ...]) -> pd.DataFrame:
         """The first days' forecasts, in the form of the ledger."""
         ahead = self.history.past + np.arange(days)
-        ledger = Ledger(self.history, (model,), None, Split(ahead, ahead, ahead, days), quantiles)
-        ledger.record(self.history.past, self.issued)
-        return ledger.table()
+        return Ledger.of_morning(self.history, (model,), None, ahead, quantiles, self.issued).table()
 
 
 class _Expected(NamedTuple):

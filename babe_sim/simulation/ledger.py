@@ -2,7 +2,8 @@
 
 import json
 from functools import cached_property
-from typing import Any, NamedTuple
+from math import prod
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -74,30 +75,63 @@ class Ledger(Stateful):
         self._levels, self._quantile_names = further_levels(quantiles), list(named_levels(quantiles))
         self._history, self._models, self._days = history, models, split.scored
         self._positions = {day: position for position, day in enumerate(split.scored.tolist())}
+        self._nearest = np.ones(len(split.scored), dtype=np.int64)
+        """By day: the first of the horizons that it has room for."""
         days, series, horizon = len(split.scored), len(history.series), split.horizon
-        limit = MOST_ROWS * len(FIELDS) // (len(FIELDS) + len(self._levels))
-        if (rows := days * series * len(models) * horizon) > limit:
-            raise InputError(
-                f"This replay would make {rows:,} forecasts, and the limit is {limit:,}. "
-                "Lower --test-days or --horizon, or choose fewer --models or --quantiles."
-            )
         self._shape = days, series, len(models), horizon
         self._explained, self._parts = receipts or Receipts("", ())
-        self.amounts = np.zeros((days, series, horizon, len(self._parts)))
-        self.fallback = np.zeros((days, series, horizon), dtype=bool)
         self.entered = 0
         """The days whose mornings' forecasts came from tables. A replay of those leaves them as they are."""
         self.actual = np.full((days, series), np.nan)
         self.weatherless = np.full((days, series), np.nan)
 
+    @classmethod
+    def of_morning(
+        cls,
+        history: History,
+        models: tuple[str, ...],
+        receipts: Receipts | None,
+        days: Ints,
+        quantiles: tuple[float, ...],
+        issued: Issued | None,
+    ) -> Self:
+        """The forecasts issued on the first of some days. Each day has room for its own horizon alone."""
+        ledger = cls(history, models, receipts, Split(days, days, days, 1), quantiles)
+        ledger._nearest += np.arange(len(days))
+        if issued:
+            forecasts, fallback, amounts, further, levels = issued
+            for ahead, day in enumerate(days.tolist()):
+                own = slice(ahead, ahead + 1)
+                ledger.record(
+                    day, Issued(forecasts[:, :, own], fallback, amounts[:, own], further[:, :, own], levels)
+                )
+        return ledger
+
+    def require_room(self) -> None:
+        limit = MOST_ROWS * len(FIELDS) // (len(FIELDS) + len(self._levels))
+        if (rows := prod(self._shape)) > limit:
+            raise InputError(
+                f"This replay would make {rows:,} forecasts, and the limit is {limit:,}. "
+                "Lower --test-days or --horizon, or choose fewer --models or --quantiles."
+            )
+
     @cached_property
     def forecasts(self) -> Floats:
-        """Made on first use, like `further`. A replay that only learns needs neither."""
+        """Made on first use, like the next three. A replay that only learns needs none of them."""
+        self.require_room()
         return np.full((*self._shape, len(FIELDS)), np.nan)
 
     @cached_property
     def further(self) -> Floats:
-        return np.full((*self._shape, len(self._levels)), np.nan)
+        return np.full((*self.forecasts.shape[:-1], len(self._levels)), np.nan)
+
+    @cached_property
+    def amounts(self) -> Floats:
+        return np.zeros((*self.fallback.shape, len(self._parts)))
+
+    @cached_property
+    def fallback(self) -> Flags:
+        return np.zeros(self.forecasts[:, :, 0].shape[:-1], dtype=bool)
 
     def scores(self, day: int) -> bool:
         return day in self._positions
@@ -167,7 +201,7 @@ class Ledger(Stateful):
         table = {
             **self._keys(day, series),
             "model": pd.Index(self._models).take(model),
-            "horizon": ahead + 1,
+            "horizon": self._nearest[day] + ahead,
             "estimate": fields[:, ESTIMATE],
             "adjustment": fields[:, FORECAST] - fields[:, ESTIMATE],
             **{name: fields[:, FIELDS.index(name)] for name in ("forecast", "mean")},
@@ -192,7 +226,7 @@ class Ledger(Stateful):
         amounts[:, 0] = estimate - amounts[:, 1:].sum(axis=1)
         table = {
             **self._keys(day, series),
-            "horizon": ahead + 1,
+            "horizon": self._nearest[day] + ahead,
             **dict(zip(self._parts, amounts.T, strict=True)),
             "adjustment": forecast - estimate,
             "forecast": forecast,

@@ -230,6 +230,8 @@ class ForecastModel(mesa.Model, Stateful):
         return set(np.intersect1d(due, split.origins).tolist()), set(rehearsals.tolist())
 
     def _replay_day(self) -> None:
+        if self.issues:
+            self.ledger.require_room()
         self._clock.run(until=self.elapsed + 1)
         self.elapsed += 1
         self.running = self.elapsed < len(self.split.days)

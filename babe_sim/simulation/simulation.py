@@ -101,11 +101,7 @@ class Simulation:
         """A ledger of the first days of what `issue` gave."""
         history, receipts = self.model.world.history, self.model.forecasters.receipts
         ahead = np.arange(len(history.dates))[self.elapsed : self.elapsed + days]
-        split = Split(ahead, ahead, ahead, days)
-        ledger = Ledger(history, models, receipts, split, self.scenario.settings.quantiles)
-        if issued:
-            ledger.record(self.elapsed, issued)
-        return ledger
+        return Ledger.of_morning(history, models, receipts, ahead, self.scenario.settings.quantiles, issued)
 
     def known_on(self, day: int, agent: AdaptiveAgent) -> Days:
         """An agent's drivers as they are known on the morning of a day."""
