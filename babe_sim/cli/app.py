@@ -1,5 +1,6 @@
 """The list of commands, and the one place where bad input becomes a message."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -65,6 +66,8 @@ def about() -> None:
 
 
 def main() -> None:
+    # With an allocator of its own, Arrow would keep what it frees from NumPy, and the other way round.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A name that the terminal cannot show must not stop a run.
     try:

@@ -70,7 +70,10 @@ class Records:
         """As a Parquet file."""
         form = {"wide": self.wide, "till": self.till, "spliced": self.spliced}
         form |= {"format_version": FORMAT_VERSION, "frequency": asdict(self.frequency)}  # type: ignore[dict-item]
-        table = pa.Table.from_pandas(self.frame().sort_values(KEYS, kind="stable"), preserve_index=False)
+        keys = pd.DataFrame({name: self.plain(name).array for name in KEYS})
+        order = keys.sort_values(KEYS, kind="stable").index
+        # Column by column, so that only one of them is ever held twice.
+        table = pa.table({name: pa.array(self.plain(name).take(order)) for name in self.rows})
         content = BytesIO()
         parquet.write_table(
             table.replace_schema_metadata({_MARK: json.dumps(form)}), content, compression="zstd"
@@ -87,7 +90,7 @@ class Records:
                 if form.pop("format_version") > FORMAT_VERSION:
                     raise InputError(f"{path} is from a newer release. Upgrade babe-sim.")
                 limits.ROWS.check(file.metadata.num_rows, str(path))
-                rows = file.read().to_pandas()
+                rows = file.read(use_threads=False).to_pandas(use_threads=False)
                 rows.index += 1
                 return cls(rows, Frequency(**form.pop("frequency")), **form)
         except (OSError, KeyError, TypeError, AttributeError, json.JSONDecodeError, pa.ArrowException):

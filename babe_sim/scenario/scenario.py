@@ -297,7 +297,8 @@ class Scenario:
         digest = hashlib.sha256(repr((str(history.dates[0]), history.series, history.drivers)).encode())
         stock = history.sold_out, history.leftover
         for grid in (history.sales, history.values, history.ahead, history.open, history.listed, *stock):
-            digest.update(b"" if grid is None else np.nan_to_num(grid, nan=np.inf).tobytes())
+            for row in () if grid is None else grid:  # A copy of a whole grid would double its memory.
+                digest.update(np.nan_to_num(row, nan=np.inf).tobytes())
         return digest.hexdigest()
 
     def _needs_loading(self, settings: Settings) -> str:

@@ -17,6 +17,9 @@ QUANTILES = ["q10", "q30", "q70", "q90"]
 TESTED = {"absolute": "days", "percentage": "percentage_days", "squared": "days"}
 """The losses that models are tested on, each with the term that counts its forecasts."""
 
+BATCH_ROWS = 50_000
+"""Working out the terms takes as much memory as their ledger, so only this many rows are summed at once."""
+
 
 def origins(ledger: pd.DataFrame, frequency: Frequency, earlier: int = 0) -> pd.Series:
     """The date of the period at whose start each forecast was issued, or of one so many `earlier`."""
@@ -46,8 +49,17 @@ def losses(ledger: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     if not by:
         return pd.DataFrame(_terms(ledger).T, ledger.index, list(Terms._fields), copy=False)
     groups = ledger.groupby(list(by), observed=True)
-    sums = _terms(ledger, groups.ngroup().to_numpy())
+    group, sums = groups.ngroup().to_numpy(), np.zeros((len(Terms._fields), groups.ngroups))
+    for start in range(0, len(ledger), BATCH_ROWS):
+        batch = slice(start, start + BATCH_ROWS)
+        sums[:, : group[batch].max() + 1] += _terms(ledger.iloc[batch], group[batch])
     return pd.DataFrame(sums.T, groups.size().index, list(Terms._fields))
+
+
+def misses(ledger: pd.DataFrame) -> Floats:
+    """The `error` of each of the `losses`, without the memory of the other terms."""
+    starts = range(0, len(ledger) or 1, BATCH_ROWS)
+    return np.concatenate([Terms(*_terms(ledger.iloc[at : at + BATCH_ROWS])).error.copy() for at in starts])
 
 
 def scores(sums: pd.DataFrame) -> pd.DataFrame:

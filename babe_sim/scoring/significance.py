@@ -1,5 +1,6 @@
 """Whether one forecaster is really better than another."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -135,9 +136,13 @@ def _long_run_means(wins: Floats) -> tuple[Floats, Floats, int]:
     """
     days, rows = len(wins), np.vstack([wins, _without_large_wins(wins)])
     means, waves = rows.mean(axis=1), max(round(0.25 * days ** (2 / 3)), 2)
-    cosines = np.cos(np.pi * np.arange(1, waves + 1) * (np.arange(days)[:, None] + 0.5) / days)
-    variances = 2 * np.mean(((rows - means[:, None]) @ cosines) ** 2, axis=1) / days
+    variances = 2 * np.mean(((rows - means[:, None]) @ _cosines(days, waves)) ** 2, axis=1) / days
     return means, np.sqrt(variances / days), waves
+
+
+@lru_cache(maxsize=64)
+def _cosines(days: int, waves: int) -> Floats:
+    return np.cos(np.pi * np.arange(1, waves + 1) * (np.arange(days)[:, None] + 0.5) / days)
 
 
 def _lower_bound(wins: Floats) -> float:

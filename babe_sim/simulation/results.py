@@ -12,6 +12,7 @@ from babe_sim.agents.scorecard import Scorecard
 from babe_sim.data.frequency import Frequency
 from babe_sim.mining.days import trailing_days
 from babe_sim.scenario.scenario import Scenario
+from babe_sim.scoring.losses import scored_rows
 from babe_sim.scoring.nixtla import cross_validation_frame
 
 
@@ -62,6 +63,11 @@ class Results:
     @cached_property
     def metrics(self) -> pd.DataFrame:
         return self.scorecard.table()
+
+    @cached_property
+    def scored_forecasts(self) -> pd.DataFrame:
+        """The leading model's forecasts one day ahead whose sales are known."""
+        return scored_rows(self.forecasts, self.models[0])
 
     @cached_property
     def costs(self) -> pd.DataFrame | None:

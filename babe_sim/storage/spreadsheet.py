@@ -13,6 +13,7 @@ from babe_sim.errors import InputError
 SHEET_ROWS = 1_048_575
 
 _FORMULA = re.compile(r"(?![+-]?[\d.]+$)\s*[=+\-@]")
+_QUOTED = re.compile('[",\r\n]')
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -24,8 +25,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     # Users' own column names may repeat ours, or be numbers.
     table = as_text(table.set_axis([str(position) for position in range(table.shape[1])], axis="columns"))
     text = table.select_dtypes(exclude=["number", "datetime"]).astype("string")
-    quoted = any(text[name].drop_duplicates().str.contains('[",\r\n]').any() for name in text)
-    columns = pa.Table.from_pandas(table.assign(**text), preserve_index=False)
+    quoted = any(_QUOTED.search(cell) for name in text for cell in text[name].dropna().unique())
+    columns = pa.Table.from_pandas(table.assign(**text), preserve_index=False, nthreads=1)
     days = [
         field.with_type(pa.date32()) if pa.types.is_timestamp(field.type) else field
         for field in columns.schema

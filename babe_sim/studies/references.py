@@ -13,6 +13,7 @@ from babe_sim.scoring.metrics import metrics
 from babe_sim.simulation.results import Results
 
 KEYS = ["date", "branch", "product"]
+FLATTERY = ["model", "mae", "hindsight_mae", "flattery"]
 NOISE_FLOOR = "noise floor"
 
 RESOLUTION = 1_000_000
@@ -30,18 +31,20 @@ def add_unadjusted(ledger: pd.DataFrame, scored: Container[str] = ()) -> pd.Data
     parts = [ledger]
     for name in ledger.model.unique():
         if model(name).is_adjusted or unadjusted(name) in scored:
-            rows = ledger[ledger.model == name]
-            alone = _rounded(rows) if model(name).rounds else rows.estimate
-            parts.append(
-                rows.assign(model=unadjusted(name), forecast=alone, **dict.fromkeys(QUANTILES, np.nan))
-            )
+            parts.append(unadjusted_rows(ledger[ledger.model == name], name))
     return pd.concat(parts, ignore_index=True)
+
+
+def unadjusted_rows(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    """One adjusted model's rows of a ledger, as those of its network alone."""
+    alone = _rounded(rows) if model(name).rounds else rows.estimate
+    return rows.assign(model=unadjusted(name), forecast=alone, **dict.fromkeys(QUANTILES, np.nan))
 
 
 def noise_floor(results: Results) -> pd.DataFrame:
     """A synthetic market's true medians, as the forecasts of `NOISE_FLOOR` on the scored days."""
     assert results.scenario.truth
-    sold = scored_rows(results.forecasts, results.models[0]).filter([*KEYS, "actual", "stock"])
+    sold = results.scored_forecasts.filter([*KEYS, "actual", "stock"])
     days = sold.merge(results.scenario.truth.expected, on=KEYS)
     previous = days.groupby(KEYS[1:]).actual.shift()
     return days.assign(model=NOISE_FLOOR, forecast=days["median"], previous=previous)
@@ -67,7 +70,7 @@ def _rounded(rows: pd.DataFrame) -> Floats:
     adjusted = (rows.estimate != rows.forecast).to_numpy()
     alone = rows.estimate.to_numpy(dtype=float, copy=True)
     if adjusted.any():
-        steps = _steps(rows[adjusted])
+        steps = _steps(rows.loc[adjusted, [*KEYS, "forecast", "q10", "q90"]])
         whole = alone[adjusted]
         round_to_steps(whole.reshape(-1, 1), np.maximum(steps, 1) / RESOLUTION)
         alone[adjusted] = np.select([steps > 1, steps == 1], [whole, alone[adjusted]], 0)
@@ -93,7 +96,7 @@ def flattery(results: Results) -> pd.DataFrame:
     `flattery` is the share of the error that hindsight removes. With nothing hidden, there are no rows.
     """
     if results.hindsight is None:
-        return pd.DataFrame(columns=["model", "mae", "hindsight_mae", "flattery"])
+        return pd.DataFrame(columns=FLATTERY)
     return _compared(results.forecasts, results.hindsight)
 
 
@@ -107,6 +110,8 @@ def weather_flattery(results: Results) -> pd.DataFrame:
 
 def _compared(honest: pd.DataFrame, hindsight: pd.DataFrame) -> pd.DataFrame:
     keys = ["model", *KEYS]
+    if honest.empty:
+        return pd.DataFrame(columns=FLATTERY)
     told = scored_rows(hindsight).filter([*keys, "forecast", "stock"]).rename(columns={"forecast": "told"})
     both = scored_rows(honest)[[*keys, "forecast", "actual"]].merge(told, on=keys)
     mae, hindsight_mae = (

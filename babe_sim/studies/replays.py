@@ -108,7 +108,7 @@ def paired_costs(batch: Sequence[Replay]) -> Paired | None:
 
 def _replayed(scenario: Scenario) -> Replay:
     results = Simulation(scenario, detail="scores").run()
-    models, sold = list(results.scored_models), scored_rows(results.forecasts, results.models[0])
+    models, sold = list(results.scored_models), results.scored_forecasts
     if sold.empty:
         raise InputError(f"{scenario.name}: {scenario.why_unscored()}")
     overall = summary(results).set_index("model")

@@ -6,7 +6,8 @@ from sklearn.metrics import mean_absolute_error, mean_squared_error
 from babe_sim.scoring.losses import loss_series, losses, scores
 
 
-def test_sums_by_model_match_scikit_learn():
+def test_sums_over_several_batches_match_scikit_learn(monkeypatch):
+    monkeypatch.setattr("babe_sim.scoring.losses.BATCH_ROWS", 7)
     rng = np.random.default_rng(0)
     ledger = pd.DataFrame(rng.uniform(1, 9, (50, 2)), columns=["actual", "forecast"])
     ledger["model"] = rng.choice(["b", "a"], 50)

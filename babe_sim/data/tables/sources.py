@@ -75,7 +75,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         with path.open("rb") as stream:
             file = ParquetFile(stream)
             limits.ROWS.check(file.metadata.num_rows, str(path))
-            return file.read().to_pandas()
+            return file.read(use_threads=False).to_pandas(use_threads=False)
     except pa.ArrowException:
         raise InputError(f"{path}: this is not a whole Parquet file. Export it again.") from None
 

@@ -1,6 +1,6 @@
 """The part of a replay's report on how large the errors were, over all the series."""
 
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -15,7 +15,7 @@ from babe_sim.scoring.losses import losses, scored_rows
 from babe_sim.scoring.significance import loss_differences
 from babe_sim.simulation.results import Results
 from babe_sim.studies.recovery import changes
-from babe_sim.studies.references import NOISE_FLOOR, add_unadjusted, noise_floor, summary
+from babe_sim.studies.references import NOISE_FLOOR, noise_floor, summary, unadjusted_rows
 
 WINDOWS = {"day": (28, 7), "week": (13, 4), "month": (12, 3)}
 """Errors are averaged over the first that leaves a line worth drawing. In whole weeks, weekdays cancel."""
@@ -23,7 +23,7 @@ WINDOWS = {"day": (28, 7), "week": (13, 4), "month": (12, 3)}
 
 def accuracy_section(results: Results) -> dict[str, Any] | None:
     """The table and the figures, or None if no day has been scored."""
-    scored = scored_rows(results.forecasts, results.models[0])
+    scored = results.scored_forecasts
     if scored.empty:
         return None
     lines, unit = model_lines(results.scored_models), results.scenario.settings.data.unit
@@ -59,11 +59,21 @@ def _window(dates: pd.Series, frequency: Frequency) -> int:
 
 def _daily_losses(results: Results) -> pd.DataFrame:
     """With each network alone and any noise floor as further models. Model by model, to save memory."""
-    ledgers = (
-        add_unadjusted(scored_rows(results.forecasts, name), results.scored_models) for name in results.models
-    )
-    floor = [noise_floor(results)] if results.scenario.truth else []
-    return pd.concat(losses(rows, ["date", "model"]) for rows in chain(ledgers, floor))
+
+    def ledgers() -> Iterator[pd.DataFrame]:
+        for name in results.models:
+            rows = (
+                results.scored_forecasts
+                if name == results.models[0]
+                else scored_rows(results.forecasts, name)
+            )
+            yield rows
+            if name in networks(results.scored_models):
+                yield unadjusted_rows(rows, name)
+        if results.scenario.truth:
+            yield noise_floor(results)
+
+    return pd.concat(losses(rows, ["date", "model"]) for rows in ledgers())
 
 
 def _adjustment(results: Results, network: str, mae: pd.DataFrame) -> dict[str, Any]:

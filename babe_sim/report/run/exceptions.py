@@ -12,7 +12,7 @@ from babe_sim.data.history import Series
 from babe_sim.report.columns import Column, amount, named, short_date, signed
 from babe_sim.report.page import render
 from babe_sim.scoring.censoring import is_censored
-from babe_sim.scoring.losses import losses, scored_rows
+from babe_sim.scoring.losses import misses
 from babe_sim.scoring.significance import FEWEST_DAYS, SIGNIFICANCE, holm, long_run_diebold_mariano
 from babe_sim.simulation.results import Results
 
@@ -25,7 +25,7 @@ MOST_ROWS = 5
 def exceptions_section(results: Results, check: DataCheck) -> Markup:
     """Empty if no day has been scored."""
     lead, unit = results.models[0], results.scenario.settings.data.unit
-    scored = scored_rows(results.forecasts, lead)
+    scored = results.scored_forecasts
     if scored.empty:
         return Markup()
     biased, runs = lasting_bias(scored), stock_outs(check, results.days_reported)
@@ -85,9 +85,9 @@ def _trimmed(number: str) -> str:
 
 def largest_misses(scored: pd.DataFrame, most: int) -> pd.DataFrame:
     """The rows of a ledger that were farthest out, with `miss` as forecast minus sales."""
-    misses = losses(scored).error.to_numpy()
-    largest = np.argsort(-np.abs(misses), kind="stable")[: min(most, np.count_nonzero(misses))]
-    return scored.iloc[largest].assign(miss=misses[largest])
+    errors = misses(scored)
+    largest = np.argsort(-np.abs(errors), kind="stable")[: min(most, np.count_nonzero(errors))]
+    return scored.iloc[largest].assign(miss=errors[largest])
 
 
 def lasting_bias(scored: pd.DataFrame) -> pd.DataFrame:
@@ -97,15 +97,15 @@ def lasting_bias(scored: pd.DataFrame) -> pd.DataFrame:
     """
     # A forecast that reaches the sales of a sold-out day may have been on either side of demand.
     either = (scored.forecast >= scored.actual) & scored.get("sold_out", False)
-    rows = scored[[*SERIES, "date", "actual"]].assign(miss=losses(scored).error, either=either)
+    rows = scored[[*SERIES, "date", "actual"]].assign(miss=misses(scored), either=either)
     rows = rows.sort_values("date")
     by_series = rows.assign(too_high=rows.miss > 0).groupby(SERIES)
     table = by_series.agg(
         bias=("miss", "mean"), sales=("actual", "mean"), too_high=("too_high", "mean"), days=("miss", "size")
     )
-    misses, unsure = rows.miss.to_numpy(), rows.either.to_numpy()
+    errors, unsure = rows.miss.to_numpy(), rows.either.to_numpy()
     positions = (by_series.indices[series] for series in table.index)
-    p_values = np.array([_leaning(misses[own], unsure[own]) for own in positions])
+    p_values = np.array([_leaning(errors[own], unsure[own]) for own in positions])
     return table[holm(p_values) < SIGNIFICANCE].sort_values("bias", key=abs, ascending=False).reset_index()
 
 
@@ -123,14 +123,14 @@ def stock_outs(check: DataCheck, days: int) -> pd.DataFrame:
     return runs.assign(lost=runs.days * runs.usual_sales).sort_values("lost", ascending=False, kind="stable")
 
 
-def _leaning(misses: Floats, unsure: Flags) -> float:
+def _leaning(errors: Floats, unsure: Flags) -> float:
     """The p-value of misses leaning one way both in size and in number.
 
     Size alone would accuse a sound median forecast of skewed sales, and number alone a sound mean.
     The days that are `unsure` count against the leaning.
     """
-    size = long_run_diebold_mariano(misses)
+    size = long_run_diebold_mariano(errors)
     if not size.p_value < SIGNIFICANCE:
         return size.p_value
-    number = long_run_diebold_mariano(np.where(unsure, -np.sign(size.statistic), np.sign(misses)))
+    number = long_run_diebold_mariano(np.where(unsure, -np.sign(size.statistic), np.sign(errors)))
     return max(size.p_value, number.p_value) if size.statistic * number.statistic > 0 else 1.0

@@ -1,6 +1,6 @@
 """A replay's run folder, written pool by pool as the results come in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from pyarrow.parquet import ParquetWriter
 
 from babe_sim.data.records import Records
 from babe_sim.models.registry import model
-from babe_sim.report.run.page import run_page
+from babe_sim.report.run.page import for_the_page, run_page
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.results import Results, merged
 from babe_sim.storage.checkpoint import FINISHED, UNFINISHED, Checkpoint, file_name
@@ -33,7 +33,7 @@ def write_pools(
     resumed: Checkpoint | None = None,
     saves: bool = True,
 ) -> Results:
-    """Write the run folder of `replay_pools`, and return its results one day ahead."""
+    """Write the run folder of `replay_pools`, and return as much of its results as its page needs."""
     names = map(file_name, range(len(scenario.shards) * saves))
     checkpoints: dict[str, Content] = {f"{FINISHED}/{name}": folder / UNFINISHED / name for name in names}
     records = scenario.history.reading.records
@@ -50,7 +50,7 @@ def _write(
     resumed: Checkpoint | None = None,
 ) -> Results:
     with claimed(folder) as claim:
-        results = merged(scenario, list(_streamed(parts, claim.stage, csv)))
+        results = _streamed(scenario, parts, claim.stage, csv)
         files: dict[str, Content] = {path.name: path for path in claim.stage.iterdir()}
         files |= {"metrics.csv": results.metrics, "report.html": run_page(results)}
         if results.costs is not None:
@@ -68,18 +68,19 @@ def _write(
     return results
 
 
-def _streamed(parts: Iterable[Results], stage: Path, csv: bool) -> Iterator[Results]:
-    """Write the large tables at once, and pass on only what the report needs."""
+def _streamed(scenario: Scenario, parts: Iterable[Results], stage: Path, csv: bool) -> Results:
+    """Write each pool's large tables at once, and keep only what the report needs."""
     with ExitStack() as stack:
         writers: dict[str, ParquetWriter] = {}
-        for part in parts:
+
+        def written(part: Results) -> Results:
             tables = {"forecasts": part.forecasts}
             if any(model(name).has_receipts for name in part.models):
                 tables["receipts"] = part.receipts
             if part.orders is not None:
                 tables["orders"] = part.orders
             for name, frame in tables.items():
-                table = pa.Table.from_pandas(frame, preserve_index=False)
+                table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
                 if name not in writers:
                     # Trying a dictionary on every number column takes longer than writing it.
                     labels = [column for column in frame if frame[column].dtype.kind != "f"]
@@ -93,4 +94,6 @@ def _streamed(parts: Iterable[Results], stage: Path, csv: bool) -> Iterator[Resu
                 write_csv(part.edge_history, stage / "edges.csv")
             for name in tables.keys() & {"forecasts", "orders"} if csv else ():
                 write_csv(tables[name], stage / f"{name}.csv")
-            yield replace(part.one_day_ahead(), edge_history=part.edge_history[:0].copy())
+            return replace(for_the_page(part), scenario=scenario)
+
+        return merged(scenario, list(map(written, parts)))

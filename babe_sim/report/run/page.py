@@ -1,5 +1,6 @@
 """The report of a replay."""
 
+from dataclasses import replace
 from typing import Any
 
 from babe_sim.agents.analyst import TARGETS
@@ -16,18 +17,23 @@ from babe_sim.report.run.accuracy import accuracy_section
 from babe_sim.report.run.exceptions import exceptions_section
 from babe_sim.report.run.laboratory import laboratory
 from babe_sim.report.run.money import Money
-from babe_sim.report.run.series_panels import series_accuracy, series_panels
+from babe_sim.report.run.series_panels import (
+    MOST_SERIES,
+    is_among,
+    series_accuracy,
+    series_panels,
+    shown_series,
+)
 from babe_sim.report.run.truth import truth_section
 from babe_sim.report.run.verdict import verdict
 from babe_sim.scoring.censoring import is_censored
-from babe_sim.scoring.losses import scored_rows
 from babe_sim.simulation.results import Results
 from babe_sim.studies.grid import described
 
 
 def run_page(results: Results) -> str:
     """The whole of `report.html`."""
-    scenario, scored = results.scenario, scored_rows(results.forecasts, results.models[0])
+    scenario, scored = results.scenario, results.scored_forecasts
     check, ordering = data_check(scenario.history), scenario.settings.ordering
     return render(
         "run.html",
@@ -56,6 +62,22 @@ def run_page(results: Results) -> str:
         most_drivers=MOST_DRIVERS,
         **_series(results),
         **laboratory(results),
+    )
+
+
+def for_the_page(pool: Results) -> Results:
+    """A pool's results without the rows that no run's page would read, which are most of the memory."""
+    pool = replace(pool.one_day_ahead(), edge_history=pool.edge_history[:0].copy())
+    if len(pool.scenario.history.series) <= MOST_SERIES:
+        return pool
+    shown = shown_series(series_accuracy(pool))
+    rankings, receipts, effects = pool.rankings, pool.receipts, pool.effects
+    is_latest = rankings.date == rankings.groupby(["branch", "product", "target"]).date.transform("max")
+    return replace(
+        pool,
+        rankings=rankings[is_latest | is_among(shown, rankings)],
+        receipts=receipts[is_among(shown, receipts)],
+        effects=effects[is_among(shown, effects)],
     )
 
 

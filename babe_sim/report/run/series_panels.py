@@ -8,6 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from babe_sim.agents.analyst import TARGETS
+from babe_sim.arrays import Flags
 from babe_sim.data.history import Series
 from babe_sim.models.registry import first_that
 from babe_sim.report.columns import Column
@@ -45,11 +46,15 @@ def series_accuracy(results: Results) -> pd.DataFrame:
     return rows.sort_values("wape", kind="stable", ignore_index=True)
 
 
+def shown_series(accuracy: pd.DataFrame) -> list[Series]:
+    """Those of `series_accuracy` that may get a panel. One that its own pool would not show gets none."""
+    return _from_both_ends(accuracy)[: None if len(accuracy) <= MOST_SERIES else EXTREMES]
+
+
 def series_panels(results: Results, accuracy: pd.DataFrame) -> list[Panel]:
     """A panel for each series of `series_accuracy` or, if not all fit, for the best and the worst."""
-    chosen = _from_both_ends(accuracy)[: None if len(accuracy) <= MOST_SERIES else EXTREMES]
-    ledger, receipts = (table[table.horizon == 1] for table in (results.forecasts, results.receipts))
-    whole = (ledger, receipts, results.effects, results.rankings, results.edges)
+    chosen = shown_series(accuracy)
+    whole = (results.forecasts, results.receipts, results.effects, results.rankings, results.edges)
     tables = [_by_series(table, chosen) for table in whole]
     return fitting(Panel(each, _panel(results, each, *(table[each] for table in tables))) for each in chosen)
 
@@ -64,6 +69,15 @@ def fitting(panels: Iterable[Panel]) -> list[Panel]:
             break
         kept.append(panel)
     return sorted(kept)
+
+
+def is_among(series: list[Series], table: pd.DataFrame) -> Flags:
+    """Which rows are of these series. Pairs of names are slow to compare, so single ones go first."""
+    branches, products = {each.branch for each in series}, {each.product for each in series}
+    among = (table.branch.isin(branches) & table["product"].isin(products)).to_numpy(copy=True)
+    if len(branches) * len(products) > len(series):
+        among[among] = pd.MultiIndex.from_frame(table.loc[among, list(Series._fields)]).isin(series)
+    return among
 
 
 def rows_of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
@@ -90,6 +104,8 @@ def _from_both_ends(accuracy: pd.DataFrame) -> list[Series]:
 
 
 def _by_series(table: pd.DataFrame, chosen: list[Series]) -> dict[Series, pd.DataFrame]:
+    """Those series' rows, and of forecasts only the ones for a day ahead."""
+    table = table[is_among(chosen, table) & (table.get("horizon", 1) == 1)]
     rows = table.groupby(list(Series._fields)).indices
     return {series: table.iloc[rows.get(series, [])] for series in chosen}
 

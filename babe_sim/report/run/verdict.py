@@ -7,10 +7,10 @@ from babe_sim.environment.knowledge import weather_periods
 from babe_sim.models.registry import YARDSTICK, unadjusted
 from babe_sim.report.columns import amount
 from babe_sim.scoring.censoring import NO_VERDICT, is_censored
-from babe_sim.scoring.losses import losses, scored_rows
+from babe_sim.scoring.losses import losses
 from babe_sim.scoring.significance import SIGNIFICANCE, long_run_diebold_mariano, loss_differences
 from babe_sim.simulation.results import Results
-from babe_sim.studies.references import NOISE_FLOOR, add_unadjusted, flattery, summary, weather_flattery
+from babe_sim.studies.references import NOISE_FLOOR, flattery, summary, unadjusted_rows, weather_flattery
 
 RULE = '"same weekday last week"'
 
@@ -21,7 +21,7 @@ INFORMED_RULE = "repeating last {}'s true demand"
 def verdict(results: Results) -> list[str]:
     """The first sentence sets the leading model against "same weekday last week", one day ahead."""
     lead, frequency, period = results.models[0], results.frequency, results.frequency.unit
-    days = scored_rows(results.forecasts, lead)
+    days = results.scored_forecasts
     if days.empty:
         return [results.scenario.why_unscored(), *_unfinished(results)]
     mae = summary(results).set_index("model").mae
@@ -37,8 +37,9 @@ def verdict(results: Results) -> list[str]:
     comparison = _compare(days, _last_week(results, days), frequency.worded(rule), "That rule wins.", period)
     sentences = [f"One {period} ahead, {lead} misses by {amount(mae[lead])} {unit} on average: {comparison}"]
     if unadjusted(lead) in results.scored_models:
-        alone = scored_rows(add_unadjusted(days, results.scored_models), unadjusted(lead))
-        comparison = _compare(days, alone, "the network alone", "It does not help.", period)
+        comparison = _compare(
+            days, unadjusted_rows(days, lead), "the network alone", "It does not help.", period
+        )
         sentences.append(f"With its adjustment, its error is {comparison}")
     best = mae.drop([NOISE_FLOOR, unadjusted(lead)], errors="ignore").idxmin()
     if mae[best] < mae[lead] and (best, rule) != (YARDSTICK, RULE):
@@ -74,7 +75,7 @@ def _origins(results: Results) -> list[str]:
 
 def _weather(results: Results) -> list[str]:
     """A model that reads no weather has nothing to own up to."""
-    unit, days = results.scenario.settings.data.unit, len(scored_rows(results.forecasts, results.models[0]))
+    unit, days = results.scenario.settings.data.unit, len(results.scored_forecasts)
     # Days from a checkpoint of version 1 were not forecast without the weather.
     some_days = ", on the days forecast both ways" if results.without_weather.actual.count() < days else ""
     return [
