@@ -12,9 +12,10 @@ from babe_sim.agents.scorecard import Scorecard
 from babe_sim.arrays import Floats, Ints
 from babe_sim.data.history import History
 from babe_sim.environment.knowledge import MOST_LATE_DAYS
-from babe_sim.mining.ranking import CodedDrivers, Ranking, level_periods, measure_drivers, ranking, relative
+from babe_sim.mining.kernel import known_means, relative
+from babe_sim.mining.ranking import CodedDrivers, Ranking, level_periods, measure_drivers, ranking
 from babe_sim.models.state import Stateful, declare
-from babe_sim.scoring.metrics import capped, ratio
+from babe_sim.scoring.metrics import capped
 
 TARGETS = {"sales": 3, "error": 2}
 """Each target's number of classes. With over two for errors, their mere spread would look like a cause."""
@@ -65,9 +66,9 @@ class Analyst(mesa.Agent, Stateful):
 
     def watch(self, day: int, sales: Floats, stock: Floats | None = None) -> None:
         """Note how a day's sales stood against their level and their forecast, and rank if that is due."""
-        level = ratio(np.nansum(self.recent_sales, axis=0), (~np.isnan(self.recent_sales)).sum(axis=0))
-        references = np.column_stack([level, capped(self.expected[day % len(self.expected)], stock)])
-        self.targets[:, :, day % self._window] = relative(sales[:, None], references)
+        sales, slot = np.array(sales), day % self._window
+        self.targets[:, 0, slot] = relative(sales, known_means(self.recent_sales))
+        self.targets[:, 1, slot] = relative(sales, capped(self.expected[day % len(self.expected)], stock))
         self.recent_sales[day % len(self.recent_sales)] = sales
         if day in self._reviews:
             self._rank(day)

@@ -6,7 +6,8 @@ import pandas as pd
 from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.data.history import History, Series
 from babe_sim.mining.discretise import cut_points, to_bins
-from babe_sim.mining.ranking import level_periods, relative
+from babe_sim.mining.kernel import relative
+from babe_sim.mining.ranking import level_periods
 
 LEVELS = ("low", "middle", "high")
 NOT_DRIVERS = ["date", "branch", "product", "sales", "level"]
@@ -21,7 +22,8 @@ def trailing_days(history: History, stop: int, window: int) -> pd.DataFrame:
     """
     start, span = max(stop - window, 0), level_periods(history.frequency)
     before = pd.DataFrame(history.sales[:, :stop].T).rolling(span, min_periods=1).mean().shift()
-    against_level = relative(history.sales[:, start:stop], before.to_numpy().T[:, start:])
+    sales, levels = history.sales[:, start:stop], before.to_numpy().T[:, start:]
+    against_level = relative(sales.flatten(), levels.flatten()).reshape(sales.shape)
     classes = np.empty(against_level.shape, dtype=np.int64)
     for row, values in enumerate(against_level):
         cuts = cut_points(values, "equal-frequency", len(LEVELS))

@@ -1,4 +1,4 @@
-"""The loops of binning and ranking, compiled. Each function fills its last argument."""
+"""The loops of binning and ranking, compiled."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,28 @@ Codes = NDArray[np.uint32]
 """Unsigned, which spares every look-up its test for a negative index."""
 
 DRIVER_BINS = 4
+
+
+@compiled()
+def relative(sales: Floats, references: Floats) -> Floats:
+    """How far sales lie from a reference, from −1 to 1. It orders days as their ratio does, but allows 0."""
+    shares = np.empty(len(sales))
+    for at in range(len(sales)):
+        share = (sales[at] - references[at]) / (abs(sales[at]) + abs(references[at]) or 1)
+        shares[at] = np.rint(share * 1e9) / 1e9  # Or floating-point dust would make classes of equal days.
+    return shares
+
+
+@compiled()
+def known_means(values: Floats) -> Floats:
+    """The mean of each column, apart from its NaN. It is NaN where there is nothing else."""
+    means = np.empty(values.shape[1])
+    for column in range(len(means)):
+        total, known = 0.0, 0
+        for value in values[:, column]:
+            total, known = total + (value if value == value else 0), known + (value == value)
+        means[column] = total / known if known else np.nan
+    return means
 
 
 @compiled()

@@ -41,13 +41,6 @@ class Ranking(NamedTuple):
     rank: Ints
 
 
-def relative(sales: Floats, reference: Floats) -> Floats:
-    """How far sales lie from a reference, from −1 to 1. It orders days as their ratio does, but allows 0."""
-    size = np.abs(sales) + np.abs(reference)
-    # Rounding keeps floating-point dust from making classes out of equal days.
-    return ((sales - reference) / np.maximum(size, 1e-300)).round(9)
-
-
 class CodedDrivers(NamedTuple):
     codes: Codes
     """By series, driver and day: a value's place among the driver's distinct values, from 1. 0 is unknown."""
