@@ -6,6 +6,7 @@ from scipy.signal import lfilter
 from sklearn.metrics import mutual_info_score
 
 from babe_sim.mining.discretise import cut_points, to_bins
+from babe_sim.mining.kernel import known_means, relative
 from babe_sim.mining.ranking import CodedDrivers, measure_drivers, ranking
 
 
@@ -65,3 +66,8 @@ def test_counters_identifiers_and_constants_rank_below_even_a_useless_driver():
     values = np.column_stack([1000 + days, rng.permutation(days), 0 * days, rng.integers(0, 2, 60)])
     kinds = np.array([False, True, False, False])
     assert rank_drivers(values, days, classes=3, seed=0, is_category=kinds).rank[-1] == 1
+
+
+def test_a_level_leaves_out_unknown_days_and_nothing_sold_is_at_a_level_of_nothing():
+    levels = known_means(np.array([[1, 0, np.nan, 5], [np.nan, 0, np.nan, 7]]))
+    assert relative(np.array([3.0, 0, 1, 0]), levels) == pytest.approx([0.5, 0, np.nan, -1], nan_ok=True)
