@@ -106,10 +106,12 @@ def _names(column: Column | None, role: str, day: Ints) -> tuple[Ints, list[str]
     # An empty cell could mean "as above", a total, or a slip: no guess is safe.
     column.refuse((text == "").to_numpy(bool), f"names no {role}. Fill it in, or remove the row.")
 
-    # The earliest spelling stands for all, so that neither row order nor later days change a name.
-    earliest = pd.DataFrame({"day": pd.Series(day).groupby(column.codes).min(), "text": text})
-    spellings = earliest.sort_values(["day", "text"])["text"]
-    names = spellings.groupby(column.folded).transform("first").sort_index()
+    names = text
+    if not column.folded.is_unique:
+        # The earliest spelling stands for all, so that neither row order nor later days change a name.
+        earliest = pd.DataFrame({"day": pd.Series(day).groupby(column.codes).min(), "text": text})
+        spellings = earliest.sort_values(["day", "text"])["text"]
+        names = spellings.groupby(column.folded).transform("first").sort_index()
     codes, distinct = pd.factorize(names, sort=True)
     notes = [
         f"Names that differ only in letter case or a full stop are one {role}, such as {example!r}."

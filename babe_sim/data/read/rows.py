@@ -53,10 +53,11 @@ class Rows:
         for role, values in zip(STOCK_ROLES, () if self.stock is None else self.stock, strict=False):
             cells |= {role: values} if getattr(self.columns, role) else {}
         for column in map(self.table.column, others):
-            with suppress(InputError):  # A slip matters only once the column is a driver, and is named then.
-                cells[column.name] = column.text.take(column.codes).array
+            try:
                 read = as_text(column) if column.name in as_words else numbers_or_text(column, self.numbers)
-                cells[column.name] = read.array
+            except InputError:  # A slip matters only once the column is a driver, and is named then.
+                read = column.text.take(column.codes)
+            cells[column.name] = read.array
         packed = {name: each if name == "sales" else pd.Categorical(each) for name, each in cells.items()}
         window = Window(self.days.min(), self.days.max(), frozenset(each.branch for each in grid.series))
         till = self.till or not self.columns.sales

@@ -1,9 +1,11 @@
 """Numbers and flags, as people write them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,21 @@ _SYMBOL = r"[^-+.,%()0-9 ]{1,3}\.?"
 _UNIT = re.compile(rf"[-(]?(?:(?P<before>{_SYMBOL}) ?-?[0-9][0-9., ]*|[0-9][0-9., ]*(?P<after>{_SYMBOL}))\)?")
 
 
+Found = TypeVar("Found")
+
+
+def _once(inspect: Callable[[Column], Found]) -> Callable[[Column], Found]:
+    """Remember an answer for as long as its column lives. Callers must not change it."""
+    answers: WeakKeyDictionary[Column, Found] = WeakKeyDictionary()
+
+    @wraps(inspect)
+    def remembering(column: Column) -> Found:
+        return answers[column] if column in answers else answers.setdefault(column, inspect(column))
+
+    return remembering
+
+
+@_once
 def is_unknown(column: Column) -> Flags:
     """Which distinct values are empty, or a marker that stands for that."""
     if _is_typed(column):
@@ -121,6 +138,8 @@ def _flags(column: Column) -> Floats | None:
     """Each row's 0 or 1, if the column holds nothing but flags."""
     if _is_typed(column):
         return None
+    if len(column.distinct) and column.lower.iloc[0] not in (*FLAGS, *UNKNOWN):
+        return None
     flags = column.lower.map(FLAGS).to_numpy(np.float64, na_value=np.nan)
     return flags[column.codes] if (~np.isnan(flags) | is_unknown(column)).all() else None
 
@@ -134,6 +153,7 @@ def _mark_shown(column: Column, point: Floats, comma: Floats) -> str | None:
     return "," if need_comma > need_point else "."
 
 
+@_once
 def _readings(column: Column) -> tuple[Floats, Floats]:
     """The distinct values read with a decimal point, and with a decimal comma. NaN where that fails."""
     if _is_typed(column):
@@ -141,6 +161,8 @@ def _readings(column: Column) -> tuple[Floats, Floats]:
         return values, values
     if column.text.str.fullmatch(_PLAIN).all():
         return _read(column.text, ".", ","), _read(column.text, ",", ".")
+    if not column.lower.str.contains("[0-9]|inf").any():
+        return np.full(len(column.text), np.nan), np.full(len(column.text), np.nan)
     text = column.lower.str.replace("[−–]", "-", regex=True)
     text = _without_unit(text.str.replace(r"^'| ?(?:[$¢£¥֏৳฿៛₠-₿]|°[cf]?) ?", "", regex=True))
     text = text.str.replace(r"^\((.+)\)$", r"-\1", regex=True)  # Accountants' negatives.

@@ -17,6 +17,8 @@ ROLES = ("date", "branch", "product", "sales", "open")
 """The columns that are not drivers."""
 UNCALCULATED = " (never calculated)"
 """Follows the text of a formula that a workbook holds without its value."""
+KEPT_CELLS = 1_000_000
+"""A table up to this size keeps its columns, with what was found out about them. That doubles its memory."""
 
 _SPREADSHEET_ERROR = r"#(?:REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)|#{4,}"
 _TIDY = "(?:[!-~]+(?: [!-~]+)*)?"
@@ -101,7 +103,7 @@ class Column:
 
     def refuse_errors(self) -> None:
         """Raise at a cell that a spreadsheet could not work out, which must not pass for a name."""
-        if self.distinct.dtype.kind in "biuf":
+        if self.distinct.dtype.kind in "biuf" or not self._may_have_errors:
             return
         text = self.distinct.astype(TEXT).fillna("")
         self.refuse(
@@ -112,6 +114,10 @@ class Column:
             text.str.fullmatch(_SPREADSHEET_ERROR).to_numpy(bool),
             "is a spreadsheet's error. Correct it, or leave the cell empty if the value is unknown.",
         )
+
+    @cached_property
+    def _may_have_errors(self) -> bool:
+        return bool(self.text.str.contains("[#(]").any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,12 +156,19 @@ class Table:
         return InputError(f"{self.source}: there is no column {name!r}. {offer} {remedy}")
 
     def column(self, name: str) -> Column:
+        if name in self._columns:
+            return self._columns[name]
         cells = self.cells[name]
         if cells.dtype == object:  # May mix types, or hold some that cannot be hashed.
             is_text = pd.api.types.infer_dtype(cells) == "string"
             cells = (cells if is_text else cells.map(str, na_action="ignore")).astype(TEXT)
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        return Column(self.source, name, self.rows, codes.astype(np.int64), pd.Series(distinct))
+        column = Column(self.source, name, self.rows, codes.astype(np.int64, copy=False), pd.Series(distinct))
+        return self._columns.setdefault(name, column) if self.cells.size <= KEPT_CELLS else column
+
+    @cached_property
+    def _columns(self) -> dict[str, Column]:
+        return {}
 
     def labels(self, branch: str | None, product: str | None) -> dict[str, Column]:
         """The columns that name the series, by role, as far as there are any."""
