@@ -41,8 +41,9 @@ def rank_attributes(
         (name, *_assess(str(name), codes(column), classes, owners.get(str(name)), dependence, seed))
         for name, column in attributes.items()
     ]
-    ranking = pd.DataFrame(rows, columns=COLUMNS).astype({"assessable": bool})
-    return ranking.sort_values(["assessable", "gain_above_chance"], ascending=False, ignore_index=True)
+    rows.sort(key=lambda row: (not row[-1], -row[COLUMNS.index("gain_above_chance")]))
+    ranking = pd.DataFrame(rows, columns=COLUMNS)
+    return ranking if rows else ranking.astype({"assessable": bool})
 
 
 def _assess(

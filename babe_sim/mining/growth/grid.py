@@ -56,8 +56,10 @@ def rank_growth(
 
 
 def beats_chance(ranking: pd.DataFrame) -> pd.Series:
-    """Which attributes pass Bonferroni's test, in which those tried share the allowance for false alarms."""
-    rare = ranking.p_value * ranking.assessable.sum() <= FALSE_ALARMS
+    """Which attributes pass Bonferroni's test, in which those tried on a date share the false alarms."""
+    assessable = ranking.assessable
+    tried = assessable.groupby(ranking.date).transform("sum") if "date" in ranking else assessable.sum()
+    rare = ranking.p_value * tried <= FALSE_ALARMS
     return ranking.assessable & rare & (ranking.gain_above_chance > 0)
 
 

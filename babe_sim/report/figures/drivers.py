@@ -1,11 +1,13 @@
 """Which drivers matter, from the analyst's rankings, and what a network learnt about each over time."""
 
 from collections.abc import Collection
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from babe_sim.arrays import Floats, Ints
 from babe_sim.data.frequency import DAILY, Frequency
 from babe_sim.report.figures import theme
 from babe_sim.report.figures.theme import Figure, Trace
@@ -47,8 +49,8 @@ def driver_gains(gains: pd.Series, reach: float, inert: Collection[str] = ()) ->
 def ranks_over_time(rankings: pd.DataFrame, frequency: Frequency = DAILY) -> Figure:
     """One series' ranks, with a row for each driver: as lines, a dozen drivers would be a tangle."""
     ranks = rankings.pivot(index="attribute", columns="date", values="rank")
-    step = -(-len(ranks.columns) // MOST_DATES)
-    ranks = ranks.loc[ranks.mean(axis=1).nsmallest(MOST_DRIVERS).index, ranks.columns[::-step][::-1]]
+    best = ranks.mean(axis=1).to_numpy().argsort(kind="stable")[:MOST_DRIVERS]
+    ranks = ranks.iloc[best, _thinned(np.arange(len(ranks.columns)))]
     cells = {
         "type": "heatmap",
         "x": ranks.columns.strftime("%Y-%m-%d").tolist(),
@@ -98,6 +100,7 @@ def learnt_effects(effects: pd.DataFrame, true_slopes: pd.DataFrame, colour: str
     nearer_end = latest.low.where(latest.effect > 0, latest.high)
     latest = latest.assign(clarity=latest.effect.abs() / (latest.effect - nearer_end).abs())
     ranked = latest.sort_values("clarity", ascending=False, kind="stable")
+    figures = effects.set_index("date")[["effect", "low", "high"]]
     return [
         Effect(
             label(last["driver"], last["level"], last["before"], last["after"]),
@@ -105,7 +108,9 @@ def learnt_effects(effects: pd.DataFrame, true_slopes: pd.DataFrame, colour: str
             f"{_percent(last['low'])} to {_percent(last['high'])}",
             last["low"] > 0 or last["high"] < 0,
             _over_time(
-                by_contrast.get_group((last["driver"], last["level"])), _truth(last, true_slopes), colour
+                figures.take(_thinned(by_contrast.indices[last["driver"], last["level"]])),
+                _truth(last, true_slopes),
+                colour,
             ),
         )
         for last in ranked.groupby("driver").head(MOST_LEVELS).head(MOST_EFFECTS).to_dict("records")
@@ -130,14 +135,18 @@ def _percent(value: float) -> str:
     return f"{value:+z,.{0 if abs(value) >= 10 else 1}f}%".replace("-", "−")
 
 
-def _truth(contrast: dict[Any, Any], true_slopes: pd.DataFrame) -> pd.Series:
-    slope = true_slopes.get(contrast["driver"], pd.Series(dtype=float))
+def _thinned(positions: Ints) -> Ints:
+    """At most `MOST_DATES` of them, evenly spaced, with the last."""
+    return positions[:: -ceil(len(positions) / MOST_DATES)][::-1]
+
+
+def _truth(contrast: dict[Any, Any], true_slopes: pd.DataFrame) -> pd.Series | None:
+    if (slope := true_slopes.get(contrast["driver"])) is None:
+        return None
     return 100 * (np.e ** (slope * (contrast["after"] - contrast["before"])) - 1)
 
 
-def _over_time(rows: pd.DataFrame, truth: pd.Series, colour: str) -> Figure:
-    step = -(-len(rows) // MOST_DATES)
-    days = rows.set_index("date").iloc[::-step].iloc[::-1]
+def _over_time(days: pd.DataFrame, truth: pd.Series | None, colour: str) -> Figure:
     if len(days) == 1:
         # A band needs two ends to be seen.
         days = pd.concat([days, days.shift(freq="D")])
@@ -150,8 +159,9 @@ def _over_time(rows: pd.DataFrame, truth: pd.Series, colour: str) -> Figure:
         line("high", days.high, width=0, color=colour) | {"fill": "tonexty", "fillcolor": f"{colour}33"},
         line("effect", days.effect, width=2, color=colour),
     ]
-    truth = truth.reindex(days.index).ffill()
-    if truth.notna().any():
+    shown = days.to_numpy().ravel()
+    if truth is not None and (truth := truth.reindex(days.index).ffill()).notna().any():
+        shown = np.r_[shown, truth]
         traces.append(line("true effect", truth, width=1.5, color=theme.INK, dash="dash", shape="hv"))
     short = days.index[-1] - days.index[0] < pd.Timedelta(days=180)
     x = theme.date_axis(days.index) | {
@@ -166,14 +176,14 @@ def _over_time(rows: pd.DataFrame, truth: pd.Series, colour: str) -> Figure:
         "nticks": 5,
         "ticklabelstandoff": 4,
         "zerolinewidth": 1.5,
-        "range": _range(days, truth),
+        "range": _range(shown),
     }
     margin = {"l": 48, "r": 20, "t": 6, "b": 24}
     return theme.figure(traces, x, y, 130, margin=margin, showlegend=False, hovermode="x unified")
 
 
-def _range(days: pd.DataFrame, truth: pd.Series) -> list[float | None]:
+def _range(shown: Floats) -> list[float | None]:
     """With room on both sides of zero, so that its line is never the figure's edge."""
-    low, high = np.nanmin([days.low.min(), truth.min(), 0]), np.nanmax([days.high.max(), truth.max(), 0])
+    low, high = np.nanmin(shown, initial=0), np.nanmax(shown, initial=0)
     room = 0.08 * (high - low)
     return theme.numbers([low - room, high + room])

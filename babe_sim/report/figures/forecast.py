@@ -1,5 +1,6 @@
 """One series' forecasts against its sales."""
 
+import numpy as np
 import pandas as pd
 from plotly.colors import sample_colorscale
 
@@ -50,9 +51,10 @@ def forecast_against_actual(
 
 def _open_days(rows: pd.DataFrame, frequency: Frequency) -> pd.DataFrame:
     """A row for each period. A closed day's zeros become gaps, or they would look like a slump."""
-    days = rows.set_index("date")
-    gaps = {name: days[name].where(days.open) for name in ("forecast", "q10", "q90", "actual")}
-    return every_period(days.assign(**gaps), frequency)
+    is_open, figures = rows.open.to_numpy(bool), ("forecast", "q10", "q90", "actual")
+    days = {name: np.where(is_open, rows[name].to_numpy(), np.nan) for name in figures}
+    days |= {name: rows[name].to_numpy() for name in ("open", "fallback", "sold_out") if name in rows}
+    return every_period(pd.DataFrame(days, pd.Index(rows.date)), frequency)
 
 
 def interval_band(days: pd.DataFrame, colour: str) -> Trace:

@@ -68,7 +68,7 @@ def growth_section(results: Results) -> Markup:
         return Markup()
     latest = rankings[rankings.date == rankings.date.max()]
     assessed = rankings[rankings.assessable]
-    findings = rankings.groupby("date")[list(latest)].apply(lambda one: one[beats_chance(one)].head(1))
+    findings = rankings[beats_chance(rankings)].drop_duplicates("date")
     per_day = f"{results.scenario.settings.data.unit} a {results.frequency.unit}"
     return render(
         "growth_section.html",
