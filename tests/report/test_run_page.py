@@ -14,8 +14,9 @@ from babe_sim.report.figures.network import network_graph
 from babe_sim.report.figures.theme import model_lines
 from babe_sim.report.pages.explain import shorten
 from babe_sim.report.run import series_panels
-from babe_sim.report.run.page import run_page
+from babe_sim.report.run.page import for_the_page, run_page
 from babe_sim.scoring.losses import losses
+from babe_sim.simulation.results import merged
 
 pytestmark = pytest.mark.usefixtures("no_plotly_js")
 
@@ -220,6 +221,18 @@ def test_too_many_series_leave_the_best_and_the_worst_and_say_where_the_rest_are
     assert re.findall("<option>(.*?)</option>", page) == ["steady", "wild"]
     assert "2 of 4 series" in page
     assert "forecasts.parquet" in page
+
+
+def test_pools_that_keep_only_their_own_extremes_give_the_same_page(monkeypatch):
+    for name in ("page.MOST_SERIES", "series_panels.MOST_SERIES", "series_panels.EXTREMES"):
+        monkeypatch.setattr(f"babe_sim.report.run.{name}", 2)
+    frame = pd.concat(shop().assign(branch=name, sales=shop().sales + at) for at, name in enumerate("abc"))
+    scenario = Scenario.from_frame(frame, test_days=10, models="dynamic")
+    pools = [Simulation(scenario.part(np.array(rows))).run() for rows in ([0, 1, 3], [2, 4, 5])]
+    whole, kept = (merged(scenario, each) for each in (pools, list(map(for_the_page, pools))))
+    assert len(kept.receipts) == 4 / 6 * len(whole.receipts)
+    assert len(kept.rankings) < len(whole.rankings)
+    assert run_page(kept) == run_page(whole)
 
 
 def test_panels_too_large_for_the_file_are_left_out(monkeypatch):
