@@ -45,3 +45,18 @@ def test_no_kernel_reads_a_name_from_another_file_whose_changes_its_cache_would_
                 kernels[each.name] = read & imported
     assert kernels["flush_covariance"] == set()
     assert not any(kernels.values()), kernels
+
+
+def test_no_kernel_that_fuses_products_takes_a_power():
+    """numba compiles `**` once, with its first caller's flags, and the last digits would vary."""
+    sources = (path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
+    fusing = {
+        each.name: any(isinstance(node, ast.Pow) for node in ast.walk(each))
+        for source in sources
+        if '"contract"}' in source
+        for each in ast.parse(source).body
+        if isinstance(each, ast.FunctionDef)
+        and "contract" in str(list(map(ast.unparse, each.decorator_list)))
+    }
+    assert "kalman_step" in fusing
+    assert not any(fusing.values()), fusing

@@ -162,7 +162,7 @@ def kalman_step(
                 mills = inverse_mills(innovation)
                 error, told = mills * np.sqrt(noise[s, k] * (variance + 1)), mills * (mills - innovation)
                 innovation = max(innovation, 0)
-            share = 1 / (variance + max(1.0, (freedom + innovation**2) / (freedom + 1)))
+            share = 1 / (variance + max(1.0, (freedom + innovation * innovation) / (freedom + 1)))
             root, day = np.float32(np.sqrt(share * told)), waiting[s]
             for i in range(components):
                 means[s, k, i] += u[i] * (error * share)
