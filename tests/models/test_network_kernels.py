@@ -26,26 +26,26 @@ ONE, YES = np.ones(1), np.ones(1, bool)
 
 def test_a_projection_is_the_faded_sum_and_its_parts_share_the_blend():
     rng = np.random.default_rng(0)
-    means, weights, inputs = rng.normal(size=(3, 2, 5)), rng.random((3, 2)), rng.normal(size=(3, 4, 5))
-    inputs[inputs < -0.5] = 0
+    means, weights, inputs = rng.normal(size=(3, 2, 5)), rng.random((3, 2)), rng.normal(size=(4, 5, 3))
+    inputs[1, 1:3] = 0
     days, scaling, fading = np.array([1, 3]), rng.random((2, 3, 3)), rng.random((2, 5))
-    kinds, owners = np.uint32([0, 1, 2, 2, 0]), np.uint32([[0, 0], [1, 1], [1, 2], [2, 2], [1, 1]])
-    usual, parts, by_filter = np.array([1, 1 / 7, 0, 0, 0]), np.zeros((3, 2, 3)), np.zeros((3, 2, 2))
+    kinds, owners = np.array([0, 1, 2, 2, 0]), np.array([[0, 0], [1, 1], [1, 2], [2, 2], [1, 1]])
+    usual, parts, by_filter = np.array([1, 1 / 7, 0, 0, 0]), np.zeros((2, 3, 3)), np.zeros((2, 2, 3))
     project(means, weights, inputs, days, scaling, kinds, fading, usual, owners, parts, by_filter)
 
-    factors = scaling[..., kinds].swapaxes(0, 1) * fading
+    x, factors = inputs[days].transpose(2, 0, 1), scaling[:, kinds].transpose(2, 0, 1) * fading
     blend = factors * (weights[:, None] @ means)
-    expected = ((inputs[:, days] - usual) * blend) @ np.eye(3)[owners].mean(axis=1)
+    expected = ((x - usual) * blend) @ np.eye(3)[owners].mean(axis=1)
     expected[..., 0] += blend @ usual
-    assert by_filter == pytest.approx((inputs[:, days] * factors) @ means.mT)
-    assert parts == pytest.approx(expected)
+    assert by_filter.transpose(2, 0, 1) == pytest.approx((x * factors) @ means.mT)
+    assert parts.transpose(2, 0, 1) == pytest.approx(expected)
 
 
 def test_effects_grow_with_the_root_of_the_level_and_with_their_weekday():
     scaling = Scaling(DESIGN, 1)
     scaling.recent[:] = 7
     scaling.follow(np.array([[1.0, 1, 1, 1, 1, 2, 0]]), noise=ONE)
-    monday, saturday = scaling.of_inputs(np.array([7, 12]))[:, 0]
+    monday, saturday = scaling.on(np.array([7, 12]))[:, scaling.kinds, 0]
     assert monday == pytest.approx([1, 2, 2, 2])
     assert saturday == pytest.approx([1, 2, 2 * 1.5**0.7, 2 * 1.5**0.7])
 
@@ -60,9 +60,9 @@ def test_a_days_effect_is_the_median_of_its_errors_as_far_as_that_stands_out():
 
 
 def test_a_date_is_due_its_smaller_surprise_on_the_second_time_and_a_flag_on_the_first():
-    recurrence, inputs = Recurrence(PRIORS, 1), np.array([[[1.0, 1, 1, 1], [1, 1, 0, 0]]])
+    recurrence, inputs = Recurrence(PRIORS, 1), np.array([[1.0, 1, 1, 1], [1, 1, 0, 0]])[..., None]
     found = [
-        recurrence.doubts(inputs, day, np.full((1, 5), error), ONE, YES)
+        recurrence.doubts(inputs[day], np.full((1, 5), error), ONE, YES)
         for day, error in [(0, 9.0), (0, 9.0), (1, 0.0), (0, 5.0)]
     ]
     due = [dict(zip(components, variances[:, 0], strict=True)) for _, components, variances in found]
@@ -85,9 +85,9 @@ def test_after_a_shift_only_the_error_that_stands_either_way_counts():
 
 
 def test_zeros_lengthen_a_run_or_the_wait_and_unknown_days_do_neither():
-    availability, inputs = Availability(SERIES, DESIGN), np.zeros((3, 1, len(PRIORS)))
+    availability, inputs = Availability(SERIES, DESIGN), np.zeros((len(PRIORS), 3))
     for day, sales in enumerate(np.array([[5, 0, 5], [0, 0, np.nan], [0, np.nan, 5]])):
-        availability.learn(day, sales, inputs, 0, np.full(3, 0.01), np.array([True, False, True]))
+        availability.learn(day, sales, inputs, np.full(3, 0.01), np.array([True, False, True]))
     assert availability.runs[:, 0].tolist() == [2, 2, 0] and availability.waited.tolist() == [0, 2, 0]
     assert availability.days[1:].tolist() == [0, 2]
 

@@ -107,7 +107,7 @@ def test_no_bin_edge_scale_or_structure_is_learnt_from_a_test_day(shop, random):
         facts = [forecasters["classic"].network.save()]
         if not random:
             network = forecasters["dynamic"].network
-            inputs, means = network.design.inputs(np.arange(100))[0][0, :100], network.bank.means
+            inputs, means = network.design.inputs(np.arange(100))[0][:100, :, 0], network.bank.means
             # A new range's components lie idle on the training days, and learn nothing when frozen.
             facts += [
                 inputs[:, inputs.any(axis=0)],

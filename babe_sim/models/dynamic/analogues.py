@@ -165,7 +165,7 @@ def average_samples(
                 outcomes[week] = 0
             for i, component in enumerate(components):
                 row, effect = rows[s, i], effects[s, i]
-                inputs[s, ahead, component] = mean = means[row] if sampled else samples[row, ahead, 0]
+                inputs[ahead, component, s] = mean = means[row] if sampled else samples[row, ahead, 0]
                 for week in range(weeks if sampled and effect else 0):
                     outcomes[week] += effect * (samples[row, ahead, 1 + week] - mean)
             total = 0.0

@@ -91,31 +91,27 @@ class Availability(Stateful):
         lasting, starting = self._breaks_ahead(origin, leads)
         return (1 - lasting - starting).prod(axis=1) * self.habits.allow(inputs, days, shown=True)
 
-    def learn(
-        self, day: int, sales: Floats, inputs: Floats, at: int, chance: Floats | None, launched: Flags
-    ) -> Flags:
-        """Take in a day, which is `at` a place in the inputs. Say which series were probably off sale.
+    def learn(self, day: int, sales: Floats, inputs: Floats, chance: Floats | None, launched: Flags) -> Flags:
+        """Take in a day, and say which series were more likely off sale than not.
 
         `chance` is that of a zero while on sale, or None if there are no zeros. `launched` says which series
         have ever sold.
         """
-        causes = self._all_sold if chance is None else self._causes(day, sales, inputs, at, chance, launched)
+        causes = self._all_sold if chance is None else self._causes(day, sales, inputs, chance, launched)
         selling, either = np.full((2, len(sales)), np.nan)
         state = self.breaks, self.runs, self.zeros, self.onsets, self.days, self.sales, self.waited
         _record(sales, launched, self._in_branch(~np.isnan(sales)), causes, *state, selling, either)
-        self.habits.learn(inputs, at, sales, selling)
+        self.habits.learn(inputs, sales, selling)
         self.seasons.record(day, either, self.runs[:, OWN], launched)
         return causes.off > 0.5
 
-    def _causes(
-        self, day: int, sales: Floats, inputs: Floats, at: int, chance: Floats, launched: Flags
-    ) -> Causes:
+    def _causes(self, day: int, sales: Floats, inputs: Floats, chance: Floats, launched: Flags) -> Causes:
         known, zero = ~np.isnan(sales), sales == 0
         counted = known & launched
         is_idle = (self._in_branch(known & ~zero) == 0) & (self._in_branch(counted) > 1)
         lasting, starting = (each[..., 0] for each in self._breaks_ahead(day - 1, np.array([1])))
         own, branch = (lasting + starting).T
-        allowed = np.where(zero, self.habits.allow(inputs, np.array([at]))[:, 0], 1)
+        allowed = np.where(zero, self.habits.allow(inputs[None], np.array([0]))[:, 0], 1)
         selling = (1 - own) * (1 - self._by_chance(chance)) * launched
         nothing = 1 - allowed * selling
         all_nothing = np.exp(self._in_branch(counted * np.log(nothing)))

@@ -43,7 +43,7 @@ class DateEffects(Stateful):
         self.restored()
 
     def restored(self) -> None:
-        self._effects = np.where(np.abs(self.own) > np.abs(self.borrowed), self.own, self.borrowed)
+        self._effects = _larger(self.own, self.borrowed)
 
     def labels(self) -> dict[str, range]:
         """Another release of the holidays may know more feasts."""
@@ -56,7 +56,7 @@ class DateEffects(Stateful):
     def borrow(self, rows: Ints, effects: Floats) -> None:
         """Take the siblings' effects, less of each the more often a series has seen that day itself."""
         self.borrowed[rows] = effects * np.maximum(1 - self.counts[rows], 0)
-        self.restored()
+        self._effects[rows] = _larger(self.own[rows], self.borrowed[rows])
 
     def forget(self, rows: Flags) -> None:
         self.own[rows], self.counts[rows], self.errors[rows] = 0, 0, np.nan
@@ -85,6 +85,10 @@ class DateEffects(Stateful):
             before = (left > 0) & (left <= RUN_UP_DAYS)
             yearly[before] = 13 * 31 + RUN_UP_DAYS * number + left[before] - 1
         return np.column_stack([day_of_month(dates) - 1, yearly])
+
+
+def _larger(own: Floats, borrowed: Floats) -> Floats:
+    return np.where(np.abs(own) > np.abs(borrowed), own, borrowed)
 
 
 def _date(dates: Dates) -> Ints:

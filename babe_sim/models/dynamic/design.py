@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -106,12 +106,12 @@ class DesignMatrix:
         # A label outlives a change of detail, which the names in appended days can bring about.
         owned = [f"{'+'.join(component.parts)} {component.prior.detail}" for component in components]
         self.labels = [f"{parts} {owned[:i].count(parts)}" for i, parts in enumerate(owned)]
-        self.usual = np.array([component.usual for component in components])
+        self.usual = np.array([component.usual for component in components], np.float64)
         own_parts = (driver_part(form.driver.name) for form in self.forms)
         self.parts = (*COMMON_PARTS, *own_parts)
         """The lines of a receipt, apart from the adjustment."""
         self.owners = np.array(
-            [[self.parts.index(component.parts[i]) for i in (0, -1)] for component in components], np.uint32
+            [[self.parts.index(component.parts[i]) for i in (0, -1)] for component in components]
         )
         """Each component's two parts of a receipt. For most they are the same one."""
         self.begins = np.zeros(len(components))
@@ -119,15 +119,15 @@ class DesignMatrix:
         for each, group in zip(self._ranges[::-1], self.groups[::-1], strict=False):
             self.begins[group.positions] = record.dates.searchsorted(each.start)
         self._calendar = np.empty((0, len(components)))
-        self._first, self._block = 0, np.empty((len(record.open), 0, len(components)))
+        self._first, self._block = 0, np.empty((0, len(components), len(record.open)))
 
     def inputs(self, days: Ints) -> tuple[Floats, Ints]:
-        """Inputs by series, day and component, and where in them these days are.
+        """Inputs by day, component and series, and where in them these days are.
 
         The days ascend, and may run past the end of the data. These are the inputs to learn from: a
         forecast may use them only where `FutureDriverImputer` is not needed.
         """
-        if days[0] < self._first or days[-1] >= self._first + self._block.shape[1]:
+        if days[0] < self._first or days[-1] >= self._first + len(self._block):
             self._first = days[0]
             self._block = self._inputs(self._lagged(np.arange(days[0], days[-1] + BLOCK_DAYS)))
         return self._block, days - self._first
@@ -214,31 +214,24 @@ class DesignMatrix:
         )
 
     def _inputs(self, lagged: LaggedDrivers) -> Floats:
-        inputs = np.empty((len(self._record.open), len(lagged.dates), len(self.priors)))
-        components = self._components(lagged)
-        # Writing a column at a time is slow, so those that all series share go in together.
-        for position, component in enumerate(components):
-            inputs[0, :, position] = component.input if np.ndim(component.input) < 2 else 0
-        inputs[1:] = inputs[0]
-        for position, component in enumerate(components):
-            if np.ndim(component.input) == 2:
-                inputs[..., position] = component.input
+        inputs = np.empty((len(lagged.dates), len(self.priors), len(self._record.open)))
+        for position, component in enumerate(self._components(lagged)):
+            inputs[:, position].T[:] = component.input
         return inputs
 
     def _lagged(self, days: Ints) -> LaggedDrivers:
         """Consecutive days. When one is learnt, those after it are known only as they look ahead."""
         record, around = self._record, np.arange(days[0] - REACH, days[-1] + REACH + 1)
-        past, ahead = (
-            np.ascontiguousarray(_read(each, around, np.nan).transpose(2, 0, 1))
-            for each in (record.values, record.ahead)
-        )
-        past, ahead, closed = (
-            sliding_window_view(each, len(days), axis=-1)
-            for each in (past, ahead, 1 - _read(record.open, around, 1))
-        )
+
+        @cache
+        def drivers(ahead: bool) -> Floats:
+            cells = _read(record.ahead if ahead else record.values, around, np.nan)
+            return sliding_window_view(cells.transpose(2, 0, 1).copy(), len(days), axis=2)
+
+        closed = sliding_window_view(1 - _read(record.open, around, 1), len(days), axis=1)
         return LaggedDrivers(
             self.frequency.after(self.first_date, days),
-            lambda column, later: (ahead if later > 0 else past)[column, :, REACH + later],
+            lambda column, later: drivers(later > 0)[column, :, REACH + later],
             lambda later: closed[:, REACH + later],
             is_daily=self.frequency.is_daily,
         )

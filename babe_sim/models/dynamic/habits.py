@@ -36,14 +36,14 @@ class Habits(Stateful):
 
         Only habits that zeros have `shown` should lower a forecast, or every date not yet seen would.
         """
-        chances = np.empty((len(inputs), len(days)))
+        chances = np.empty((len(self.beliefs), len(days)))
         _allow(self.beliefs, *self._occasions, inputs, days, shown * (self._prior @ RATES), chances)
         return chances
 
-    def learn(self, inputs: Floats, day: int, sales: Floats, selling: Floats) -> None:
+    def learn(self, inputs: Floats, sales: Floats, selling: Floats) -> None:
         """`selling` is the chance that a series would have sold something but for its habits, or NaN."""
         room = np.zeros((3, len(self._prior)))
-        _learn(self.beliefs, *self._occasions, inputs, day, sales, selling, self._prior, *room)
+        _learn(self.beliefs, *self._occasions, inputs, sales, selling, self._prior, *room)
 
 
 @compiled()
@@ -56,11 +56,10 @@ def _allow(
     unshown: Floats,
     chances: Floats,
 ) -> None:
-    for s in range(len(beliefs)):
-        for ahead in range(len(days)):
-            day_off, others = _of_day(
-                beliefs, occasions, is_weekday, inputs, s, days[ahead], unshown, len(unshown)
-            )
+    for ahead in range(len(days)):
+        of_day = inputs[days[ahead]]
+        for s in range(len(beliefs)):
+            day_off, others = _of_day(beliefs, occasions, is_weekday, of_day, s, unshown, len(unshown))
             chances[s, ahead] = (1 - day_off) * others
 
 
@@ -70,7 +69,6 @@ def _learn(
     occasions: Ints,
     is_weekday: Flags,
     inputs: Floats,
-    day: int,
     sales: Floats,
     selling: Floats,
     prior: Floats,
@@ -83,10 +81,10 @@ def _learn(
         if np.isnan(selling[s]):
             continue
         for i in occasions:
-            if inputs[s, day, i] == 1:
-                day_off[i], others[i] = _of_day(beliefs, occasions, is_weekday, inputs, s, day, none, i)
+            if inputs[i, s] == 1:
+                day_off[i], others[i] = _of_day(beliefs, occasions, is_weekday, inputs, s, none, i)
         for i in occasions:
-            if inputs[s, day, i] != 1:
+            if inputs[i, s] != 1:
                 continue
             total = 0.0
             for habit in range(len(RATES)):
@@ -102,20 +100,13 @@ def _learn(
 
 @compiled(error_model="numpy")
 def _of_day(
-    beliefs: Floats,
-    occasions: Ints,
-    is_weekday: Flags,
-    inputs: Floats,
-    s: int,
-    day: int,
-    unshown: Floats,
-    but: int,
+    beliefs: Floats, occasions: Ints, is_weekday: Flags, inputs: Floats, s: int, unshown: Floats, but: int
 ) -> tuple[float, float]:
     """The chance of a weekly day off, and that no other occasion puts it off sale. One may be left out."""
     # The weekdays come first. Weeks and months have none.
     day_off, others = 1.0 if len(occasions) and is_weekday[occasions[0]] else 0.0, 1.0
     for i in occasions:
-        x = inputs[s, day, i]
+        x = inputs[i, s]
         if x != 0 and i != but:
             rate, opens = 0.0, 0.0
             for habit in range(len(RATES)):

@@ -62,12 +62,12 @@ class FutureDriverImputer:
         return bool(self._forms) and bool(self._replaced(today, today + leads, hidden)[0].any())
 
     def inputs(self, today: int, leads: Ints, hidden: Hidden, effects: Floats) -> tuple[Floats, Floats]:
-        """The expected inputs by series, day and component, and the deviation that unknown drivers add.
+        """The expected inputs by day, component and series, and the deviation that unknown drivers add.
 
-        `effects` is each component's, by series.
+        That is by series and day, and `effects` by series and component.
         """
         own, positions = self._design.inputs(today + leads)
-        inputs, driver_sd = own.take(positions, axis=1), np.zeros((len(own), len(leads)))
+        inputs, driver_sd = own[positions], np.zeros((len(effects), len(leads)))
         replaced, unknown = self._replaced(today, today + leads, hidden)
         first, samples, components, rows, columns = self._block(today, leads, hidden)
         effects = effects.take(components, axis=1) * self._novelty[today + 1].take(columns, axis=1).min(

@@ -105,14 +105,14 @@ class DynamicLinearModel(Stateful):
         block, (today,) = self.design.inputs(np.array([day]))
         launched = (self.transform.first > 0) | (sales > 0)
         if not np.count_nonzero(zero := sales == 0):
-            self.availability.learn(day, sales, block, today, None, launched)
+            self.availability.learn(day, sales, block[today], None, launched)
             return period
         # A run of zeros or of surprises is judged by what was believed before it.
         self._mark(zero & (self.availability.runs[:, OWN] == 0))
         # By the level and not the day's forecast, or a day off once learnt as low demand would stay so.
         chance = self.transform.chance_of_zero(self.scaling.marked, self.noise)
         was_broken = self.availability.is_broken
-        off = self.availability.learn(day, sales, block, today, chance, launched)
+        off = self.availability.learn(day, sales, block[today], chance, launched)
         self._rewind(self.availability.is_broken & ~was_broken & zero)
         return period._replace(sales=np.where(off, np.nan, sales))
 
@@ -135,10 +135,9 @@ class DynamicLinearModel(Stateful):
             self._filter(day, roots)
         self._recall_zeros()
         self.untried.learn(period.day.values, known)
-        due = (day % BORROWING_DAYS == 0) | (not self.design.frequency.is_daily)
-        self._borrow(
-            (due[BORROWING_AGES.searchsorted(self.bank.days, "right")] * self.bank.days).nonzero()[0]
-        )
+        is_due = (day % BORROWING_DAYS == 0) | (not self.design.frequency.is_daily)
+        stages = BORROWING_AGES.searchsorted(self.bank.days, side="right")
+        self._borrow((is_due[stages] & (self.bank.days > 0)).nonzero()[0])
         self._take_stock()
 
     def skip(self, period: PanelObservation) -> None:
@@ -174,8 +173,9 @@ class DynamicLinearModel(Stateful):
         """
         self.today, bank, shifts = day, self.bank, self.shifts
         block, (today,) = self.design.inputs(np.array([day]))
-        inputs = block[:, today] * self.scaling.of_inputs(day)
-        dated = np.add(*self.dates.on(day).T) * self.scaling.on(day)[:, EFFECT]
+        scaling = self.scaling.on(day)
+        inputs = np.ascontiguousarray((block[today] * scaling[self.scaling.kinds]).T)
+        dated = np.add(*self.dates.on(day).T) * scaling[EFFECT]
         by_filter = np.maximum(bank.expected(inputs) + dated[:, None], 0)
         expected, censored = np.vecdot(self.weights, by_filter), None
         if bounds is not None:
@@ -185,7 +185,7 @@ class DynamicLinearModel(Stateful):
         errors = np.abs(judged - expected)
         plausible = errors < PLAUSIBLE * self.scaling.recent
 
-        explained = self._learn_occasions(day, block, today, judged, by_filter, plausible)
+        explained = self._learn_occasions(day, block[today], judged, by_filter, plausible)
         if np.count_nonzero(running := (shifts.streak != 0) & (np.abs(shifts.least) > LARGE_SHIFT)):
             unmoved = np.maximum(bank.expected(inputs, marked=True) + dated[:, None], 0)
             expected = np.where(running, np.vecdot(self.weights, unmoved), expected)
@@ -211,15 +211,15 @@ class DynamicLinearModel(Stateful):
         self.scaling.learn(roots, bank.days)
 
     def _learn_occasions(
-        self, day: int, block: Floats, today: int, roots: Floats, by_filter: Floats, plausible: Flags
+        self, day: int, inputs: Floats, roots: Floats, by_filter: Floats, plausible: Flags
     ) -> Flags:
         """Believe the surprises that recur on an occasion or a date, and say whose an occasion explains."""
         errors, blends = self.shifts.doubted(roots, by_filter, self.weights)
         # In a restless spell a surprise must be larger to mean anything.
         noise = np.maximum(np.maximum(self.noise, self.shifts.unrest), np.sqrt(self.transform.step) / 2)
-        scale, explained = self.scaling.on(day)[:, EFFECT], np.zeros(len(roots), bool)
+        scale, explained = self.scaling.on(day)[EFFECT], np.zeros(len(roots), bool)
         vouched = plausible & (self.bank.days > 7)
-        rows, components, due = self.recurrence.doubts(block, today, errors, noise, vouched)
+        rows, components, due = self.recurrence.doubts(inputs, errors, noise, vouched)
         if len(rows):
             self.bank.widen(rows, components, due / scale[rows, None] ** 2)
             explained = np.bincount(rows, np.vecdot(self.weights[rows], due), len(roots)) > self.noise**2
@@ -266,10 +266,8 @@ class DynamicLinearModel(Stateful):
                 means / levels, bank.evidence(), self.noise / level[:, 0], bank.days
             )
             bank.centre(rows, (shares * levels)[rows])
-            dated = self._siblings.mean(
-                np.clip(self.dates.own / level, -1, PLAUSIBLE), self.dates.counts >= 1
-            )
-            self.dates.borrow(rows, (dated * level)[rows])
+            shares = np.clip(self.dates.own / level, -1, PLAUSIBLE)
+            self.dates.borrow(rows, self._siblings.mean(rows, shares, self.dates.counts >= 1) * level[rows])
 
     def _take_stock(self) -> None:
         """Work out again what follows from the beliefs."""

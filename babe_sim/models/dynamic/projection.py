@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from babe_sim.arrays import Floats, Ints
 from babe_sim.compiled import compiled
@@ -15,9 +14,6 @@ from babe_sim.models.dynamic.design import DesignMatrix
 from babe_sim.models.dynamic.imputer import FutureDriverImputer
 from babe_sim.models.dynamic.scaling import EFFECT, Scaling
 from babe_sim.models.protocol import NOTHING_HIDDEN, Hidden
-
-Indices = NDArray[np.uint32]
-"""A kernel need not check whether these count from the end."""
 
 MOST_DOUBT = 0.4
 """The most that the filters' variances add to the standard deviation, as a share of the root."""
@@ -57,7 +53,7 @@ class Coming(NamedTuple):
     origin: int
     leads: Ints
     inputs: Floats
-    """By series, day and component. It may hold other days too."""
+    """By day, component and series. It may hold other days too."""
     positions: Ints
     """Where in the inputs the coming days are."""
     driver_sd: Floats | float
@@ -87,29 +83,19 @@ class Projection:
     def estimate(self, coming: Coming) -> NetworkEstimate:
         origin, leads, inputs, positions, driver_sd = coming
         design, bank, days = self.design, self.bank, origin + leads
-        scaling, dated = self.scaling.on(days), self.dates.on(days)
-        dated *= scaling[..., EFFECT].T[..., None]
-        parts = np.zeros((*dated.shape[:2], len(design.parts)))
-        parts[..., DATED] = dated
-        by_filter = (dated[..., :1] + dated[..., 1:]).repeat(self.weights.shape[1], axis=2)
-        factors = scaling, self.scaling.kinds, bank.decay ** leads[:, None]
-        project(
-            bank.means,
-            self.weights,
-            inputs,
-            positions,
-            *factors,
-            design.usual,
-            design.owners,
-            parts,
-            by_filter,
-        )
+        scaling, kinds = self.scaling.on(days), self.scaling.kinds
+        parts = np.zeros((len(leads), len(design.parts), len(self.noise)))
+        parts[:, DATED] = self.dates.on(days).transpose(1, 2, 0) * scaling[:, EFFECT, None]
+        by_filter = parts[:, DATED].sum(axis=1, keepdims=True).repeat(self.weights.shape[1], axis=1)
+        factors, sharing = (scaling, kinds, bank.decay ** leads[:, None]), (design.usual, design.owners)
+        project(bank.means, self.weights, inputs, positions, *factors, *sharing, parts, by_filter)
+        parts, by_filter = parts.transpose(2, 0, 1).copy(), by_filter.transpose(2, 0, 1).copy()
         total, sd = np.einsum("sdp->sd", parts), self.noise[:, None].repeat(len(leads), axis=1)
 
         youth = np.maximum(1 - bank.measurements / design.tuning.young, 0)
         if len(young := (youth * bank.days).nonzero()[0]):
-            own = inputs[young[:, None], positions] * (design.begins <= origin)
-            own *= self.scaling.of_inputs(days, young).swapaxes(0, 1)
+            own = inputs[positions, :, young[:, None]] * (design.begins <= origin)
+            own *= scaling.transpose(2, 0, 1)[young].take(kinds, axis=2)
             within = bank.variances(young, own, leads, wanted=self.weights[young] > 0.002)
             apart = by_filter[young] - total[young, :, None]
             sd[young] = np.sqrt(np.vecdot(self.weights[young, None], within + apart**2))
@@ -127,9 +113,9 @@ class Projection:
         design, bank, weights, leads = self.design, self.bank, self.weights[row], np.array([lead])
         coming = self.coming(today, leads)
         owners = np.eye(len(design.parts))[design.owners].mean(axis=1).T
-        loadings = owners * (coming.inputs[row, coming.positions[0]] - design.usual)
+        loadings = owners * (coming.inputs[coming.positions[0], :, row] - design.usual)
         loadings[0] += design.usual
-        loadings *= self.scaling.of_inputs(today + lead, row)
+        loadings *= self.scaling.on(today + lead)[self.scaling.kinds, row]
         faded, noise = loadings * bank.decay**lead, bank.noise[row]
         within = (
             bank.covariance.of_sums(faded[None], slice(row, row + 1))[0]
@@ -154,10 +140,10 @@ def project(
     inputs: Floats,
     days: Ints,
     scaling: Floats,
-    kinds: Indices,
+    kinds: Ints,
     fading: Floats,
     usual: Floats,
-    owners: Indices,
+    owners: Ints,
     parts: Floats,
     by_filter: Floats,
 ) -> None:
@@ -165,40 +151,35 @@ def project(
 
     With g the `scaling` of a component's kind on a day, and Aˡ its `fading` by then, filter k expects
     Σᵢ xᵢ gᵢ Aˡᵢ mₖᵢ. The weighted mean of those is split into `parts`: each component's `usual` input goes to
-    part 0, and the rest in halves to its two `owners`. Sums run over the inputs that are not zero, so
-    components that appended days bring change no rounding on earlier days.
+    part 0, and the rest in halves to its two `owners`.
+
+    The series are the last axis of all but the beliefs, so many are summed at once while each sum runs in
+    order. Components that appended days bring then change no rounding on earlier days.
     """
     series, filters, components = means.shape
-    blend, loadings, active = (
-        np.empty(components),
-        np.empty(components + 1),
-        np.empty(components + 1, np.uint32),
-    )
-    for s in range(series):
-        for i in range(components):
-            blend[i] = 0
-        for k in range(filters):
-            for i in range(components):
-                blend[i] += weights[s, k] * means[s, k, i]
+    own, blend = np.empty((filters, series)), np.empty(series)
+    for i in range(components):
+        is_read = False
         for ahead in range(len(days)):
-            x, count, level = inputs[s, days[ahead]], 0, 0.0
-            for i in range(components):
-                if x[i] == 0 and usual[i] == 0:
-                    continue
-                factor = scaling[ahead, s, kinds[i]] * fading[ahead, i]
-                active[np.uint32(count)], loadings[np.uint32(count)] = i, x[i] * factor
-                count += 1
-                level += usual[i] * factor * blend[i]
-                amount = (x[i] - usual[i]) * factor * blend[i]
-                if owners[i, 0] != owners[i, 1]:
-                    amount /= 2
-                    parts[s, ahead, owners[i, 1]] += amount
-                parts[s, ahead, owners[i, 0]] += amount
-            parts[s, ahead, 0] += level
-            active[count], loadings[count] = 0, 0
+            x, g, fade = inputs[days[ahead], i], scaling[ahead, kinds[i]], fading[ahead, i]
+            is_active = usual[i] != 0
+            for s in range(series):
+                is_active |= x[s] != 0
+            if not is_active:
+                continue
+            for s in range(0 if is_read else series):
+                mean = 0.0
+                for k in range(filters):
+                    own[k, s] = means[s, k, i]
+                    mean += weights[s, k] * means[s, k, i]
+                blend[s] = mean
+            is_read = True
             for k in range(filters):
-                even, odd = 0.0, 0.0  # Two sums do not wait for each other.
-                for at in range((count + 1) // 2):
-                    even += loadings[2 * at] * means[s, k, active[2 * at]]
-                    odd += loadings[2 * at + 1] * means[s, k, active[2 * at + 1]]
-                by_filter[s, ahead, k] += even + odd
+                for s in range(series):
+                    by_filter[ahead, k, s] += x[s] * g[s] * fade * own[k, s]
+            for s in range(series if usual[i] else 0):
+                parts[ahead, 0, s] += usual[i] * g[s] * fade * blend[s]
+            for half in range(2):
+                owner, plain = parts[ahead, owners[i, half]], usual[i]
+                for s in range(series):
+                    owner[s] += 0.5 * (x[s] - plain) * g[s] * fade * blend[s]

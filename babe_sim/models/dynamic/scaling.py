@@ -20,33 +20,29 @@ its trough."""
 
 
 class Scaling(Stateful):
-    STATE = declare(recent="series", typical="series", marked="series", factors="day series kind")
+    STATE = declare(recent="series", typical="series", marked="series", factors="day kind series")
 
     def __init__(self, design: DesignMatrix, series: int) -> None:
         families = np.array([prior.family for prior in design.priors])
         self._first_weekday = weekday(np.array([design.first_date])).item()
         unscaled = np.isin(families, ("level", "disturbance", "trend", "season"))
-        self.kinds = np.select([unscaled, families == "week"], [UNSCALED, WEEKDAY], EFFECT).astype(np.uint32)
-        self.is_scaled, self._of_kind = ~unscaled, np.eye(3)[:, self.kinds]
+        self.kinds = np.select([unscaled, families == "week"], [UNSCALED, WEEKDAY], EFFECT)
+        self.is_scaled = ~unscaled
         self.recent, self.typical = np.ones((2, series))
         """Means of the root of sales: over the last few weeks, and over all days."""
         self.marked = np.ones(series)
         """`recent` before the latest run of surprises or zeros."""
-        self.factors = np.ones((7, series, 3))
-        """By weekday, series and kind of component."""
+        self.factors = np.ones((7, 3, series))
+        """By weekday, kind of component and series."""
 
     @property
     def growth(self) -> Floats:
         """Half way between effects that add to sales and effects that multiply them."""
-        return self.factors[0, :, WEEKDAY]
+        return self.factors[0, WEEKDAY]
 
     def on(self, days: Ints | int) -> Floats:
-        """By day, series and kind of component. For a single day there is no first axis."""
+        """By day, kind of component and series. For a single day there is no first axis."""
         return self.factors[(self._first_weekday + days) % 7]
-
-    def of_inputs(self, days: Ints | int, rows: Ints | int | slice = slice(None)) -> Floats:
-        """Likewise, by component."""
-        return self.on(days)[..., rows, :] @ self._of_kind
 
     def start(self, rows: Flags, roots: Floats) -> None:
         self.recent[rows] = self.typical[rows] = self.marked[rows] = roots[rows]
@@ -71,5 +67,5 @@ def _follow(recent: Floats, typical: Floats, weekdays: Floats, noise: Floats, fa
             mean += weekdays[s, day] / days
         for day in range(7):
             share = 1 + (weekdays[s, day] - mean) / (typical[s] + noise[s]) if days else 1.0
-            factors[day, s, WEEKDAY] = growth
-            factors[day, s, EFFECT] = growth * min(max(share, 0.3), 3.0) ** WEEK_POWER
+            factors[day, WEEKDAY, s] = growth
+            factors[day, EFFECT, s] = growth * min(max(share, 0.3), 3.0) ** WEEK_POWER

@@ -14,7 +14,7 @@ from babe_sim.models.dynamic.priors import Prior
 KINSHIP = np.array([1, 0.3, 0.05])
 """What a sibling's noise and fit count for, by circle: product, branch and pool."""
 
-UNLIKENESS = np.array([0.3, 0.6, 1])
+UNLIKENESS = np.array([0.3, 0.6, 1])[:, None]
 """How far a series is expected to differ from each circle, until others have shown it."""
 
 DOUBT = 0.05
@@ -45,8 +45,8 @@ class Siblings:
     def __init__(self, series: Sequence[Series], priors: list[Prior], tuning: Tuning) -> None:
         self._tuning = tuning
         branch, product = (np.unique(names, return_inverse=True)[1] for names in zip(*series, strict=True))
-        self._groups = np.array([1 + product, 2 + product.max() + branch, 0 * branch])
-        """By circle and series: a number for the series that make up that circle."""
+        self._groups = np.array([product, branch, 0 * branch])
+        """By circle and series: the number of the group that it is in."""
         circles = (self._groups[:, None] == self._groups[..., None]) & ~np.eye(len(series), dtype=bool)
         self._kinship = np.tensordot(KINSHIP, circles, axes=1)
         families = np.array([prior.family for prior in priors])
@@ -64,9 +64,10 @@ class Siblings:
         means = self._consensus(effects, lending)
         return means * self._likeness(effects, means, weights)
 
-    def mean(self, values: Floats, known: Flags) -> Floats:
-        """Over the siblings that know each value."""
-        return self._kinship @ (values * known) / (self._kinship @ known + 2 * DOUBT)
+    def mean(self, rows: Ints, values: Floats, known: Flags) -> Floats:
+        """For some series: over the siblings that know each value."""
+        kinship = self._kinship[rows]
+        return kinship @ (values * known) / (kinship @ known + 2 * DOUBT)
 
     def noise(self, shares: Floats, days: Floats) -> Floats:
         """The noise to expect of each series. `shares` is each one's own, which takes weeks to measure."""
@@ -101,11 +102,12 @@ class Siblings:
 
         That settles whether it is the product that has a week, or the branch.
         """
-        consensus = np.empty_like(effects)
-        totals, sums = np.zeros((2, self._groups.max() + 1, effects.shape[1]))
-        checks, misses = np.zeros((2, len(KINSHIP), effects.shape[1]))
-        _consensus(effects, weights, self._groups, totals, sums, checks, misses, consensus)
-        return consensus
+        means, informed = np.empty((2, len(KINSHIP), *effects.shape))
+        checks, misses = record = np.zeros((2, len(KINSHIP), effects.shape[1]))
+        _circles(effects, weights, self._groups, means, informed, record)
+        usual = misses[-1] / (checks[-1] + 1e-9) + 1e-6
+        informed *= ((checks + 1) / (misses + UNLIKENESS * usual))[:, None] ** 2
+        return np.einsum("csn,csn->sn", informed, means) / (informed.sum(axis=0) + 1e-12)
 
     def _likeness(self, effects: Floats, means: Floats, weights: Floats) -> Floats:
         """From 0 to 1: the slope of a series' own effects on its siblings', within each family."""
@@ -143,25 +145,18 @@ def _excess(losses: Floats, days: Floats, kinship: Floats, excess: Floats, their
 
 
 @compiled(error_model="numpy")
-def _consensus(
-    effects: Floats,
-    weights: Floats,
-    groups: Ints,
-    totals: Floats,
-    sums: Floats,
-    checks: Floats,
-    misses: Floats,
-    consensus: Floats,
+def _circles(
+    effects: Floats, weights: Floats, groups: Ints, means: Floats, informed: Floats, record: Floats
 ) -> None:
-    """For each component, with W a circle's weight and μ its weighted mean, both without the series itself:
+    """By circle, series and component, with W the sum of the others' weights w, and e their effects:
 
-        trust = W / (W + 1) / (the circle's mean of (effect − μ)² over all series)²
-        consensus = Σ trust × μ / Σ trust,   over the circles
+        means = Σ w e / (W + DOUBT)        informed = W / (W + 1)
 
-    The totals and sums by group, and the checks and misses by circle, start as zeros.
+    By circle and component, `record` adds up w × informed, and then that × (e − means)².
     """
     (circles, series), components = groups.shape, effects.shape[1]
     for c in range(circles):
+        totals, sums = np.zeros((series, components)), np.zeros((series, components))
         for s in range(series):
             g = groups[c, s]
             for i in range(components):
@@ -171,18 +166,9 @@ def _consensus(
             g = groups[c, s]
             for i in range(components):
                 total = totals[g, i] - weights[s, i]
-                mean = (sums[g, i] - weights[s, i] * effects[s, i]) / (total + DOUBT)
-                check = weights[s, i] * total / (total + 1)
-                checks[c, i] += check
-                misses[c, i] += check * (effects[s, i] - mean) ** 2
-    for s in range(series):
-        for i in range(components):
-            usual, trusted, blend = misses[-1, i] / (checks[-1, i] + 1e-9) + 1e-6, 1e-12, 0.0
-            for c in range(circles):
-                total = totals[groups[c, s], i] - weights[s, i]
-                mean = (sums[groups[c, s], i] - weights[s, i] * effects[s, i]) / (total + DOUBT)
-                trust = (
-                    total / (total + 1) * ((checks[c, i] + 1) / (misses[c, i] + UNLIKENESS[c] * usual)) ** 2
-                )
-                trusted, blend = trusted + trust, blend + trust * mean
-            consensus[s, i] = blend / trusted
+                means[c, s, i] = (sums[g, i] - weights[s, i] * effects[s, i]) / (total + DOUBT)
+                informed[c, s, i] = total / (total + 1)
+            for i in range(components):
+                check = weights[s, i] * informed[c, s, i]
+                record[0, c, i] += check
+                record[1, c, i] += check * (effects[s, i] - means[c, s, i]) ** 2

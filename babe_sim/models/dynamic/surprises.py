@@ -38,23 +38,22 @@ class Recurrence(Stateful):
         """The error when each occasion last began, or 0 if that was learnt."""
 
     def doubts(
-        self, inputs: Floats, day: int, errors: Floats, noise: Floats, plausible: Flags
+        self, inputs: Floats, errors: Floats, noise: Floats, plausible: Flags
     ) -> tuple[Ints, Ints, Floats]:
-        """The series and components whose surprise recurs on a day of the inputs, and the variance due.
+        """The series and components whose surprise recurs today, and the variance that each is due.
 
         That and the `errors` are by filter. A user's flag vouches for its first surprise, if `plausible`.
         """
         room = len(errors) * len(self._occasions)
         cells, due = np.empty((2, room), np.int64), np.empty((room, errors.shape[1]))
         occasions = self._occasions, self._flags, self.was_on, self.earlier
-        count = _recur(inputs, day, errors, noise, plausible, *occasions, cells, due)
+        count = _recur(inputs, errors, noise, plausible, *occasions, cells, due)
         return cells[0, :count], cells[1, :count], due[:count]
 
 
 @compiled()
 def _recur(
     inputs: Floats,
-    day: int,
     errors: Floats,
     noise: Floats,
     plausible: Flags,
@@ -70,7 +69,7 @@ def _recur(
     for s in range(len(errors)):
         for at in range(0 if np.isnan(errors[s, 0]) else len(occasions)):
             i, is_due = occasions[at], False
-            begins, was_on[s, i] = inputs[s, day, i] == 1 and not was_on[s, i], inputs[s, day, i] == 1
+            begins, was_on[s, i] = inputs[i, s] == 1 and not was_on[s, i], inputs[i, s] == 1
             for k in range(errors.shape[1] if begins else 0):
                 now, before = errors[s, k], earlier[s, k, i]
                 if np.isnan(before):
