@@ -43,7 +43,7 @@ class Ranking(NamedTuple):
 
 class CodedDrivers(NamedTuple):
     codes: Codes
-    """By series, driver and day: a value's place among the driver's distinct values, from 1. 0 is unknown."""
+    """By series, driver and day: a value's place among the levels or distinct numbers, from 1, or else 0."""
     is_binned: Flags
     """By series and driver: whether it is a number with more values than bins."""
 
@@ -51,11 +51,10 @@ class CodedDrivers(NamedTuple):
     def of(cls, values: Floats, is_category: Flags) -> "CodedDrivers":
         """From values by series, day and driver. Only their order is kept, so no window needs sorting."""
         codes = np.empty(values.mT.shape, dtype=np.uint32)
-        for own, columns in zip(codes, values.mT, strict=True):
-            order = columns.argsort()
-            places = (np.diff(np.take_along_axis(columns, order, axis=1), prepend=-np.inf) > 0).cumsum(axis=1)
-            np.put_along_axis(own, order, places, axis=1)
-            own[np.isnan(columns)] = 0
+        for driver, is_coded in enumerate(is_category):
+            columns = values[..., driver]
+            places = columns if is_coded else [np.unique(own).searchsorted(own) for own in columns]
+            codes[:, driver] = np.where(np.isnan(columns), 0, np.add(places, 1))
         return cls(codes, (codes.max(axis=2) > DRIVER_BINS) & ~is_category)
 
     def during(self, start: int, stop: int) -> "CodedDrivers":
