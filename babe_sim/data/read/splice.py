@@ -68,7 +68,7 @@ def spliced(kept: Records, export: Records, named: frozenset[str], source: str) 
     unproven = [name for name in added if not (names_a_driver(name) or exclusion_by_name(name))]
     old, new = old[[name for name in old if name in (*new, "open")]], new.drop(columns=unproven)
     for name in old.columns.intersection(new.columns).drop(KEYS):
-        old[name], new[name] = _of_one_kind(old[name], new[name])
+        old[name], new[name] = _of_one_kind(old[name], new[name], source)
     rows = pd.concat([old.set_axis(np.zeros(len(old), np.int64)), new])
     advice = f"If it is a product, name it in {option('sales')}. " * export.wide
     advice += f"To use it as a driver, name it in {option('known_ahead')}."
@@ -158,11 +158,11 @@ def _require_same_business(kept: Records, new: pd.DataFrame, source: str) -> Non
         )
 
 
-def _of_one_kind(old: pd.Series, new: pd.Series) -> tuple[pd.Series, pd.Series]:
+def _of_one_kind(old: pd.Series, new: pd.Series, source: str) -> tuple[pd.Series, pd.Series]:
     """Both as numbers, or else both as text. Beside 0 and 1, a column of crosses says the same."""
     if (old.dtype.kind == "f") == (new.dtype.kind == "f"):
         return old, new
-    columns = [Table("", each.to_frame()).column(each.name) for each in (old, new)]
+    columns = [Table(source, each.to_frame()).column(each.name) for each in (old, new)]
     if all(column.distinct.notna().any() for column in columns):
         columns = [each if each.distinct.dtype.kind == "f" else with_blanks_as_no(each) for each in columns]
     first, second = (as_text(column).array for column in columns)
