@@ -29,6 +29,7 @@ def test_a_run_prints_a_table_and_a_verdict_and_writes_its_folder(command, shop)
         "report.html",
         "run.json",
         "checkpoint",
+        "history",
     }
 
 
