@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+TOOLS := .venv/installed-tools
 LOWEST ?= .venv-lowest
 RIVALS ?= .venv-rivals
 
@@ -15,7 +16,7 @@ test test-lowest test-rivals: export PYTHONDONTWRITEBYTECODE =
 run: $(INSTALLED)
 	$(BIN)/babe-sim run yaz
 
-test: $(INSTALLED)
+test: $(TOOLS)
 	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 # Needs the oldest supported Python, as the oldest libraries have no wheels for later ones.
@@ -26,18 +27,22 @@ test-lowest: $(LOWEST)/installed
 test-rivals: $(RIVALS)/installed
 	$(RIVALS)/bin/pytest -q --numprocesses 2 --dist worksteal tests/models/test_rivals.py
 
-check: $(INSTALLED)
+check: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/deptry babe_sim
 
-install: $(INSTALLED)
+install: $(TOOLS)
 
-# The short replay compiles the kernels once, which processes that start together would each do.
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# The short replay compiles the kernels once, which processes that start together would each do.
+$(TOOLS): $(INSTALLED)
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	@$(BIN)/python -c "from babe_sim import *; Simulation(Scenario.load('yaz', test_days=7)).run()"
 	touch $@
