@@ -19,7 +19,7 @@ from babe_sim.cli.forecast import forecast
 from babe_sim.cli.growth import growth
 from babe_sim.cli.morning import morning
 from babe_sim.cli.options import ORDERING
-from babe_sim.cli.output import printable
+from babe_sim.cli.output import compiling, printable
 from babe_sim.cli.replicate import replicate
 from babe_sim.cli.rules import rules
 from babe_sim.cli.run import run
@@ -28,6 +28,7 @@ from babe_sim.cli.serve import serve
 from babe_sim.cli.study import study
 from babe_sim.cli.sweep import sweep
 from babe_sim.cli.tree import tree
+from babe_sim.compiled import watching_compilation
 from babe_sim.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -71,7 +72,7 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A name that the terminal cannot show must not stop a run.
     try:
-        with _stopping_in_good_order():
+        with _stopping_in_good_order(), watching_compilation(compiling):
             app()
     except InputError as error:
         _fail(str(error))

@@ -5,7 +5,7 @@ Users' text is never read as markup or commands.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 """All that a terminal obeys but tabs and new lines, with the marks that reverse the direction of text."""
+
+_STDERR = Console(stderr=True)
+"""Bars and spinners share it, or they would write over each other."""
 
 
 @contextmanager
@@ -65,10 +68,15 @@ def printable(text: str) -> str:
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[float], None]]:
     """Shows a bar on a terminal, and yields the function that is told the share of the work done."""
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(console=_STDERR, transient=True, disable=not _STDERR.is_terminal) as bar:
         task = bar.add_task(title, total=1)
         yield lambda share: bar.update(task, completed=share)
+
+
+def compiling(kernel: str) -> AbstractContextManager[object]:
+    """Shows a spinner on a terminal, below any bar."""
+    text = f"Compiling {kernel}, for this and later runs"
+    return _STDERR.status(text, spinner="line") if _STDERR.is_terminal else nullcontext()
 
 
 def print_table(columns: Mapping[str, Iterable[str]]) -> None:

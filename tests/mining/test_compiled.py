@@ -5,7 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+from rich.console import Console
+
 import babe_sim
+from babe_sim.cli import app, output
+from babe_sim.compiled import compiled
 
 PACKAGE = Path(babe_sim.__file__).parent
 
@@ -26,6 +31,25 @@ def test_kernels_run_where_no_cache_folder_can_be_made(tmp_path):
     environment = os.environ | places | {"PYTHONPATH": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, capture_output=True)
     assert done.stdout.strip() == b"2", done.stderr.decode()
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_command_shows_on_a_terminal_alone_that_it_compiles_and_not_when_it_has_the_cache(
+    is_terminal, monkeypatch, tmp_path, capsys
+):
+    def doubled(number):
+        return 2 * number
+
+    def command():
+        with output.progress("Replaying"):
+            assert compiled()(doubled)(2) == 4
+
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(output, "_STDERR", Console(stderr=True, force_terminal=is_terminal, _environ={}))
+    monkeypatch.setattr(app, "app", command)
+    for is_shown in (is_terminal, False):
+        app.main()
+        assert ("Compiling doubled" in capsys.readouterr().err) == is_shown
 
 
 def test_no_kernel_reads_a_name_from_another_file_whose_changes_its_cache_would_miss():
