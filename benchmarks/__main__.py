@@ -10,8 +10,9 @@ from typer import Argument, BadParameter, Option, Typer
 from babe_sim.errors import InputError
 from babe_sim.models.own import models_named
 from benchmarks.accuracy import DIRECT, FORECASTERS, accuracy
-from benchmarks.cost import beside_peers, by_size, by_workers
+from benchmarks.cost import ReferenceJob, by_size, checkpoint_sizes, on_dask
 from benchmarks.ordering import relative_costs
+from benchmarks.product import warm_up
 from benchmarks.totals import total_scores
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -42,15 +43,33 @@ def accuracy_command(
 
 @app.command("cost")
 def cost_command(
-    file: Annotated[Path, Argument(exists=True, dir_okay=False)],
-    scaling: Annotated[bool, Option("--scaling", help="Also vary the workers, series and days.")] = False,
+    file: Annotated[Path | None, Argument(exists=True, dir_okay=False)] = None,
+    checkpoint: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="Another file whose checkpoint to measure.")
+    ] = None,
+    rounds: Annotated[int, Option(min=1, help="Of the runs with one worker and with two.")] = 1,
+    scaling: Annotated[bool, Option("--scaling", help="Vary the synthetic series and days.")] = False,
+    large: Annotated[
+        int | None, Option(metavar="N", min=1, help="Run N synthetic series on two local Dask workers.")
+    ] = None,
 ) -> None:
-    """Measure the reference job's CPU time and peak memory beside AutoETS and SNARIMAX."""
-    with TemporaryDirectory() as scratch:
-        _show(beside_peers(file, Path(scratch)))
+    """Measure the reference job on FILE beside AutoETS, SNARIMAX, a forecast, two workers and a morning."""
+    if not (file or checkpoint or scaling or large):
+        raise BadParameter("Give a FILE, --checkpoint, --scaling or --large.")
+    with TemporaryDirectory() as folder:
+        warm_up(scratch := Path(folder))
+        jobs = [ReferenceJob(each, scratch) for each in (file, checkpoint) if each]
+        if jobs:
+            _show(checkpoint_sizes(jobs))
+        if file:
+            _show(jobs[0].beside_peers())
+            _show(jobs[0].beside_forecast())
+            _show(jobs[0].by_workers(rounds))
+            _show(jobs[0].mornings())
         if scaling:
-            _show(by_workers(file, Path(scratch)))
-            _show(by_size(Path(scratch)))
+            _show(by_size(scratch))
+        for table in on_dask(large, scratch) if large else ():
+            _show(table)
 
 
 @app.command("ordering")
@@ -74,7 +93,8 @@ def totals_command(
 
 
 def _show(table: pd.DataFrame) -> None:
-    print(table.round(3).round({"CPU s": 1, "wall s": 1, "peak MB": 0}).to_string(na_rep="–"), end="\n\n")
+    decimals = {name: 1 for name in table if str(name).endswith((" s", " a series"))} | {"peak MB": 0}
+    print(table.round(3).round(decimals).to_string(na_rep="–"), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,10 @@ class Cost(NamedTuple):
     cpu_seconds: float
     wall_seconds: float
     peak_mb: float
+    silent_seconds: float
+    """Until its first line of output."""
+    ended: float
+    """As a time stamp."""
 
 
 def measure(*command: object) -> Cost:
@@ -24,12 +28,23 @@ def measure(*command: object) -> Cost:
     return Cost(*json.loads(done.stdout))
 
 
+def usage(who: int = resource.RUSAGE_SELF) -> tuple[float, float]:
+    """CPU-seconds so far, and the peak memory in MB."""
+    used = resource.getrusage(who)
+    return used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
 def _run(command: list[str]) -> Cost:
     began = time.perf_counter()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    peak_bytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(used.ru_utime + used.ru_stime, time.perf_counter() - began, peak_bytes / 1e6)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        process.stdout.readline()
+        silent = time.perf_counter() - began
+        process.stdout.read()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    cpu, peak = usage(resource.RUSAGE_CHILDREN)
+    return Cost(cpu, time.perf_counter() - began, peak, silent, time.time())
 
 
 if __name__ == "__main__":

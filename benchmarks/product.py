@@ -15,6 +15,10 @@ from benchmarks.task import HORIZON, SERIES, TEST_DAYS, Floats, Task
 QUANTILES = ["q10", "q30", "forecast", "q70", "q90"]
 
 
+def command(*arguments: object) -> Cost:
+    return measure(Path(sys.executable).with_name("babe-sim"), *arguments)
+
+
 def run(
     file: Path,
     out: Path,
@@ -22,18 +26,21 @@ def run(
     workers: int = 1,
     test_days: int = TEST_DAYS,
     every: int = 1,
+    scheduler: str | None = None,
 ) -> Cost:
     # The first model is also scored without the weather, which would double a rival's fits or passes.
     models = f"naive,{model}" if registry.model(model.removesuffix(registry.ADJUSTED)).requires else model
     options = ["--test-days", test_days, "--horizon", HORIZON, "--origin-every", every]
-    options += ["--models", models, "--workers", workers]
-    return measure(Path(sys.executable).with_name("babe-sim"), "run", file, *options, "--out", out)
+    options += ["--scheduler", scheduler] if scheduler else ["--workers", workers]
+    return command("run", file, *options, "--models", models, "--out", out)
 
 
 def warm_up(folder: Path, model: str = "dynamic") -> None:
     """Compile the kernels, which happens once after installing and so is no part of a run's cost."""
-    shops(series=2, days=120).to_parquet(folder / "warm-up.parquet")
-    run(folder / "warm-up.parquet", folder / "warm-up", model, test_days=28, every=7)
+    shops(series=2, days=120).to_parquet(file := folder / "warm-up.parquet")
+    run(file, folder / "warm-up", model, test_days=28, every=7)
+    if model == "dynamic":  # Only a forecast has to infer its drivers.
+        command("forecast", file, "--days", 14, "--out", folder / "warm-up-forecast")
 
 
 def read_forecasts(task: Task, out: Path, model: str, weekly: bool) -> Forecasts:

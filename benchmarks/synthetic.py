@@ -1,4 +1,4 @@
-"""Made-up sales of any size."""
+"""Synthetic sales of any size."""
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ def shops(series: int, days: int) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "date": dates.repeat(series),
-            "branch": np.tile([f"shop {number}" for number in range(series)], days),
+            "branch": np.tile(np.array([f"shop {number}" for number in range(series)], object), days),
             "product": "all",
             "sales": sales.ravel(),
             "promotion": promotion.ravel().astype(int),
