@@ -110,7 +110,7 @@ def test_a_run_that_loses_its_workers_says_how_to_resume(command, monkeypatch, n
     with monkeypatch.context() as patch:
         patch.setattr(batch, "run_jobs", one_then_lost)
         status, _, errors = command(*RUN, "--out", "run")
-    assert (status, errors) == (2, "babe-sim: Gone. To carry on, add --resume run\n")
+    assert (status, errors) == (2, "babe-sim: Gone. To carry on, give the same command with --resume run\n")
     assert command(*RUN, "--resume", "run", "--out", "run")[0] == 0
 
 
