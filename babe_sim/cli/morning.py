@@ -49,7 +49,15 @@ def morning(
             scenario = _with_saved_settings(context, export, checkpoint)
         else:
             scenario = load_scenario(context, export, checkpoint)
-        replay(context, scenario, checkpoint, folder, workers=workers, scheduler=scheduler)
+        replay(
+            context,
+            scenario,
+            checkpoint,
+            folder,
+            workers=workers,
+            scheduler=scheduler,
+            brief=bool(checkpoint),
+        )
         say(f"How the agents do on past sales: {folder / 'report.html'}", "")
 
         revision = checkpoint.revision if checkpoint else None

@@ -97,6 +97,7 @@ def replay(
     csv: bool = False,
     recorded: "RecordedRun | None" = None,
     saves: bool = True,
+    brief: bool = False,
 ) -> tuple["Results", Path]:
     """Claim a run folder, replay into it, and say how to carry on after a stop."""
     from babe_sim.execution.batch import replay_pools
@@ -137,7 +138,7 @@ def replay(
                 )
                 with closing(parts):
                     watched = recorded.agreement.watching(parts) if recorded else parts
-                    return write_pools(scenario, watched, folder, csv, checkpoint, saves), folder
+                    return write_pools(scenario, watched, folder, csv, checkpoint, saves, brief), folder
         except KeyboardInterrupt:
             say("Stopped." + f" To carry on, {again}" * (folder / UNFINISHED).exists())
             raise Exit(130) from None

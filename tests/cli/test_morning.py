@@ -11,6 +11,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from babe_sim import Scenario, forecast
+from babe_sim.report.run.page import run_page
 from babe_sim.scenario import pools
 from babe_sim.simulation.model import ForecastModel
 from babe_sim.storage.checkpoint import Checkpoint
@@ -146,3 +147,14 @@ def test_branches_may_come_one_by_one_but_a_branchs_rows_may_not(command, mornin
     assert "needs all its branches' rows" in command("morning", "export.csv", "shop")[2]
     renamed = export.replace("pies", "tarts").assign(date="2024-01-31")
     assert "No row on the last day: pies at Hill." in morning(renamed)
+
+
+def test_a_later_mornings_report_is_brief_and_its_forecast_page_lists_the_corrections(
+    morning, shop, monkeypatch
+):
+    books = shop(days=30, products=["pies"])
+    morning(books, *NAIVE)
+    monkeypatch.setattr("babe_sim.report.run.folder.run_page", run_page)
+    morning(books[-2:].assign(sales=[books.sales[28], 7]))
+    assert "leaves out the single series" in Path("shop/report.html").read_text(encoding="utf-8")
+    assert "and is now 7" in Path("shop/forecast/report.html").read_text(encoding="utf-8")

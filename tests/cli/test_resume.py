@@ -65,7 +65,7 @@ def test_a_run_resumed_in_a_new_process_equals_one_that_never_stopped(command, s
     assert pd.read_parquet("half/forecasts.parquet").date.max() == pd.Timestamp("2024-03-26")
     arguments = ["run", "lab.toml", "--resume", "half", "--out", "half"]
     program = (
-        "import gc; gc.disable(); from babe_sim.report.run import folder; folder.run_page = lambda _: ''; "
+        "import gc; gc.disable(); from babe_sim.report.run import folder; folder.run_page = lambda *_: ''; "
     )
     program += f"from babe_sim.cli.app import app; app({arguments})"
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -32,12 +32,15 @@ def write_pools(
     csv: bool,
     resumed: Checkpoint | None = None,
     saves: bool = True,
+    brief: bool = False,
 ) -> Results:
     """Write the run folder of `replay_pools`, and return as much of its results as its page needs."""
     names = map(file_name, range(len(scenario.shards) * saves))
     checkpoints: dict[str, Content] = {f"{FINISHED}/{name}": folder / UNFINISHED / name for name in names}
     records = scenario.history.reading.records
-    return _write(scenario.with_interventions_applied(), parts, folder, csv, checkpoints, records, resumed)
+    return _write(
+        scenario.with_interventions_applied(), parts, folder, csv, checkpoints, records, resumed, brief
+    )
 
 
 def _write(
@@ -48,11 +51,12 @@ def _write(
     checkpoints: dict[str, Content] | None,
     records: Records | None = None,
     resumed: Checkpoint | None = None,
+    brief: bool = False,
 ) -> Results:
     with claimed(folder) as claim:
         results = _streamed(scenario, parts, claim.stage, csv)
         files: dict[str, Content] = {path.name: path for path in claim.stage.iterdir()}
-        files |= {"metrics.csv": results.metrics, "report.html": run_page(results)}
+        files |= {"metrics.csv": results.metrics, "report.html": run_page(results, brief)}
         if results.costs is not None:
             files["costs.csv"] = results.costs
         record = {"command": "run", **scenario_record(scenario), "scored_models": results.scored_models}

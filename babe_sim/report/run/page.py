@@ -31,8 +31,9 @@ from babe_sim.simulation.results import Results
 from babe_sim.studies.grid import described
 
 
-def run_page(results: Results) -> str:
-    """The whole of `report.html`."""
+def run_page(results: Results, brief: bool = False) -> str:
+    """The whole of `report.html`. A `brief` one lacks the single series and the analyst's other tools."""
+    tools = () if brief else (tree_section, rules_section, clusters_section, growth_section)
     scenario, scored = results.scenario, results.scored_forecasts
     check, ordering = data_check(scenario.history), scenario.settings.ordering
     return render(
@@ -55,12 +56,11 @@ def run_page(results: Results) -> str:
         scored_dates=scored.date.drop_duplicates().sort_values().tolist(),
         accuracy=accuracy_section(results),
         gains=gain_figures(results),
-        toolkit=[
-            section(results) for section in (tree_section, rules_section, clusters_section, growth_section)
-        ],
+        brief=brief,
+        toolkit=[section(results) for section in tools],
         against_truth=truth_section(results),
         most_drivers=MOST_DRIVERS,
-        **_series(results),
+        **({"panels": []} if brief else _series(results)),
         **laboratory(results),
     )
 
