@@ -9,10 +9,8 @@ from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from babe_sim.data.frequency import Frequency
-from babe_sim.data.history import History, Series
+from babe_sim.data.history import History
 from babe_sim.data.records import Records
 from babe_sim.environment.truth import Truth
 from babe_sim.errors import InputError
@@ -20,7 +18,6 @@ from babe_sim.models.registry import model
 from babe_sim.models.state import State
 from babe_sim.scenario.loading import built_in_market
 from babe_sim.scenario.scenario import Scenario
-from babe_sim.scoring.losses import origins
 from babe_sim.simulation.simulation import Coming
 from babe_sim.storage.archive import FORMAT_VERSION, LEDGER, PoolContent, SavedPool
 from babe_sim.storage.differences import lost_column, settings_difference
@@ -29,6 +26,7 @@ from babe_sim.storage.record import StoredRun, recorded_outputs
 from babe_sim.storage.relearning import reason_to_relearn
 from babe_sim.storage.revision import Revision
 from babe_sim.storage.swap import RECORD, reading, recover
+from babe_sim.storage.tables import StoredTable
 
 FINISHED, UNFINISHED = "checkpoint", "checkpoint.unfinished"
 """Folders in a run folder. A run saves to the second until it ends, so it never harms an earlier one."""
@@ -70,6 +68,7 @@ class Checkpoint:
         self.kept: Records | None = None
         self.revision: Revision | None = None
         """Once the finished run is resumed: the records that it kept, and what the data does to its past."""
+        self._tables = [StoredTable(self.folder / name) for name in TABLES]
         self._older_days: int | None = None
         """If an earlier release made that run: the days that it had."""
         if not self.is_in(self.folder):
@@ -169,7 +168,7 @@ class Checkpoint:
         history, frequency = scenario.history, scenario.history.frequency
         morning = frequency.after(history.dates[0], [days])[0]
         series = [history.series[row] for row in scenario.shards[pool]]
-        return Coming(*(_issued_before(morning, self.folder / name, series, frequency) for name in TABLES))
+        return Coming(*(table.issued_before(morning, series, frequency) for table in self._tables))
 
     def _saved(self, stage: str) -> tuple[SavedPool, Scenario]:
         """The last pool that was saved, and the scenario of all those that were."""
@@ -252,18 +251,3 @@ def _with_stored_draws(scenario: Scenario, saved: Scenario) -> Scenario:
     history = replace(saved.history, notes=(note,))
     settings = scenario.settings.model_copy(update={"market": None, "data": saved.settings.data})
     return replace(scenario, settings=settings, history=history, truth=None, as_read=None)
-
-
-def _issued_before(
-    morning: np.datetime64, path: Path, series: list[Series], frequency: Frequency
-) -> pd.DataFrame:
-    """The rows of a stored table that may be about these series. It is empty if the file has gone."""
-    if not path.is_file():
-        return pd.DataFrame()
-    branches, products = map(set, zip(*series, strict=True))
-    filters = [("branch", "in", branches), ("product", "in", products)]
-    try:
-        table = pd.read_parquet(path, filters=filters)
-    except (OSError, ValueError):
-        raise InputError(f"{path} is damaged. Restore it, or remove it to forecast its days again.") from None
-    return table[origins(table, frequency) < morning]
