@@ -49,6 +49,12 @@ def test_the_doubt_about_a_driver_that_is_never_known_ahead_counts_once():
     assert coverage(simulation.forecasts, "actual") == pytest.approx(0.8, abs=0.05)
 
 
+def test_a_forecast_whose_drivers_are_inferred_in_stretches_is_the_same(monkeypatch):
+    whole = coming(hot_market(2), "heat", 10)
+    monkeypatch.setattr(imputer, "BLOCK_LEADS", 4)
+    assert_frame_equal(coming(hot_market(2), "heat", 10), whole)
+
+
 def test_a_price_that_is_not_given_stays_where_it_was():
     price = np.where((np.arange(DAYS) // 20 % 4 == 0), 12.0, 10.0)
     table = coming(market(-20 * (price - 10), 1, price=price), "price", 4)

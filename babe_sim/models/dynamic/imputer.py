@@ -21,6 +21,9 @@ RATE = 0.015
 BLOCK_ORIGINS, BLOCK_SAMPLES = 64, 500_000
 """The most in a block of several origins. More is a little faster, and takes more memory."""
 
+BLOCK_LEADS = 64
+"""A longer forecast is sampled in stretches, since a year's samples of a pool take gigabytes."""
+
 KEPT_BLOCKS = 6
 """Learning, forecasts and those without the weather each have their own, as do the days after a closure."""
 
@@ -66,6 +69,12 @@ class FutureDriverImputer:
 
         That is by series and day, and `effects` by series and component.
         """
+        if len(leads) > BLOCK_LEADS:
+            stretches = np.split(leads, range(BLOCK_LEADS, len(leads), BLOCK_LEADS))
+            each, deviations = zip(
+                *(self.inputs(today, some, hidden, effects) for some in stretches), strict=True
+            )
+            return np.concatenate(each), np.hstack(deviations)
         own, positions = self._design.inputs(today + leads)
         inputs, driver_sd = own[positions], np.zeros((len(effects), len(leads)))
         replaced, unknown = self._replaced(today, today + leads, hidden)
