@@ -87,6 +87,7 @@ def issue_forecast(
 
     `news` of the data has been printed already, and is for the page.
     """
+    from babe_sim.execution.batch import spare_the_libraries
     from babe_sim.forecasting.forecast import forecast as forecast_days
     from babe_sim.forecasting.issued import ISSUED
     from babe_sim.report.columns import amount, named
@@ -94,6 +95,7 @@ def issue_forecast(
     from babe_sim.report.pages.forecast_review import review_lines
     from babe_sim.report.pages.forecast_totals import business_totals, longer_periods
 
+    spare_the_libraries()
     tables = ["forecast.xlsx", ISSUED] if excel else [*(f"{name}.csv" for name in TABLES), ISSUED]
     with output_folder(out, f"{scenario.name}-forecast", tables, scenario, checkpoint, coming) as folder:
         with progress("Forecasting") as show:

@@ -47,7 +47,7 @@ def replay_pools(
 
     In one process, Ctrl-C also saves the pool that is under way.
     """
-    _spare_the_libraries()
+    spare_the_libraries()
     series = len(scenario.history.series)
     # A forecast from the run folder reads the driver files again, wherever it is started.
     home = Path(relative_path(scenario.folder.resolve(), folder))
@@ -113,7 +113,7 @@ def _replay(
     The checkpoint is sent back, since only the process that holds the folder's lock may write there.
     Without the number of `all_series`, none is made.
     """
-    _spare_the_libraries()
+    spare_the_libraries()
     gc.collect()  # Agents and their model refer to each other, so the pool before would linger.
     simulation = Simulation(part)
     if state:
@@ -140,7 +140,7 @@ def _replay(
 
 
 @cache
-def _spare_the_libraries() -> None:
+def spare_the_libraries() -> None:
     """Their objects stay for good, and walking them would take most of each garbage collection."""
     gc.collect()
     gc.freeze()

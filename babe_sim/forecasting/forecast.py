@@ -1,5 +1,6 @@
 """Forecasts of the days after the last known sales."""
 
+import gc
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -114,6 +115,9 @@ def forecast(
         untried += simulation.model.forecasters.untried(model, window)
         unheeded.watch(simulation, days)
         progress((pool + 1) / len(longer.shards))
+        if len(longer.shards) > 1:
+            del simulation
+            gc.collect()  # Agents and their model refer to each other, so many pools would linger.
     if planned.young:
         enter(launches.outlook())
     table = pd.concat(tables).sort_values(["branch", "product", "date"], ignore_index=True)

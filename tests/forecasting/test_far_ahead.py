@@ -1,8 +1,10 @@
+import gc
 import tracemalloc
 
 import pytest
 
 from babe_sim import InputError, Scenario, Simulation, forecast
+from babe_sim.simulation.model import ForecastModel
 
 
 def test_the_memory_of_a_forecast_grows_no_faster_than_its_days(shop):
@@ -24,3 +26,15 @@ def test_the_limit_on_a_replays_forecasts_does_not_stop_a_forecast_that_keeps_no
     assert len(forecast(scenario, 30).table) == 60
     with pytest.raises(InputError, match="would make 420 forecasts"):
         Simulation(scenario).run()
+
+
+def test_a_forecast_holds_one_pool_at_a_time(shop, monkeypatch):
+    def models():
+        return sum(type(each) is ForecastModel for each in gc.get_objects())
+
+    monkeypatch.setattr("babe_sim.scenario.pools.POOL_SERIES", 1)
+    scenario = Scenario.from_frame(shop(21, products="abc"), models=["naive"], test_days=7)
+    gc.collect()
+    before, held = models(), []
+    forecast(scenario, progress=lambda share: held.append(models() - before))
+    assert held == [1, 1, 1]
