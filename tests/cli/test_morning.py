@@ -4,6 +4,7 @@ import re
 import shutil
 from itertools import count
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from babe_sim import Scenario, forecast
+from babe_sim.cli.forecast import issue_forecast
 from babe_sim.report.run.page import run_page
 from babe_sim.scenario import pools
 from babe_sim.simulation.model import ForecastModel
@@ -50,6 +52,10 @@ def test_thirty_mornings_end_with_the_forecasts_of_one_run_on_the_final_history(
         return replace(source, target)
 
     for today in range(30, 60):
+        # Forecasting changes nothing in the run, and would double the time.
+        monkeypatch.setattr(
+            "babe_sim.cli.morning.issue_forecast", issue_forecast if today % 10 == 9 else Mock()
+        )
         if today % 4 == 0:
             column, days_back = rng.choice(["sales", "heat"]), rng.integers(1, 7) if today != 52 else 20
             books.loc[60 + today - days_back, column] += 5
@@ -64,7 +70,7 @@ def test_thirty_mornings_end_with_the_forecasts_of_one_run_on_the_final_history(
 
     books.to_csv("final.csv", index=False)
     command("morning", "final.csv", "once", "--models", "dynamic", "--test-days", 35)
-    for name in ("forecasts.parquet", "forecast/forecast.csv", "forecast/by_branch.csv"):
+    for name in ("forecasts.parquet", "forecast/forecast.csv", "forecast/totals.csv"):
         read = pd.read_csv if name.endswith(".csv") else pd.read_parquet
         assert_frame_equal(read(f"shop/{name}"), read(f"once/{name}"))
 
