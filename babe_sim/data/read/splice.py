@@ -24,6 +24,9 @@ OPENING_DAYS = 28
 SAME_ROWS = 5
 """It takes so many equal figures to tell that two branches are one."""
 
+MOST_RENAMED = 20
+"""More new branches are not compared with the kept ones, pair by pair."""
+
 STRAY_GAP = 3
 """The periods without a row that cut a few misdated rows off from the rest."""
 
@@ -49,9 +52,9 @@ def spliced(kept: Records, export: Records, named: frozenset[str], source: str) 
     has_plans = reaches_back or window.last > export.last_sales
     within = (dates >= window.first) & ((dates <= window.last) | (has_plans & (dates > last_sales)))
     is_named = kept.rows.branch.isin(new.branch)
-    unknown = new[~new.branch.isin(kept.rows.branch)]
-    for name, was in _renamed(kept.frame()[~is_named & (within | (dates == last_sales))], unknown):
-        if not reaches_back:
+    absent = kept.frame()[~is_named & (within | (dates == last_sales))]
+    for name, was, is_sure in _renamed(absent, new[~new.branch.isin(kept.rows.branch)]):
+        if not (is_sure and reaches_back):
             raise InputError(
                 f"{source}: the new branch {name!r} seems to be {was!r}, which would count twice. Call it "
                 "that, or give the whole history under the new name. If they are two, export both together."
@@ -66,16 +69,18 @@ def spliced(kept: Records, export: Records, named: frozenset[str], source: str) 
     # Whether a column gives the sales away shows only on the training days, which a new one lacks.
     added = [name for name in new if name not in (*old, *FIGURES, *named)]
     unproven = [name for name in added if not (names_a_driver(name) or exclusion_by_name(name))]
-    old, new = old[[name for name in old if name in (*new, "open")]], new.drop(columns=unproven)
+    # A driver that the export lacks goes, and is then missed. A price that has never changed stays.
+    fixed = [name for name in old.select_dtypes(float) if name not in FIGURES and old[name].nunique() == 1]
+    old, new = old[[name for name in old if name in (*new, *fixed, "open")]], new.drop(columns=unproven)
     for name in old.columns.intersection(new.columns).drop(KEYS):
         old[name], new[name] = _of_one_kind(old[name], new[name], source)
     rows = pd.concat([old.set_axis(np.zeros(len(old), np.int64)), new])
     advice = f"If it is a product, name it in {option('sales')}. " * export.wide
     advice += f"To use it as a driver, name it in {option('known_ahead')}."
     notes = [f"Column {name!r} is left out: the kept history lacks it. {advice}" for name in unproven]
-    if absent := sorted(set(kept.rows.branch[dates == last_sales]) - set(new.branch)):
-        others = f", as for {len(absent) - 1:,} more" * (len(absent) > 1)
-        notes.append(f"The export has no rows for the branch {absent[0]!r}{others}. The kept ones stay.")
+    if lacking := sorted(set(kept.rows.branch[dates == last_sales]) - set(new.branch)):
+        others = f", as for {len(lacking) - 1:,} more" * (len(lacking) > 1)
+        notes.append(f"The export has no rows for the branch {lacking[0]!r}{others}. The kept ones stay.")
     window = window._replace(branches=frozenset(new.branch))
     till = kept.till or export.till
     return replace(export, rows=rows, frequency=kept.frequency, till=till, spliced=True, window=window), notes
@@ -91,16 +96,17 @@ def _spelt_as(kept: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     return new
 
 
-def _renamed(absent: pd.DataFrame, unknown: pd.DataFrame) -> list[tuple[str, str]]:
-    """The branches of the `unknown` rows that mostly repeat one of the `absent`, or nearly have its name."""
+def _renamed(absent: pd.DataFrame, unknown: pd.DataFrame) -> list[tuple[str, str, bool]]:
+    """Pairs of an `unknown` and an `absent` branch: surely one by their sales, or maybe by name."""
+    if unknown.branch.nunique() > MOST_RENAMED:
+        return []
     figures = [*KEYS, "sales"]
     absent, unknown = (each.loc[each.sales > 0, figures].drop_duplicates() for each in (absent, unknown))
     same = unknown.merge(absent, on=["date", "product", "sales"], suffixes=("", "_kept"))
     counts, kept = same.astype(str).value_counts(["branch", "branch_kept"]), absent.branch.value_counts()
-    pairs = [pair for pair, n in counts.items() if n >= max(SAME_ROWS, 0.9 * kept[pair[1]])]
-    if pairs or len(same) >= SAME_ROWS:
-        return pairs
-    return list(filter(_are_alike, product(unknown.branch.unique(), absent.branch.unique())))
+    sure = [(name, was, True) for (name, was), n in counts.items() if n >= max(SAME_ROWS, 0.9 * kept[was])]
+    pairs = product(unknown.branch.unique(), absent.branch.unique())
+    return sure or [(*pair, False) for pair in pairs if _are_alike(pair)]
 
 
 def _are_alike(names: tuple[str, str]) -> bool:

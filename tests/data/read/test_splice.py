@@ -130,3 +130,13 @@ def test_an_export_that_is_not_this_businesss_is_refused(shop, kept, other, mess
 def test_a_branch_that_has_just_opened_may_come_in_an_export_of_its_own(shop, kept):
     now = read_history(shop(days=30).tail(2).assign(branch="Hill"), earlier=kept(shop(days=30)))
     assert list(map(str, now.series)) == ["pies at Harbour", "wors at Harbour", "wors at Hill"]
+
+
+def test_a_fixed_price_outlives_an_export_without_it(shop, kept):
+    whole = shop(days=30, products=["pies"])
+    assert read_history(whole[-2:], earlier=kept(whole.assign(price=2.5))).constants == {"price": 2.5}
+
+
+def test_the_whole_history_may_rename_a_branch(shop, kept):
+    now = read_history(shop(days=30).assign(branch="Dock"), earlier=kept(shop(days=30)))
+    assert {each.branch for each in now.series} == {"Dock"}
