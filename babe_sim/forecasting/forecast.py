@@ -3,6 +3,8 @@
 import gc
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -183,5 +185,6 @@ def _inferred(history: History, table: pd.DataFrame, start: int) -> list[str]:
     # A driver that a series never had, such as another branch's weather, is not missed.
     used = np.count_nonzero(~np.isnan(history.values[:, :start]), axis=1) > 0
     unknown = np.isnan(history.foreseen[rows, start + table.horizon.to_numpy() - 1]) & used[rows]
-    names = np.array([driver.name for driver in history.drivers])
-    return [", ".join(names[flags]) for flags in unknown & table.open.to_numpy()[:, None]]
+    names = [driver.name for driver in history.drivers]
+    joined = cache(lambda flags: ", ".join(compress(names, flags)))
+    return [joined(flags.tobytes()) for flags in unknown & table.open.to_numpy()[:, None]]

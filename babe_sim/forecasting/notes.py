@@ -91,7 +91,8 @@ def silence(history: History) -> list[str]:
 
 def of_table(table: pd.DataFrame, ended: tuple[str, ...], late_days: int, frequency: Frequency) -> list[str]:
     notes, days = [], table.date.nunique()
-    unknown = table.assign(driver=table.inferred.str.split(", ")).explode("driver")
+    unknown = table[["date", "inferred"]].drop_duplicates()
+    unknown = unknown.assign(driver=unknown.inferred.str.split(", ")).explode("driver")
     counts = unknown[unknown.driver != ""].groupby("driver").date.nunique()
     if len(counts):
         drivers = (
@@ -122,4 +123,4 @@ def of_table(table: pd.DataFrame, ended: tuple[str, ...], late_days: int, freque
 
 
 def _names(rows: pd.DataFrame) -> list[str]:
-    return list(dict.fromkeys(map(str, map(Series, rows.branch, rows["product"]))))
+    return [str(Series(*pair)) for pair in rows[list(Series._fields)].drop_duplicates().to_numpy()]

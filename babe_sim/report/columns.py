@@ -57,7 +57,9 @@ def worded_units(columns: dict[str, Column], frequency: Frequency) -> dict[str, 
 
 def named(table: pd.DataFrame) -> pd.DataFrame:
     """With the name of each row's `series`."""
-    return table.assign(series=[str(Series(*pair)) for pair in table[list(Series._fields)].to_numpy()])
+    numbers = table.groupby(keys := list(Series._fields), sort=False, observed=True, dropna=False).ngroup()
+    names = [str(Series(*pair)) for pair in table[keys].drop_duplicates().to_numpy()]
+    return table.assign(series=pd.Index(names, dtype=str).take(numbers))
 
 
 def amount(value: float) -> str:
