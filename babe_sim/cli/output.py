@@ -5,13 +5,15 @@ Users' text is never read as markup or commands.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
+from rich.live import Live
 from rich.progress import Progress
+from rich.spinner import Spinner
 from rich.table import Table
 
 from babe_sim.errors import InputError
@@ -73,10 +75,14 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
         yield lambda share: bar.update(task, completed=share)
 
 
-def compiling(kernel: str) -> AbstractContextManager[object]:
+@contextmanager
+def compiling(kernel: str) -> Iterator[None]:
     """Shows a spinner on a terminal, below any bar."""
-    text = f"Compiling {kernel}, for this and later runs"
-    return _STDERR.status(text, spinner="line") if _STDERR.is_terminal else nullcontext()
+    spinner = Spinner("line", f"Compiling {kernel}, for this and later runs")
+    with Live(spinner, console=_STDERR, transient=True) if _STDERR.is_terminal else nullcontext() as live:
+        if live:
+            live.refresh()  # Below a bar, it would wait for that to be drawn again.
+        yield
 
 
 def print_table(columns: Mapping[str, Iterable[str]]) -> None:
