@@ -68,7 +68,7 @@ def morning(
             news.append(f"The export has no new {history.frequency.unit}: the sales still end on {last}.")
             say(news[-1])
         issue_forecast(
-            scenario,
+            scenario.scored_from(scenario.first_scored),
             Checkpoint(folder),
             periods=periods,
             days=days,

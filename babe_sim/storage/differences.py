@@ -94,7 +94,9 @@ def changed_cells(saved: History, now: History, days: int) -> pd.DataFrame:
         table["dropped"] = (had_row & ~has_row)[differs]
         table |= {"was": _named(before[differs], levels), "now": _named(after[differs], levels)}
         found.append(pd.DataFrame(table).assign(amount=is_kept[differs] & (name in ("sales", *STOCK_ROLES))))
-    changes = pd.concat(found).sort_values("day", kind="stable", ignore_index=True)
+    changes = pd.concat([each for each in found if len(each)] or found[:1]).sort_values(
+        "day", kind="stable", ignore_index=True
+    )
     names = pd.DataFrame(saved.series).take(changes.row).reset_index(drop=True)
     return changes.assign(date=saved.dates[changes.day], **names)
 
