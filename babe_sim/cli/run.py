@@ -114,7 +114,12 @@ def replay(
     tables += ["edges.csv"] * any(model(name).has_graph for name in scenario.settings.models)
     tables += ["orders.parquet", "costs.csv", *["orders.csv"] * csv] * bool(scenario.settings.ordering)
     with output_folder(out, scenario.name, tables, scenario) as folder:
-        state = checkpoint.state(scenario, 0) if checkpoint and scenario.settings.quantiles else None
+        pools = range(len(scenario.shards) if scenario.settings.quantiles else 0)
+        state = (
+            next(filter(None, (checkpoint.state(scenario, pool) for pool in pools)), None)
+            if checkpoint
+            else None
+        )
         start = f"The replay starts from the first {scenario.history.frequency.unit}"
         if new := state and Ledger.lacking(state["ledger"], scenario.settings.quantiles):
             say(f"{start}, to give every forecast its {', '.join(new)}.")

@@ -1,6 +1,7 @@
 """The rows of a file of sales in one standard form, which a run folder keeps and later exports extend."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from io import BytesIO
 from pathlib import Path
@@ -47,8 +48,10 @@ class Records:
     """Whether they are a wide table's cells, where an empty one is no row."""
     till: bool = False
     """Whether they are lines to add up."""
+    stock: Sequence[str] = ()
+    """Which of `sold_out` and `leftover` tell of the stock. The user may have said that one does not."""
     spliced: bool = False
-    """Whether they come from several files, so that the user may have no other copy."""
+    """Whether they come from several files."""
     window: Window | None = None
     """That of the latest export. Records that were stored have none, and are a whole history."""
 
@@ -66,10 +69,20 @@ class Records:
     def frame(self) -> pd.DataFrame:
         return self.rows.assign(**{name: self.plain(name) for name in self.rows})
 
+    def holds(self, other: "Records") -> bool:
+        """Whether every sale of the other's is among these."""
+        ours, theirs = (
+            pd.util.hash_pandas_object(
+                each.rows[[*KEYS, "sales"]].assign(date=each.plain("date").dt.as_unit("s")), index=False
+            )
+            for each in (self, other)
+        )
+        return bool(theirs[other.rows.sales.notna().to_numpy()].isin(ours).all())
+
     def content(self) -> bytes:
         """As a Parquet file."""
-        form = {"wide": self.wide, "till": self.till, "spliced": self.spliced}
-        form |= {"format_version": FORMAT_VERSION, "frequency": asdict(self.frequency)}  # type: ignore[dict-item]
+        form: dict[str, object] = {name: getattr(self, name) for name in ("wide", "till", "stock", "spliced")}
+        form |= {"format_version": FORMAT_VERSION, "frequency": asdict(self.frequency)}
         keys = pd.DataFrame({name: self.plain(name).array for name in KEYS})
         order = keys.sort_values(KEYS, kind="stable").index
         # Column by column, so that only one of them is ever held twice.

@@ -21,7 +21,7 @@ from babe_sim.scenario.scenario import Scenario
 from babe_sim.simulation.simulation import Coming
 from babe_sim.storage.archive import FORMAT_VERSION, LEDGER, PoolContent, SavedPool
 from babe_sim.storage.differences import lost_column, settings_difference
-from babe_sim.storage.history import kept_records, with_kept_drivers
+from babe_sim.storage.history import LATEST, kept_records, with_kept_drivers
 from babe_sim.storage.record import StoredRun, recorded_outputs
 from babe_sim.storage.relearning import reason_to_relearn
 from babe_sim.storage.revision import Revision
@@ -200,10 +200,12 @@ class Checkpoint:
             spans = (f"{each.dates[0]} to {each.dates[-1]}" for each in (was, now))
             raise self._refusal("the data ran from {}, and now runs from {}.".format(*spans))
         scenario = scenario.scored_from(first_scored)
-        if lost := lost_column(was, scenario.history, reread):
+        source = (scenario.folder / (scenario.settings.data.file or "")).resolve()
+        is_undo = source.parent == (self.folder / LATEST).resolve().parent and was.frequency == now.frequency
+        if not is_undo and (lost := lost_column(was, scenario.history, reread)):
             raise self._refusal(lost)
-        revision = Revision.of(was, scenario.history, reread)
-        if excess := revision.excess():
+        revision = Revision.of(was, scenario.history, reread, may_rename=bool(kept))
+        if not is_undo and (excess := revision.excess()):
             raise self._refusal(excess)
 
         # A stopped run has not saved all its series, and then none can be told to be new.

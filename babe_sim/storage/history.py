@@ -11,6 +11,7 @@ from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.drivers.categories import as_category
 from babe_sim.data.history import Driver
 from babe_sim.data.records import Records
+from babe_sim.data.tables.headings import STOCK_ROLES
 from babe_sim.data.tables.table import column_name
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.storage.revision import Revision
@@ -26,13 +27,13 @@ def kept_records(folder: Path, saved: Scenario, version: int) -> Records:
     row, day = np.nonzero(history.has_row)
     rows = pd.DataFrame(history.series).take(row).reset_index(drop=True)
     rows = rows.assign(date=history.dates[day], sales=history.sales[row, day])
-    for name in ["open"] * (not history.open.all()) + ["sold_out", "leftover"]:
-        if (grid := getattr(history, name)) is not None:
-            rows[name] = 1.0 * grid[row, day]
+    stock = [name for name in STOCK_ROLES if getattr(history, name) is not None]
+    for name in ["open"] * (not history.open.all()) + stock:
+        rows[name] = 1.0 * getattr(history, name)[row, day]
     for driver, values in _as_given(saved).items():
         cells = values[row, day]
         rows[driver.name] = pd.Series(driver.levels).reindex(cells).array if driver.levels else cells
-    return Records(rows.assign(**history.constants), history.frequency)
+    return Records(rows.assign(**history.constants), history.frequency, stock=stock)
 
 
 def with_kept_drivers(scenario: Scenario, saved: Scenario) -> Scenario:
@@ -65,7 +66,7 @@ def history_files(
 ) -> tuple[dict[str, bytes | pd.DataFrame], list[str]]:
     """What a run of these records writes under `history/`, and what to tell of it.
 
-    The `earlier` ones that it carried on stay if it revised them, as do any that only the folder has.
+    The `earlier` ones that it carried on stay if it revised them, as do any others whose sales it lacks.
     """
     files: dict[str, bytes | pd.DataFrame] = {LATEST: records.content()} if records else {}
     notes = []
@@ -83,10 +84,9 @@ def history_files(
         if len(revision.table):
             files[f"{stem}.changes.csv"] = revision.table
             notes.append(f"All the changes are listed in {folder / stem}.changes.csv.")
-    if (folder / LATEST).is_file():
-        old, content = Records.stored(folder / LATEST), (folder / LATEST).read_bytes()
-        is_carried_on = old and earlier and old.rows.equals(earlier.rows)
-        if not is_carried_on and content != files.get(LATEST) and (not old or old.spliced):
+    if (folder / LATEST).is_file() and (content := (folder / LATEST).read_bytes()) != files.get(LATEST):
+        old = Records.stored(folder / LATEST)
+        if not (old and ((earlier and old.rows.equals(earlier.rows)) or (records and records.holds(old)))):
             stem = keep(content, old.last_sales if old else "unreadable")
             notes.append(f"The folder had another history, which is kept as {folder / stem}.parquet.")
     return files, notes

@@ -12,6 +12,7 @@ import numpy as np
 
 from babe_sim.data.check.finding import some
 from babe_sim.data.history import History
+from babe_sim.data.records import Records
 from babe_sim.data.tables.sources import file_hash
 from babe_sim.errors import InputError
 from babe_sim.scenario.checks import check_length
@@ -22,7 +23,7 @@ from babe_sim.scenario.template import relative_path
 from babe_sim.storage.agreement import LedgerAgreement
 from babe_sim.storage.checkpoint import Checkpoint
 from babe_sim.storage.differences import changed_cells, other_layout, sentences
-from babe_sim.storage.history import LATEST
+from babe_sim.storage.history import LATEST, with_kept_drivers
 from babe_sim.storage.provenance import input_names, library_versions, package_code
 from babe_sim.storage.record import StoredRun, flattened
 from babe_sim.storage.swap import RECORD
@@ -106,9 +107,12 @@ class RecordedRun:
         """The scenario in the folder's checkpoint, which holds the history as it was."""
         with suppress(InputError, OSError):
             saved = Checkpoint(self.path.parent).scenario()
-            if saved.with_interventions_applied().input_hash() == self._record.get("input_hash"):
+            if self._is_as_it_was(saved):
                 return saved
         return None
+
+    def _is_as_it_was(self, scenario: Scenario) -> bool:
+        return scenario.with_interventions_applied().input_hash() == self._record.get("input_hash")
 
     def _loaded(self, settings: Settings, pinned: bool) -> Scenario:
         data, place = settings.data, str(self.path)
@@ -121,6 +125,11 @@ class RecordedRun:
         ]
         settings = settings.changed({"data": {"file": file, "driver_files": names}}, place)
         scenario = Scenario.of(from_settings(self._name, settings, folder, place), place)
+        if not self._is_as_it_was(scenario) and self._saved:
+            # Files may have let their oldest days go, which the folder has kept.
+            if scenario.history.dates[0] > self._saved.history.dates[0]:
+                scenario = scenario.after(Records.stored(self.path.parent / LATEST))
+            scenario = with_kept_drivers(scenario, self._saved)
         if not pinned:
             return scenario
         dates = scenario.history.dates
@@ -163,7 +172,7 @@ class RecordedRun:
 
     def _data_differences(self) -> list[str]:
         now = self._as_recorded
-        if now.with_interventions_applied().input_hash() == self._record.get("input_hash"):
+        if self._is_as_it_was(now):
             return []
         paths = {name: _path(*self._found(name)) for name in input_names(self._settings.data)}
         suspects = [str(path) for name, path in paths.items() if self._hashes.get(name) != file_hash(path)]

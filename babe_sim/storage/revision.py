@@ -27,13 +27,18 @@ class Revision:
     """The cells of past days that rows now state otherwise."""
 
     @classmethod
-    def of(cls, saved: History, now: History, reread: bool) -> "Revision":
-        """A file that is `reread` by other rules may name its series and give its drivers differently."""
+    def of(cls, saved: History, now: History, reread: bool, may_rename: bool) -> "Revision":
+        """A file that is `reread` by other rules may name its series and give its drivers differently.
+
+        Where an export was spliced in, a branch has gone only if the export renames it.
+        """
         changes = changed_cells(saved, now, days_with_sales(saved))
         told = changes.stated & ~changes.column.str.endswith(AHEAD)
         # A branch whose file comes after the others' brings new days, and changes no past.
         last = np.where(in_branch(saved, ~np.isnan(saved.sales)), np.arange(len(saved.dates)), -1).max(axis=1)
         told &= changes.day <= last[changes.row]
+        if may_rename and now.reading.records and now.reading.records.window:
+            told &= changes.branch.isin({each.branch for each in now.series})
         if reread:
             told &= (changes.column == "sales") & (now.rows_of(changes) >= 0)
         return cls(saved, now, changes[told])

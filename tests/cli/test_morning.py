@@ -126,13 +126,14 @@ def test_the_kept_history_serves_for_other_settings_and_outlives_a_fresh_run(com
     assert pd.read_parquet("shop/history/2024-02-09.parquet").sales.tolist() == books.sales.tolist()
 
 
-def test_driver_files_may_let_their_oldest_days_go_too(morning, shop):
+def test_driver_files_may_let_their_oldest_days_go_too(command, morning, shop):
     books = shop(days=40, products=["pies"])
     sales, weather = books.drop(columns=["heat", "sky"]), books[["date", "heat", "sky"]]
     weather[:39].to_csv("weather.csv", index=False)
     morning(sales[:39], *NAIVE, "--driver-file", "weather.csv")
     weather[31:].to_csv("weather.csv", index=False)
     assert "changes" not in morning(sales[39:])
+    command("run", "shop/run.json", "--horizon", 2, "--out", "shop")
     assert Checkpoint("shop").scenario().input_hash() == Scenario.from_frame(books).input_hash()
 
 
@@ -164,3 +165,32 @@ def test_a_later_mornings_report_is_brief_and_its_forecast_page_lists_the_correc
     morning(books[-2:].assign(sales=[books.sales[28], 7]))
     assert "leaves out the single series" in Path("shop/report.html").read_text(encoding="utf-8")
     assert "and is now 7" in Path("shop/forecast/report.html").read_text(encoding="utf-8")
+
+
+def test_the_first_mornings_history_outlives_its_file(command, morning, shop):
+    books = shop(days=30, products=["pies"])
+    morning(books, *NAIVE)
+    shutil.copytree("shop", "other")
+    books[10:].to_csv("export.csv", index=False)
+    command("run", "shop/run.json", "--horizon", 2, "--out", "shop")
+    assert kept_sales().tolist() == [books.sales.tolist()]
+    command("run", "export.csv", *NAIVE, "--out", "other")
+    assert len(pd.read_parquet("other/history/2024-01-30.parquet")) == 30
+
+
+def test_a_renamed_branch_and_a_new_driver_can_be_undone(command, morning, shop):
+    books = shop(days=30, products=["pies"])
+    morning(books, *NAIVE)
+    assert "changes" not in morning(books.assign(branch="Quay", discount=books.index % 3))
+    assert command("morning", "shop/history/2024-01-30.parquet", "shop")[0] == 0
+    assert Checkpoint("shop").scenario().input_hash() == Scenario.from_frame(books).input_hash()
+
+
+def test_new_quantiles_are_forecast_afresh_also_when_the_first_pool_relearns_anyway(
+    morning, shop, monkeypatch
+):
+    monkeypatch.setattr(pools, "POOL_SERIES", 1)
+    books = shop(days=30)
+    morning(books, *NAIVE)
+    books.loc[0, "sales"] += 1
+    assert "to give every forecast its q99" in morning(books, "--quantiles", 0.99)

@@ -52,7 +52,8 @@ class Rows:
         cells |= {"sales": self.sold} | ({} if self.open is None else {"open": 1.0 * self.open})
         for role, values in zip(STOCK_ROLES, () if self.stock is None else self.stock, strict=False):
             cells |= {role: values} if getattr(self.columns, role) else {}
-        for column in map(self.table.column, others):
+        stock = [role for role in STOCK_ROLES if role in cells]
+        for column in (self.table.column(name) for name in others if name not in stock):
             try:
                 read = as_text(column) if column.name in as_words else numbers_or_text(column, self.numbers)
             except InputError:  # A slip matters only once the column is a driver, and is named then.
@@ -61,7 +62,9 @@ class Rows:
         packed = {name: each if name == "sales" else pd.Categorical(each) for name, each in cells.items()}
         window = Window(self.days.min(), self.days.max(), frozenset(each.branch for each in grid.series))
         till = self.till or not self.columns.sales
-        return Records(pd.DataFrame(packed, self.table.rows), grid.frequency, self.wide, till, window=window)
+        return Records(
+            pd.DataFrame(packed, self.table.rows), grid.frequency, self.wide, till, stock, window=window
+        )
 
 
 def read_rows(
@@ -111,8 +114,10 @@ def read_rows(
 
 def rows_of(records: Records, source: str) -> Rows:
     table, frequency = Table(source, records.frame()), records.frequency
-    table.require(("date", "branch", "product", "sales"), "Give the file as babe-sim wrote it.")
-    stock = {role: (role,) for role in STOCK_ROLES if role in table.names}
+    table.require(
+        ("date", "branch", "product", "sales", *records.stock), "Give the file as babe-sim wrote it."
+    )
+    stock = {role: (role,) for role in STOCK_ROLES if role in records.stock}
     columns = Columns(
         "date", "branch", "product", ("sales",), "open" if "open" in table.names else None, **stock
     )

@@ -49,7 +49,7 @@ def spliced(kept: Records, export: Records, named: frozenset[str], source: str) 
             f"{kept.frequency.unit}s. Export those, or give the whole history."
         )
     # A file that holds the plans speaks for all of them, so that one can be called off.
-    has_plans = reaches_back or window.last > export.last_sales
+    has_plans = reaches_back or ((new.date > export.last_sales) & (new.get("open") != 0)).any()
     within = (dates >= window.first) & ((dates <= window.last) | (has_plans & (dates > last_sales)))
     is_named = kept.rows.branch.isin(new.branch)
     absent = kept.frame()[~is_named & (within | (dates == last_sales))]

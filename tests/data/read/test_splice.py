@@ -47,12 +47,13 @@ def wide(frame):
     [
         (lambda f: f.assign(promotion=np.where(f.date.dt.day % 9, "", "x"), price=2.5, open=f.index % 7), {}),
         (lambda f: f.assign(leftover=f.index % 4, size=(f.date > CUT) + 1), {"country": "DE"}),
+        (lambda f: f.assign(leftover=f.index % 4), {"leftover": "", "known_ahead": "leftover"}),
         (till_lines, {"sum_lines": True}),
         (wide, {"sales": "pies,wors"}),
         (lambda f: f, {"period": "week"}),
         (lambda f: f[f.date.dt.day_of_week == 2], {"period": "week-starting"}),
     ],
-    ids=["crosses", "stock", "till", "wide", "summed", "weekly"],
+    ids=["crosses", "stock", "no stock", "till", "wide", "summed", "weekly"],
 )
 def test_an_export_of_the_last_day_or_weeks_gives_the_history_of_one_file(shop, kept, typed, keys):
     whole = typed(shop(days=59))
@@ -86,6 +87,8 @@ def test_plans_stay_until_an_export_has_plans_of_its_own(shop, kept):
     whole = shop(days=30, products=["pies"])
     earlier = kept(whole.assign(sales=whole.sales[:20]))
     assert len(read_history(whole[18:21], earlier=earlier).dates) == 30
+    closed = whole[18:22].assign(sales=whole.sales[:21], open=[1, 1, 1, 0])
+    assert len(read_history(closed, earlier=earlier).dates) == 30
     assert len(read_history(whole[18:23].assign(sales=whole.sales[:21]), earlier=earlier).dates) == 23
 
 
