@@ -1,6 +1,6 @@
 """The Kalman filter of a dynamic linear model, compiled: its covariance, a day's update, and a forecast."""
 
-from math import erfc
+from math import erfc, prod
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -38,13 +38,10 @@ class Covariance(NamedTuple):
     def of(cls, variances: Floats, series: int) -> Self:
         """Independent components, with these variances by filter and component."""
         filters, components = variances.shape
-        return cls(
-            np.tile((variances[:, :, None] * np.eye(components)).astype(np.float32), (series, 1, 1, 1)),
-            np.ones((series, components), dtype=np.float32),
-            np.zeros((series, filters, components), dtype=np.float32),
-            np.zeros((series, filters, WAITING_DAYS, components), dtype=np.float32),
-            np.zeros(series, dtype=np.int64),
-        )
+        settled, faded = _zeros(series, filters, components, components), _zeros(series, components)
+        settled[..., range(components), range(components)], faded[:] = variances, 1
+        waiting = _zeros(series, filters, components), _zeros(series, filters, WAITING_DAYS, components)
+        return cls(settled, faded, *waiting, np.zeros(series, dtype=np.int64))
 
     def diagonal(self, of_filter: int) -> Floats:
         """One filter's variances, by series and component."""
@@ -81,7 +78,13 @@ class Foreseen(NamedTuple):
         """With a last day beyond the others, on which nothing is ever foreseen."""
         series, filters, components = covariance.added.shape
         shape = WAITING_DAYS + 1, components
-        return cls(np.zeros(shape, np.float32), np.zeros((series, filters, *shape), np.float32))
+        return cls(_zeros(*shape), _zeros(series, filters, *shape))
+
+
+def _zeros(*shape: int) -> Singles:
+    """They begin on a cache line. NumPy's own may not, and half of the kernels' loads would then span two."""
+    cells = np.zeros(prod(shape) + 16, np.float32)
+    return cells[-cells.ctypes.data % 64 // 4 :][: prod(shape)].reshape(shape)
 
 
 @compiled(error_model="numpy")
