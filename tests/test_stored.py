@@ -1,8 +1,9 @@
 """What earlier releases stored still opens. Never remake these files: add new ones beside them.
 
-The sales are synthetic. To keep the run folder small, its checkpoint is compressed and its report left out.
+The sales are synthetic. To keep the folders small, checkpoints are compressed and reports left out.
 """
 
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def run(*arguments):
     assert not app(list(map(str, arguments)), standalone_mode=False)
 
 
-@pytest.fixture(params=["run-1", "run-2", "run-3", "run-4", "run-5", "run-6"])
+@pytest.fixture(params=["run-1", "run-2", "run-3", "run-4", "run-5", "run-6", "run-7"])
 def stored_run(request):
     """A run of `scenario-1.toml`, stopped after eight scored days, for each version of the checkpoint."""
     return STORED / request.param
@@ -123,3 +124,15 @@ def test_a_stored_run_takes_an_export_of_the_last_days(stored_run, tmp_path):
     pd.read_csv(STORED / "sales.csv").tail(3).to_csv(tmp_path / "export.csv", index=False)
     load = partial(Scenario.load, SCENARIO, data={"file": f"{tmp_path}/export.csv"})
     assert Checkpoint(stored_run).resumed(load).input_hash() == Scenario.load(SCENARIO).input_hash()
+
+
+def test_a_stored_mornings_folder_goes_on_with_its_history_and_its_issued_forecasts(tmp_path):
+    shop, sales = shutil.copytree(STORED / "morning-7", tmp_path / "shop"), pd.read_csv(STORED / "sales.csv")
+    sales[83:].to_csv(tmp_path / "export.csv", index=False)
+    run("morning", tmp_path / "export.csv", shop)
+    assert pd.read_parquet(shop / "history/latest.parquet").sales.tolist() == sales.sales.tolist()
+    stored, issued = (
+        pd.read_parquet(each / "forecast/issued.parquet") for each in (STORED / "morning-7", shop)
+    )
+    assert (len(stored), len(stored.merge(issued)), len(issued)) == (14, 14, 21)
+    assert pd.read_csv(shop / "forecast/scores.csv").query("span == 'all'").forecasts.sum() == 14
