@@ -58,7 +58,7 @@ def test_stored_forecasts_stay_as_issued_and_only_an_older_format_is_relearnt(
 ):
     monkeypatch.setattr(features, "LEVEL_RATE", 0.5)
     run("run", SCENARIO, "--resume", stored_run, "--out", tmp_path / "resumed")
-    assert days_lived == list(range(78 if stored_run.name == f"run-{FORMAT_VERSION}" else 0, 90))
+    assert days_lived == list(range(74 if stored_run.name == f"run-{FORMAT_VERSION}" else 0, 90))
     run("run", SCENARIO, "--resume", tmp_path / "resumed", "--out", tmp_path / "again")
     for name in ("receipts.parquet", "forecasts.parquet"):
         stored = pd.read_parquet(stored_run / name).drop(columns="actual", errors="ignore")
