@@ -86,9 +86,14 @@ def _streamed(scenario: Scenario, parts: Iterable[Results], stage: Path, csv: bo
             for name, frame in tables.items():
                 table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
                 if name not in writers:
-                    # Trying a dictionary on every number column takes longer than writing it.
+                    # A dictionary and statistics for every number column take longer than writing it.
                     labels = [column for column in frame if frame[column].dtype.kind != "f"]
-                    writer = ParquetWriter(stage / f"{name}.parquet", table.schema, use_dictionary=labels)
+                    writer = ParquetWriter(
+                        stage / f"{name}.parquet",
+                        table.schema,
+                        use_dictionary=labels,
+                        write_statistics=labels,
+                    )
                     writers[name] = stack.enter_context(writer)
                 writers[name].write_table(table)
             write_csv(part.rankings, stage / "rankings.csv")
