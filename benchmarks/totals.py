@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from babe_sim import Scenario
+from babe_sim.arrays import Singles
 from babe_sim.forecasting.restore import simulation_at
 from babe_sim.forecasting.totals import BY, Totals, percentiles_of, usual_sales
-from babe_sim.models.paths import Singles
 from babe_sim.models.protocol import QUANTILES
 from benchmarks.task import TEST_DAYS, Floats
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from babe_sim.arrays import Dates, Flags, Floats, Ints
 from babe_sim.data.calendar import calendar_values
+from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import DAYS_OPEN, Driver, History, Reading, branch_runs
 from babe_sim.errors import InputError
 
@@ -75,6 +76,11 @@ def silent_branches(history: History) -> list[str]:
     )
 
 
+def recent_periods(frequency: Frequency) -> int:
+    """A series that has had no row for so many is no longer on sale."""
+    return max(frequency.periods(RECENT_DAYS), FEWEST_PERIODS)
+
+
 def _ended(history: History, start: int) -> Flags:
     """The series that are no longer on sale."""
     days = np.arange(len(history.dates))
@@ -83,9 +89,8 @@ def _ended(history: History, start: int) -> Flags:
     final_weeks = traded & history.listed & (days > last - RECENT_DAYS)
     selling = ((history.sales > 0) & final_weeks).sum(axis=1) / (final_weeks.sum(axis=1) + 1)
     quiet = (traded & (days > last)).sum(axis=1)
-    recent, fewest = map(history.frequency.periods, (RECENT_DAYS, QUIET_DAYS))
-    stopped = (quiet >= fewest) & ((1 - selling) ** quiet < 0.001)
-    return (last[:, 0] < start - max(recent, FEWEST_PERIODS)) | stopped
+    stopped = (quiet >= history.frequency.periods(QUIET_DAYS)) & ((1 - selling) ** quiet < 0.001)
+    return (last[:, 0] < start - recent_periods(history.frequency)) | stopped
 
 
 def _usual_days_open(history: History, dates: Dates) -> Floats:

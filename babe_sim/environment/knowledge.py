@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from babe_sim.data.calendar import CALENDAR
+from babe_sim.data.drivers.categories import recoded
 from babe_sim.data.drivers.weather import observed_weather
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History
@@ -72,9 +73,6 @@ class Knowledge(BaseModel):
                 )
             ahead[..., real] = values = history.values[..., stand_in]
             if driver.levels and forecast.levels:
-                codes = [
-                    driver.levels.index(name) if name in driver.levels else np.nan for name in forecast.levels
-                ]
-                ahead[..., real] = np.array([*codes, np.nan])[np.nan_to_num(values, nan=-1).astype(int)]
+                ahead[..., real] = recoded(values, forecast.levels, driver.levels)
         kept = [i for i in range(len(history.drivers)) if i not in stand_ins.values()]
         return replace(history, ahead=ahead).with_drivers(kept)

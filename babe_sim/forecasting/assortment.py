@@ -9,7 +9,7 @@ import numpy as np
 
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.check.finding import some
-from babe_sim.data.extension import FEWEST_PERIODS, QUIET_DAYS, RECENT_DAYS
+from babe_sim.data.extension import FEWEST_PERIODS, QUIET_DAYS, RECENT_DAYS, recent_periods
 from babe_sim.data.history import GRIDS, UNNAMED, History, Series
 from babe_sim.data.read.plan_file import LAST_DAY, LIKE, Change, PlanFile
 from babe_sim.errors import InputError, suggest
@@ -105,7 +105,7 @@ def _launches(history: History, plans: PlanFile) -> dict[Series, Launch]:
     sold = history.sales[:, : history.past] > 0
     latest = np.where(sold, np.arange(history.past), -1).max(axis=1)
     models = {each: Launch(each, 0) for each, day in zip(history.series, latest, strict=True) if day >= 0}
-    recent = max(history.frequency.periods(RECENT_DAYS), FEWEST_PERIODS)
+    recent = recent_periods(history.frequency)
     found: dict[Series, Launch] = {}
     stated: dict[tuple[str, str], Change] = {}
     for change in sorted(plans.launches, key=lambda each: (bool(each.product), bool(each.branch), each.day)):

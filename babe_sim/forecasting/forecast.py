@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from babe_sim.arrays import Singles
 from babe_sim.data.extension import first_coming_day
 from babe_sim.data.history import History, Series
 from babe_sim.environment.terms import Ordering
@@ -33,7 +34,6 @@ from babe_sim.forecasting.restore import simulation_at
 from babe_sim.forecasting.totals import DECIMALS, Totals
 from babe_sim.forecasting.unused import UnheededDrivers
 from babe_sim.models.own import Makers
-from babe_sim.models.paths import Singles
 from babe_sim.models.quantiles import named_levels
 from babe_sim.scenario.scenario import Scenario
 from babe_sim.scenario.settings import LONGEST_HORIZON

@@ -11,15 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from babe_sim.arrays import Floats
-from babe_sim.data.extension import FEWEST_PERIODS, RECENT_DAYS
+from babe_sim.arrays import Floats, Singles
+from babe_sim.data.extension import recent_periods
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History, Series
 from babe_sim.forecasting.assortment import LAUNCH_DAYS, Launch
 from babe_sim.forecasting.coming import Planned
 from babe_sim.forecasting.prices import price_name
 from babe_sim.models.baselines.siblings import like_siblings
-from babe_sim.models.paths import ERROR, WIDTH, Singles
+from babe_sim.models.paths import ERROR, WIDTH
 from babe_sim.models.protocol import FIELDS, FORECAST, LEVELS, ON_SALE, QUANTILE_FIELDS
 from babe_sim.models.quantiles import completed
 from babe_sim.simulation.ledger import Issued, Ledger
@@ -218,7 +218,7 @@ def _has_stopped(history: History, series: Series, fields: Floats) -> bool:
 def _as_it_last_sold(history: History, series: Series, days: int) -> Floats:
     """Fields by coming day, from a series' last four weeks of sales."""
     sales, start, week = history.sales[history.row_of[series]], history.past, history.frequency.week
-    count = max(history.frequency.periods(RECENT_DAYS), FEWEST_PERIODS)
+    count = recent_periods(history.frequency)
     last = np.arange(np.flatnonzero(sales > 0)[-1] + 1)[-count:]
     recent = np.full(count, np.nan)
     recent[last % count] = sales[last]

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from babe_sim.arrays import Floats, Ints
-from babe_sim.data.history import History, Series, branch_runs
+from babe_sim.data.extension import in_branch
+from babe_sim.data.history import History, Series
 from babe_sim.errors import InputError
 from babe_sim.forecasting.issued import ISSUED, IssuedFile
 from babe_sim.forecasting.totals import DECIMALS
@@ -195,8 +196,7 @@ def _leaning(rows: pd.DataFrame, series: int) -> pd.DataFrame:
 def _stopped(lately: pd.DataFrame, history: History, first: int) -> pd.DataFrame:
     """The periods since each series' last sale on which its branch traded, and a sale was once counted on."""
     sold, days = history.sales[:, first : history.past] > 0, np.arange(first, history.past)
-    branches, starts = branch_runs(history.series)
-    traded = np.logical_or.reduceat(sold, starts)[branches]
+    traded = in_branch(history, sold)
     last_sale = np.where(sold, days, -1).max(axis=1)
     row, day = lately.row.to_numpy(), lately.day.to_numpy()
     # A series whose rows have stopped has sold nothing either. An empty cell says nothing.

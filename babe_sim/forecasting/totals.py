@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from babe_sim.arrays import Dates, Floats, Ints
+from babe_sim.arrays import Dates, Floats, Ints, Singles
 from babe_sim.data.frequency import Frequency
 from babe_sim.data.history import History
 from babe_sim.errors import InputError
 from babe_sim.forecasting.prices import coming_prices
-from babe_sim.models.paths import ERROR, PATHS, Shuffle, Singles, known_origins, percentile_weights, weekday
+from babe_sim.models.paths import ERROR, PATHS, Shuffle, known_origins, percentile_weights, weekday
 from babe_sim.models.protocol import QUANTILES
 from babe_sim.models.quantiles import completed, further_levels
 

@@ -5,10 +5,9 @@ from functools import cache, cached_property
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import logit, ndtri
 
-from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.arrays import Flags, Floats, Ints, Singles
 from babe_sim.data.history import History, Series
 from babe_sim.models.protocol import FIELDS, PanelObservation
 from babe_sim.models.state import Stateful, declare
@@ -48,8 +47,6 @@ RECENT_ORIGINS = 6
 
 CENTRE, WIDTH, ERROR = range(3)
 """A forecast's median, the width of its 80% interval, and its error in standard deviations, roughly."""
-
-Singles = NDArray[np.float32]
 
 
 @cache

@@ -9,6 +9,7 @@ import pandas as pd
 from babe_sim.arrays import Flags, Floats
 from babe_sim.data.calendar import CALENDAR
 from babe_sim.data.check import left_out
+from babe_sim.data.drivers.categories import recoded
 from babe_sim.data.drivers.public_holidays import is_holiday_driver
 from babe_sim.data.history import History, Series
 from babe_sim.data.tables.headings import STOCK_ROLES
@@ -79,8 +80,7 @@ def changed_cells(saved: History, now: History, days: int) -> pd.DataFrame:
         before, after = 1.0 * grid[:, :days], np.where(is_there, later[name][0][cells], np.nan)
         if levels is not None:
             levels = tuple(dict.fromkeys([*levels, *later[name][1]]))
-            codes = np.append(pd.Index(levels).get_indexer(later[name][1]), np.nan)
-            after = codes[np.nan_to_num(after, nan=-1).astype(int)]
+            after = recoded(after, later[name][1], levels)
         # A spreadsheet saves fewer digits than it was given.
         differs: Flags = ~np.isclose(before, after, rtol=1e-8, atol=0, equal_nan=True)
         if name == "sales":

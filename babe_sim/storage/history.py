@@ -8,7 +8,7 @@ import pandas as pd
 
 from babe_sim.arrays import Floats
 from babe_sim.data.calendar import CALENDAR
-from babe_sim.data.drivers.categories import as_category
+from babe_sim.data.drivers.categories import as_category, recoded
 from babe_sim.data.history import Driver
 from babe_sim.data.records import Records
 from babe_sim.data.tables.headings import STOCK_ROLES
@@ -53,8 +53,7 @@ def with_kept_drivers(scenario: Scenario, saved: Scenario) -> Scenario:
         levels = tuple(dict.fromkeys([*(driver.levels or ()), *(was.levels or ())]))
         cells = cells[np.ix_(rows >= 0, saved_days)]
         if was.levels:
-            codes = np.append(pd.Index(levels).get_indexer(was.levels), np.nan)
-            cells = codes[np.nan_to_num(cells, nan=-1).astype(int)]
+            cells = recoded(cells, was.levels, levels)
         values[rows[rows >= 0, None], days, at] = cells
         if was.levels and len(days):
             drivers[at], values[..., at] = as_category(Driver(driver.name, levels), values[..., at])

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -40,6 +41,17 @@ def as_category(driver: Driver, values: Floats) -> tuple[Driver, Floats]:
     codes, used = pd.factorize(values.T.ravel())
     levels = tuple(f"{each:.15g}" if driver.levels is None else driver.levels[int(each)] for each in used)
     return Driver(driver.name, levels), np.where(codes < 0, np.nan, codes).reshape(values.T.shape).T
+
+
+def recoded(values: Floats, levels: Sequence[str], others: Sequence[str]) -> Floats:
+    """A category's codes as positions among other levels. One that is not among those is unknown.
+
+    >>> recoded(np.array([0, 1, np.nan]), ["rain", "fog"], ["sun", "rain"])
+    array([ 1., nan, nan])
+    """
+    positions = {level: at for at, level in enumerate(others)}
+    codes = np.array([*(positions.get(level, np.nan) for level in levels), np.nan])
+    return codes[np.nan_to_num(values, nan=-1).astype(int)]
 
 
 def list_name(driver: Driver) -> str:

@@ -6,10 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from babe_sim.arrays import Flags, Floats, Ints
+from babe_sim.arrays import Flags, Floats, Ints, Singles
 from babe_sim.compiled import compiled
 
-Singles = NDArray[np.float32]
 Positions = NDArray[np.uint32]
 
 WAITING_DAYS = 8
